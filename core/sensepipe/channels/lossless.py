@@ -1,0 +1,36 @@
+"""Ring ends for virtual time, where all is in one process and no queue may overflow."""
+
+from typing import Any
+
+from sensepipe.channels._ring import Lease, Reader, Writer
+from sensepipe.channels.inlet import Parcel
+
+
+class LosslessReader(Reader):
+    """Holds every message until the cursor has passed it."""
+
+    def __init__(self, fd: int, index: int) -> None:
+        super().__init__(fd, index)
+        self._unread: dict[int, Parcel | None] = {}
+        self._oldest = 1
+
+    def collect(self) -> None:
+        while self._oldest <= self.cursor:
+            del self._unread[self._oldest]
+            self._oldest += 1
+        self._unread[self.head] = super().read(self.head)
+
+    def read(self, sequence: int) -> Parcel | None:
+        return self._unread.get(sequence) or super().read(sequence)
+
+
+class LosslessWriter(Writer):
+    def __init__(self, fd: int, readers: list[LosslessReader]) -> None:
+        super().__init__(fd)
+        self._readers = readers
+
+    def write(self, parts: list[Any], time: float, sent: float, start: Lease | None = None) -> None:
+        super().write(parts, time, sent, start)
+        for reader in self._readers:
+            if self.keeps_backlog(reader.index):
+                reader.collect()

@@ -1,0 +1,27 @@
+"""Between typed messages and `Raw` ones."""
+
+import json
+
+import numpy as np
+
+from sensepipe.channels.layout import Decoder, Encoder
+from sensepipe.channels.schema import schema_of
+from sensepipe.errors import BadMessage
+from sensepipe.messages.raw import Raw
+from sensepipe.ports import M
+from sensepipe.records import Message
+
+
+def pack(message: Message) -> Raw:
+    """A message as its schema and bytes."""
+    data = np.frombuffer(b"".join(Encoder().encode(message)), np.uint8)
+    return Raw(time=message.time, schema=schema_of(type(message)), data=data)
+
+
+def unpack(raw: Raw, message: type[M]) -> M:
+    """The message in `raw`, checked against its type, and with `raw`'s time."""
+    if raw.schema != schema_of(message):
+        name = json.loads(raw.schema).get("record")
+        if name != message.__name__:
+            raise BadMessage(f"a {name} where a {message.__name__} is needed")
+    return Decoder(message).decode(raw.data).replace(time=raw.time)

@@ -1,0 +1,20 @@
+"""The `pipe` command."""
+
+import os
+import sys
+
+from sensepipe import system
+
+
+def main() -> None:
+    # Until a run has something to stop, there is nothing to tidy.
+    system.on_stop_signal(lambda signal: os._exit(128 + signal))
+
+    from sensepipe.cli.app import build_app
+    from sensepipe.errors import SensepipeError
+
+    try:
+        build_app()(prog_name="pipe")
+    except SensepipeError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,21 @@
+"""Shows a run's events on standard error."""
+
+import sys
+from contextlib import suppress
+
+from sensepipe.runtime.child import Streams
+from sensepipe.runtime.record import RunRecord
+
+
+class EventLog:
+    streams = Streams()
+
+    def event(self, time: float, node: str, text: str) -> None:
+        with suppress(OSError):  # a terminal that has hung up must not spoil the stop
+            self.write(f"[{time:8.3f} s] {node}: {text}")
+
+    def write(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
+
+    def progress(self, record: RunRecord, time: float) -> None:
+        pass

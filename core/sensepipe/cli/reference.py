@@ -1,0 +1,123 @@
+"""Describes node types from their declarations, for `pipe nodes` and the docs."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+import msgspec
+import numpy as np
+
+from sensepipe.declarations import REQUIRED, Declaration, Setting
+from sensepipe.errors import SensepipeError
+from sensepipe.graph.making import declaration_at
+from sensepipe.graph.values import fields_of, is_record, noun
+from sensepipe.node import Node
+from sensepipe.plugins import Plugins
+from sensepipe.ports import Mark, Out
+
+
+class Row(NamedTuple):
+    key: str
+    takes: str
+    default: str
+    meaning: str
+
+
+class Reference:
+    def __init__(self, plugins: Plugins, folder: Path) -> None:
+        self._plugins = plugins
+        self._folder = folder
+
+    def index(self) -> str:
+        names = self._plugins.nodes.names()
+        lines = []
+        for name in names:
+            try:
+                summary = _docstring(self._declaration(name)).partition("\n")[0]
+            except SensepipeError as error:
+                summary = f"BROKEN: {error}"
+            lines.append(f"{name:{max(map(len, names))}}  {summary}")
+        lines += [f"The plugin {name} is broken: {why}" for name, why in self._plugins.broken.items()]
+        return "\n".join(lines)
+
+    def page(self, name: str) -> str:
+        declaration = self._declaration(name)
+        lines = [f"{name} ({declaration.kind.__name__})", "", _docstring(declaration), ""]
+        for key, takes, default, meaning in _rows(declaration):
+            lines.append(f"{key}: {takes}" + (f" ({default})" if default else ""))
+            lines += textwrap.wrap(meaning, 80, initial_indent="    ", subsequent_indent="    ")
+        return "\n".join(lines)
+
+    def markdown(self, only: str | None) -> str:
+        lines = ["# Node reference", "", "Made by `pipe nodes --markdown`."]
+        for name in [only] if only else self._plugins.nodes.names():
+            declaration = self._declaration(name)
+            lines += ["", f"## {name}", "", f"*{declaration.kind.__name__}.* {_docstring(declaration)}"]
+            lines += ["", "| Key | Type | Default | Meaning |", "|---|---|---|---|"]
+            lines += [f"| `{key}` | {' | '.join(rest)} |" for key, *rest in _rows(declaration)]
+        return "\n".join(lines)
+
+    def _declaration(self, name: str) -> Declaration:
+        target = name if ":" in name else self._plugins.nodes.target(name)
+        return declaration_at(target, str(self._folder))
+
+
+def _docstring(declaration: Declaration) -> str:
+    return inspect.cleandoc(declaration.cls.__doc__ or "")
+
+
+def _rows(declaration: Declaration) -> Iterator[Row]:
+    meanings = _attribute_docstrings(declaration.cls)
+    for name, port in sorted(declaration.ports.items(), key=lambda item: item[1].kind is Out):
+        takes = f"{port.kind.__name__}[{port.message.__name__}]"
+        need = "optional" if port.mark is Mark.OPTIONAL else "required"
+        key, need = (name, "output") if port.kind is Out else (f"in.{name}", need)
+        yield Row(key, takes, need, meanings.get(name, ""))
+    settings = dict(declaration.settings)
+    if declaration.cls.rate is None and meanings["rate"] == _attribute_docstrings(Node)["rate"]:
+        del settings["rate"]  # every node has it; list it where it has a default or a meaning
+    yield from _setting_rows("", settings, meanings)
+
+
+def _setting_rows(prefix: str, settings: dict[str, Setting], meanings: dict[str, str]) -> Iterator[Row]:
+    for name, setting in settings.items():
+        key = prefix + name
+        yield Row(key, noun(setting.annotation), _default(setting.default), meanings.get(name, ""))
+        if not prefix:
+            for record in _records_in(setting.annotation):
+                inner = f"{key}." if record is setting.annotation else f"{key}.*."
+                yield from _setting_rows(inner, fields_of(record), _attribute_docstrings(record))
+
+
+def _records_in(annotation: Any) -> list[type]:
+    if is_record(annotation):
+        return [annotation]
+    return [record for argument in get_args(annotation) for record in _records_in(argument)]
+
+
+def _default(value: Any) -> str:
+    if value is REQUIRED:
+        return "required"
+    if value is None:
+        return ""
+    text = msgspec.json.encode(value, enc_hook=lambda v: v.tolist() if isinstance(v, np.ndarray) else str(v))
+    return msgspec.json.format(text.decode(), indent=0)
+
+
+def _attribute_docstrings(cls: type) -> dict[str, str]:
+    """The string that follows each annotation in the source of a class and its bases."""
+    found = {}
+    for base in reversed(cls.__mro__):
+        try:
+            (definition,) = ast.parse(textwrap.dedent(inspect.getsource(base))).body
+        except (OSError, TypeError):
+            continue
+        for statement, following in pairwise(getattr(definition, "body", [])):
+            match statement, following:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = " ".join(text.split())
+    return found

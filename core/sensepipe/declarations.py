@@ -1,0 +1,97 @@
+"""Reads a node's ports and settings from its class's annotations."""
+
+import inspect
+import sys
+import types
+import typing
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, get_args, get_origin
+
+from sensepipe.display import Renderer
+from sensepipe.errors import SensepipeError
+from sensepipe.node import Filter, Node, Projector, Sink, Source
+from sensepipe.ports import In, Many, Mark, Out, Queue
+from sensepipe.records import Message
+
+KINDS: tuple[type[Node], ...] = (Source, Filter, Sink, Projector, Renderer)
+PORT_KINDS = (In, Queue, Many, Out)
+FRAMEWORK_KEYS = ("type", "fallback", "in", "group", "machine", "restart")
+REQUIRED: Any = inspect.Parameter.empty
+
+
+class BadDeclaration(SensepipeError):
+    """A class cannot be used as a node."""
+
+
+@dataclass(frozen=True)
+class Port:
+    kind: type
+    message: type[Message]
+    mark: Mark | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    annotation: Any
+    default: Any = REQUIRED
+
+
+@dataclass(frozen=True)
+class Declaration:
+    cls: type[Node]
+    kind: type[Node]
+    ports: dict[str, Port]
+    settings: dict[str, Setting]
+
+    def ports_of(self, node: Node) -> dict[str, Port]:
+        """The class's ports, and those that this node derives from its settings."""
+        ports = dict(self.ports)
+        for name, annotation in node.extra_ports().items():
+            if name in ports or name in self.settings or hasattr(self.cls, name):
+                raise BadDeclaration(f"a port cannot be called {name}: the node uses that name.")
+            ports[name] = _port(name, annotation, None)
+        return ports
+
+
+@cache
+def declaration_of(cls: type[Node]) -> Declaration:
+    kind = next((k for k in KINDS if isinstance(cls, type) and issubclass(cls, k)), None)
+    if kind is None:
+        names = ", ".join(kind.__name__ for kind in KINDS)
+        raise BadDeclaration(f"{cls!r} is not a node. Subclass one of {names}.")
+    ports, settings = {}, {}
+    for name, annotation in _public_annotations(cls).items():
+        if name in FRAMEWORK_KEYS or (hasattr(kind, name) and name not in _public_annotations(kind)):
+            raise BadDeclaration(f"{cls.__name__}.{name}: sensepipe uses that name. Choose another.")
+        default = getattr(cls, name, REQUIRED)
+        if (get_origin(annotation) or annotation) in PORT_KINDS:
+            owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
+            ports[name] = _port(name, annotation, vars(owner).get(name))
+        else:
+            settings[name] = Setting(annotation, default)
+    return Declaration(cls, kind, ports, settings)
+
+
+def _port(name: str, annotation: Any, default: object) -> Port:
+    kind, (message,) = get_origin(annotation), get_args(annotation) or (None,)
+    if kind not in PORT_KINDS or not (isinstance(message, type) and issubclass(message, Message)):
+        raise BadDeclaration(f"the port {name} must name a subclass of Message, as In[Pose] does.")
+    return Port(kind, message, default if isinstance(default, Mark) else None)
+
+
+def _public_annotations(cls: type) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for base in reversed(cls.__mro__):
+        public = {k: v for k, v in inspect.get_annotations(base).items() if not k.startswith("_")}
+        # A stand-in class, so that private annotations, which may name an SDK, are not evaluated.
+        holder = types.new_class("holder")
+        holder.__annotations__ = public
+        module = sys.modules.get(base.__module__)
+        try:
+            found |= typing.get_type_hints(
+                holder, vars(module) if module else {}, dict(vars(base)), include_extras=True
+            )
+        except Exception as error:
+            raise BadDeclaration(f"an annotation of {base.__name__} is faulty: {error}") from error
+    return {name: hint for name, hint in found.items() if (get_origin(hint) or hint) is not ClassVar}

@@ -1,0 +1,75 @@
+"""Renderers, and the displays that they draw on. Plugins supply the displays."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe.messages.display import Key, Pointer, View, Views
+from sensepipe.node import Frame, Node
+from sensepipe.plugins import Plugins, load
+from sensepipe.ports import In, Out, external, optional
+from sensepipe.settings import Color, between
+
+Pixels = Annotated[int, between(1, 8192, "pixels")]
+
+
+class Display(Protocol):
+    """Somewhere to draw. For each frame the runtime calls `begin`, `targets`, then `present`."""
+
+    @property
+    def ctx(self) -> Any:
+        """The drawing context: a `moderngl.Context`, for the shipped displays."""
+
+    @property
+    def rate(self) -> float:
+        """Frames a second."""
+
+    def begin(self) -> Frame:
+        """Take up the context, and pass on the user's input."""
+
+    def targets(self, views: Sequence[View]) -> Iterator[View]:
+        """Clear the frame, and yield each view with its place in the frame bound."""
+
+    def present(self) -> None: ...
+
+    def picture(self) -> NDArray[np.uint8]:
+        """The last frame, as rows of RGB from the top."""
+
+    def close(self) -> None: ...
+
+
+class Renderer(Node):
+    """Draws at its `rate`, or its display's. A subclass overrides `draw`."""
+
+    views: In[Views] = optional()
+    """Where to draw from. Unwired, a frame is one view whose matrices are the identity."""
+    pointer: Out[Pointer] = external()
+    keys: Out[Key] = external()
+
+    size: tuple[Pixels, Pixels] = (1280, 720)
+    """The window's width and height, in pixels."""
+    background: Color = "black"
+    title: str | None = None
+    """By default, the pipeline's name."""
+    fullscreen: bool = False
+    monitor: int | str | None = None
+    """The monitor to open on: its number from 0, or its name, such as "HDMI-1"."""
+    samples: Annotated[int, between(1, 16)] | None = None
+    """Samples a pixel, to smooth edges. By default 4 on a GPU, and 1 in software."""
+
+    _sensepipe_display: Display
+
+    @property
+    def display(self) -> Display:
+        """Open from before `start` until after `stop`."""
+        return self._sensepipe_display
+
+    def open_display(self) -> Display:
+        """Override this to draw somewhere other than a window."""
+        display: Display = load(Plugins.installed().displays.target("window"))(self)
+        return display
+
+    def draw(self, ctx: Any, view: View) -> None:
+        """Draw one view. Its target is bound and cleared. `step` runs first, once a frame."""

@@ -1,0 +1,115 @@
+"""Vectors and rotations. Space is right-handed with y up; quaternions are x, y, z, w."""
+
+import math
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sensepipe.settings import Check
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def _three_numbers(value: Floats) -> None:
+    if value.shape != (3,):
+        raise ValueError("needs three numbers, such as [0, 0.2, 1].")
+
+
+def _unit_quaternion(value: Floats) -> None:
+    if value.shape != (4,) or abs(math.hypot(*value) - 1) > 0.01:
+        raise ValueError("needs a quaternion [x, y, z, w] of length 1, such as [0, 0, 0, 1].")
+
+
+Vec3: TypeAlias = Annotated[Floats, Check(_three_numbers, "[x, y, z]")]
+Quaternion: TypeAlias = Annotated[Floats, Check(_unit_quaternion, "[x, y, z, w]")]
+
+
+def vec(*components: float) -> Floats:
+    """An array of floats: `vec(0, 0.2, 1)`."""
+    return np.array(components, dtype=np.float64)
+
+
+def _constant(*components: float) -> Floats:
+    array = vec(*components)
+    array.flags.writeable = False
+    return array
+
+
+ZERO = _constant(0, 0, 0)
+UNROTATED = _constant(0, 0, 0, 1)
+
+
+def unit(vector: Floats) -> Floats:
+    """The vector scaled to length 1."""
+    return vector / math.hypot(*vector)
+
+
+def compose(outer: Floats, inner: Floats) -> Floats:
+    """The rotation `inner`, followed by `outer`."""
+    ax, ay, az, aw = outer.tolist()
+    bx, by, bz, bw = inner.tolist()
+    return vec(
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    )
+
+
+def rotation(axis_times_angle: Floats) -> Floats:
+    """The rotation about a vector, by its length in radians."""
+    angle = math.hypot(*axis_times_angle)
+    if angle == 0:
+        return UNROTATED
+    return vec(*axis_times_angle * (math.sin(angle / 2) / angle), math.cos(angle / 2))
+
+
+def yaw_pitch_roll(radians: ArrayLike) -> Floats:
+    """A turn about y, then about the turned x, then about the turned z."""
+    yaw, pitch, roll = np.asarray(radians, dtype=np.float64)
+    turned = compose(rotation(vec(0, yaw, 0)), rotation(vec(pitch, 0, 0)))
+    return compose(turned, rotation(vec(0, 0, roll)))
+
+
+def slerp(start: Floats, end: Floats, fraction: float) -> Floats:
+    """The rotation part of the way from `start` to `end`, by the shorter way round."""
+    cosine = float(start @ end)
+    if cosine < 0:
+        end, cosine = -end, -cosine
+    if cosine > 1 - 1e-9:
+        return unit(start + fraction * (end - start))
+    angle = math.acos(cosine)
+    return unit(math.sin((1 - fraction) * angle) * start + math.sin(fraction * angle) * end)
+
+
+def rotation_matrix(quaternion: Floats) -> Floats:
+    """The 3 by 3 matrix that turns column vectors as the quaternion does."""
+    x, y, z, w = unit(quaternion).tolist()
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+        ]
+    )
+
+
+def view_matrix(axes: Floats, eye: Floats) -> Floats:
+    """From the room to an eye's frame. The rows of `axes` are its right, up and backward."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = axes
+    matrix[:3, 3] = -axes @ eye
+    return matrix
+
+
+def frustum(left: float, right: float, bottom: float, top: float, near: float, far: float) -> Floats:
+    """An OpenGL projection. The four edges are tangents: where they are at distance 1."""
+    return np.array(
+        [
+            [2 / (right - left), 0, (right + left) / (right - left), 0],
+            [0, 2 / (top - bottom), (top + bottom) / (top - bottom), 0],
+            [0, 0, (near + far) / (near - far), 2 * near * far / (near - far)],
+            [0, 0, -1, 0],
+        ]
+    )

@@ -1,0 +1,90 @@
+"""Checks a graph as a whole, and gives its plan or all of its faults."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from sensepipe.errors import BadPipeline, Problem, SensepipeError, suggest
+from sensepipe.graph.drafts import Drafter
+from sensepipe.graph.flow import flow_order, spinning_loops
+from sensepipe.graph.plan import NodePlan, Plan
+from sensepipe.graph.processes import assign_processes, renderers_of_projectors
+from sensepipe.graph.read import Graph, read
+from sensepipe.graph.values import Converter
+from sensepipe.graph.wiring import Wirer
+from sensepipe.node import Projector
+from sensepipe.plugins import Plugins, describe, load
+from sensepipe.settings import between
+
+MAX_NODES = 128
+
+
+def plan_file(file: Path, overrides: Sequence[str] = ()) -> Plan:
+    """Read, rewrite and check a pipeline. Raises BadPipeline."""
+    plugins = Plugins.installed()
+    return check(read(file, overrides, plugins), plugins)
+
+
+def check(graph: Graph, plugins: Plugins) -> Plan:
+    problems = graph.problems
+    tables = _node_tables(graph, plugins)
+    seed = Converter(graph.origins, problems).convert(
+        graph.document.get("seed", 0), Annotated[int, between(0, 2**63)], ("seed",)
+    )
+    drafter = Drafter(graph, plugins)
+    drafts = {name: draft for name in tables if (draft := drafter.draft(name, tables[name]))}
+    Wirer(drafts, tables, plugins, problems).wire_all()
+    problems += spinning_loops(drafts)
+    renderers = renderers_of_projectors(drafts, problems)
+    processes = assign_processes(drafts, renderers, problems)
+    if problems:
+        # Those of one node together, in the file's order.
+        rank = {name: index for index, name in enumerate(tables)}
+        problems.sort(key=lambda problem: rank.get([*problem.place.split("."), ""][1], -1))
+        raise BadPipeline(graph.name, problems)
+    for name, draft in drafts.items():
+        # Only now, as any fault in a renderer would leave its projector looking idle.
+        if draft.main.declaration.kind is Projector and name not in renderers:
+            text = f'this projector feeds no renderer. Give one in.views = "{name}".'
+            problems.append(Problem(f"nodes.{name}", text))
+    if problems:
+        raise BadPipeline(graph.name, problems)
+    nodes = [
+        NodePlan(
+            draft.name,
+            draft.main.recipe(),
+            draft.fallback.recipe() if draft.fallback else None,
+            draft.restart,
+            processes[draft.name],
+            renderers.get(draft.name),
+        )
+        for draft in map(drafts.__getitem__, flow_order(drafts))
+    ]
+    return Plan(Path(graph.name).stem, tuple(nodes), graph.origins, seed)
+
+
+def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
+    """The table of nodes, after each other top-level table's plugin has rewritten it."""
+    nodes = graph.document.get("nodes", {})
+    if not isinstance(nodes, dict):
+        graph.problems.append(Problem("nodes", "give each node a table, such as [nodes.camera]."))
+        return {}
+    for key, table in graph.document.items():
+        if key in plugins.rewrites.names():
+            try:
+                load(plugins.rewrites.target(key))(nodes, table)
+            except Exception as error:
+                meant_for_users = isinstance(error, ValueError | SensepipeError)
+                graph.problems.append(Problem(key, str(error) if meant_for_users else describe(error)))
+        elif key not in ("nodes", "seed"):
+            hint = suggest(key, ["nodes", "seed", *plugins.rewrites.names()])
+            if isinstance(table, dict) and "type" in table:
+                hint = f"Did you mean [nodes.{key}]?"
+            graph.problems.append(Problem(key, f"a pipeline has no such key. {hint}"))
+    if not nodes:
+        text = 'there are no nodes. Add one: [nodes.camera], then type = "sim.camera".'
+        graph.problems.append(Problem("nodes", text))
+    if len(nodes) > MAX_NODES:
+        graph.problems.append(Problem("nodes", f"there are {len(nodes)}; the limit is {MAX_NODES}."))
+        return {}
+    return nodes

@@ -1,0 +1,184 @@
+"""Checks each node's table by itself, giving a draft of the node that is yet to be wired."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from sensepipe.channels.schema import schema_of
+from sensepipe.declarations import FRAMEWORK_KEYS, REQUIRED, Declaration, Port
+from sensepipe.errors import Problem, SensepipeError, closest
+from sensepipe.graph.making import declaration_at, is_paced, make
+from sensepipe.graph.plan import Given, Link, Place, Recipe, spell
+from sensepipe.graph.read import Graph
+from sensepipe.graph.values import FAULTY, Converter
+from sensepipe.node import Filter, Sink, Source
+from sensepipe.plugins import Plugins, describe
+from sensepipe.ports import Out
+
+
+@dataclass
+class Variant:
+    """A node as its own type, or as its fallback."""
+
+    place: Place
+    type: str
+    target: str
+    declaration: Declaration
+    settings: dict[str, Given]
+    wires: dict[str, Given]
+    ports: dict[str, Port]
+    paced: bool = False
+    links: dict[str, tuple[Link, ...]] = field(default_factory=dict)
+
+    @property
+    def inputs(self) -> dict[str, Port]:
+        return {name: port for name, port in self.ports.items() if port.kind is not Out}
+
+    @property
+    def outputs(self) -> dict[str, Port]:
+        return {name: port for name, port in self.ports.items() if port.kind is Out}
+
+    @property
+    def woken_by_news(self) -> bool:
+        has_rate = "rate" in self.settings or self.declaration.cls.rate is not None
+        return self.declaration.kind in (Filter, Sink) and not has_rate and not self.paced
+
+    def recipe(self) -> Recipe:
+        outputs = tuple(self.outputs)
+        return Recipe(self.type, self.target, self.settings, self.links, outputs, self.woken_by_news)
+
+
+@dataclass
+class Draft:
+    name: str
+    main: Variant
+    fallback: Variant | None
+    group: str | None
+    restart: bool
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [self.main, self.fallback] if self.fallback else [self.main]
+
+    @property
+    def sources(self) -> set[str]:
+        links = [links for variant in self.variants for links in variant.links.values()]
+        return {link.node for group in links for link in group}
+
+
+class Drafter:
+    def __init__(self, graph: Graph, plugins: Plugins) -> None:
+        self._origins = graph.origins
+        self._problems = graph.problems
+        self._plugins = plugins
+        self._converter = Converter(graph.origins, graph.problems)
+
+    def draft(self, name: str, table: Any) -> Draft | None:
+        """None if the node is too faulty for its wiring to be checked."""
+        place = ("nodes", name)
+        if not re.fullmatch(r"[\w-]{1,64}", name):
+            self._fault(place, "a node's name is up to 64 letters, digits, _ and -.")
+        if not isinstance(table, dict):
+            self._fault(place, f"a node is a table: write [nodes.{name}], and its type below.")
+            return None
+        if "machine" in table:
+            self._fault((*place, "machine"), "no installed plugin runs nodes on other machines.")
+        group = self._key(table, "group", str, place)
+        restart = self._key(table, "restart", bool, place)
+        main = self._variant(place, table, None)
+        fallback = table.get("fallback")
+        if fallback is not None:
+            fallback = self._fallback((*place, "fallback"), fallback, main)
+        return main and Draft(name, main, fallback, group, bool(restart))
+
+    def _fallback(self, place: Place, table: Any, main: Variant | None) -> Variant | None:
+        table = table if isinstance(table, dict) else {"type": table}
+        for key in sorted(table.keys() & {"fallback", "group", "machine", "restart"}):
+            self._fault((*place, key), "this belongs to the node, not to its fallback.")
+        fallback = self._variant(place, table, main)
+        if main and fallback:
+            ours, theirs = main.declaration.kind, fallback.declaration.kind
+            if ours is not theirs and not {ours, theirs} <= {Source, Filter, Sink}:
+                self._fault(place, f"a {theirs.__name__} cannot stand in for a {ours.__name__}.")
+        return fallback
+
+    def _variant(self, place: Place, table: dict[str, Any], main: Variant | None) -> Variant | None:
+        found = self._type(place, table)
+        wires = self._key(table, "in", dict, place) or {}
+        if found is None:
+            return None
+        target, declaration = found
+        variant = Variant(
+            place,
+            table["type"],
+            target,
+            declaration,
+            settings={k: Given((*place, k), v) for k, v in table.items() if k not in FRAMEWORK_KEYS},
+            wires={k: Given((*place, "in", k), v) for k, v in wires.items()},
+            ports=declaration.ports,
+        )
+        if main:
+            shared = {k: v for k, v in main.settings.items() if k in declaration.settings}
+            variant.settings = shared | variant.settings
+        self._examine(variant)
+        if main:
+            variant.wires = {k: v for k, v in main.wires.items() if k in variant.inputs} | variant.wires
+        return variant
+
+    def _type(self, place: Place, table: dict[str, Any]) -> tuple[str, Declaration] | None:
+        if "type" not in table:
+            slip = closest("type", table)
+            text = f'a node needs a type; is "{slip}" meant to be it?' if slip else "a node needs a type."
+            self._fault((*place, "type"), f"{text} `pipe nodes` lists them.")
+        name = self._key(table, "type", str, place)
+        if name is None:
+            return None
+        try:
+            target = name if ":" in name else self._plugins.nodes.target(name)
+            return target, declaration_at(target, self._origins.file_folder)
+        except SensepipeError as error:
+            self._fault((*place, "type"), str(error))
+            return None
+
+    def _examine(self, variant: Variant) -> None:
+        """Convert the settings, and let the node itself find fault with them."""
+        declared = variant.declaration.settings
+        given = {k: v for k, v in variant.settings.items() if not self._misplaced(v, variant)}
+        values = self._converter.fields(variant.type, variant.place, given, declared)
+        faulty = {name for name, value in values.items() if value is FAULTY}
+        if any(declared[name].default is REQUIRED for name in faulty):
+            return
+        try:
+            node = make(variant.declaration, {k: v for k, v in values.items() if k not in faulty})
+            variant.ports = variant.declaration.ports_of(node)
+            variant.paced = is_paced(node)
+            for port in variant.ports.values():
+                schema_of(port.message)
+            for key, text in node.check():
+                self._fault((*variant.place, key) if key else variant.place, text)
+        except Exception as error:
+            text = str(error) if isinstance(error, SensepipeError) else describe(error)
+            self._fault(variant.place, f"{variant.type} cannot be set up. {text}")
+
+    def _misplaced(self, entry: Given, variant: Variant) -> bool:
+        """Report a key that was meant for the framework, rather than as a setting."""
+        key = str(entry.place[-1])
+        if key in variant.declaration.settings:
+            return False
+        meant = closest(key, [*FRAMEWORK_KEYS, *variant.declaration.settings])
+        if key in variant.inputs:
+            meant = f"in.{key}"
+            variant.wires.setdefault(key, entry)
+        elif meant not in FRAMEWORK_KEYS:
+            return False
+        self._fault(entry.place, f"{variant.type} has no such setting. Did you mean {meant}?")
+        return True
+
+    def _key(self, table: dict[str, Any], key: str, annotation: Any, place: Place) -> Any:
+        if key not in table:
+            return None
+        value = self._converter.convert(table[key], annotation, (*place, key))
+        return None if value is FAULTY else value
+
+    def _fault(self, place: Place, text: str) -> None:
+        self._problems.append(Problem(spell(place), text))

@@ -1,0 +1,60 @@
+"""The order in which nodes step, and the loops that would never rest."""
+
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from sensepipe.display import Renderer
+from sensepipe.errors import Problem
+from sensepipe.graph.drafts import Draft
+from sensepipe.node import Projector, Source
+
+
+def spinning_loops(drafts: Mapping[str, Draft]) -> Iterator[Problem]:
+    woken = {name: draft.sources for name, draft in drafts.items() if _is_woken(draft)}
+    while True:
+        try:
+            TopologicalSorter({name: sorted(woken[name]) for name in woken}).prepare()
+        except CycleError as error:
+            loop = error.args[1]
+            text = f"the loop {' -> '.join(loop)} would spin, as each wakes the next."
+            yield Problem(f"nodes.{loop[0]}", f"{text} Give one of them a rate.")
+            woken = {name: sources for name, sources in woken.items() if name not in loop}
+        else:
+            return
+
+
+def flow_order(drafts: Mapping[str, Draft]) -> list[str]:
+    """Each node after its sources, and otherwise by name.
+
+    A loop is cut where it enters the node that has least need of this instant's news.
+    """
+    before: dict[str, set[str]] = {name: set() for name in drafts}
+    for draft in sorted(drafts.values(), key=lambda draft: (_patience(draft), draft.name)):
+        for source in sorted(draft.sources):
+            if draft.name not in _upstream(source, before):
+                before[draft.name].add(source)
+    order: list[str] = []
+    while len(order) < len(before):
+        done = set(order)
+        order.append(min(name for name in before if name not in done and before[name] <= done))
+    return order
+
+
+def _is_woken(draft: Draft) -> bool:
+    return any(variant.woken_by_news for variant in draft.variants)
+
+
+def _patience(draft: Draft) -> int:
+    if _is_woken(draft):
+        return 0
+    return {Renderer: 1, Projector: 2, Source: 4}.get(draft.main.declaration.kind, 3)
+
+
+def _upstream(name: str, before: Mapping[str, set[str]]) -> set[str]:
+    """The node, and all that must step before it."""
+    found, frontier = {name}, [name]
+    while frontier:
+        new = before[frontier.pop()] - found
+        found |= new
+        frontier += new
+    return found

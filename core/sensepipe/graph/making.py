@@ -1,0 +1,43 @@
+"""Turns a type's name into a class, and a class with settings into a node."""
+
+import copy
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sensepipe.declarations import REQUIRED, Declaration, declaration_of
+from sensepipe.node import Node
+from sensepipe.plugins import PluginError, load
+
+
+def declaration_at(target: str, folder: str) -> Declaration:
+    """Load "module:Class", where the module may be a file in the pipeline's `folder`."""
+    if folder not in sys.path:
+        sys.path.append(folder)  # last, so that a stray `select.py` cannot break the rest
+    module = target.partition(":")[0]
+    beside = Path(folder, f"{module}.py")
+    if beside.exists():
+        found = getattr(load(module), "__file__", None)
+        if found is None or not beside.samefile(found):
+            raise PluginError(f'"{module}" already names another module. Rename {beside.name}.')
+    cls = load(target)
+    if not isinstance(cls, type):
+        raise PluginError(f"{target} is not a class.")
+    return declaration_of(cls)
+
+
+def make(declaration: Declaration, values: Mapping[str, Any]) -> Node:
+    """A node with its settings, but as yet no ports."""
+    node = declaration.cls()
+    for name, setting in declaration.settings.items():
+        if name in values:
+            setattr(node, name, values[name])
+        elif setting.default is not REQUIRED:
+            setattr(node, name, copy.deepcopy(setting.default))
+    return node
+
+
+def is_paced(node: Node) -> bool:
+    """Whether its device decides when it steps."""
+    return type(node).wait is not Node.wait and node.is_live()

@@ -1,0 +1,96 @@
+"""A checked pipeline, as plain data that can be handed to another process."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+Place = tuple[str | int, ...]
+"""The keys that lead to a value in a pipeline."""
+
+
+def spell(place: Place) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place)[1:]
+
+
+class Origins(Struct, frozen=True):
+    """Where a pipeline's values came from, which decides what their paths are relative to."""
+
+    file_folder: str
+    current_folder: str
+    overrides: dict[Place, str] = {}
+    """The text of each `--set`."""
+
+    def folder_for(self, place: Place) -> Path:
+        typed = any(place[: len(override)] == override for override in self.overrides)
+        return Path(self.current_folder if typed else self.file_folder)
+
+
+class Given(Struct, frozen=True):
+    """A setting as it was written."""
+
+    place: Place
+    value: Any
+
+
+class Link(Struct, frozen=True):
+    """One input's connection to one output."""
+
+    node: str
+    port: str
+    reader: int
+    """Its number among that output's readers."""
+    schema: str | None
+    """Of what the output sends; None for `Raw`."""
+    queued: bool
+    """Whether the input may want every message."""
+
+    @property
+    def output(self) -> str:
+        return f"{self.node}.{self.port}"
+
+
+class Recipe(Struct, frozen=True):
+    """One way to make a node: as its own type, or as its fallback."""
+
+    type: str
+    target: str
+    settings: dict[str, Given]
+    inputs: dict[str, tuple[Link, ...]]
+    """Every input, wired or not, in the order declared."""
+    outputs: tuple[str, ...]
+    woken_by_news: bool
+
+    @property
+    def links(self) -> list[Link]:
+        return [link for links in self.inputs.values() for link in links]
+
+
+class NodePlan(Struct, frozen=True):
+    name: str
+    recipe: Recipe
+    fallback: Recipe | None = None
+    restart: bool = False
+    process: str = ""
+    renderer: str | None = None
+    """For a projector, the renderer that steps it."""
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [self.recipe, self.fallback] if self.fallback else [self.recipe]
+
+    @property
+    def links(self) -> set[Link]:
+        return {link for recipe in self.recipes for link in recipe.links}
+
+    @property
+    def outputs(self) -> set[str]:
+        return {f"{self.name}.{port}" for recipe in self.recipes for port in recipe.outputs}
+
+
+class Plan(Struct, frozen=True):
+    name: str
+    nodes: tuple[NodePlan, ...]
+    """In order of flow."""
+    origins: Origins
+    seed: int = 0

@@ -1,0 +1,121 @@
+"""Finds a pipeline's file, reads it, and applies `--set`."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sensepipe.errors import BadPipeline, Problem, suggest
+from sensepipe.graph.plan import Origins, Place, spell
+from sensepipe.plugins import PluginError, Plugins
+
+MAX_FILE_BYTES = 1 << 20
+_KEY = re.compile(r'"([^"]*)"|([^."]+)')
+
+
+@dataclass
+class Graph:
+    """A pipeline as plain, unchecked data."""
+
+    name: str
+    document: dict[str, Any]
+    origins: Origins
+    problems: list[Problem] = field(default_factory=list)
+
+
+def read(file: Path, overrides: Sequence[str], plugins: Plugins) -> Graph:
+    path = _locate(file, plugins)
+    graph = Graph(str(file), _parse(path), Origins(str(path.parent), str(Path.cwd()), {}))
+    for override in overrides:
+        _apply(override, graph)
+    return graph
+
+
+def _locate(file: Path, plugins: Plugins) -> Path:
+    if file.exists():
+        return file.absolute()
+    shipped = plugins.pipelines.names()
+    if str(file) not in shipped:
+        hint = suggest(str(file), [*shipped, *map(str, file.parent.glob("*.toml"))])
+        raise BadPipeline(str(file), [Problem("", f"no such file, here or shipped. {hint}")])
+    try:
+        return Path(plugins.pipelines.target(str(file)))
+    except PluginError as error:
+        raise BadPipeline(str(file), [Problem("", str(error))]) from None
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    text = ""
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+        if len(data) <= MAX_FILE_BYTES:
+            text = data.decode("utf-8-sig")
+            return tomllib.loads(text)
+        problem = Problem("", f"the file is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
+    except OSError as error:
+        problem = Problem("", f"cannot be read: {error.strerror}.")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        problem = Problem(f"line {line}", "this is not UTF-8 text. Save the file as UTF-8.")
+    except (ValueError, RecursionError) as error:
+        problem = _syntax_problem(str(error), text)
+    raise BadPipeline(path.name, [problem])
+
+
+def _syntax_problem(message: str, text: str) -> Problem:
+    lines = text.rstrip().split("\n")
+    where = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", message)
+    if where is None:
+        return Problem("", f"this is not valid TOML: {message}.")
+    number = min(int(where[1] or len(lines)), len(lines))
+    line = lines[number - 1].strip()
+    hint = ""
+    if re.search("[\u201c\u201d\u2018\u2019]", line):
+        hint = " Use straight quotes."
+    elif re.search("[\u00a0\u2212\u2013]", line):
+        hint = " It holds a typographic space or minus: type that again."
+    elif "\\" in line:
+        hint = " Put text with backslashes in 'single quotes'."
+    elif re.search(r"=\s*[A-Za-z]", line) and "Invalid value" in message:
+        hint = " Text needs quotes, and true and false are lower case."
+    reason = message[: where.start()]
+    return Problem(f"line {number}", f"this is not valid TOML: {reason}, in {line[:80]!r}.{hint}")
+
+
+def _apply(override: str, graph: Graph) -> None:
+    key, equals, text = (part.strip() for part in override.partition("="))
+    keys = [quoted or bare for quoted, bare in _KEY.findall(key)]
+    if not equals or not keys or (len(keys) == 1 and keys != ["seed"]):
+        graph.problems.append(Problem(f"--set {override}", "write this as node.key=value."))
+        return
+    nodes = graph.document.get("nodes")
+    names = list(nodes) if isinstance(nodes, dict) else []
+    if keys[0] in names or keys[0] not in ["nodes", "seed", *graph.document]:
+        keys.insert(0, "nodes")
+    if keys[0] == "nodes" and keys[1] not in names and keys[2:] != ["type"]:
+        text = f'there is no node "{keys[1]}". {suggest(keys[1], names)}'
+        graph.problems.append(Problem(f"--set {key}", text))
+        return
+    table = graph.document
+    for depth, name in enumerate(keys[:-1]):
+        if name == "fallback" and depth == 2 and isinstance(table.get(name), str):
+            table[name] = {"type": table[name]}
+        table = table.setdefault(name, {})
+        if not isinstance(table, dict):
+            text = f"{spell(tuple(keys[: depth + 1]))} is not a table: set it whole."
+            graph.problems.append(Problem(f"--set {key}", text))
+            return
+    table[keys[-1]] = _value(text)
+    place: Place = tuple(keys)
+    graph.origins.overrides[place] = text
+
+
+def _value(text: str) -> Any:
+    """TOML if it is that, so that strings need no quotes on a command line."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,241 @@
+"""Converts TOML values to the types that settings declare, and finds every fault in them.
+
+msgspec converts the leaves. It stops at its first error, so the walk over tables and lists is
+done here.
+"""
+
+import dataclasses
+import inspect
+import math
+import types
+import typing
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import msgspec
+import numpy as np
+
+from sensepipe.channels.layout import declared_dtype
+from sensepipe.declarations import REQUIRED, Setting
+from sensepipe.errors import Problem, closest, suggest
+from sensepipe.graph.plan import Given, Origins, Place, spell
+from sensepipe.settings import OUTPUT, Check
+
+FAULTY: Any = object()
+_UNIONS = (typing.Union, types.UnionType)
+_NOUNS: dict[object, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text in quotes",
+    Path: "a path",
+    np.ndarray: "a list of numbers",
+}
+
+
+class Converter:
+    """Each method returns FAULTY, having added to `problems`, if it cannot give a value."""
+
+    def __init__(self, origins: Origins, problems: list[Problem]) -> None:
+        self._origins = origins
+        self._problems = problems
+
+    def fields(
+        self, owner: str, place: Place, given: Mapping[str, Given], declared: Mapping[str, Setting]
+    ) -> dict[str, Any]:
+        """The declared values that were given or are required."""
+        values = {}
+        for name, entry in given.items():
+            if name in declared:
+                values[name] = self.convert(entry.value, declared[name].annotation, entry.place)
+            else:
+                self._fault(entry.place, f"{owner} has no such setting. {suggest(name, declared)}")
+        meant = {closest(name, declared) for name in given if name not in declared}
+        for name, setting in declared.items():
+            if setting.default is REQUIRED and name not in given:
+                values[name] = FAULTY
+                if name not in meant:
+                    self._fault((*place, name), f"{owner} needs this: {noun(setting.annotation)}.")
+        return values
+
+    def convert(self, value: Any, annotation: Any, place: Place) -> Any:
+        origin, arguments = _take_apart(annotation)
+        if origin is Annotated:
+            return self._annotated(value, arguments[0], arguments[1:], place)
+        if not _has_shape(value, annotation):
+            text = self._origins.overrides.get(place)
+            if text is None or not _has_shape(text, annotation):
+                return self._fault(place, f"needs {noun(annotation)}, not {_show(value)}.")
+            value = text  # as in --set camera.serial=1234
+        if origin in _UNIONS:
+            return self._union(value, arguments, place)
+        if is_record(origin):
+            return value if isinstance(value, origin) else self._record(value, origin, place)
+        if origin in (dict, Mapping) and arguments:
+            items = {k: self.convert(v, arguments[1], (*place, k)) for k, v in value.items()}
+            return _unless_faulty(items.values(), items)
+        if origin in (list, tuple, Sequence) and arguments:
+            return self._sequence(value, origin, arguments, place)
+        if origin is Path:
+            return self._existing(self._origins.folder_for(place), value, place)
+        if origin is np.ndarray:
+            return self._array(value, annotation, place)
+        if origin is Literal and value not in arguments:
+            hint = suggest(str(value), map(str, arguments))
+            return self._fault(place, f"cannot be {_show(value)}. {hint}")
+        return self._leaf(value, annotation, place)
+
+    def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
+        if OUTPUT in marks and isinstance(value, str | Path):
+            return Path(self._origins.current_folder, Path(value).expanduser())
+        value = self.convert(value, inner, place)
+        for mark in marks:
+            try:
+                if isinstance(mark, Check) and value is not FAULTY:
+                    mark.test(value)
+                elif isinstance(mark, msgspec.Meta) and value is not FAULTY:
+                    value = self._leaf(value, Annotated[inner, mark], place)
+            except ValueError as error:
+                return self._fault(place, str(error))
+        return value
+
+    def _union(self, value: Any, choices: tuple[Any, ...], place: Place) -> Any:
+        """Take the first choice that fits, or else report the faults of the nearest."""
+        attempts = []
+        for choice in choices:
+            if _has_shape(value, choice):
+                problems: list[Problem] = []
+                converted = Converter(self._origins, problems).convert(value, choice, place)
+                if not problems:
+                    return converted
+                attempts.append(problems)
+        names = [str(v) for c in choices if get_origin(c) is Literal for v in get_args(c)]
+        if names and Path in choices and isinstance(value, str) and not Path(value).suffix:
+            return self._fault(place, f'"{value}" is neither a file nor a name. {suggest(value, names)}')
+        if isinstance(value, str):
+            attempts.reverse()  # a path's fault says more than a list of names does
+        self._problems += min(attempts, key=len)
+        return FAULTY
+
+    def _record(self, table: dict[str, Any], cls: Any, place: Place) -> Any:
+        given = {key: Given((*place, key), value) for key, value in table.items()}
+        values = self.fields("this table", place, given, fields_of(cls))
+        try:
+            return _unless_faulty(values.values(), None) or cls(**values)
+        except (TypeError, ValueError) as error:
+            return self._fault(place, str(error))
+
+    def _sequence(self, items: Any, kind: Any, arguments: tuple[Any, ...], place: Place) -> Any:
+        if kind is not tuple or arguments[-1] is Ellipsis:
+            arguments = arguments[:1] * len(items)
+        if len(items) != len(arguments):
+            return self._fault(place, f"needs {len(arguments)} values, not {len(items)}.")
+        values = [self.convert(item, arguments[i], (*place, i)) for i, item in enumerate(items)]
+        return _unless_faulty(values, tuple(values) if kind is tuple else values)
+
+    def _existing(self, folder: Path, name: str | Path, place: Place) -> Any:
+        try:
+            path = folder / Path(name).expanduser()
+            if path.exists() and name != "":
+                return path
+            match = closest(path.name, (other.name for other in path.parent.glob("*")))
+        except (OSError, RuntimeError) as error:
+            return self._fault(place, f"{name} cannot be opened: {error}.")
+        hint = f"Did you mean {match}?" if match else f"Paths here start from {folder}."
+        return self._fault(place, f'there is no file or folder "{name}". {hint}')
+
+    def _array(self, value: Any, annotation: Any, place: Place) -> Any:
+        dtype = declared_dtype(annotation)
+        try:
+            given = np.array(value)
+            usable = given.dtype.kind in "biuf" and np.isfinite(given).all()
+        except ValueError:
+            usable = False
+        if not usable:
+            return self._fault(place, f"needs a list of finite numbers, not {_show(value)}.")
+        with np.errstate(all="ignore"):
+            array = given.astype(dtype or given.dtype)
+        if array.dtype.kind != "f" and not np.array_equal(array, given):
+            return self._fault(place, f"needs whole numbers that fit in {dtype}.")
+        return array
+
+    def _leaf(self, value: Any, annotation: Any, place: Place) -> Any:
+        if isinstance(value, float) and not math.isfinite(value):
+            return self._fault(place, f"needs a finite number, not {value}.")
+        if isinstance(value, int) and value.bit_length() > 63:
+            return self._fault(place, "is too large a number.")
+        try:
+            return msgspec.convert(value.item() if isinstance(value, np.generic) else value, annotation)
+        except (msgspec.ValidationError, TypeError) as error:
+            return self._fault(place, f"{error}.")
+
+    def _fault(self, place: Place, text: str) -> Any:
+        self._problems.append(Problem(spell(place), text))
+        return FAULTY
+
+
+def is_record(cls: Any) -> bool:
+    return isinstance(cls, type) and (
+        issubclass(cls, msgspec.Struct) or dataclasses.is_dataclass(cls)
+    )
+
+
+def fields_of(record: type) -> dict[str, Setting]:
+    hints = typing.get_type_hints(record, include_extras=True)
+    parameters = inspect.signature(record).parameters
+    return {name: Setting(hints[name], parameter.default) for name, parameter in parameters.items()}
+
+
+def noun(annotation: Any) -> str:
+    """What a value of this type is, for someone who writes TOML."""
+    origin, arguments = _take_apart(annotation)
+    if origin is Annotated:
+        labels = [mark.label for mark in arguments if isinstance(mark, Check) and mark.label]
+        return labels[0] if labels else noun(arguments[0])
+    if origin in _UNIONS:
+        return " or ".join(dict.fromkeys(noun(a) for a in arguments if a is not types.NoneType))
+    if origin is Literal:
+        return ", ".join(map(_show, arguments))
+    if origin is tuple and arguments and arguments[-1] is not Ellipsis:
+        return f"a list of {len(arguments)}"
+    if origin in (list, tuple, Sequence):
+        return "a list"
+    if origin in (dict, Mapping) or is_record(origin):
+        return "a table"
+    return _NOUNS.get(origin) or f"a {getattr(origin, '__name__', origin)}"
+
+
+def _take_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
+    origin = get_origin(annotation) or annotation
+    if hasattr(origin, "__value__"):  # made by a `type` statement, as newer numpy's NDArray is
+        return _take_apart(origin.__value__)
+    return origin, get_args(annotation)
+
+
+def _has_shape(value: Any, annotation: Any) -> bool:
+    """Whether the value is the right sort of thing, whatever is inside it."""
+    origin, arguments = _take_apart(annotation)
+    if origin is Annotated:
+        return _has_shape(value, arguments[0])
+    if origin in _UNIONS:
+        return any(_has_shape(value, choice) for choice in arguments)
+    if origin is Literal:
+        return type(value) in map(type, arguments)
+    if origin in (list, tuple, Sequence, np.ndarray):
+        return isinstance(value, list | tuple | np.ndarray)
+    if origin in (dict, Mapping) or is_record(origin):
+        return isinstance(value, dict | origin)
+    if origin in (int, float):
+        return isinstance(value, int | origin | np.number) and not isinstance(value, bool)
+    if origin is Path:
+        return isinstance(value, str | Path)
+    return isinstance(value, origin) if origin in (str, bool, types.NoneType) else True
+
+
+def _unless_faulty(parts: Collection[Any], whole: Any) -> Any:
+    return FAULTY if any(part is FAULTY for part in parts) else whole
+
+
+def _show(value: Any) -> str:
+    return msgspec.json.encode(value, enc_hook=str).decode().replace("null", "nan")[:60]

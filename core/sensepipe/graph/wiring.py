@@ -1,0 +1,152 @@
+"""Joins each input to the outputs that it names."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from sensepipe.channels._ring import MAX_READERS
+from sensepipe.channels.schema import schema_of
+from sensepipe.declarations import Port, declaration_of
+from sensepipe.errors import Problem, SensepipeError, closest, suggest
+from sensepipe.graph.drafts import Draft, Variant
+from sensepipe.graph.plan import Given, Link, Place, spell
+from sensepipe.messages.raw import Raw
+from sensepipe.plugins import Plugins, load
+from sensepipe.ports import In, Many, Mark, Out
+from sensepipe.records import Message
+
+
+class _Unwirable(Exception):
+    pass
+
+
+def fits(given: type[Message], needed: type[Message]) -> bool:
+    return Raw in (given, needed) or issubclass(given, needed)
+
+
+class Wirer:
+    """Fills in each variant's `links`. `names` includes the nodes too faulty to have a draft."""
+
+    def __init__(
+        self,
+        drafts: Mapping[str, Draft],
+        names: Collection[str],
+        plugins: Plugins,
+        problems: list[Problem],
+    ) -> None:
+        self._drafts = drafts
+        self._names = names
+        self._plugins = plugins
+        self._problems = problems
+        self._readers: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
+
+    def wire_all(self) -> None:
+        for draft in self._drafts.values():
+            for variant in draft.variants:
+                self._wire(draft.name, variant)
+        for output, readers in self._readers.items():
+            if len(readers) > MAX_READERS:
+                text = f"has {len(readers)} readers, and the limit is {MAX_READERS}."
+                self._fault(("nodes", output), f"{text} Pass it on through a filter.")
+
+    def _wire(self, node: str, variant: Variant) -> None:
+        inputs = variant.inputs
+        meant = set()
+        for name, wire in variant.wires.items():
+            if name not in inputs:
+                meant.add(closest(name, inputs))
+                self._fault(wire.place, f"{variant.type} has no such input. {suggest(name, inputs)}")
+        for name, port in inputs.items():
+            variant.links[name] = ()
+            if name in variant.wires:
+                variant.links[name] = self._links((node, name), port, variant.wires[name])
+            elif port.mark is not Mark.OPTIONAL and name not in meant:
+                self._fault((*variant.place, "in", name), self._missing(node, name, port))
+
+    def _links(self, reader: tuple[str, str], port: Port, wire: Given) -> tuple[Link, ...]:
+        sources = wire.value if isinstance(wire.value, list) else [wire.value]
+        if not all(isinstance(source, str) for source in sources):
+            self._fault(wire.place, 'name the source in quotes, as "node" or "node.port".')
+            return ()
+        if len(sources) != 1 and port.kind is not Many:
+            self._fault(wire.place, f"takes one source, not {len(sources)}.")
+            return ()
+        links: list[Link] = []
+        for source in sources:
+            try:
+                link = self._link(reader, port, source)
+            except _Unwirable as error:
+                self._fault(wire.place, str(error))
+                continue
+            if link in links:
+                self._fault(wire.place, f'lists "{source}" twice. Remove one.')
+            elif link:
+                links.append(link)
+        return tuple(links)
+
+    def _link(self, reader: tuple[str, str], port: Port, source: str) -> Link | None:
+        node, _, name = source.partition(".")
+        if node not in self._names:
+            raise _Unwirable(f'there is no node "{node}". {suggest(node, self._names)}')
+        if node not in self._drafts:
+            return None
+        draft = self._drafts[node]
+        name = self._choose_output(draft, name, port.message)
+        message = draft.main.outputs[name].message
+        if draft.fallback:
+            stand_in = draft.fallback.outputs.get(name)
+            if stand_in is None or stand_in.message is not message:
+                text = f'{draft.fallback.type} has no output "{name}" of {message.__name__}'
+                self._fault(draft.fallback.place, f"{text}, which {reader[0]} reads.")
+        readers = self._readers[f"{node}.{name}"]
+        number = readers.setdefault(reader, len(readers))
+        schema = None if message is Raw else _schema_or_blank(message)
+        return Link(node, name, number, schema, queued=port.kind is not In)
+
+    def _choose_output(self, source: Draft, name: str, needed: type[Message]) -> str:
+        outputs = source.main.outputs
+        if name and name not in outputs:
+            raise _Unwirable(f'{source.name} has no output "{name}". {suggest(name, outputs)}')
+        offered = {name: outputs[name]} if name else outputs
+        fitting = [key for key, port in offered.items() if fits(port.message, needed)]
+        if len(fitting) == 1:
+            return fitting[0]
+        if fitting:
+            choices = " or ".join(f'"{source.name}.{key}"' for key in fitting)
+            raise _Unwirable(f"{source.name} has several outputs that fit. Write {choices}.")
+        gives = [f"{source.name}.{k} gives {port.message.__name__}" for k, port in offered.items()]
+        text = " and ".join(gives) or f"{source.name} has no outputs"
+        hint = self._adapter([port.message for port in offered.values()], needed)
+        raise _Unwirable(f"needs a {needed.__name__}, but {text}. {hint or self._givers(needed)}")
+
+    def _missing(self, node: str, name: str, port: Port) -> str:
+        givers = self._givers(port.message, but=node)
+        return f"is not wired, and needs a {port.message.__name__}. {givers}"
+
+    def _givers(self, needed: type[Message], but: str = "") -> str:
+        names = [
+            f'"{draft.name}"'
+            for draft in self._drafts.values()
+            if draft.name != but and any(fits(p.message, needed) for p in draft.main.outputs.values())
+        ]
+        return f"Try {' or '.join(names)}." if names else "Add a node that gives one."
+
+    def _adapter(self, given: list[type[Message]], needed: type[Message]) -> str | None:
+        for name in self._plugins.nodes.names():
+            try:
+                ports = declaration_of(load(self._plugins.nodes.target(name))).ports.values()
+            except SensepipeError:
+                continue
+            takes = any(port.kind is not Out and port.message in given for port in ports)
+            if takes and any(port.kind is Out and port.message is needed for port in ports):
+                return f"{name} turns one into the other."
+        return None
+
+    def _fault(self, place: Place, text: str) -> None:
+        self._problems.append(Problem(spell(place), text))
+
+
+def _schema_or_blank(message: type[Message]) -> str:
+    try:
+        return schema_of(message)
+    except SensepipeError:
+        return ""  # reported already, with the node that declares it

@@ -1,0 +1,1 @@
+"""The standard messages. Positions are the room's, in metres."""

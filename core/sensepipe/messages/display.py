@@ -1,0 +1,38 @@
+"""What goes to a display, and what comes back from its keyboard and mouse."""
+
+from sensepipe.geometry import Floats
+from sensepipe.records import Message, Record
+
+
+class View(Record):
+    """One eye's picture. The matrices are 4 by 4, and act on column vectors as OpenGL's do."""
+
+    view: Floats
+    projection: Floats
+    viewport: tuple[float, float, float, float] = (0, 0, 1, 1)
+    """Left, bottom, width and height, as shares of the window."""
+    screen: Floats | None = None
+    """The lower left, lower right and upper left of the real screen, if the picture lies on one."""
+
+
+class Views(Message):
+    """One view for each eye or screen."""
+
+    views: tuple[View, ...]
+
+
+class Pointer(Message):
+    """The mouse: from -1 to 1 across the window, and from -1 to 1 up it."""
+
+    x: float
+    y: float
+    buttons: int = 0
+    """One bit for each button that is down: 1 left, 2 right, 4 middle."""
+
+
+class Key(Message):
+    """A key going down or coming up."""
+
+    name: str
+    """What is printed on it, in lower case: "a", "7", "space", "left", "f1"."""
+    pressed: bool = True

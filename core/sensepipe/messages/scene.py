@@ -1,0 +1,74 @@
+"""What there is to see and touch."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe.geometry import UNROTATED, ZERO, Quaternion, Vec3
+from sensepipe.records import Message, Record
+from sensepipe.settings import Color, Length, between
+
+
+class Mesh(Record):
+    """Triangles made at run time."""
+
+    vertices: NDArray[np.float32]
+    """N by 3."""
+    triangles: NDArray[np.uint32]
+    """M by 3 indices into `vertices`."""
+    colors: NDArray[np.uint8] | None = None
+    """N by 3, sRGB."""
+
+
+class Model(Record, tag="model"):
+    """A solid thing in a scene."""
+
+    mesh: str | Mesh
+    """A shape's name, a file's absolute path, or triangles."""
+    size: Length | tuple[Length, Length, Length] | None = None
+    """The longest side, or all three, about the middle. None keeps the mesh's scale and origin."""
+    position: Vec3 = ZERO
+    orientation: Quaternion = UNROTATED
+    color: Color | None = None
+    """None keeps the mesh's own colours."""
+    shadow: bool = True
+    """Whether it casts one."""
+    stiffness: float | None = None
+    """In newtons a metre, for a haptic loop. None leaves it to the loop."""
+
+    def __post_init__(self) -> None:
+        for name in ("mesh", "size", "color"):
+            _make_plain(self, name)
+
+
+class Text(Record, tag="text"):
+    """Words in a scene. They always face the viewer."""
+
+    text: str
+    position: Vec3 = ZERO
+    """Their middle: in the room or, for an overlay, from -1 to 1 across and up the picture."""
+    size: Annotated[float, between(0.001, 100)] = 0.05
+    """A line's height: in metres or, for an overlay, as a share of the picture's."""
+    color: Color = "white"
+    overlay: bool = False
+
+    def __post_init__(self) -> None:
+        _make_plain(self, "color")
+
+
+class Scene(Message):
+    """Everything that one node shows. It is always complete, never a change."""
+
+    objects: dict[str, Model | Text] = {}
+
+
+def _make_plain(record: Record, name: str) -> None:
+    """Let people give a `vec` where a tuple is declared, and a `Path` for a string."""
+    value = getattr(record, name)
+    if isinstance(value, np.ndarray):
+        msgspec.structs.force_setattr(record, name, tuple(value.tolist()))
+    elif isinstance(value, Path):
+        msgspec.structs.force_setattr(record, name, str(value.absolute()))

@@ -1,0 +1,121 @@
+"""What sensors and trackers say about the room."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe import geometry
+from sensepipe.geometry import UNROTATED, ZERO, Floats, Quaternion, Vec3
+from sensepipe.records import Message, Record
+
+LONGEST_PREDICTION = 0.1
+
+
+class Pose(Message):
+    """Where something is, and how it is moving. Unrotated, it faces -z."""
+
+    position: Vec3
+    orientation: Quaternion = UNROTATED
+    velocity: Vec3 = ZERO
+    angular_velocity: Vec3 = ZERO
+    """Radians a second, about the room's axes."""
+    tracked: bool = True
+    """False when this is only where the thing was last seen."""
+
+    def predicted(self, time: float) -> Self:
+        """The pose carried on to `time`, by 0.1 s at most, and not at all when untracked.
+
+        The result's `time` is still that of the measurement.
+        """
+        ahead = min(time - self.time, LONGEST_PREDICTION)
+        if not (self.tracked and ahead > 0):
+            return self
+        turn = geometry.rotation(self.angular_velocity * ahead)
+        return self.replace(
+            position=self.position + self.velocity * ahead,
+            orientation=geometry.compose(turn, self.orientation),
+        )
+
+    def toward(self, later: Self, fraction: float) -> Self:
+        def mix(name: str) -> Floats:
+            mixed: Floats = (1 - fraction) * getattr(self, name) + fraction * getattr(later, name)
+            return mixed
+
+        return self.replace(
+            **{name: mix(name) for name in ("time", "position", "velocity", "angular_velocity")},
+            orientation=geometry.slerp(self.orientation, later.orientation, fraction),
+            tracked=self.tracked and later.tracked,
+        )
+
+    def is_finite(self) -> bool:
+        """Whether every number is usable: no NaN, no infinity, and a rotation that is one."""
+        numbers = [self.position, self.orientation, self.velocity, self.angular_velocity]
+        return bool(np.isfinite(np.concatenate(numbers)).all() and self.orientation.any())
+
+    def to_room(self, points: Floats) -> Floats:
+        """Points in this pose's own frame, as points in the room."""
+        return points @ geometry.rotation_matrix(self.orientation).T + self.position
+
+    def from_room(self, points: Floats) -> Floats:
+        """Points in the room, as points in this pose's own frame."""
+        return (points - self.position) @ geometry.rotation_matrix(self.orientation)
+
+
+class Intrinsics(Record):
+    """A pinhole camera, in pixels. A point lands at u = cx - fx x / z, v = cy - fy y / z."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def point(self, u: float | Floats, v: float | Floats, z: float | Floats) -> Floats:
+        """The point, in the camera's frame, that a pixel sees at depth `z`."""
+        return np.stack([(self.cx - u) * z / self.fx, (self.cy - v) * z / self.fy, z], axis=-1)
+
+
+class DepthFrame(Message):
+    """One picture from a depth camera, never mirrored. Unrotated, the camera looks along +z."""
+
+    depth: NDArray[np.uint16]
+    """Rows by columns; 0 is unknown."""
+    scale: float
+    """Metres in one unit of `depth`."""
+    intrinsics: Intrinsics
+    pose: Pose = Pose(position=ZERO)
+    """The camera's place in the room."""
+    color: NDArray[np.uint8] | None = None
+    """RGB, aligned with `depth`."""
+
+
+class Body(Record):
+    """One person. Each part is its centre, or None when it is not seen."""
+
+    id: int
+    head: Vec3 | None = None
+    left_hand: Vec3 | None = None
+    right_hand: Vec3 | None = None
+    hip: Vec3 | None = None
+
+
+class Bodies(Message):
+    """Everyone in view."""
+
+    bodies: tuple[Body, ...] = ()
+
+
+class Stylus(Message):
+    """The state of a haptic stylus."""
+
+    position: Vec3
+    orientation: Quaternion = UNROTATED
+    proxy: Vec3 = ZERO
+    """Where the tip would be if surfaces could not be entered."""
+    force: Vec3 = ZERO
+    """In newtons."""
+    buttons: int = 0
+    """One bit for each button that is down."""
+    touching: bool = False
+    limited: bool = False
+    """Whether safety changed the force."""

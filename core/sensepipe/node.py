@@ -1,0 +1,166 @@
+"""The kinds of node. A subclass declares ports and settings as annotations."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Protocol
+
+import numpy as np
+
+from sensepipe.errors import Problem
+from sensepipe.settings import between
+
+Rate = Annotated[float, between(0.001, 100_000, "steps a second")]
+
+
+@dataclass
+class Run:
+    """What a node may know of the run that it is in."""
+
+    name: str
+    """The pipeline's."""
+    seed: int = 0
+    headless: bool = False
+    virtual: bool = False
+    snapshots: Path | None = None
+    fallbacks: dict[str, str] = field(default_factory=dict)
+    """For each node that has a stand-in, which and why. Complete by the first step."""
+
+
+class Host(Protocol):
+    """What the runtime does for a node."""
+
+    name: str
+    run: Run
+
+    def now(self) -> float: ...
+    def wake(self) -> None: ...
+    def wake_at(self, time: float) -> None: ...
+    def finish(self) -> None: ...
+    def end_run(self) -> None: ...
+    def say(self, text: str) -> None: ...
+
+
+class Node:
+    """What all kinds share. Subclass one of the kinds, not this."""
+
+    rate: Rate | None = None
+    """Steps a second. A node with a rate is not woken by its inputs."""
+
+    _sensepipe_host: Host
+
+    # To override.
+
+    def start(self) -> None:
+        """Open what the node needs. Ports and settings are ready; the clock stands at 0."""
+
+    def step(self) -> None:
+        """Do one piece of work, without blocking."""
+
+    def stop(self) -> None:
+        """Release what `start` opened. Called once for each `start` that returned."""
+
+    def wait(self, timeout: float) -> bool:
+        """Let a device set the pace: block until it has data, and say whether it has."""
+        raise NotImplementedError
+
+    def check(self) -> Iterable[Problem]:
+        """Faults among the settings, each placed by its setting's name. Nothing has started."""
+        return ()
+
+    def extra_ports(self) -> Mapping[str, Any]:
+        """Ports that depend on the settings, as names and annotations: `{"left": In[Pose]}`."""
+        return {}
+
+    def is_live(self) -> bool:
+        """Whether this needs a real device, and so is absent in virtual time."""
+        return type(self).wait is not Node.wait
+
+    def is_finite(self) -> bool:
+        """Whether this will call `finish`, so that the run should wait for it."""
+        return False
+
+    # To call.
+
+    @property
+    def now(self) -> float:
+        """Seconds on the run's clock."""
+        return self._sensepipe_host.now()
+
+    @property
+    def run(self) -> Run:
+        return self._sensepipe_host.run
+
+    @cached_property
+    def rng(self) -> "np.random.Generator":
+        """Random numbers, seeded by the node's name and the pipeline's `seed`."""
+        name = zlib.crc32(self._sensepipe_host.name.encode())
+        return np.random.default_rng([self.run.seed, name])
+
+    def wake(self) -> None:
+        """Ask for a step soon. Any thread may call this."""
+        self._sensepipe_host.wake()
+
+    def wake_at(self, time: float) -> None:
+        """Ask for a step at a time on the run's clock. It may be late, but is never skipped."""
+        self._sensepipe_host.wake_at(time)
+
+    def finish(self) -> None:
+        """Take no more steps. The run ends when every finite node has finished."""
+        self._sensepipe_host.finish()
+
+    def end_run(self) -> None:
+        """End the whole run, cleanly."""
+        self._sensepipe_host.end_run()
+
+    def say(self, text: str) -> None:
+        """Tell the user something, with the time and the node's name."""
+        self._sensepipe_host.say(text)
+
+
+class Source(Node):
+    """Brings data in: at its `rate`, as its device gives it, or from a first step at time 0."""
+
+    def is_finite(self) -> bool:
+        """By default, whether any of the class's own methods mentions `finish`.
+
+        A guess, because the alternative is worse: an author who forgot to declare it would
+        have the run cut short by whichever source finished first.
+        """
+        own_classes = [cls for cls in type(self).__mro__ if cls is not Node]
+        members = [member for cls in own_classes for member in vars(cls).values()]
+        return any("finish" in m.__code__.co_names for m in members if hasattr(m, "__code__"))
+
+
+class Filter(Node):
+    """Turns inputs into outputs, whenever an input has news."""
+
+
+class Sink(Node):
+    """Takes data out, whenever an input has news."""
+
+
+class Frame(NamedTuple):
+    """A frame that is about to be drawn."""
+
+    time: float
+    """When it is expected to be seen."""
+    size: tuple[int, int]
+    """The window's width and height, in pixels."""
+    position: tuple[int, int] = (0, 0)
+    """The window's top left corner on its monitor."""
+    monitor_size: tuple[int, int] | None = None
+    """None when headless."""
+
+
+class Projector(Node):
+    """Gives a renderer its views. It steps just before each frame, in that renderer's process."""
+
+    _sensepipe_frame: Frame
+
+    @property
+    def next_frame(self) -> Frame:
+        """The frame that is about to be drawn."""
+        return self._sensepipe_frame

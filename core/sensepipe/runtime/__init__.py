@@ -1,0 +1,1 @@
+"""Runs a plan: a supervisor, and workers that each schedule the nodes of one process."""

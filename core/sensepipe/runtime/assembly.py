@@ -1,0 +1,94 @@
+"""Builds a node from its recipe, with its ports joined to their rings."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sensepipe.channels.inlet import Inlet, Unwired, opener
+from sensepipe.channels.outlet import Outlet
+from sensepipe.declarations import Declaration, Port
+from sensepipe.errors import BadPipeline, Problem
+from sensepipe.graph.making import make
+from sensepipe.graph.plan import Link, Origins, Recipe
+from sensepipe.graph.values import Converter
+from sensepipe.node import Node, Projector
+from sensepipe.ports import In, Many, Out
+from sensepipe.runtime.stats import LOST, SKIPPED, Measured
+from sensepipe.runtime.switchboard import Switchboard
+from sensepipe.settings import OutputPath
+
+
+class InputTally:
+    """Counts what passes one input, and remembers the time of the last message read."""
+
+    def __init__(self, ages: Measured, now: Callable[[], float]) -> None:
+        self._add_age = ages.add
+        self._counters = ages.counters
+        self._now = now
+        self._last_time: float | None = None
+
+    def received(self, time: float) -> None:
+        self._last_time = time
+        self._add_age(self._now() - time)
+
+    def skipped(self, count: int) -> None:
+        self._counters[SKIPPED] += count
+
+    def lost(self, count: int) -> None:
+        self._counters[LOST] += count
+
+    def last_time(self) -> float:
+        return self._now() if self._last_time is None else self._last_time
+
+
+@dataclass
+class Assembler:
+    name: str
+    origins: Origins
+    switchboard: Switchboard
+    now: Callable[[], float]
+
+    def build(self, declaration: Declaration, recipe: Recipe) -> Node:
+        node = make(declaration, self._settings(declaration, recipe))
+        for name, setting in declaration.settings.items():
+            if setting.annotation in (OutputPath, OutputPath | None) and getattr(node, name):
+                setattr(node, name, self._unused(getattr(node, name)))
+        ages = self.switchboard.stats[self.name].inputs
+        tallies = {name: InputTally(ages[name], self.now) for name in recipe.inputs}
+        default_time = self.now
+        if tallies and (recipe.woken_by_news or declaration.kind is Projector):
+            default_time = next(iter(tallies.values())).last_time
+        for name, port in declaration.ports_of(node).items():
+            end: object
+            if port.kind is Out:
+                output = f"{self.name}.{name}"
+                writer = self.switchboard.writers[output]
+                end = Outlet(output, port.message, writer, self.now, default_time)
+            else:
+                inlets = [self._inlet(port, link, tallies[name]) for link in recipe.inputs[name]]
+                end = Many(inlets) if port.kind is Many else inlets[0] if inlets else Unwired()
+            setattr(node, name, end)
+        return node
+
+    def _settings(self, declaration: Declaration, recipe: Recipe) -> dict[str, Any]:
+        problems: list[Problem] = []
+        converter = Converter(self.origins, problems)
+        values = converter.fields(recipe.type, (self.name,), recipe.settings, declaration.settings)
+        if problems:  # a file has gone since the check
+            raise BadPipeline("its settings", problems)
+        return values
+
+    def _unused(self, wanted: Path | str) -> Path:
+        """results.csv, or else results-2.csv, and so on."""
+        path = Path(self.origins.current_folder, wanted)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+        return next(free for free in itertools.chain([path], numbered) if not free.exists())
+
+    def _inlet(self, port: Port, link: Link, tally: InputTally) -> Inlet[Any]:
+        ring = self.switchboard.reader(link)
+        # To a restarted node, the last state is news again; events that it has taken are not.
+        ring.noticed = 0 if port.kind is In else ring.cursor
+        return Inlet(link.output, ring, opener(port.message, link.schema), tally)

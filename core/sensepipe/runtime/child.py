@@ -1,0 +1,89 @@
+"""The supervisor's handle on one worker process."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sensepipe import system
+from sensepipe.graph.plan import NodePlan
+from sensepipe.runtime.failures import Backoff
+from sensepipe.runtime.protocol import Line, News, Order
+
+HUNG_AFTER = 3.0
+START_HUNG_AFTER = 30.0
+
+
+@dataclass(frozen=True)
+class Streams:
+    """Where workers print: a file descriptor, or None for the supervisor's own stream."""
+
+    stdout: int | None = None
+    stderr: int | None = None
+
+
+class Child:
+    def __init__(self, name: str, nodes: list[NodePlan]) -> None:
+        self.name = name
+        self.nodes = nodes
+        self.label = ", ".join(node.name for node in nodes)
+        self.restarts = any(node.restart for node in nodes)
+        self.backoff = Backoff()
+        self.launch_at: float | None = None
+        self.alive = False
+        self.started = False
+        self.answers_owed = 0
+        self._patience = HUNG_AFTER
+
+    def launch(self, fds: Collection[int], streams: Streams) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            fd = theirs.fileno()
+            arguments = [str(fd), self.name]  # the name is for those who read `ps`
+            self._process = system.spawn(
+                "sensepipe.runtime.worker", arguments, {fd, *fds}, streams.stdout, streams.stderr
+            )
+        self.line = Line(ours.detach(), News)
+        self.alive, self.started, self.launch_at, self.answers_owed = True, False, None, 0
+        self._pulse = (-1, time.monotonic())
+
+    def tell(self, order: Order) -> None:
+        if self.alive:
+            self.line.send(order)
+
+    def ask(self, order: Order) -> None:
+        """Give an order that is answered by `Idle`."""
+        self.answers_owed += 1
+        self.tell(order)
+
+    @property
+    def busy(self) -> bool:
+        return self.alive and self.answers_owed > 0
+
+    def has_exited(self) -> bool:
+        return self._process.poll() is not None
+
+    def has_hung(self, heartbeat: int) -> bool:
+        """Whether the heartbeat has stood still too long. Each hang doubles the allowance."""
+        now = time.monotonic()
+        if heartbeat != self._pulse[0]:
+            self._pulse = (heartbeat, now)
+        hung = now - self._pulse[1] > (self._patience if self.started else START_HUNG_AFTER)
+        if hung:
+            self._patience *= 2
+        return hung
+
+    def note_started(self) -> None:
+        self.started, self._pulse = True, (-1, time.monotonic())
+
+    def reap(self, grace: float = 0) -> int:
+        """End the process, and whatever it spawned. Returns its exit status."""
+        try:
+            self._process.wait(grace)
+        except subprocess.TimeoutExpired:
+            pass
+        system.kill_group(self._process)
+        self.alive = False
+        self.line.connection.close()
+        return self._process.wait()

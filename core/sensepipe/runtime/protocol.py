@@ -1,0 +1,129 @@
+"""What a supervisor and its workers say to each other."""
+
+from multiprocessing.connection import Connection
+from typing import Any
+
+import msgspec
+
+from sensepipe.graph.plan import Plan
+
+
+class _Said(msgspec.Struct, tag=True, frozen=True):
+    pass
+
+
+class Options(msgspec.Struct, frozen=True):
+    seconds: float | None = None
+    headless: bool = False
+    virtual: bool = False
+    snapshots: str | None = None
+
+
+class Handles(msgspec.Struct, frozen=True):
+    """File descriptors, which have the same numbers in every process."""
+
+    rings: dict[str, int]
+    """By output."""
+    bells: dict[str, int]
+    """By process."""
+    stats: dict[str, int]
+    """By node."""
+
+
+# Orders, in the order that they are given.
+
+
+class Assign(_Said, frozen=True):
+    """Start this process's nodes. Answered by `Started`."""
+
+    plan: Plan
+    process: str
+    options: Options
+    handles: Handles
+    settled: dict[str, bool]
+    """For nodes that have started before, whether that was as their fallback."""
+    epoch: float | None
+
+
+class Go(_Said, frozen=True):
+    epoch: float
+    fallbacks: dict[str, str]
+
+
+class Halt(_Said, frozen=True):
+    """Take no more steps. Answered by `Idle`."""
+
+
+class LastStep(_Said, frozen=True):
+    """Answered by `Idle`."""
+
+    node: str
+
+
+class Stop(_Said, frozen=True):
+    """Stop the nodes, and exit."""
+
+
+# News from a worker.
+
+
+class Started(_Said, frozen=True):
+    finite: dict[str, bool]
+
+
+class Idle(_Said, frozen=True):
+    time: float
+
+
+class Event(_Said, frozen=True):
+    """Something to tell the user."""
+
+    node: str
+    time: float
+    text: str
+
+
+class FellBack(_Said, frozen=True):
+    node: str
+    reason: str
+
+
+class Finished(_Said, frozen=True):
+    node: str
+
+
+class Ended(_Said, frozen=True):
+    """The run should end."""
+
+
+class Failed(_Said, frozen=True):
+    node: str
+    time: float
+    text: str
+    status: int
+
+
+Order = Assign | Go | Halt | LastStep | Stop
+News = Started | Idle | Event | FellBack | Finished | Ended | Failed
+
+
+class Line:
+    """One end of the socket between the two. `hearing` is what the other end may say."""
+
+    def __init__(self, fd: int, hearing: Any) -> None:
+        self.connection = Connection(fd)
+        self._decode = msgspec.msgpack.Decoder(hearing).decode
+
+    def send(self, said: Order | News) -> None:
+        """Does nothing if the other end has gone: `receive` is where that shows."""
+        try:
+            self.connection.send_bytes(msgspec.msgpack.encode(said))
+        except ConnectionError:
+            return
+
+    def receive(self) -> Any:
+        """The next thing said, or None once the other end has gone."""
+        try:
+            return self._decode(self.connection.recv_bytes())
+        except (EOFError, OSError):
+            return None

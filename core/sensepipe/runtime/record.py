@@ -1,0 +1,85 @@
+"""What has happened in a run so far, and the report made of it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from sensepipe.graph.plan import NodePlan, Plan, Recipe
+from sensepipe.runtime.resources import Resources
+from sensepipe.runtime.stats import LOST, MISSED, RESTARTS, SKIPPED, Measured
+
+
+class RunRecord:
+    def __init__(self, plan: Plan, resources: Resources) -> None:
+        self.nodes = {node.name: node for node in plan.nodes}
+        self.stats = resources.stats
+        self.status = 0
+        self.seconds = 0.0
+        self.settled: dict[str, bool] = {}
+        """For each node that has started, whether as its fallback."""
+        self.fallbacks: dict[str, str] = {}
+        self._resources = resources
+        self._gaps_told: Counter[tuple[str, str]] = Counter()
+
+    def recipe(self, node: NodePlan) -> Recipe:
+        """What really runs."""
+        return node.recipes[self.settled.get(node.name, False)]
+
+    def inputs(self, node: NodePlan) -> dict[str, Measured]:
+        wired = [name for name, links in self.recipe(node).inputs.items() if links]
+        return {name: self.stats[node.name].inputs[name] for name in wired}
+
+    def note_fallback(self, name: str, reason: str) -> str:
+        """Returns the announcement."""
+        own, stand_in = self.nodes[name].recipes
+        self.settled[name] = True
+        self.fallbacks[name] = f"{stand_in.type} stands in for {own.type}: {reason}"
+        return self.fallbacks[name]
+
+    def new_gaps(self) -> Iterator[tuple[str, str]]:
+        """A node and an announcement, for each queue that has overflowed since the last call."""
+        for name, stats in self.stats.items():
+            for port, measured in stats.inputs.items():
+                if lost := measured.counters[LOST] - self._gaps_told[name, port]:
+                    self._gaps_told[name, port] += lost
+                    yield name, f"a gap on in.{port}: {lost} messages were lost, as it fell behind."
+
+    def report(self) -> dict[str, Any]:
+        nodes = {name: self._node_report(node) for name, node in self.nodes.items()}
+        return {"seconds": self.seconds, "status": self.status, "nodes": nodes}
+
+    def _node_report(self, node: NodePlan) -> dict[str, Any]:
+        stats, recipe = self.stats[node.name], self.recipe(node)
+        steps = stats.steps.timing().count
+        return {
+            "type": recipe.type,
+            "fallback": self.fallbacks.get(node.name),
+            "steps": steps,
+            "rate": steps / self.seconds if self.seconds else 0.0,
+            "missed": stats.counters[MISSED],
+            "restarts": stats.counters[RESTARTS],
+            "step_us": _summary(stats.steps, 1e6),
+            "late_us": _summary(stats.lateness, 1e6),
+            "inputs": {
+                name: {
+                    "received": ages.timing().count,
+                    "dropped": dropped(ages),
+                    "age_ms": _summary(ages, 1e3),
+                }
+                for name, ages in self.inputs(node).items()
+            },
+            "outputs": {
+                name: {"sent": self._resources.sent(f"{node.name}.{name}")}
+                for name in recipe.outputs
+            },
+        }
+
+
+def dropped(measured: Measured) -> int:
+    return measured.counters[SKIPPED] + measured.counters[LOST]
+
+
+def _summary(measured: Measured, scale: float) -> dict[str, float]:
+    timing = measured.timing()
+    figures = {"p50": timing.percentile(0.5), "p99": timing.percentile(0.99), "max": timing.longest}
+    return {name: round(seconds * scale, 3) for name, seconds in figures.items()}

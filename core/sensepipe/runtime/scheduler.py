@@ -1,0 +1,70 @@
+"""Steps the nodes of one process, on whichever clock it is given."""
+
+import math
+from collections.abc import Sequence
+
+from sensepipe.display import Renderer
+from sensepipe.graph.plan import NodePlan
+from sensepipe.node import Projector
+from sensepipe.runtime.clocks import Clock
+from sensepipe.runtime.frames import ProjectorTask, RendererTask
+from sensepipe.runtime.stats import HEARTBEAT
+from sensepipe.runtime.task import Surroundings, Task
+
+HEARTBEAT_EVERY = 1.0
+# A device's wait cannot be interrupted, so these bound how long other work is kept waiting.
+LONGEST_DEVICE_WAIT = 0.1
+LONGEST_SHARED_DEVICE_WAIT = 0.005
+
+
+class Scheduler:
+    """`tasks` are in order of flow, so one pass carries a message through all of them."""
+
+    def __init__(self, tasks: Sequence[Task], clock: Clock, virtual: bool) -> None:
+        self.tasks = tasks
+        self._clock = clock
+        self._longest_sleep = math.inf if virtual else HEARTBEAT_EVERY
+        self._halted = False
+
+    def run(self, until: float = math.inf) -> None:
+        """Step until `until`, a halt or, in virtual time, until nothing is ever due again."""
+        tasks, now, sleep_until = self.tasks, self._clock.now, self._clock.sleep_until
+        polls = [task.poll for task in tasks]
+        pulse = tasks[0].stats.counters
+        paced = next((task for task in tasks if task.paced), None)
+        longest_wait = LONGEST_DEVICE_WAIT if len(tasks) == 1 else LONGEST_SHARED_DEVICE_WAIT
+        while not self._halted and (time := now()) < until:
+            deadline = min(until, time + self._longest_sleep)
+            for poll in polls:
+                deadline = min(deadline, poll())
+            pulse[HEARTBEAT] += 1
+            if self._halted or (deadline == math.inf and not self._any_woken()):
+                return
+            if paced and paced.active:
+                paced.wait(min(max(0.0, deadline - now()), longest_wait))
+            else:
+                sleep_until(deadline)
+
+    def halt(self) -> None:
+        """Make `run` return after its current pass. Any thread may call this."""
+        self._halted = True
+        self._clock.interrupt()
+
+    def _any_woken(self) -> bool:
+        return any(task.active and task.woken for task in self.tasks)
+
+
+def schedule(nodes: Sequence[NodePlan], surroundings: Surroundings) -> Scheduler:
+    """A scheduler for the nodes of one process, none of which has started."""
+
+    def task_for(node: NodePlan) -> Task:
+        kind = surroundings.declaration_for(node.recipe).kind
+        task = {Renderer: RendererTask, Projector: ProjectorTask}.get(kind, Task)
+        return task(node, surroundings)
+
+    tasks = {node.name: task_for(node) for node in nodes}
+    for node in nodes:
+        projector, renderer = tasks.get(node.name), tasks.get(node.renderer or "")
+        if isinstance(projector, ProjectorTask) and isinstance(renderer, RendererTask):
+            renderer.projectors += (projector,)
+    return Scheduler(list(tasks.values()), surroundings.clock, surroundings.run.virtual)

@@ -1,0 +1,70 @@
+"""A node's statistics, in shared memory: the supervisor reads them, and they outlive a crash."""
+
+import mmap
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe.graph.plan import NodePlan
+from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
+
+MISSED, RESTARTS, HEARTBEAT = range(3)
+SKIPPED, LOST = range(2)
+_COUNTERS = 3
+
+Words = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A reading of a histogram."""
+
+    counts: Words
+    longest: float
+
+    @staticmethod
+    def of(words: Words) -> "Timing":
+        return Timing(words[:-1].copy(), int(words[-1]) * 1e-9)
+
+    @property
+    def count(self) -> int:
+        return int(self.counts.sum())
+
+    def percentile(self, share: float) -> float:
+        """In seconds; 0 if nothing was counted."""
+        bucket = np.searchsorted(self.counts.cumsum(), share * self.count)
+        return min(bucket_seconds(int(bucket)), self.longest)
+
+    def since(self, earlier: "Timing") -> "Timing":
+        return Timing(self.counts - earlier.counts, self.longest)
+
+
+class Measured:
+    """A histogram with a few counters."""
+
+    WORDS = WORDS + _COUNTERS
+
+    def __init__(self, words: Words) -> None:
+        self._durations = words[:WORDS]
+        self.add = Histogram(self._durations).add
+        self.counters = words[WORDS:].data
+
+    def timing(self) -> Timing:
+        return Timing.of(self._durations)
+
+
+class NodeStats:
+    def __init__(self, fd: int, node: NodePlan) -> None:
+        words = np.frombuffer(mmap.mmap(fd, self.size(node)), np.uint64)
+        self.steps, self.lateness, *ages = map(Measured, words.reshape(-1, Measured.WORDS))
+        self.counters = self.steps.counters
+        self.inputs = dict(zip(_input_names(node), ages, strict=True))
+
+    @staticmethod
+    def size(node: NodePlan) -> int:
+        return (2 + len(_input_names(node))) * Measured.WORDS * 8
+
+
+def _input_names(node: NodePlan) -> list[str]:
+    return sorted({name for recipe in node.recipes for name in recipe.inputs})

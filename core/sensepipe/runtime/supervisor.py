@@ -1,0 +1,236 @@
+"""Starts the workers, watches over them, and brings the run to an end."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from multiprocessing.connection import wait
+from typing import Any, Protocol
+
+from msgspec.structs import replace
+
+from sensepipe import system
+from sensepipe.graph.plan import Plan
+from sensepipe.runtime.child import Child, Streams
+from sensepipe.runtime.playlist import Playlist
+from sensepipe.runtime.protocol import (
+    Assign,
+    Ended,
+    Event,
+    Failed,
+    FellBack,
+    Finished,
+    Go,
+    Halt,
+    Idle,
+    LastStep,
+    News,
+    Options,
+    Started,
+    Stop,
+)
+from sensepipe.runtime.record import RunRecord
+from sensepipe.runtime.resources import Resources
+from sensepipe.runtime.stats import HEARTBEAT, RESTARTS
+
+LOOK_EVERY = 0.1
+REVIEW_EVERY = 1.0
+SLOW_START = 3.0
+# How long a node gets to end its step, and to stop: normally, and counted from a signal.
+STEP_PATIENCE, STOP_PATIENCE = 5.0, 30.0
+SIGNAL_HALT_PATIENCE, SIGNAL_LAST_STEPS_PATIENCE, SIGNAL_STOP_PATIENCE = 0.7, 1.1, 1.8
+
+
+class Audience(Protocol):
+    """Whoever follows a run."""
+
+    streams: Streams
+
+    def event(self, time: float, node: str, text: str) -> None: ...
+    def progress(self, record: RunRecord, time: float) -> None: ...
+
+
+class Supervisor:
+    def __init__(self, plan: Plan, options: Options, audience: Audience) -> None:
+        if options.virtual:
+            plan = replace(plan, nodes=tuple(replace(n, process="virtual") for n in plan.nodes))
+        members = defaultdict(list)
+        for node in plan.nodes:
+            members[node.process].append(node)
+        self._plan = plan
+        self._options = options
+        self._audience = audience
+        self._children = {name: Child(name, nodes) for name, nodes in members.items()}
+        self._resources = Resources(plan)
+        self._playlist = Playlist(node.name for node in plan.nodes)
+        self._record = RunRecord(plan, self._resources)
+        self._epoch: float | None = None
+        self._virtual_time = 0.0
+        self._signalled_at = math.inf
+        self._next_review = 0.0
+        self._ending = False
+
+    def run(self) -> tuple[int, dict[str, Any]]:
+        """Run to the end. Returns the exit status and the report."""
+        try:
+            self._start()
+            if not self._ending:
+                self._go()
+            self._wind_down()
+            return self._record.status, self._record.report()
+        finally:
+            for child in self._living():
+                child.reap()
+            self._resources.close()
+
+    def interrupt(self, signal: int) -> None:
+        """End the run promptly. Safe in a signal handler."""
+        self._signalled_at = min(self._signalled_at, time.monotonic())
+        self._end(128 + signal)
+
+    def _start(self) -> None:
+        for child in self._children.values():
+            child.launch(self._resources.fds_for(child.nodes), self._audience.streams)
+        for child in self._children.values():
+            self._assign(child)
+
+        def ready() -> bool:
+            return self._ending or all(child.started for child in self._living())
+
+        if not self._serve(ready, SLOW_START):
+            for child in self._living():
+                if not child.started:
+                    self._say(child.label, "is slow to start. The clock is waiting for it.")
+            self._serve(ready)
+
+    def _go(self) -> None:
+        self._epoch = time.monotonic()
+        for child in self._living():
+            if child.started:
+                child.tell(Go(self._epoch, self._record.fallbacks))
+        seconds = None if self._options.virtual else self._options.seconds
+        self._serve(lambda: self._ending or self._playlist.is_over(), seconds or math.inf)
+        self._record.seconds = min(self._now(), seconds or math.inf)
+
+    def _wind_down(self) -> None:
+        """Halt everyone, give last steps in order of flow, then stop everyone."""
+        self._ending = True
+        self._ask(self._living(), Halt(), SIGNAL_HALT_PATIENCE)
+        if self._options.virtual:
+            self._record.seconds = self._virtual_time
+        for node in self._plan.nodes if self._epoch is not None else ():
+            child = self._children[node.process]
+            if child.alive and not child.busy:
+                self._ask([child], LastStep(node.name), SIGNAL_LAST_STEPS_PATIENCE)
+        # One still in a step has had its time, unless a signal cut that short.
+        hopeful = [c for c in self._living() if not c.busy or self._signalled_at < math.inf]
+        for child in self._living():
+            child.tell(Stop())
+        self._serve(lambda: not any(c.alive for c in hopeful), STOP_PATIENCE, SIGNAL_STOP_PATIENCE)
+        for child in self._living():
+            self._say(child.label, "did not stop in time, and was killed.")
+            child.reap()
+        for node_name, text in self._record.new_gaps():
+            self._say(node_name, text)
+
+    def _ask(self, children: list[Child], order: Halt | LastStep, after_signal: float) -> None:
+        for child in children:
+            child.ask(order)
+        self._serve(lambda: not any(c.busy for c in children), STEP_PATIENCE, after_signal)
+
+    def _serve(
+        self, done: Callable[[], bool], seconds: float = math.inf, after_signal: float = math.inf
+    ) -> bool:
+        """Attend to the workers until `done`. False if time ran out first."""
+        deadline = time.monotonic() + seconds
+        while not done():
+            left = min(deadline, self._signalled_at + after_signal) - time.monotonic()
+            if left <= 0:
+                return False
+            lines = {child.line.connection: child for child in self._living()}
+            ready = wait(list(lines), min(left, LOOK_EVERY))
+            for connection, child in lines.items():
+                if connection in ready and (news := child.line.receive()):
+                    self._hear(child, news)
+                elif connection in ready or (child.has_exited() and not connection.poll()):
+                    self._bury(child, system.describe_exit(child.reap(grace=0.5)))
+            if not self._ending:
+                self._look_around()
+        return True
+
+    def _hear(self, child: Child, news: News) -> None:
+        match news:
+            case Started(finite):
+                child.note_started()
+                for node in finite:
+                    self._record.settled.setdefault(node, False)
+                    self._playlist.note_started(node, finite[node])
+                if self._epoch is not None and not self._ending:
+                    child.tell(Go(self._epoch, self._record.fallbacks))
+            case Idle(now):
+                child.answers_owed -= 1
+                self._virtual_time = now
+            case Event(node, now, text):
+                self._audience.event(now, node, text)
+            case FellBack(node, reason):
+                self._say(node, self._record.note_fallback(node, reason))
+            case Finished(node):
+                self._playlist.note_finished(node)
+            case Ended():
+                self._end(0)
+            case Failed(node, now, text, status):
+                self._audience.event(now, node, text)
+                self._end(status)
+
+    def _look_around(self) -> None:
+        for child in self._children.values():
+            counters = self._resources.stats[child.nodes[0].name].counters
+            waits_for_others = child.started and self._epoch is None
+            if child.launch_at is not None and time.monotonic() >= child.launch_at:
+                for node in child.nodes:
+                    self._resources.stats[node.name].counters[RESTARTS] += 1
+                child.launch(self._resources.fds_for(child.nodes), self._audience.streams)
+                self._assign(child)
+            elif child.alive and self._can_restart(child) and not waits_for_others:
+                if child.has_hung(counters[HEARTBEAT]):
+                    child.reap()
+                    self._bury(child, "hung")
+        if self._epoch is not None and time.monotonic() >= self._next_review:
+            self._next_review = time.monotonic() + REVIEW_EVERY
+            for node_name, text in self._record.new_gaps():
+                self._say(node_name, text)
+            self._audience.progress(self._record, time.monotonic() - self._epoch)
+
+    def _bury(self, child: Child, how: str) -> None:
+        self._resources.clean_up_after(child.nodes)
+        if self._ending and how == system.describe_exit(0):
+            return
+        if self._can_restart(child) and not self._ending:
+            delay = child.backoff.delay(time.monotonic())
+            child.launch_at = time.monotonic() + delay
+            self._say(child.label, f"its process {how}; restarting in {delay:g} s.")
+        else:
+            self._say(child.label, f"its process {how}.")
+            self._end(1)
+
+    def _can_restart(self, child: Child) -> bool:
+        return child.restarts and not self._options.virtual
+
+    def _assign(self, child: Child) -> None:
+        handles, settled = self._resources.handles, self._record.settled
+        child.tell(Assign(self._plan, child.name, self._options, handles, settled, self._epoch))
+
+    def _end(self, status: int) -> None:
+        self._record.status = self._record.status or status
+        self._ending = True
+
+    def _say(self, node: str, text: str) -> None:
+        self._audience.event(self._now(), node, text)
+
+    def _now(self) -> float:
+        if self._options.virtual:
+            return self._virtual_time
+        return 0.0 if self._epoch is None else time.monotonic() - self._epoch
+
+    def _living(self) -> list[Child]:
+        return [child for child in self._children.values() if child.alive]

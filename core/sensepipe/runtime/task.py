@@ -1,0 +1,255 @@
+"""One node's life: starting, stepping, falling back, reconnecting, restarting and stopping."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+
+from sensepipe.channels._ring import Reader
+from sensepipe.declarations import Declaration
+from sensepipe.errors import BadFile, DeviceError, Disconnected, NoDevice
+from sensepipe.graph.making import is_paced
+from sensepipe.graph.plan import NodePlan, Origins, Recipe
+from sensepipe.node import Node, Run
+from sensepipe.runtime.assembly import Assembler
+from sensepipe.runtime.clocks import Clock
+from sensepipe.runtime.failures import Backoff, NodeFailure, explain
+from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, News
+from sensepipe.runtime.stats import MISSED, RESTARTS
+from sensepipe.runtime.switchboard import Switchboard
+from sensepipe.runtime.timer import Timer
+
+RECONNECT_EVERY = 0.5
+NODE_ERRORS = (Exception, SystemExit)
+
+
+@dataclass
+class Surroundings:
+    """What the tasks of one process share."""
+
+    run: Run
+    origins: Origins
+    switchboard: Switchboard
+    clock: Clock
+    tell: Callable[[News], None]
+    declaration_for: Callable[[Recipe], Declaration]
+
+
+class Task:
+    """The `Host` of a node."""
+
+    node: Node
+
+    def __init__(self, plan: NodePlan, surroundings: Surroundings) -> None:
+        self.name = plan.name
+        self.run = surroundings.run
+        self.now = surroundings.clock.now
+        self.stats = surroundings.switchboard.stats[plan.name]
+        self.timer = Timer()
+        self.running = False
+        self.finite = False
+        self.paced = False
+        self._plan = plan
+        self._recipe = plan.recipe
+        self._switchboard = surroundings.switchboard
+        self._assembler = Assembler(plan.name, surroundings.origins, self._switchboard, self.now)
+        self._surroundings = surroundings
+        self._wakers: list[Reader] = []
+        self.woken = False
+        self._finished = False
+        self._revive: Callable[[], None] | None = None
+        self._backoff = Backoff()
+
+    # What the node calls.
+
+    def wake(self) -> None:
+        self.woken = True
+        self._surroundings.clock.interrupt()
+
+    def wake_at(self, time: float) -> None:
+        if math.isnan(time):
+            raise ValueError("wake_at needs a time, not NaN")
+        self.timer.alarm_at(time)
+
+    def finish(self) -> None:
+        self._finished = True
+        self._surroundings.tell(Finished(self.name))
+
+    def end_run(self) -> None:
+        self._surroundings.tell(Ended())
+
+    def say(self, text: str) -> None:
+        self._surroundings.tell(Event(self.name, self.now(), str(text)))
+
+    # What the scheduler calls. Each may raise NodeFailure.
+
+    def start(self, as_fallback: bool | None = None) -> None:
+        """`as_fallback` is None unless an earlier process has settled that already."""
+        fallback = self._plan.fallback
+        if as_fallback and fallback:
+            self._recipe = fallback
+        try:
+            try:
+                self._begin()
+            except NoDevice as absence:
+                if fallback is None or as_fallback is not None or self._names_its_device():
+                    raise
+                self._surroundings.tell(FellBack(self.name, explain(absence)))
+                self._recipe = fallback
+                self._begin()
+        except NODE_ERRORS as error:
+            self._fail(error)
+        unused = self._plan.links - set(self._recipe.links)
+        self._switchboard.hang_up(unused)
+
+    def poll(self) -> float:
+        """Step if there is cause to. Returns when the next step is due."""
+        now = self.now()
+        due = self.timer.deadline
+        if due <= now:
+            missed = self.timer.pass_by(now)
+            if missed:
+                self.stats.counters[MISSED] += missed
+        if not self.running or self._finished:
+            if self._revive and due <= now:
+                self._revive()
+            return math.inf if self._finished else self.timer.deadline
+        for ring in self._wakers:
+            sent = ring.notice()
+            if sent is not None and sent < due:
+                due = min(sent, now)
+        if self.woken:
+            self.woken = False
+            due = min(due, now)
+        if due <= now:
+            self.step(now - due)
+        return self.timer.deadline
+
+    def wait(self, timeout: float) -> None:
+        """Let a device-paced node block, and step it if data came."""
+        try:
+            ready = self.node.wait(timeout)
+        except NODE_ERRORS as error:
+            self._fail(error)
+        else:
+            if ready:
+                self.step(0)
+
+    def step(self, late: float) -> None:
+        began = perf_counter()
+        try:
+            self._work()
+        except NODE_ERRORS as error:
+            self._fail(error)
+        else:
+            self.stats.steps.add(perf_counter() - began)
+            self.stats.lateness.add(late)
+
+    def last_step(self) -> None:
+        """Step once more if anything has arrived since the last time."""
+        if self.active and not self.paced and self._has_unread():
+            self.step(0)
+
+    def stop(self) -> None:
+        try:
+            self._shut()
+        except NODE_ERRORS as error:
+            raise NodeFailure(self.name, error) from error
+
+    @property
+    def active(self) -> bool:
+        return self.running and not self._finished
+
+    # What a kind of task may override.
+
+    def _open(self) -> None:
+        self.node.start()
+
+    def _schedule(self) -> None:
+        node = self.node
+        if node.rate is not None and not self.paced:
+            self.timer.tick_at(node.rate, self.now())
+        elif self._recipe.woken_by_news and self._recipe.links:
+            self._wakers = self._input_rings()
+        elif not self.paced and self.timer.deadline == math.inf:
+            self.timer.alarm_at(self.now())  # nothing else would ever step it
+
+    def _work(self) -> None:
+        self.node.step()
+
+    def _close(self) -> None:
+        self.node.stop()
+
+    def _has_unread(self) -> bool:
+        rings = self._input_rings()
+        return self.woken or any(ring.notice() is not None for ring in rings)
+
+    # The rest.
+
+    def _begin(self) -> None:
+        declaration = self._surroundings.declaration_for(self._recipe)
+        node = self.node = self._assembler.build(declaration, self._recipe)
+        node._sensepipe_host = self
+        self.finite, self.paced = node.is_finite(), is_paced(node)
+        if self.run.virtual and node.is_live():
+            raise NoDevice("live devices count as absent in virtual time")
+        self._resume()
+
+    def _resume(self) -> None:
+        self.timer, self._wakers = Timer(), []
+        self._open()
+        self.running, self._revive = True, None
+        self._schedule()
+
+    def _shut(self) -> None:
+        if self.running:
+            self.running = False
+            self._close()
+
+    def _input_rings(self) -> list[Reader]:
+        return [self._switchboard.reader(link) for link in self._recipe.links]
+
+    def _names_its_device(self) -> bool:
+        return any(getattr(self.node, key, None) is not None for key in ("file", "serial"))
+
+    def _fail(self, error: BaseException) -> None:
+        if isinstance(error, NodeFailure):  # a projector's, passing through its renderer
+            raise error
+        unplugged = isinstance(error, Disconnected) and self.running
+        try:
+            self._shut()
+        except NODE_ERRORS as second:
+            if not isinstance(second, DeviceError):
+                self.say(f"stop() also {explain(second)}")
+        if unplugged:
+            self.say(f"disconnected: {explain(error).rstrip('.')}. Waiting for it to come back.")
+            self._later(self._reconnect, RECONNECT_EVERY)
+        elif self._plan.restart and not isinstance(error, BadFile):
+            delay = self._backoff.delay(self.now())
+            self.say(explain(error))
+            self.say(f"restarting in {delay:g} s.")
+            self._later(self._restart, delay)
+        else:
+            self.timer, self._revive = Timer(), None
+            raise NodeFailure(self.name, error) from error
+
+    def _later(self, revive: Callable[[], None], delay: float) -> None:
+        self.timer, self._revive = Timer(), revive
+        self.timer.alarm_at(self.now() + delay)
+
+    def _reconnect(self) -> None:
+        try:
+            self._resume()
+        except DeviceError:
+            self._later(self._reconnect, RECONNECT_EVERY)
+        except NODE_ERRORS as error:
+            self._fail(error)
+        else:
+            self.say("connected again.")
+
+    def _restart(self) -> None:
+        self.stats.counters[RESTARTS] += 1
+        try:
+            self._begin()
+        except NODE_ERRORS as error:
+            self._fail(error)

@@ -1,0 +1,56 @@
+"""Annotations for settings that need more care than their plain type gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from sensepipe.errors import closest
+
+
+@dataclass(frozen=True)
+class Check:
+    """In `Annotated[T, Check(test)]`, `test(value)` raises ValueError with what to tell the user.
+
+    `label` stands for the type in the node reference.
+    """
+
+    test: Callable[[Any], object]
+    label: str | None = None
+
+
+def between(low: float, high: float, unit: str = "") -> Check:
+    """Refuse numbers outside a range, naming the unit that the setting is in."""
+
+    def test(value: float) -> None:
+        if not low <= value <= high:
+            raise ValueError(f"must be from {low:g} to {high:g} {unit}".strip() + f", not {value:g}.")
+
+    return Check(test)
+
+
+def rgb(color: str | tuple[float, float, float]) -> tuple[float, float, float]:
+    """A colour's sRGB components, each from 0 to 1."""
+    if not isinstance(color, str):
+        if not all(0 <= component <= 1 for component in color):
+            raise ValueError('red, green and blue each run from 0 to 1. Or write "#rrggbb".')
+        return color
+    from PIL import ImageColor
+
+    try:
+        red, green, blue, *_ = ImageColor.getrgb(color)
+    except ValueError:
+        name = closest(color, ImageColor.colormap) or "red"
+        raise ValueError(f'"{color}" is not a colour. Try "{name}" or "#rrggbb".') from None
+    return red / 255, green / 255, blue / 255
+
+
+Color = Annotated[str | tuple[float, float, float], Check(rgb, "a colour")]
+"""A CSS colour name, "#rrggbb", or sRGB components from 0 to 1."""
+
+Length = Annotated[float, between(1e-6, 1e4, "metres")]
+
+OUTPUT = "output"
+
+OutputPath = Annotated[Path, OUTPUT]
+"""A file to write, relative to the current folder. If the name is taken, it gains a number."""

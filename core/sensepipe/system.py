@@ -1,0 +1,70 @@
+"""The Python calls that tie sensepipe to Linux. The native ones are in `ext/`."""
+
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Collection
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def shared_memory(label: str, size: int) -> int:
+    """A sparse file of zeros with no name, which vanishes with its last user."""
+    fd = os.memfd_create(f"sensepipe:{label[:60]}")
+    os.ftruncate(fd, size)
+    return fd
+
+
+def new_bell() -> int:
+    """A file descriptor that one process sleeps on, and others ring."""
+    return os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+
+
+def ring_bell(bell: int) -> None:
+    os.eventfd_write(bell, 1)
+
+
+def allow_many_files() -> None:
+    """Each port costs a descriptor or two, and the usual soft limit is 1024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16384)), hard))
+
+
+def on_stop_signal(handler: Callable[[int], None]) -> None:
+    """Call `handler` with the signal's number when the process is asked to end."""
+    for number in STOP_SIGNALS:
+        under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not under_nohup:
+            signal.signal(number, lambda number, _frame: handler(number))
+
+
+def spawn(
+    module: str, arguments: list[str], fds: Collection[int], stdout: int | None, stderr: int | None
+) -> "subprocess.Popen[bytes]":
+    """Run a module in a process group of its own, which the terminal's Ctrl-C does not reach."""
+    # A pool of spinning BLAS threads in every process would starve the others.
+    environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=stderr,
+        pass_fds=tuple(fds),
+        env=environment,
+        process_group=0,
+    )
+
+
+def kill_group(process: "subprocess.Popen[bytes]") -> None:
+    """Kill a spawned process, and whatever it spawned."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def describe_exit(status: int) -> str:
+    if status < 0:
+        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}"

@@ -1,0 +1,156 @@
+"""Drives one node in virtual time.
+
+    with Rig(Lift, height=0.5) as rig:
+        rig.send("pose", Pose(position=vec(0, 1, 0)))
+        assert rig.sent("lifted")[-1].position[1] == 1.5
+
+The node runs on the real scheduler and rings, and its own exceptions reach the test.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from sensepipe.channels.inlet import Inlet, opener
+from sensepipe.channels.outlet import Outlet
+from sensepipe.channels.schema import schema_of
+from sensepipe.declarations import Port, declaration_of
+from sensepipe.errors import BadPipeline, Problem
+from sensepipe.graph.making import is_paced, make
+from sensepipe.graph.plan import Given, Link, NodePlan, Origins, Plan, Recipe
+from sensepipe.graph.values import Converter
+from sensepipe.messages.raw import Raw
+from sensepipe.node import Filter, Frame, Node, Run, Sink
+from sensepipe.plugins import Plugins, load
+from sensepipe.ports import In, Out
+from sensepipe.records import Message
+from sensepipe.runtime.clocks import VirtualClock
+from sensepipe.runtime.failures import NodeFailure
+from sensepipe.runtime.frames import ProjectorTask
+from sensepipe.runtime.protocol import Ended, Event, Finished, News
+from sensepipe.runtime.resources import Resources
+from sensepipe.runtime.scheduler import schedule
+from sensepipe.runtime.switchboard import Switchboard
+from sensepipe.runtime.task import Surroundings
+
+
+class Rig:
+    """A node, by class or by type name, with its settings. Each input has one source: the test."""
+
+    def __init__(self, node: type[Node] | str, /, **settings: Any) -> None:
+        self.said: list[str] = []
+        """What the node, or the runtime on its behalf, has told the user."""
+        self.finished = False
+        """Whether the node has called `finish` or `end_run`."""
+        cls = load(Plugins.installed().nodes.target(node)) if isinstance(node, str) else node
+        declaration = declaration_of(cls)
+        plan, self._ports = _plan_around(cls, settings)
+        self._clock = VirtualClock()
+        self._resources = Resources(plan)
+        run = Run("test", headless=True, virtual=True)
+        self._switchboard = Switchboard(plan, "", self._resources.handles, lossless=True)
+        surroundings = Surroundings(
+            run, plan.origins, self._switchboard, self._clock, self._hear, lambda _: declaration
+        )
+        self._woken_by_news = plan.nodes[0].recipe.woken_by_news
+        self._scheduler = schedule(plan.nodes[:1], surroundings)
+        (self._task,) = self._scheduler.tasks
+        self._ends = {name: self._far_end(name, port) for name, port in self._ports.items()}
+
+    def __enter__(self) -> Self:
+        with self._own_errors():
+            self._task.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            with self._own_errors():
+                self._task.stop()
+        finally:
+            self._resources.close()
+
+    @property
+    def node(self) -> Any:
+        return self._task.node
+
+    @property
+    def now(self) -> float:
+        return self._clock.now()
+
+    def send(self, port: str, message: Message) -> None:
+        """Put a message on an input. A node that news wakes steps at once."""
+        self._ends[port].send(message)
+        with self._own_errors():
+            if self._woken_by_news:
+                self._task.poll()
+
+    def run(self, seconds: float = math.inf) -> None:
+        """Let time pass, taking the steps that fall before its end, or until the node finishes."""
+        with self._own_errors():
+            self._scheduler.run(self.now + seconds)
+
+    def frame(self, ahead: float = 0, size: tuple[int, int] = (1280, 720)) -> None:
+        """Step a projector, for a frame that will be seen `ahead` seconds from now."""
+        if not isinstance(self._task, ProjectorTask):
+            raise TypeError("only a Projector is stepped by frames")
+        with self._own_errors():
+            self._task.step_for(Frame(self.now + ahead, size))
+
+    def sent(self, port: str) -> list[Any]:
+        """What the node has sent on an output since this was last asked."""
+        return list(self._ends[port])
+
+    def _far_end(self, name: str, port: Port) -> Any:
+        if port.kind is Out:
+            link = _link("node", name, port)
+            ring = self._switchboard.reader(link)
+            return Inlet(link.output, ring, opener(port.message, link.schema), _NoTally())
+        writer = self._switchboard.writers[f"test.{name}"]
+        return Outlet(name, port.message, writer, self._clock.now, self._clock.now)
+
+    def _hear(self, news: News) -> None:
+        if isinstance(news, Event):
+            self.said.append(news.text)
+        elif isinstance(news, Finished | Ended):
+            self.finished = True
+            self._scheduler.halt()
+
+    @contextmanager
+    def _own_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except NodeFailure as failure:
+            raise (failure.__cause__ or failure) from None
+
+
+class _NoTally:
+    def received(self, time: float) -> None: ...
+    def skipped(self, count: int) -> None: ...
+    def lost(self, count: int) -> None: ...
+
+
+def _link(node: str, name: str, port: Port) -> Link:
+    schema = None if port.message is Raw else schema_of(port.message)
+    return Link(node, name, 0, schema, queued=port.kind is not In)
+
+
+def _plan_around(cls: type[Node], settings: dict[str, Any]) -> tuple[Plan, dict[str, Port]]:
+    """A plan of the node, and of a second that stands for the test at the far end of each port."""
+    declaration = declaration_of(cls)
+    origins = Origins(str(Path.cwd()), str(Path.cwd()))
+    given = {name: Given((name,), value) for name, value in settings.items()}
+    problems: list[Problem] = []
+    values = Converter(origins, problems).fields(cls.__name__, (), given, declaration.settings)
+    if problems or (problems := list((node := make(declaration, values)).check())):
+        raise BadPipeline(cls.__name__, problems)
+    ports = declaration.ports_of(node)
+    inputs = {k: (_link("test", k, port),) for k, port in ports.items() if port.kind is not Out}
+    outputs = {k: (_link("node", k, port),) for k, port in ports.items() if port.kind is Out}
+    woken = declaration.kind in (Filter, Sink) and node.rate is None and not is_paced(node)
+    nodes = (
+        NodePlan("node", Recipe(cls.__name__, "", given, {**inputs}, tuple(outputs), woken)),
+        NodePlan("test", Recipe("test", "", {}, {**outputs}, tuple(inputs), False)),
+    )
+    return Plan("test", nodes, origins), ports

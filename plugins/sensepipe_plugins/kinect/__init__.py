@@ -1,0 +1,10 @@
+"""Kinect and other OpenNI2 depth cameras."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {
+        "kinect.camera": "sensepipe_plugins.kinect.camera:Camera",
+    }

@@ -1,0 +1,11 @@
+"""Projectors, which give renderers their views."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {
+        "project.screen": "sensepipe_plugins.project.screen:Screen",
+        "project.camera": "sensepipe_plugins.project.camera:Camera",
+    }
