@@ -209,6 +209,14 @@ cdef class Writer(Ring):
             self.bells[self.bell_count] = bell
             self.bell_count += 1
 
+    def forewarn(self):
+        """Start waking the readers, for a message that is about to be written.
+
+        Rousing an idle core takes longer than encoding a message, so the two may as well
+        overlap. A reader that is up too soon finds nothing, and is rung again.
+        """
+        self.ring_bells()
+
     def borrow(self, Py_ssize_t size):
         """Lend the first `size` bytes of a future message, or None past the writer's share."""
         if not 0 <= size <= SLOT_BYTES:
@@ -262,13 +270,17 @@ cdef class Writer(Ring):
         return self.slot_data(entry.slot)
 
     cdef void publish(self, Entry* entry) noexcept nogil:
-        cdef uint64_t sequence = self.shared.head + 1, one = 1
-        cdef int index
+        cdef uint64_t sequence = self.shared.head + 1
         if entry.slot != IN_ARENA:
             self.shared.slots[entry.slot].sequence = sequence
         fence_release()  # pairs with the fence in describe
         self.shared.log[sequence % LOG_LENGTH] = entry[0]
         store(&self.shared.head, sequence)  # pairs with every load of head
+        self.ring_bells()
+
+    cdef void ring_bells(self) noexcept nogil:
+        cdef uint64_t one = 1
+        cdef int index
         for index in range(self.bell_count):
             write(self.bells[index], &one, sizeof(one))
 

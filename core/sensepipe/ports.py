@@ -1,60 +1,54 @@
 """The ports that a node declares, by annotating its class."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from enum import Enum
-from typing import Any, Generic, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from numpy.typing import DTypeLike, NDArray
 
 from sensepipe.records import Message
 
-M = TypeVar("M", bound=Message)
+M_co = TypeVar("M_co", bound=Message, covariant=True)
+M_contra = TypeVar("M_contra", bound=Message, contravariant=True)
 
 
-class In(ABC, Generic[M]):
+class In(Protocol[M_co]):
     """An input of state, where only the newest counts."""
 
-    @abstractmethod
-    def latest(self) -> M | None:
+    def latest(self) -> M_co | None:
         """The newest message, or None before the first."""
 
-    @abstractmethod
-    def fresh(self) -> M | None:
+    def fresh(self) -> M_co | None:
         """The newest message, or None if it has been read already."""
 
-    @abstractmethod
-    def at(self, time: float) -> M | None:
+    def at(self, time: float) -> M_co | None:
         """The state at a recent time: poses are interpolated, and never extrapolated."""
 
 
-class Queue(ABC, Generic[M]):
+class Queue(Protocol[M_co]):
     """An input of events, where each counts."""
 
-    @abstractmethod
-    def __iter__(self) -> Iterator[M]:
+    def __iter__(self) -> Iterator[M_co]:
         """Every message since last time, in order."""
 
 
-class Reader(In[M], Queue[M]):
+class Reader(In[M_co], Queue[M_co], Protocol[M_co]):
     """One of the sources of a `Many`, to be read in either way."""
 
     source: str
     """The output that it reads, as "node.port"."""
 
 
-class Many(tuple[Reader[M], ...]):
+class Many(tuple[Reader[M_co], ...]):
     """An input from several sources: a reader for each, in the order that they were listed."""
 
 
-class Out(ABC, Generic[M]):
+class Out(Protocol[M_contra]):
     """An output. Sending never waits for a reader."""
 
-    @abstractmethod
-    def send(self, message: M) -> None:
+    def send(self, message: M_contra) -> None:
         """Publish a copy of the message. Any thread may call this."""
 
-    @abstractmethod
     def empty(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """An array to fill and put in the next message, which is then sent without copying it.
 

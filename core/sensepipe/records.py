@@ -1,7 +1,7 @@
 """The bases of all messages."""
 
 import math
-from typing import Any, Self, dataclass_transform
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import msgspec
 import numpy as np
@@ -42,6 +42,9 @@ class Message(Record):
     def toward(self, later: Self, fraction: float) -> Self:
         """The state part of the way to `later`, for `In.at`. Unless overridden, this one."""
         return self
+
+
+M = TypeVar("M", bound=Message)
 
 
 def _same(a: Any, b: Any) -> bool:

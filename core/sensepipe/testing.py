@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from sensepipe.channels.inlet import Inlet, opener
-from sensepipe.channels.outlet import Outlet
+from sensepipe.channels._inlet import Tally
+from sensepipe.channels._outlet import Outlet
+from sensepipe.channels.inputs import open_inlet
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import Port, declaration_of
 from sensepipe.errors import BadPipeline, Problem
@@ -106,7 +107,9 @@ class Rig:
         if port.kind is Out:
             link = _link("node", name, port)
             ring = self._switchboard.reader(link)
-            return Inlet(link.output, ring, opener(port.message, link.schema), _NoTally())
+            ages = self._switchboard.stats["test"].inputs[name]
+            tally = Tally(ages.add, ages.counters, self._clock.now)
+            return open_inlet(link.output, ring, port.message, link.schema, tally)
         writer = self._switchboard.writers[f"test.{name}"]
         return Outlet(name, port.message, writer, self._clock.now, self._clock.now)
 
@@ -123,12 +126,6 @@ class Rig:
             yield
         except NodeFailure as failure:
             raise (failure.__cause__ or failure) from None
-
-
-class _NoTally:
-    def received(self, time: float) -> None: ...
-    def skipped(self, count: int) -> None: ...
-    def lost(self, count: int) -> None: ...
 
 
 def _link(node: str, name: str, port: Port) -> Link:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from sensepipe.channels._ring import Lease, Reader, Writer
-from sensepipe.channels.inlet import Parcel
+
+Parcel = tuple[float, float, bytes | Lease]
 
 
 class LosslessReader(Reader):

@@ -4,12 +4,11 @@ import json
 
 import numpy as np
 
-from sensepipe.channels.layout import Decoder, Encoder
+from sensepipe.channels._layout import Decoder, Encoder
 from sensepipe.channels.schema import schema_of
 from sensepipe.errors import BadMessage
 from sensepipe.messages.raw import Raw
-from sensepipe.ports import M
-from sensepipe.records import Message
+from sensepipe.records import M, Message
 
 
 def pack(message: Message) -> Raw:
@@ -23,5 +22,5 @@ def unpack(raw: Raw, message: type[M]) -> M:
     if raw.schema != schema_of(message):
         name = json.loads(raw.schema).get("record")
         if name != message.__name__:
-            raise BadMessage(f"a {name} where a {message.__name__} is needed")
+            raise BadMessage(f"not a {message.__name__}, but a {name}")
     return Decoder(message).decode(raw.data).replace(time=raw.time)

@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import msgspec
 import numpy as np
 
-from sensepipe.channels.layout import declared_dtype
+from sensepipe.channels import dtypes
 from sensepipe.declarations import REQUIRED, Setting
 from sensepipe.errors import Problem, closest, suggest
 from sensepipe.graph.plan import Given, Origins, Place, spell
@@ -146,19 +146,15 @@ class Converter:
         return self._fault(place, f'there is no file or folder "{name}". {hint}')
 
     def _array(self, value: Any, annotation: Any, place: Place) -> Any:
-        dtype = declared_dtype(annotation)
         try:
-            given = np.array(value)
-            usable = given.dtype.kind in "biuf" and np.isfinite(given).all()
-        except ValueError:
-            usable = False
-        if not usable:
+            if not np.isfinite(value).all():
+                raise ValueError
+        except (TypeError, ValueError):
             return self._fault(place, f"needs a list of finite numbers, not {_show(value)}.")
-        with np.errstate(all="ignore"):
-            array = given.astype(dtype or given.dtype)
-        if array.dtype.kind != "f" and not np.array_equal(array, given):
-            return self._fault(place, f"needs whole numbers that fit in {dtype}.")
-        return array
+        try:
+            return dtypes.convert(np.array(value), dtypes.declared_dtype(annotation)).copy()
+        except ValueError as error:
+            return self._fault(place, f"{error}.")
 
     def _leaf(self, value: Any, annotation: Any, place: Place) -> Any:
         if isinstance(value, float) and not math.isfinite(value):

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sensepipe.channels.inlet import Inlet, Unwired, opener
-from sensepipe.channels.outlet import Outlet
+from sensepipe.channels._inlet import Inlet, Tally
+from sensepipe.channels._outlet import Outlet
+from sensepipe.channels.inputs import Unwired, open_inlet
 from sensepipe.declarations import Declaration, Port
 from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.making import make
@@ -15,32 +16,8 @@ from sensepipe.graph.plan import Link, Origins, Recipe
 from sensepipe.graph.values import Converter
 from sensepipe.node import Node, Projector
 from sensepipe.ports import In, Many, Out
-from sensepipe.runtime.stats import LOST, SKIPPED, Measured
 from sensepipe.runtime.switchboard import Switchboard
 from sensepipe.settings import OutputPath
-
-
-class InputTally:
-    """Counts what passes one input, and remembers the time of the last message read."""
-
-    def __init__(self, ages: Measured, now: Callable[[], float]) -> None:
-        self._add_age = ages.add
-        self._counters = ages.counters
-        self._now = now
-        self._last_time: float | None = None
-
-    def received(self, time: float) -> None:
-        self._last_time = time
-        self._add_age(self._now() - time)
-
-    def skipped(self, count: int) -> None:
-        self._counters[SKIPPED] += count
-
-    def lost(self, count: int) -> None:
-        self._counters[LOST] += count
-
-    def last_time(self) -> float:
-        return self._now() if self._last_time is None else self._last_time
 
 
 @dataclass
@@ -56,7 +33,7 @@ class Assembler:
             if setting.annotation in (OutputPath, OutputPath | None) and getattr(node, name):
                 setattr(node, name, self._unused(getattr(node, name)))
         ages = self.switchboard.stats[self.name].inputs
-        tallies = {name: InputTally(ages[name], self.now) for name in recipe.inputs}
+        tallies = {name: Tally(ages[name].add, ages[name].counters, self.now) for name in recipe.inputs}
         default_time = self.now
         if tallies and (recipe.woken_by_news or declaration.kind is Projector):
             default_time = next(iter(tallies.values())).last_time
@@ -87,8 +64,8 @@ class Assembler:
         numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
         return next(free for free in itertools.chain([path], numbered) if not free.exists())
 
-    def _inlet(self, port: Port, link: Link, tally: InputTally) -> Inlet[Any]:
+    def _inlet(self, port: Port, link: Link, tally: Tally) -> Inlet:
         ring = self.switchboard.reader(link)
         # To a restarted node, the last state is news again; events that it has taken are not.
         ring.noticed = 0 if port.kind is In else ring.cursor
-        return Inlet(link.output, ring, opener(port.message, link.schema), tally)
+        return open_inlet(link.output, ring, port.message, link.schema, tally)

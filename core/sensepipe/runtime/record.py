@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, Plan, Recipe
 from sensepipe.runtime.resources import Resources
-from sensepipe.runtime.stats import LOST, MISSED, RESTARTS, SKIPPED, Measured
+from sensepipe.runtime.stats import MISSED, RESTARTS, Measured
 
 
 class RunRecord:

@@ -10,7 +10,6 @@ from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
 
 MISSED, RESTARTS, HEARTBEAT = range(3)
-SKIPPED, LOST = range(2)
 _COUNTERS = 3
 
 Words = NDArray[np.uint64]

@@ -1,0 +1,28 @@
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sensepipe.channels._ring import Reader
+
+SKIPPED: int
+LOST: int
+
+class Tally:
+    def __init__(
+        self, add_age: Callable[[float], None], counters: memoryview, now: Callable[[], float]
+    ) -> None: ...
+    def last_time(self) -> float: ...
+
+class Inlet:
+    source: str
+    def __init__(
+        self,
+        source: str,
+        ring: Reader,
+        decode: Callable[[Any], Any],
+        stamp: Callable[..., Any] | None,
+        tally: Tally,
+    ) -> None: ...
+    def latest(self) -> Any: ...
+    def fresh(self) -> Any: ...
+    def at(self, time: float) -> Any: ...
+    def __iter__(self) -> Iterator[Any]: ...

@@ -1,0 +1,15 @@
+from typing import Any, Generic
+
+from numpy.typing import NDArray
+
+from sensepipe.records import M, Message
+
+def refuse_oversize(size: int) -> None: ...
+
+class Encoder:
+    used_in_place: bool
+    def encode(self, message: Message, in_place: NDArray[Any] | None = None) -> list[Any]: ...
+
+class Decoder(Generic[M]):
+    def __init__(self, message: type[M]) -> None: ...
+    def decode(self, data: Any) -> M: ...

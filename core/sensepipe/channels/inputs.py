@@ -1,0 +1,46 @@
+"""What stands behind an input port: an inlet that reads the right type, or nothing."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from sensepipe.channels._inlet import Inlet, Tally
+from sensepipe.channels._layout import Decoder
+from sensepipe.channels._ring import Reader
+from sensepipe.channels.raw import unpack
+from sensepipe.messages.raw import Raw
+from sensepipe.records import Message
+
+
+def open_inlet(
+    source: str, ring: Reader, message: type[Message], schema: str | None, tally: Tally
+) -> Inlet:
+    """Read `message`s from an output that sends `schema`, or `Raw` if that is None."""
+    stamp = Raw.replace if message is Raw else None
+    return Inlet(source, ring, _decoder(message, schema), stamp, tally)
+
+
+def _decoder(message: type[Message], schema: str | None) -> Callable[[Any], Message]:
+    if schema is None and message is not Raw:
+        unwrap = Decoder(Raw).decode
+        return lambda data: unpack(unwrap(data), message)
+    if schema is not None and message is Raw:
+        return lambda data: Raw(schema=schema, data=np.frombuffer(data, np.uint8))
+    return Decoder(message).decode
+
+
+class Unwired:
+    """An optional input with no source."""
+
+    def latest(self) -> None:
+        return None
+
+    def fresh(self) -> None:
+        return None
+
+    def at(self, time: float) -> None:
+        return None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(())

@@ -1,0 +1,72 @@
+"""The sending end of a ring, as an `Out` port."""
+
+import math
+import threading
+
+import msgspec
+import numpy as np
+
+from sensepipe.channels._layout import Decoder, Encoder, refuse_oversize
+from sensepipe.channels._ring import SMALL_BYTES
+from sensepipe.errors import BadMessage
+
+cdef object replace = msgspec.structs.replace
+
+
+cdef class Outlet:
+    """`default_time` is for messages that have none, and `now` stamps their sending."""
+
+    cdef object name, message_type, writer, write, forewarn, now, default_time, encoder, encode
+    cdef object lease, lent
+    cdef object one_sender
+    cdef bint proven
+
+    def __init__(self, name, message_type, writer, now, default_time):
+        self.name = name
+        self.message_type = message_type
+        self.writer, self.write, self.forewarn = writer, writer.write, writer.forewarn
+        self.now = now
+        self.default_time = default_time
+        self.encoder = Encoder()
+        self.encode = self.encoder.encode
+        self.one_sender = threading.Lock()
+
+    def send(self, message):
+        if type(message) is not self.message_type and not isinstance(message, self.message_type):
+            wanted, given = self.message_type.__name__, type(message).__name__
+            raise BadMessage(f"{self.name} sends a {wanted}, but was given a {given}")
+        self.forewarn()
+        time = message.time
+        if time != time:
+            time = self.default_time()
+            message = replace(message, time=time)
+        with self.one_sender:
+            if not self.proven:
+                self.prove(message)
+            parts = self.encode(message, self.lent)
+            if self.lent is not None and self.encoder.used_in_place:
+                self.lent.flags.writeable = False
+                self.write(parts, time, self.now(), self.lease)
+                self.lent = self.lease = None
+            else:
+                self.write(parts, time, self.now())
+
+    def empty(self, shape, dtype):
+        size = math.prod(np.broadcast_shapes(shape)) * np.dtype(dtype).itemsize
+        refuse_oversize(size)
+        with self.one_sender:
+            self.lent = self.lease = None
+            if size > SMALL_BYTES:
+                self.lease = self.writer.borrow(size)
+            if self.lease is None:
+                return np.empty(shape, dtype)
+            self.lent = np.ndarray(shape, dtype, self.lease)
+            return self.lent
+
+    cdef prove(self, message):
+        """Read the first message back, so that a wrong field fails at the line that sent it.
+
+        Readers check every message anyway, and name its sender.
+        """
+        Decoder(self.message_type).decode(b"".join(self.encode(message)))
+        self.proven = True
