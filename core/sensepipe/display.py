@@ -16,7 +16,7 @@ Pixels = Annotated[int, between(1, 8192, "pixels")]
 
 
 class Display(Protocol):
-    """Somewhere to draw. For each frame the runtime calls `begin`, `targets`, then `present`."""
+    """Somewhere to draw. Each frame is `activate`, `begin`, `targets`, then `present`."""
 
     @property
     def ctx(self) -> Any:
@@ -26,8 +26,11 @@ class Display(Protocol):
     def rate(self) -> float:
         """Frames a second."""
 
+    def activate(self) -> None:
+        """Make the context current. Other displays may share the process."""
+
     def begin(self) -> Frame:
-        """Take up the context, and pass on the user's input."""
+        """Pass on the user's input."""
 
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         """Clear the frame, and yield each view with its place in the frame bound."""

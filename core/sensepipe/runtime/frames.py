@@ -47,6 +47,7 @@ class RendererTask(Task):
 
     def _work(self) -> None:
         node, display = self.node, self.node.display
+        display.activate()
         frame = display.begin()
         for projector in self.projectors:
             projector.step_for(frame)
@@ -63,6 +64,7 @@ class RendererTask(Task):
 
     def _close(self) -> None:
         with closing(self.node.display) as display:
+            display.activate()
             try:
                 if self.run.snapshots and self._has_drawn:
                     from PIL import Image

@@ -8,3 +8,8 @@ def sensepipe_nodes() -> dict[str, str]:
     return {
         "render.window": "sensepipe_plugins.render.window:Window",
     }
+
+
+@sensepipe.hookimpl
+def sensepipe_displays() -> dict[str, str]:
+    return {"window": "sensepipe_plugins.render.displays:open_display"}

@@ -1,6 +1,10 @@
 """Scenes, and the meshes that they name."""
 
 import sensepipe
+from sensepipe_plugins.scene.loading import load_surface
+from sensepipe_plugins.scene.surface import Part, Surface, linear, model_matrix
+
+__all__ = ["Part", "Surface", "linear", "load_surface", "model_matrix"]
 
 
 @sensepipe.hookimpl

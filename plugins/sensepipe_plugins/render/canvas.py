@@ -1,0 +1,63 @@
+"""The framebuffer that a frame is drawn in, whatever shows it afterwards."""
+
+from collections.abc import Iterator, Sequence
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe import Color, View, rgb
+
+GET_OPENGL = "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
+
+
+def is_software(ctx: moderngl.Context) -> bool:
+    return any(name in ctx.info["GL_RENDERER"] for name in ("llvmpipe", "softpipe", "SWR"))
+
+
+class Canvas:
+    def __init__(
+        self, ctx: moderngl.Context, size: tuple[int, int], background: Color, samples: int | None
+    ) -> None:
+        self._ctx = ctx
+        self._background = rgb(background)
+        wanted = min(samples or (1 if is_software(ctx) else 4), ctx.max_samples)
+        self._samples = wanted if wanted > 1 else 0
+        self._allocate(size)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self.size:
+            for resource in self._resources:
+                resource.release()
+            self._allocate(size)
+
+    def targets(self, views: Sequence[View]) -> Iterator[View]:
+        self._drawn.use()
+        self._drawn.scissor = None
+        self._drawn.clear(*self._background, alpha=1)
+        for view in views:
+            left, bottom, width, height = np.multiply(view.viewport, self.size * 2)
+            x, y = round(left), round(bottom)
+            self._drawn.use()
+            self._drawn.viewport = (x, y, round(left + width) - x, round(bottom + height) - y)
+            self._ctx.enable_only(moderngl.DEPTH_TEST)
+            yield view
+        if self._drawn is not self.finished:
+            self._ctx.copy_framebuffer(self.finished, self._drawn)
+
+    def picture(self) -> NDArray[np.uint8]:
+        width, height = self.size
+        pixels = self.finished.read((0, 0, width, height), components=3)
+        return np.frombuffer(pixels, np.uint8).reshape(height, width, 3)[::-1]
+
+    def _allocate(self, size: tuple[int, int]) -> None:
+        ctx = self._ctx
+        self.size = size
+        color = ctx.renderbuffer(size, samples=self._samples)
+        depth = ctx.depth_renderbuffer(size, samples=self._samples)
+        self._drawn = self.finished = ctx.framebuffer(color, depth)
+        self._resources = [self._drawn, color, depth]
+        if self._samples:
+            resolved = ctx.renderbuffer(size)
+            self.finished = ctx.framebuffer(resolved)
+            self._resources += [self.finished, resolved]

@@ -1,0 +1,45 @@
+"""Normals for meshes that bring none: smooth over curves, sharp at edges."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe.geometry import Floats
+
+_SMOOTH_WITHIN = np.cos(np.radians(50))
+_ROUNDS = 6
+
+
+def smooth_normals(
+    vertices: Floats, triangles: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """Split vertices along edges. Gives each new vertex's old one, new triangles, and normals.
+
+    The faces at a point are gathered into sheets: each round, one face that is left takes in
+    those that lie nearly flat with it.
+    """
+    a, b, c = np.moveaxis(vertices[triangles], 1, 0)
+    areas = np.repeat(np.cross(b - a, c - a), 3, axis=0)
+    facing = _unit(areas)
+    corner_vertex = triangles.ravel()
+    # STL repeats every vertex, and texture seams repeat some.
+    _, point_of = np.unique(np.ascontiguousarray(vertices + 0.0).view("V24").ravel(), return_inverse=True)
+    point = point_of[corner_vertex]
+    sheet = np.arange(len(point))  # the corner that leads each corner's sheet
+    left = np.flatnonzero(facing.any(axis=1))
+    for _ in range(_ROUNDS):
+        leader = np.empty(len(vertices), np.intp)
+        leader[point[left]] = left
+        leaders = leader[point[left]]
+        joins = np.einsum("ij,ij->i", facing[left], facing[leaders]) > _SMOOTH_WITHIN
+        sheet[left[joins]] = leaders[joins]
+        left = left[~joins]
+    sums = np.column_stack([np.bincount(sheet, areas[:, k], len(sheet)) for k in range(3)])
+    _, first, corners = np.unique(
+        sheet * len(vertices) + corner_vertex, return_index=True, return_inverse=True
+    )
+    return corner_vertex[first], corners.reshape(-1, 3), _unit(sums[sheet[first]])
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)

@@ -1,0 +1,35 @@
+"""A display with no window, through EGL."""
+
+import moderngl
+
+from sensepipe import Frame, NoDevice, Renderer
+from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
+
+
+class Offscreen:
+    rate = 60.0
+
+    def __init__(self, renderer: Renderer) -> None:
+        self._renderer = renderer
+        try:
+            self.ctx = moderngl.create_context(
+                330, standalone=True, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1"
+            )
+        except Exception as error:  # moderngl raises nothing more exact
+            raise NoDevice(f"OpenGL 3.3 is not available ({error}). {GET_OPENGL}") from None
+        self._canvas = Canvas(self.ctx, renderer.size, renderer.background, renderer.samples)
+        self.targets = self._canvas.targets
+        self.picture = self._canvas.picture
+
+    def activate(self) -> None:
+        self.ctx.__enter__()
+
+    def begin(self) -> Frame:
+        period = 1 / (self._renderer.rate or self.rate)
+        return Frame(self._renderer.now + period, self._canvas.size)
+
+    def present(self) -> None:
+        self.ctx.finish()  # or the driver would queue frames without end
+
+    def close(self) -> None:
+        self.ctx.release()

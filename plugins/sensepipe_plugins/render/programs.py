@@ -1,0 +1,32 @@
+"""Loads the shaders, and sets their uniforms."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import moderngl
+import numpy as np
+
+_FOLDER = Path(__file__).with_name("shaders")
+
+
+def program(ctx: moderngl.Context, vertex: str, fragment: str, *defines: str) -> moderngl.Program:
+    header = "\n".join(["#version 330", *(f"#define {name}" for name in defines), ""])
+    return ctx.program(header + _source(f"{vertex}.vert"), header + _source(f"{fragment}.frag"))
+
+
+def set_uniforms(target: moderngl.Program, **values: Any) -> None:
+    """Matrices are given as numpy has them. Uniforms that the compiler dropped are skipped."""
+    for name, value in values.items():
+        uniform: Any = target.get(name, None)
+        if uniform is None:
+            continue
+        if isinstance(value, np.ndarray):
+            uniform.write(value.astype(np.float32).tobytes(order="F"))
+        else:
+            uniform.value = value
+
+
+def _source(name: str) -> str:
+    text = (_FOLDER / f"{name}.glsl").read_text()
+    return re.sub(r'#include "(\w+)"', lambda match: _source(match[1]), text)

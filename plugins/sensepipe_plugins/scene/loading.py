@@ -1,0 +1,60 @@
+"""From what a `Model` names to its triangles."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from sensepipe import BadFile, BadMessage, Mesh
+from sensepipe_plugins.scene import shapes
+from sensepipe_plugins.scene.rabbit import rabbit
+from sensepipe_plugins.scene.surface import Part, Surface, linear
+
+Shape = Literal["box", "cone", "cylinder", "disc", "plane", "rabbit", "sphere", "torus"]
+
+MAX_FILE_BYTES = 512 << 20
+_SHAPES: dict[str, Callable[[], Part]] = {
+    "box": shapes.box,
+    "cone": shapes.cone,
+    "cylinder": shapes.cylinder,
+    "disc": shapes.disc,
+    "plane": shapes.plane,
+    "rabbit": rabbit,
+    "sphere": shapes.sphere,
+    "torus": shapes.torus,
+}
+_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".glb", ".gltf")
+
+
+def load_surface(mesh: str | Mesh) -> Surface:
+    """Load a shape, a file, or triangles from a message. Raises BadFile or BadMessage."""
+    if isinstance(mesh, Mesh):
+        colors = None if mesh.colors is None else linear(mesh.colors / 255)
+        part = Part(mesh.vertices.astype(np.float64), mesh.triangles.astype(np.intp), colors=colors)
+        try:
+            return Surface((part,))
+        except ValueError as error:
+            raise BadMessage(f"a Mesh cannot be used: {error}") from None
+    if mesh in _SHAPES:
+        return Surface((_SHAPES[mesh](),))
+    try:
+        return _read(Path(mesh))
+    except OSError as error:
+        raise BadFile(mesh, f"cannot be read: {error.strerror}.") from None
+    except (ValueError, OverflowError) as error:
+        raise BadFile(mesh, f"cannot be used as a mesh: {error}.") from None
+
+
+def _read(path: Path) -> Surface:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise ValueError(f"give one of {', '.join(_SHAPES)}, or a file of {', '.join(_SUFFIXES)}")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"it is past the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if path.suffix.lower() == ".obj":
+        from sensepipe_plugins.scene.wavefront import read_obj
+
+        return read_obj(path)
+    from sensepipe_plugins.scene.formats import read_with_trimesh
+
+    return read_with_trimesh(path)

@@ -1,0 +1,77 @@
+"""A loaded mesh, and where a model puts it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sensepipe import Model
+from sensepipe.geometry import Floats, rotation_matrix
+
+MAX_TRIANGLES = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Triangles that share a material. All but `triangles` and `texture` have a row a vertex."""
+
+    vertices: Floats
+    triangles: NDArray[np.intp]
+    normals: Floats | None = None
+    colors: Floats | None = None
+    """Linear RGB, which multiplies the texture."""
+    uv: Floats | None = None
+    """With v running up the texture."""
+    texture: NDArray[np.uint8] | None = None
+    """sRGB, top row first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Raises ValueError unless it can be drawn and touched."""
+
+    parts: tuple[Part, ...]
+    missing_files: tuple[str, ...] = ()
+    """Materials and textures that were named, but could not be read."""
+
+    def __post_init__(self) -> None:
+        count = sum(len(part.triangles) for part in self.parts)
+        if not 0 < count <= MAX_TRIANGLES:
+            raise ValueError(f"it has {count} triangles, and needs from 1 to {MAX_TRIANGLES:,}")
+        for part in self.parts:
+            if part.vertices.shape[1:] != (3,) or part.triangles.shape[1:] != (3,):
+                raise ValueError("its vertices and triangles must each be N by 3")
+            if not np.isfinite(part.vertices).all():
+                raise ValueError("it has vertices that are not finite")
+            if part.triangles.min() < 0 or part.triangles.max() >= len(part.vertices):
+                raise ValueError("a face names a vertex that is not there")
+            if part.colors is not None and part.colors.shape != part.vertices.shape:
+                raise ValueError("it needs one RGB colour for each vertex")
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """The low and the high corner of the box around the triangles."""
+        used = np.concatenate([part.vertices[np.unique(part.triangles)] for part in self.parts])
+        return np.array([used.min(axis=0), used.max(axis=0)])
+
+
+def model_matrix(model: Model, bounds: Floats) -> Floats:
+    """From the coordinates of a mesh with these bounds to the room's."""
+    scale, middle = np.ones(3), np.zeros(3)
+    if model.size is not None:
+        sides, middle = bounds[1] - bounds[0], bounds.mean(axis=0)
+        if not isinstance(model.size, tuple):
+            sides = np.full(3, sides.max())
+        np.divide(model.size, sides, out=scale, where=sides > 0)
+    matrix = np.eye(4)
+    matrix[:3, :3] = rotation_matrix(model.orientation) * scale
+    matrix[:3, 3] = model.position - matrix[:3, :3] @ middle
+    return matrix
+
+
+def linear(srgb: ArrayLike) -> Floats:
+    """Amounts of light, from sRGB components between 0 and 1."""
+    values: NDArray[Any] = np.clip(np.asarray(srgb, dtype=np.float64), 0, 1)
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)

@@ -1,0 +1,11 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def draw_capsules(
+    depth: NDArray[np.float32],
+    capsules: NDArray[np.float64],
+    fx: float,
+    fy: float,
+    cx: float,
+    cy: float,
+) -> None: ...
