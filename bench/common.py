@@ -1,27 +1,46 @@
 """What the benchmarks share."""
 
 import json
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from statistics import median
 
+HERE = Path(__file__).parent
 PIPE = Path(sys.executable).with_name("pipe")
 
 
-def run_pipeline(file: Path | str, seconds: float, settings: dict, *flags: str) -> dict:
-    """Run `pipe`, and return its report."""
-    overrides = [f"--set={key}={value}" for key, value in settings.items()]
+def run_pipeline(file: Path | str, seconds: float, *flags: str, **options) -> tuple[dict, str]:
+    """Run `pipe`. Returns its report, and what its nodes printed."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        command = [PIPE, "run", file, f"--for={seconds}", f"--report={report}", *overrides, *flags]
-        finished = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+        command = [PIPE, "run", file, f"--for={seconds}", f"--report={report}", *flags]
+        finished = subprocess.run(command, capture_output=True, text=True, **options)
         if finished.returncode:
             sys.exit(finished.stderr)
-        return json.loads(report.read_text())
+        return json.loads(report.read_text()), finished.stdout
 
 
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def print_table(headings: list[str], rows: list[list]) -> None:
+    for row in [headings, ["---"] * len(headings), *rows]:
+        print(f"| {' | '.join(map(str, row))} |")
+
+
+class Meter:
+    """One end's hops, and its CPU time from its first message to its last."""
+
+    def __init__(self) -> None:
+        self.hops: list[int] = []
+        self._cpu_at_first = 0.0
+
+    def note(self, nanoseconds: int) -> None:
+        if not self.hops:
+            self._cpu_at_first = time.process_time()
+        self.hops.append(nanoseconds)
+
+    def print(self) -> None:
+        """The median hop and the CPU time a message, in microseconds."""
+        cpu = (time.process_time() - self._cpu_at_first) / len(self.hops)
+        sys.stdout.write(f"{median(self.hops) / 1e3} {cpu * 1e6}\n")

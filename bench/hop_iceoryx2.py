@@ -1,12 +1,13 @@
 """The two ends of the hop benchmark, on iceoryx2: `send|receive SERVICE SIZE RATE SECONDS`."""
 
 import ctypes
-import json
 import sys
 import time
 
 import iceoryx2 as iox2
 import numpy as np
+
+from common import Meter
 
 
 def send(data_service, event_service, size: int, rate: float, seconds: float) -> None:
@@ -14,6 +15,7 @@ def send(data_service, event_service, size: int, rate: float, seconds: float) ->
     notifier = event_service.notifier_builder().create()
     data = np.ones(size, np.uint8)
     stamp = data[:8].view(np.int64)
+    meter = Meter()
     began = time.monotonic()
     for tick in range(int(rate * seconds)):
         time.sleep(max(0, began + tick / rate - time.monotonic()))
@@ -22,6 +24,8 @@ def send(data_service, event_service, size: int, rate: float, seconds: float) ->
         ctypes.memmove(sample.payload_ptr, data.ctypes.data, size)
         sample.assume_init().send()
         notifier.notify()
+        meter.note(0)
+    meter.print()
 
 
 def receive(data_service, event_service, size: int, rate: float, seconds: float) -> None:
@@ -29,16 +33,16 @@ def receive(data_service, event_service, size: int, rate: float, seconds: float)
     listener = event_service.listener_builder().create()
     as_bytes = ctypes.c_uint8 * size
     print("ready", flush=True)
-    hops = []
+    meter = Meter()
     patience = iox2.Duration.from_secs(2)
-    while len(hops) < int(rate * seconds) and listener.timed_wait(patience):
+    while len(meter.hops) < int(rate * seconds) and listener.timed_wait(patience):
         while (sample := subscriber.receive()) is not None:
             data = np.frombuffer(as_bytes.from_address(sample.payload_ptr), np.uint8)
             arrived = time.perf_counter_ns()
             if data[-1] == 1:
-                hops.append(arrived - int(data[:8].view(np.int64)[0]))
+                meter.note(arrived - int(data[:8].view(np.int64)[0]))
             sample.delete()
-    print(json.dumps(hops))
+    meter.print()
 
 
 if __name__ == "__main__":
@@ -47,7 +51,9 @@ if __name__ == "__main__":
     node = iox2.NodeBuilder.new().create(iox2.ServiceType.Ipc)
     service = iox2.ServiceName.new(name)
     {"send": send, "receive": receive}[role](
-        node.service_builder(service).publish_subscribe(iox2.Slice[ctypes.c_uint8]).open_or_create(),
+        node.service_builder(service)
+        .publish_subscribe(iox2.Slice[ctypes.c_uint8])
+        .open_or_create(),
         node.service_builder(service).event().open_or_create(),
         int(size),
         float(rate),

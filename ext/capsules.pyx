@@ -1,7 +1,8 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""Ray-casts capsules into a depth picture, as a camera looking along +z would see them."""
+"""The simulated camera's per-pixel work. The camera looks along +z."""
 
 from libc.math cimport sqrt
+from libc.stdint cimport uint16_t
 
 cdef double NEAREST = 0.05
 
@@ -43,13 +44,14 @@ cdef (int, int) span(
     double a, double a_z, double b, double b_z, double radius, double focal, double centre, int size
 ) noexcept nogil:
     """The pixels along one axis that a capsule can cover."""
-    cdef double low = size, high = 0, pixel, z
+    cdef double low = size, high = 0, pixel, x, z
     cdef int corner
     if min(a_z, b_z) - radius < NEAREST:
         return 0, size
     for corner in range(8):
         z = (a_z if corner & 1 else b_z) + (radius if corner & 2 else -radius)
-        pixel = centre - focal * ((a if corner & 1 else b) + (radius if corner & 4 else -radius)) / z
+        x = (a if corner & 1 else b) + (radius if corner & 4 else -radius)
+        pixel = centre - focal * x / z
         low, high = min(low, pixel), max(high, pixel + 1)
     return <int>max(low, 0), <int>min(high, size)
 
@@ -59,7 +61,7 @@ def draw_capsules(
 ):
     """Each row of `capsules` is two ends and a radius. `depth` keeps whatever is nearer."""
     cdef Vector start, end, axis
-    cdef double radius, z
+    cdef double radius, z, x_a_pixel = 1 / fx
     cdef int index, u, v, left, right, top, bottom
     if capsules.shape[1] != 7:
         raise ValueError("a capsule is seven numbers")
@@ -73,6 +75,20 @@ def draw_capsules(
             top, bottom = span(start.y, start.z, end.y, end.z, radius, fy, cy, depth.shape[0])
             for v in range(top, bottom):
                 for u in range(left, right):
-                    z = hit(Vector((cx - u) / fx, (cy - v) / fy, 1), start, axis, radius)
+                    z = hit(Vector((cx - u) * x_a_pixel, (cy - v) / fy, 1), start, axis, radius)
                     if NEAREST < z < depth[v, u]:
                         depth[v, u] = z
+
+
+def digitise(
+    const float[::1] depth, const float[::1] noise, float nearest, float farthest, uint16_t[::1] out
+):
+    """Millimetres, or 0 out of range. `noise` is the error at 1 m; it grows with depth squared."""
+    cdef float z
+    cdef Py_ssize_t index
+    if not depth.shape[0] == noise.shape[0] == out.shape[0]:
+        raise ValueError("the arrays differ in length")
+    with nogil:
+        for index in range(depth.shape[0]):
+            z = depth[index] * ((nearest <= depth[index]) & (depth[index] <= farthest))
+            out[index] = <int>(1000 * z * (1 + z * noise[index]) + <float>0.5)

@@ -28,7 +28,7 @@ cdef double likeness(Probe* probe, double* sines, double* cosines) noexcept nogi
     cdef int index
     for index in range(9):
         z = depth_at(probe, 0.165 * cosines[index], -0.19 * sines[index])
-        clear += z <= 0 or z > probe.z + 0.2
+        clear += 0.4 * (z == OUT_OF_VIEW) + (z == 0 or z > probe.z + 0.2)
     if clear < 5:
         return 0
     for index in range(0, 16, 2):

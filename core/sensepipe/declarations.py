@@ -5,7 +5,6 @@ import sys
 import types
 import typing
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar, get_args, get_origin
 
 from sensepipe.display import Renderer
@@ -54,16 +53,18 @@ class Declaration:
         return ports
 
 
-@cache
 def declaration_of(cls: type[Node]) -> Declaration:
     kind = next((k for k in KINDS if isinstance(cls, type) and issubclass(cls, k)), None)
     if kind is None:
         names = ", ".join(kind.__name__ for kind in KINDS)
         raise BadDeclaration(f"{cls!r} is not a node. Subclass one of {names}.")
     ports, settings = {}, {}
+    inherited = _public_annotations(kind)
     for name, annotation in _public_annotations(cls).items():
-        if name in FRAMEWORK_KEYS or (hasattr(kind, name) and name not in _public_annotations(kind)):
-            raise BadDeclaration(f"{cls.__name__}.{name}: sensepipe uses that name. Choose another.")
+        if name in FRAMEWORK_KEYS or (hasattr(kind, name) and name not in inherited):
+            raise BadDeclaration(
+                f"{cls.__name__}.{name}: sensepipe uses that name. Choose another."
+            )
         default = getattr(cls, name, REQUIRED)
         if (get_origin(annotation) or annotation) in PORT_KINDS:
             owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
@@ -94,4 +95,6 @@ def _public_annotations(cls: type) -> dict[str, Any]:
             )
         except Exception as error:
             raise BadDeclaration(f"an annotation of {base.__name__} is faulty: {error}") from error
-    return {name: hint for name, hint in found.items() if (get_origin(hint) or hint) is not ClassVar}
+    return {
+        name: hint for name, hint in found.items() if (get_origin(hint) or hint) is not ClassVar
+    }

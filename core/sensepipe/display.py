@@ -38,7 +38,7 @@ class Display(Protocol):
     def present(self) -> None: ...
 
     def picture(self) -> NDArray[np.uint8]:
-        """The last frame, as rows of RGB from the top."""
+        """The last frame, as rows of RGB from the top. Asked for only in runs with snapshots."""
 
     def close(self) -> None: ...
 

@@ -103,7 +103,9 @@ def view_matrix(axes: Floats, eye: Floats) -> Floats:
     return matrix
 
 
-def frustum(left: float, right: float, bottom: float, top: float, near: float, far: float) -> Floats:
+def frustum(
+    left: float, right: float, bottom: float, top: float, near: float, far: float
+) -> Floats:
     """An OpenGL projection. The four edges are tangents: where they are at distance 1."""
     return np.array(
         [

@@ -56,6 +56,9 @@ class Node:
     def start(self) -> None:
         """Open what the node needs. Ports and settings are ready; the clock stands at 0."""
 
+    def warm_up(self) -> None:
+        """Get ahead with what others sent from their `start`, while the clock still waits."""
+
     def step(self) -> None:
         """Do one piece of work, without blocking."""
 

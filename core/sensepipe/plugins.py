@@ -4,7 +4,6 @@ import pkgutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +49,9 @@ class Offers:
     def target(self, name: str) -> str:
         claims = self._claims.get(name)
         if not claims:
-            excuses = [f" The plugin {plugin} is broken: {why}" for plugin, why in self._broken.items()]
+            excuses = [
+                f" The plugin {plugin} is broken: {why}" for plugin, why in self._broken.items()
+            ]
             hint = suggest(name, self._claims) + "".join(excuses)
             raise PluginError(f'there is no {self._noun} "{name}". {hint}')
         if len(claims) > 1:
@@ -78,6 +79,8 @@ class Plugins:
     @staticmethod
     @cache
     def installed() -> "Plugins":
+        from importlib.metadata import entry_points  # slow, and most workers never get here
+
         found = entry_points(group="sensepipe")
         return Plugins({f"{point.name} ({point.value})": point.load for point in found})
 

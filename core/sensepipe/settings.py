@@ -24,7 +24,9 @@ def between(low: float, high: float, unit: str = "") -> Check:
 
     def test(value: float) -> None:
         if not low <= value <= high:
-            raise ValueError(f"must be from {low:g} to {high:g} {unit}".strip() + f", not {value:g}.")
+            raise ValueError(
+                f"must be from {low:g} to {high:g} {unit}".strip() + f", not {value:g}."
+            )
 
     return Check(test)
 

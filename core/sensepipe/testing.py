@@ -63,6 +63,7 @@ class Rig:
     def __enter__(self) -> Self:
         with self._own_errors():
             self._task.start()
+            self._task.warm_up()
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -11,7 +11,8 @@ def declared_dtype(annotation: Any) -> np.dtype[Any] | None:
     for argument in get_args(annotation):
         (scalar,) = get_args(argument) if get_origin(argument) is np.dtype else [argument]
         if scalar in np.sctypeDict.values():
-            return np.dtype(scalar)
+            dtype: np.dtype[Any] = np.dtype(scalar)
+            return dtype
     return None
 
 

@@ -41,7 +41,9 @@ class Reference:
             except SensepipeError as error:
                 summary = f"BROKEN: {error}"
             lines.append(f"{name:{max(map(len, names))}}  {summary}")
-        lines += [f"The plugin {name} is broken: {why}" for name, why in self._plugins.broken.items()]
+        lines += [
+            f"The plugin {name} is broken: {why}" for name, why in self._plugins.broken.items()
+        ]
         return "\n".join(lines)
 
     def page(self, name: str) -> str:
@@ -56,7 +58,12 @@ class Reference:
         lines = ["# Node reference", "", "Made by `pipe nodes --markdown`."]
         for name in [only] if only else self._plugins.nodes.names():
             declaration = self._declaration(name)
-            lines += ["", f"## {name}", "", f"*{declaration.kind.__name__}.* {_docstring(declaration)}"]
+            lines += [
+                "",
+                f"## {name}",
+                "",
+                f"*{declaration.kind.__name__}.* {_docstring(declaration)}",
+            ]
             lines += ["", "| Key | Type | Default | Meaning |", "|---|---|---|---|"]
             lines += [f"| `{key}` | {' | '.join(rest)} |" for key, *rest in _rows(declaration)]
         return "\n".join(lines)
@@ -83,7 +90,9 @@ def _rows(declaration: Declaration) -> Iterator[Row]:
     yield from _setting_rows("", settings, meanings)
 
 
-def _setting_rows(prefix: str, settings: dict[str, Setting], meanings: dict[str, str]) -> Iterator[Row]:
+def _setting_rows(
+    prefix: str, settings: dict[str, Setting], meanings: dict[str, str]
+) -> Iterator[Row]:
     for name, setting in settings.items():
         key = prefix + name
         yield Row(key, noun(setting.annotation), _default(setting.default), meanings.get(name, ""))
@@ -104,7 +113,9 @@ def _default(value: Any) -> str:
         return "required"
     if value is None:
         return ""
-    text = msgspec.json.encode(value, enc_hook=lambda v: v.tolist() if isinstance(v, np.ndarray) else str(v))
+    text = msgspec.json.encode(
+        value, enc_hook=lambda v: v.tolist() if isinstance(v, np.ndarray) else str(v)
+    )
     return msgspec.json.format(text.decode(), indent=0)
 
 

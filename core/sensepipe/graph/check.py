@@ -75,7 +75,9 @@ def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
                 load(plugins.rewrites.target(key))(nodes, table)
             except Exception as error:
                 meant_for_users = isinstance(error, ValueError | SensepipeError)
-                graph.problems.append(Problem(key, str(error) if meant_for_users else describe(error)))
+                graph.problems.append(
+                    Problem(key, str(error) if meant_for_users else describe(error))
+                )
         elif key not in ("nodes", "seed"):
             hint = suggest(key, ["nodes", "seed", *plugins.rewrites.names()])
             if isinstance(table, dict) and "type" in table:
@@ -85,6 +87,8 @@ def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
         text = 'there are no nodes. Add one: [nodes.camera], then type = "sim.camera".'
         graph.problems.append(Problem("nodes", text))
     if len(nodes) > MAX_NODES:
-        graph.problems.append(Problem("nodes", f"there are {len(nodes)}; the limit is {MAX_NODES}."))
+        graph.problems.append(
+            Problem("nodes", f"there are {len(nodes)}; the limit is {MAX_NODES}.")
+        )
         return {}
     return nodes

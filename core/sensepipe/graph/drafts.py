@@ -45,7 +45,9 @@ class Variant:
 
     def recipe(self) -> Recipe:
         outputs = tuple(self.outputs)
-        return Recipe(self.type, self.target, self.settings, self.links, outputs, self.woken_by_news)
+        return Recipe(
+            self.type, self.target, self.settings, self.links, outputs, self.woken_by_news
+        )
 
 
 @dataclass
@@ -89,7 +91,7 @@ class Drafter:
         fallback = table.get("fallback")
         if fallback is not None:
             fallback = self._fallback((*place, "fallback"), fallback, main)
-        return main and Draft(name, main, fallback, group, bool(restart))
+        return Draft(name, main, fallback, group, bool(restart)) if main else None
 
     def _fallback(self, place: Place, table: Any, main: Variant | None) -> Variant | None:
         table = table if isinstance(table, dict) else {"type": table}
@@ -113,7 +115,9 @@ class Drafter:
             table["type"],
             target,
             declaration,
-            settings={k: Given((*place, k), v) for k, v in table.items() if k not in FRAMEWORK_KEYS},
+            settings={
+                k: Given((*place, k), v) for k, v in table.items() if k not in FRAMEWORK_KEYS
+            },
             wires={k: Given((*place, "in", k), v) for k, v in wires.items()},
             ports=declaration.ports,
         )
@@ -122,13 +126,19 @@ class Drafter:
             variant.settings = shared | variant.settings
         self._examine(variant)
         if main:
-            variant.wires = {k: v for k, v in main.wires.items() if k in variant.inputs} | variant.wires
+            variant.wires = {
+                k: v for k, v in main.wires.items() if k in variant.inputs
+            } | variant.wires
         return variant
 
     def _type(self, place: Place, table: dict[str, Any]) -> tuple[str, Declaration] | None:
         if "type" not in table:
             slip = closest("type", table)
-            text = f'a node needs a type; is "{slip}" meant to be it?' if slip else "a node needs a type."
+            text = (
+                f'a node needs a type; is "{slip}" meant to be it?'
+                if slip
+                else "a node needs a type."
+            )
             self._fault((*place, "type"), f"{text} `pipe nodes` lists them.")
         name = self._key(table, "type", str, place)
         if name is None:

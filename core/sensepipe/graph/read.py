@@ -77,6 +77,8 @@ def _syntax_problem(message: str, text: str) -> Problem:
         hint = " Use straight quotes."
     elif re.search("[\u00a0\u2212\u2013]", line):
         hint = " It holds a typographic space or minus: type that again."
+    elif not line.partition("=")[0].isascii():
+        hint = ' A name with other than English letters needs quotes: [nodes."tête"].'
     elif "\\" in line:
         hint = " Put text with backslashes in 'single quotes'."
     elif re.search(r"=\s*[A-Za-z]", line) and "Invalid value" in message:

@@ -112,10 +112,12 @@ class Converter:
                 attempts.append(problems)
         names = [str(v) for c in choices if get_origin(c) is Literal for v in get_args(c)]
         if names and Path in choices and isinstance(value, str) and not Path(value).suffix:
-            return self._fault(place, f'"{value}" is neither a file nor a name. {suggest(value, names)}')
+            return self._fault(
+                place, f'"{value}" is neither a file nor a name. {suggest(value, names)}'
+            )
         if isinstance(value, str):
             attempts.reverse()  # a path's fault says more than a list of names does
-        self._problems += min(attempts, key=len)
+        self._problems.extend(sorted(attempts, key=len)[0])
         return FAULTY
 
     def _record(self, table: dict[str, Any], cls: Any, place: Place) -> Any:
@@ -162,7 +164,9 @@ class Converter:
         if isinstance(value, int) and value.bit_length() > 63:
             return self._fault(place, "is too large a number.")
         try:
-            return msgspec.convert(value.item() if isinstance(value, np.generic) else value, annotation)
+            return msgspec.convert(
+                value.item() if isinstance(value, np.generic) else value, annotation
+            )
         except (msgspec.ValidationError, TypeError) as error:
             return self._fault(place, f"{error}.")
 

@@ -54,7 +54,9 @@ class Wirer:
         for name, wire in variant.wires.items():
             if name not in inputs:
                 meant.add(closest(name, inputs))
-                self._fault(wire.place, f"{variant.type} has no such input. {suggest(name, inputs)}")
+                self._fault(
+                    wire.place, f"{variant.type} has no such input. {suggest(name, inputs)}"
+                )
         for name, port in inputs.items():
             variant.links[name] = ()
             if name in variant.wires:
@@ -126,7 +128,8 @@ class Wirer:
         names = [
             f'"{draft.name}"'
             for draft in self._drafts.values()
-            if draft.name != but and any(fits(p.message, needed) for p in draft.main.outputs.values())
+            if draft.name != but
+            and any(fits(p.message, needed) for p in draft.main.outputs.values())
         ]
         return f"Try {' or '.join(names)}." if names else "Add a node that gives one."
 

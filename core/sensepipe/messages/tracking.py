@@ -1,6 +1,6 @@
 """What sensors and trackers say about the room."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from sensepipe.geometry import UNROTATED, ZERO, Floats, Quaternion, Vec3
 from sensepipe.records import Message, Record
 
 LONGEST_PREDICTION = 0.1
+Numbers = float | NDArray[Any]
 
 
 class Pose(Message):
@@ -70,7 +71,7 @@ class Intrinsics(Record):
     cx: float
     cy: float
 
-    def point(self, u: float | Floats, v: float | Floats, z: float | Floats) -> Floats:
+    def point(self, u: Numbers, v: Numbers, z: Numbers) -> Floats:
         """The point, in the camera's frame, that a pixel sees at depth `z`."""
         return np.stack([(self.cx - u) * z / self.fx, (self.cy - v) * z / self.fy, z], axis=-1)
 

@@ -33,7 +33,9 @@ class Assembler:
             if setting.annotation in (OutputPath, OutputPath | None) and getattr(node, name):
                 setattr(node, name, self._unused(getattr(node, name)))
         ages = self.switchboard.stats[self.name].inputs
-        tallies = {name: Tally(ages[name].add, ages[name].counters, self.now) for name in recipe.inputs}
+        tallies = {
+            name: Tally(ages[name].add, ages[name].counters, self.now) for name in recipe.inputs
+        }
         default_time = self.now
         if tallies and (recipe.woken_by_news or declaration.kind is Projector):
             default_time = next(iter(tallies.values())).last_time

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sensepipe import system
@@ -79,10 +80,8 @@ class Child:
 
     def reap(self, grace: float = 0) -> int:
         """End the process, and whatever it spawned. Returns its exit status."""
-        try:
+        with suppress(subprocess.TimeoutExpired):
             self._process.wait(grace)
-        except subprocess.TimeoutExpired:
-            pass
         system.kill_group(self._process)
         self.alive = False
         self.line.connection.close()

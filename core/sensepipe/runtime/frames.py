@@ -5,9 +5,11 @@ from contextlib import closing
 
 import numpy as np
 
+from sensepipe.declarations import declaration_of
 from sensepipe.display import Renderer
 from sensepipe.messages.display import View
 from sensepipe.node import Frame, Projector
+from sensepipe.ports import Mark
 from sensepipe.runtime.task import Task
 
 _IDENTITY = View(view=np.eye(4), projection=np.eye(4))
@@ -40,10 +42,16 @@ class RendererTask(Task):
             display.close()
             raise
         self._has_drawn = False
+        needs_views = declaration_of(type(self.node)).ports["views"].mark is not Mark.OPTIONAL
+        self._default_views = () if needs_views else (_IDENTITY,)
 
     def _schedule(self) -> None:
         if not self.paced:
             self.timer.tick_at(self.node.rate or self.node.display.rate, self.now())
+
+    def _warm_up(self) -> None:
+        self.node.display.activate()
+        super()._warm_up()
 
     def _work(self) -> None:
         node, display = self.node, self.node.display
@@ -53,8 +61,7 @@ class RendererTask(Task):
             projector.step_for(frame)
         node.step()
         views = node.views.latest()
-        unwired = () if self._recipe.inputs["views"] else (_IDENTITY,)
-        for view in display.targets(views.views if views else unwired):
+        for view in display.targets(views.views if views else self._default_views):
             node.draw(display.ctx, view)
         display.present()
         self._has_drawn = True

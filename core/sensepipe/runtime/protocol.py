@@ -45,6 +45,10 @@ class Assign(_Said, frozen=True):
     epoch: float | None
 
 
+class WarmUp(_Said, frozen=True):
+    """Every node has started. Answered by `Idle`."""
+
+
 class Go(_Said, frozen=True):
     epoch: float
     fallbacks: dict[str, str]
@@ -103,7 +107,7 @@ class Failed(_Said, frozen=True):
     status: int
 
 
-Order = Assign | Go | Halt | LastStep | Stop
+Order = Assign | WarmUp | Go | Halt | LastStep | Stop
 News = Started | Idle | Event | FellBack | Finished | Ended | Failed
 
 

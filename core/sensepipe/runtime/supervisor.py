@@ -28,6 +28,7 @@ from sensepipe.runtime.protocol import (
     Options,
     Started,
     Stop,
+    WarmUp,
 )
 from sensepipe.runtime.record import RunRecord
 from sensepipe.runtime.resources import Resources
@@ -93,14 +94,19 @@ class Supervisor:
             child.launch(self._resources.fds_for(child.nodes), self._audience.streams)
         for child in self._children.values():
             self._assign(child)
+        self._await_start(lambda child: not child.started)
+        if not self._ending:
+            for child in self._living():
+                child.ask(WarmUp())
+            self._await_start(lambda child: child.busy)
 
+    def _await_start(self, is_late: Callable[[Child], bool]) -> None:
         def ready() -> bool:
-            return self._ending or all(child.started for child in self._living())
+            return self._ending or not any(map(is_late, self._living()))
 
         if not self._serve(ready, SLOW_START):
-            for child in self._living():
-                if not child.started:
-                    self._say(child.label, "is slow to start. The clock is waiting for it.")
+            for child in filter(is_late, self._living()):
+                self._say(child.label, "is slow to start. The clock is waiting for it.")
             self._serve(ready)
 
     def _go(self) -> None:
@@ -186,15 +192,15 @@ class Supervisor:
         for child in self._children.values():
             counters = self._resources.stats[child.nodes[0].name].counters
             waits_for_others = child.started and self._epoch is None
+            watched = child.alive and self._can_restart(child) and not waits_for_others
             if child.launch_at is not None and time.monotonic() >= child.launch_at:
                 for node in child.nodes:
                     self._resources.stats[node.name].counters[RESTARTS] += 1
                 child.launch(self._resources.fds_for(child.nodes), self._audience.streams)
                 self._assign(child)
-            elif child.alive and self._can_restart(child) and not waits_for_others:
-                if child.has_hung(counters[HEARTBEAT]):
-                    child.reap()
-                    self._bury(child, "hung")
+            elif watched and child.has_hung(counters[HEARTBEAT]):
+                child.reap()
+                self._bury(child, "hung")
         if self._epoch is not None and time.monotonic() >= self._next_review:
             self._next_review = time.monotonic() + REVIEW_EVERY
             for node_name, text in self._record.new_gaps():

@@ -25,7 +25,7 @@ class Switchboard:
                 queues = [end for end in readers if isinstance(end, LosslessReader)]
                 self.writers[output] = LosslessWriter(fd, queues)
             else:
-                sleepers = _sleepers_on(output, plan) - {process}
+                sleepers = _sleepers_on(output, plan)
                 self.writers[output] = Writer(fd, [handles.bells[name] for name in sleepers])
 
     def reader(self, link: Link) -> Reader:

@@ -102,6 +102,13 @@ class Task:
         unused = self._plan.links - set(self._recipe.links)
         self._switchboard.hang_up(unused)
 
+    def warm_up(self) -> None:
+        try:
+            if self.active:
+                self._warm_up()
+        except NODE_ERRORS as error:
+            self._fail(error)
+
     def poll(self) -> float:
         """Step if there is cause to. Returns when the next step is due."""
         now = self.now()
@@ -110,9 +117,10 @@ class Task:
             missed = self.timer.pass_by(now)
             if missed:
                 self.stats.counters[MISSED] += missed
+        if self._revive and due <= now:
+            self._revive()
+            due = math.inf
         if not self.running or self._finished:
-            if self._revive and due <= now:
-                self._revive()
             return math.inf if self._finished else self.timer.deadline
         for ring in self._wakers:
             sent = ring.notice()
@@ -173,6 +181,9 @@ class Task:
             self._wakers = self._input_rings()
         elif not self.paced and self.timer.deadline == math.inf:
             self.timer.alarm_at(self.now())  # nothing else would ever step it
+
+    def _warm_up(self) -> None:
+        self.node.warm_up()
 
     def _work(self) -> None:
         self.node.step()

@@ -33,6 +33,7 @@ from sensepipe.runtime.protocol import (
     Order,
     Started,
     Stop,
+    WarmUp,
 )
 from sensepipe.runtime.scheduler import schedule
 from sensepipe.runtime.switchboard import Switchboard
@@ -61,7 +62,9 @@ class Worker:
             self._tell,
             lambda recipe: declaration_at(recipe.target, plan.origins.file_folder),
         )
-        self._scheduler = schedule([n for n in plan.nodes if n.process == job.process], surroundings)
+        self._scheduler = schedule(
+            [n for n in plan.nodes if n.process == job.process], surroundings
+        )
         self._tasks = {task.name: task for task in self._scheduler.tasks}
 
     def serve(self) -> None:
@@ -70,13 +73,15 @@ class Worker:
         self._guarded(self._start)
         while not isinstance(order := self._orders.get(), Stop):
             match order:
+                case WarmUp():
+                    for task in self._tasks.values():
+                        self._guarded(task.warm_up)
                 case Go():
                     self._guarded(partial(self._go, order))
                 case LastStep(node):
                     self._guarded(self._tasks[node].last_step)
-                    self._tell(Idle(self._clock.now()))
-                case Halt():
-                    self._tell(Idle(self._clock.now()))
+            if not isinstance(order, Go):
+                self._tell(Idle(self._clock.now()))
         for task in self._tasks.values():
             self._guarded(task.stop)
 

@@ -33,7 +33,9 @@ class DepthClip(Source, Placed):
     def step(self) -> None:
         clip = self._clip
         time = self.now if self.rate else self._began + self._played / clip.rate
-        self.frame.send(clip.frame(self._played % len(clip)).replace(time=time, pose=self.placement))
+        self.frame.send(
+            clip.frame(self._played % len(clip)).replace(time=time, pose=self.placement)
+        )
         self._played += 1
         if self._played == len(clip) and not self.loop:
             self.finish()

@@ -1,7 +1,6 @@
 """`kinect.camera`."""
 
 import math
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,8 +18,13 @@ from sensepipe import (
     Source,
     external,
 )
-from sensepipe_plugins.kinect.openni import Capture, DepthStream, check_recording, load_sdk
+from sensepipe_plugins.kinect.openni import Capture, DepthStream, load_sdk
+from sensepipe_plugins.kinect.recording import check_recording
 
+HOW_TO_OPEN = (
+    "Close any program that uses it. If you lack permission, install a udev rule for it "
+    "(libopenni2-0 brings one), and plug it in again."
+)
 SILENCE = 3.0
 """Seconds without a frame, after which a camera or a file has failed."""
 
@@ -90,19 +94,20 @@ class Camera(Source, Placed):
         if not uris:
             raise NoDevice("OpenNI2 finds no camera")
         try:
-            self._stream = DepthStream(sdk, uris[0], self.rate)
+            self._stream = DepthStream(sdk, uris[0])
         except DeviceError as error:
-            hint = ""
-            if "USB" in str(error):
-                hint = " Close any program that uses it, or give yourself permission: see docs/devices.md."
-            raise DeviceError(f"the camera cannot be opened: {error}.{hint}") from None
+            raise DeviceError(f"the camera cannot be opened: {error}. {HOW_TO_OPEN}") from None
+        self._stream.start(self.rate)
         self._clock = DeviceClock(self)
         self._heard_at = self.now
 
     def _open_recording(self, file: Path) -> None:
         sdk = load_sdk()
         try:
-            self._stream = DepthStream(sdk, os.fsencode(file))
+            # By descriptor: OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
+            with file.open("rb") as opened:
+                self._stream = DepthStream(sdk, b"/proc/self/fd/%d" % opened.fileno())
+            self._stream.start()
         except DeviceError as error:
             raise BadFile(file, f"cannot be played: {error}.") from None
         self._frames_left = self._stream.frame_count
@@ -127,6 +132,10 @@ class Camera(Source, Placed):
         )
         self.frame.send(
             DepthFrame(
-                time=time, depth=depth, scale=capture.scale, intrinsics=intrinsics, pose=self.placement
+                time=time,
+                depth=depth,
+                scale=capture.scale,
+                intrinsics=intrinsics,
+                pose=self.placement,
             )
         )

@@ -1,7 +1,6 @@
 """A thin binding to one OpenNI2 depth stream, live or recorded."""
 
 import os
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import BadFile, DeviceError, NoDevice
+from sensepipe import DeviceError, NoDevice
 
 _LIBRARY_NAMES = ("libOpenNI2.so", "libOpenNI2.so.0")  # Debian ships only the second
 _METRES_A_UNIT = {100: 0.001, 101: 0.0001}  # by OniPixelFormat
@@ -48,29 +47,18 @@ def _find_library() -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def check_recording(path: Path) -> None:
-    """OpenNI2 may hang or crash on a file that is cut short, so look for its closing record."""
-    try:
-        with path.open("rb") as file:
-            magic = file.read(4)
-            file.seek(max(0, file.seek(0, os.SEEK_END) - 28))
-            ending = file.read()
-    except OSError as error:
-        raise BadFile(path, f"cannot be read: {error.strerror}.") from None
-    if magic != b"NI10":
-        raise BadFile(path, "is not an OpenNI recording (.oni).")
-    if b"NIR\0" + struct.pack("<I", 0x0B) not in ending:
-        raise BadFile(path, "is cut short: the recording has no end.")
-
-
 class DepthStream:
     """Raises DeviceError for whatever OpenNI2 refuses."""
 
-    def __init__(self, sdk: Any, uri: bytes, rate: float | None = None) -> None:
+    def __init__(self, sdk: Any, uri: bytes) -> None:
         self._sdk = sdk
         self._uri = uri
         with self._errors():
             self._device = sdk.Device(uri)
+
+    def start(self, rate: float | None = None) -> None:
+        """If this fails, the device is closed."""
+        with self._errors():
             try:
                 self._open(rate)
             except BaseException:
@@ -115,7 +103,11 @@ class DepthStream:
             if scale is None:
                 raise DeviceError("its frames are not depth in millimetres")
             shape, strides = (frame.height, frame.width), (frame.stride, 2)
-            if frame.width < 1 or frame.stride < 2 * frame.width or frame.dataSize < frame.stride * frame.height:
+            if (
+                frame.width < 1
+                or frame.stride < 2 * frame.width
+                or frame.dataSize < frame.stride * frame.height
+            ):
                 raise DeviceError("a frame is incomplete")
             pixels = np.ndarray(shape, np.uint16, frame.get_buffer_as_uint8(), strides=strides)
             return Capture(pixels.copy(), scale, frame.timestamp * 1e-6)  # the buffer is reused

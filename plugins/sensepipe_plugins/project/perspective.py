@@ -19,17 +19,17 @@ def off_axis_view(corners: Floats, eye: Floats, near: float, far: float) -> View
     or behind the screen is taken to be just in front of it.
     """
     across, upward = corners[1:] - corners[0]
-    right, normal = unit(across), unit(np.cross(across, upward))
-    axes = np.array([right, np.cross(normal, right), normal])
+    normal = unit(np.cross(across, upward))
+    axes = np.array([unit(across), unit(np.cross(normal, across)), normal])
     to_screen = np.linalg.inv(np.column_stack([across, upward, normal]))
     x, y, true_distance = to_screen @ (eye - corners[0])
     distance = max(true_distance, NEAREST_EYE)
     shear = np.eye(4)
     shear[:3, :3] = to_screen @ axes.T
-    edges = np.array([-x, 1 - x, -y, 1 - y]) / distance
+    left, right, bottom, top = np.array([-x, 1 - x, -y, 1 - y]) / distance
     return View(
         view=view_matrix(axes, eye + (distance - true_distance) * normal),
-        projection=frustum(*edges, near, far) @ shear,
+        projection=frustum(left, right, bottom, top, near, far) @ shear,
         screen=corners,
     )
 

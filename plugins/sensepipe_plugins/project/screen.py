@@ -35,7 +35,7 @@ class Screen(Clipped):
             if length < SHORTEST_SIDE:
                 faults.append(Problem(key, "is at lower_left, so the corners make no rectangle."))
             elif length > LONGEST_SIDE:
-                text = f"makes the screen {length:.0f} m {extent}, past the limit of {LONGEST_SIDE:g} m."
+                text = f"makes the screen {length:.0f} m {extent}; the limit is {LONGEST_SIDE:g}."
                 faults.append(Problem(key, f"{text} Units are metres."))
         if not faults and math.hypot(*self.lower_left) > FARTHEST_EYE / 10:
             faults.append(Problem("lower_left", "is over a kilometre away. Units are metres."))

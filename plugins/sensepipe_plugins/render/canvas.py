@@ -16,13 +16,21 @@ def is_software(ctx: moderngl.Context) -> bool:
 
 
 class Canvas:
+    """With `direct`, it is the window's own where it can be, which saves a copy of each frame."""
+
     def __init__(
-        self, ctx: moderngl.Context, size: tuple[int, int], background: Color, samples: int | None
+        self,
+        ctx: moderngl.Context,
+        size: tuple[int, int],
+        background: Color,
+        samples: int | None,
+        direct: bool = False,
     ) -> None:
         self._ctx = ctx
         self._background = rgb(background)
         wanted = min(samples or (1 if is_software(ctx) else 4), ctx.max_samples)
         self._samples = wanted if wanted > 1 else 0
+        self.direct = direct and not self._samples
         self._allocate(size)
 
     def resize(self, size: tuple[int, int]) -> None:
@@ -33,7 +41,7 @@ class Canvas:
 
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         self._drawn.use()
-        self._drawn.scissor = None
+        self._drawn.scissor = (0, 0, *self.size)
         self._drawn.clear(*self._background, alpha=1)
         for view in views:
             left, bottom, width, height = np.multiply(view.viewport, self.size * 2)
@@ -53,10 +61,14 @@ class Canvas:
     def _allocate(self, size: tuple[int, int]) -> None:
         ctx = self._ctx
         self.size = size
+        self._resources: list[moderngl.Framebuffer | moderngl.Renderbuffer] = []
+        if self.direct:
+            self._drawn = self.finished = ctx.screen
+            return
         color = ctx.renderbuffer(size, samples=self._samples)
         depth = ctx.depth_renderbuffer(size, samples=self._samples)
         self._drawn = self.finished = ctx.framebuffer(color, depth)
-        self._resources = [self._drawn, color, depth]
+        self._resources += [self._drawn, color, depth]
         if self._samples:
             resolved = ctx.renderbuffer(size)
             self.finished = ctx.framebuffer(resolved)

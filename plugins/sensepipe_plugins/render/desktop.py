@@ -14,6 +14,7 @@ import glfw
 
 glfw.ERROR_REPORTING = "ignore"  # each call that matters is checked
 
+_GLX: dict[str, Any] = {"libgl": "libGL.so.1"}
 _KEY_NAMES = {
     code: name.removeprefix("KEY_").lower()
     for name, code in vars(glfw).items()
@@ -29,14 +30,17 @@ class DesktopWindow:
         self._monitor = _choose_monitor(renderer.monitor)
         mode = glfw.get_video_mode(self._monitor)
         self.rate = float(mode.refresh_rate or 60)
-        self._monitor_size = tuple(mode.size)
+        self._monitor_size = (mode.size.width, mode.size.height)
         self._title = renderer.title or renderer.run.name
         self._titled = False
         self._window = self._create_window()
         self.activate()
         glfw.swap_interval(0 if renderer.run.virtual else 1)
-        self.ctx = moderngl.create_context(330, libgl="libGL.so.1")
-        self._canvas = Canvas(self.ctx, self._size(), renderer.background, renderer.samples)
+        self.ctx = moderngl.create_context(330, **_GLX)
+        self._detected = self.ctx.screen
+        # What has been swapped to the screen cannot be read back for a snapshot.
+        direct = renderer.run.snapshots is None
+        self._canvas = Canvas(self.ctx, self._size(), renderer.background, renderer.samples, direct)
         self.targets = self._canvas.targets
         self.picture = self._canvas.picture
         glfw.set_key_callback(self._window, self._on_key)
@@ -61,10 +65,8 @@ class DesktopWindow:
         return Frame(seen_at, self._canvas.size, (x - left, y - top), self._monitor_size)
 
     def present(self) -> None:
-        # `ctx.screen` remembers its first size, and a copy would be cut to that.
-        self.ctx.screen.use()
-        screen = self.ctx.detect_framebuffer()
-        self.ctx.copy_framebuffer(screen, self._canvas.finished)
+        if not self._canvas.direct:
+            self.ctx.copy_framebuffer(self._screen(), self._canvas.finished)
         glfw.swap_buffers(self._window)
 
     def close(self) -> None:
@@ -84,6 +86,14 @@ class DesktopWindow:
         if renderer.monitor is not None and not renderer.fullscreen:
             glfw.set_window_pos(window, *glfw.get_monitor_workarea(self._monitor)[:2])
         return window
+
+    def _screen(self) -> moderngl.Framebuffer:
+        """moderngl cuts a copy to the window's size as it last saw it, in the scissor box."""
+        if self._detected.size != self._canvas.size:
+            self.ctx.screen.use()
+            self.ctx.screen.scissor = (0, 0, *self._canvas.size)
+            self._detected = self.ctx.detect_framebuffer()
+        return self._detected
 
     def _size(self) -> tuple[int, int]:
         width, height = glfw.get_framebuffer_size(self._window)

@@ -17,7 +17,7 @@ _LONGEST = 2000
 class Lettering:
     def __init__(self, ctx: moderngl.Context) -> None:
         self._ctx = ctx
-        self._font = ImageFont.load_default(0.8 * _LINE_PIXELS)
+        self._font = _font(0.8 * _LINE_PIXELS)
         self._quad = ctx.vertex_array(program(ctx, "quad", "text"), [])
         self._textures: dict[str, moderngl.Texture] = {}
 
@@ -43,7 +43,9 @@ class Lettering:
         origin = middle - (right + up) / 2
         corners = np.column_stack([origin, origin + right, origin + up])
         texture.use(0)
-        set_uniforms(self._quad.program, room_to_clip=room_to_clip, corners=corners, color=rgb(text.color))
+        set_uniforms(
+            self._quad.program, room_to_clip=room_to_clip, corners=corners, color=rgb(text.color)
+        )
         self._ctx.enable_only(moderngl.BLEND | (0 if text.overlay else moderngl.DEPTH_TEST))
         self._quad.render(moderngl.TRIANGLE_STRIP, vertices=4)
 
@@ -57,3 +59,10 @@ class Lettering:
         texture = upload_picture(self._ctx, np.asarray(image))
         texture.repeat_x = texture.repeat_y = False
         return texture
+
+
+def _font(size: float) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    try:
+        return ImageFont.truetype("DejaVuSans.ttf", size)
+    except OSError:
+        return ImageFont.load_default(size)  # Pillow's own has only ASCII

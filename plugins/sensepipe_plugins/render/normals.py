@@ -22,7 +22,9 @@ def smooth_normals(
     facing = _unit(areas)
     corner_vertex = triangles.ravel()
     # STL repeats every vertex, and texture seams repeat some.
-    _, point_of = np.unique(np.ascontiguousarray(vertices + 0.0).view("V24").ravel(), return_inverse=True)
+    _, point_of = np.unique(
+        np.ascontiguousarray(vertices + 0.0).view("V24").ravel(), return_inverse=True
+    )
     point = point_of[corner_vertex]
     sheet = np.arange(len(point))  # the corner that leads each corner's sheet
     left = np.flatnonzero(facing.any(axis=1))
@@ -33,13 +35,23 @@ def smooth_normals(
         joins = np.einsum("ij,ij->i", facing[left], facing[leaders]) > _SMOOTH_WITHIN
         sheet[left[joins]] = leaders[joins]
         left = left[~joins]
-    sums = np.column_stack([np.bincount(sheet, areas[:, k], len(sheet)) for k in range(3)])
+    sums = np.zeros_like(areas)
+    np.add.at(sums, sheet, areas)
     _, first, corners = np.unique(
         sheet * len(vertices) + corner_vertex, return_index=True, return_inverse=True
     )
     return corner_vertex[first], corners.reshape(-1, 3), _unit(sums[sheet[first]])
 
 
+def wound_to_match(
+    vertices: Floats, triangles: NDArray[np.intp], normals: Floats
+) -> NDArray[np.intp]:
+    """The triangles, each anticlockwise when seen from the side that its normals are on."""
+    a, b, c = np.moveaxis(vertices[triangles], 1, 0)
+    backward = np.einsum("ti,tci->t", np.cross(b - a, c - a), normals[triangles]) < 0
+    return np.where(backward[:, None], triangles[:, ::-1], triangles)
+
+
 def _unit(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))

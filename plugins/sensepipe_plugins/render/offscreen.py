@@ -1,9 +1,13 @@
 """A display with no window, through EGL."""
 
+from typing import Any
+
 import moderngl
 
 from sensepipe import Frame, NoDevice, Renderer
 from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
+
+_EGL: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
 
 
 class Offscreen:
@@ -12,9 +16,7 @@ class Offscreen:
     def __init__(self, renderer: Renderer) -> None:
         self._renderer = renderer
         try:
-            self.ctx = moderngl.create_context(
-                330, standalone=True, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1"
-            )
+            self.ctx: Any = moderngl.create_context(330, standalone=True, **_EGL)
         except Exception as error:  # moderngl raises nothing more exact
             raise NoDevice(f"OpenGL 3.3 is not available ({error}). {GET_OPENGL}") from None
         self._canvas = Canvas(self.ctx, renderer.size, renderer.background, renderer.samples)

@@ -53,13 +53,19 @@ class Painter:
         for shader in (self._plain, self._textured):
             set_uniforms(shader, **shared)
         for upload, matrix, normal_matrix, paint, _ in self._models:
+            low, high = upload.bounds
+            local_eye = (eye - matrix[:3, 3]) @ normal_matrix
+            from_outside = (local_eye < low).any() or (local_eye > high).any()
             for part in upload.parts:
                 shader = self._plain
                 if part.texture and not paint[3]:
                     shader = self._textured
                     part.texture.use(0)
                 set_uniforms(shader, model=matrix, normal_matrix=normal_matrix, paint=paint)
+                culling = moderngl.CULL_FACE if part.closed and from_outside else 0
+                self._ctx.enable_only(moderngl.DEPTH_TEST | culling)
                 part.draw(shader)
+        self._ctx.enable_only(moderngl.DEPTH_TEST)
         if self._texts:
             self._lettering.draw(self._texts, view)
 
@@ -98,12 +104,14 @@ class Painter:
 def _is_drawable(model: Model) -> bool:
     """A model whose tracker has lost it must not spoil the others' shadows."""
     is_empty = isinstance(model.mesh, Mesh) and not model.mesh.triangles.size
-    numbers = np.hstack([model.position, model.orientation, 1 if model.size is None else model.size])
+    numbers = np.hstack(
+        [model.position, model.orientation, 1 if model.size is None else model.size]
+    )
     return not is_empty and bool(np.isfinite(numbers).all() and model.orientation.any())
 
 
 def _place(model: Model, upload: Upload) -> _Placed:
     matrix = model_matrix(model, upload.bounds)
-    normal_matrix = np.linalg.pinv(matrix[:3, :3]).T
+    normal_matrix = np.linalg.pinv(matrix[:3, :3]).T.astype(np.float64)
     paint = (0, 0, 0, 0) if model.color is None else (*linear(rgb(model.color)), 1)
     return _Placed(upload, matrix, normal_matrix, paint, model.shadow)

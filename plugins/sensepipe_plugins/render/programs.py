@@ -7,10 +7,14 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from sensepipe_plugins.render.canvas import is_software
+
 _FOLDER = Path(__file__).with_name("shaders")
 
 
 def program(ctx: moderngl.Context, vertex: str, fragment: str, *defines: str) -> moderngl.Program:
+    if is_software(ctx):
+        defines += ("SOFTWARE",)
     header = "\n".join(["#version 330", *(f"#define {name}" for name in defines), ""])
     return ctx.program(header + _source(f"{vertex}.vert"), header + _source(f"{fragment}.frag"))
 

@@ -14,7 +14,7 @@ from sensepipe_plugins.render.uploads import Upload
 
 TOWARD_SUN = unit(vec(-0.55, 1, 0.3))
 TEXTURE_UNIT = 1
-_TEXELS = 512
+_TEXELS = 1024
 _LEVEL = 0.9  # the least upward part of a screen's normal, for it to count as a table
 
 _SUN_RIGHT = unit(np.cross(vec(0, 1, 0), TOWARD_SUN))
@@ -73,10 +73,14 @@ class Shadows:
         if normal[1] < _LEVEL:
             return
         # Only the patch that the sun sees through the shadow map can be in shadow.
-        square = (self._middle + self._reach * np.array([(-1, -1, 0), (1, -1, 0), (-1, 1, 0)])) @ _SUN_AXES
+        square = (
+            self._middle + self._reach * np.array([(-1, -1, 0), (1, -1, 0), (-1, 1, 0)])
+        ) @ _SUN_AXES
         patch = square - np.outer((square - origin) @ normal / (TOWARD_SUN @ normal), TOWARD_SUN)
         room_to_clip = view.projection @ view.view
-        set_uniforms(self._tabletop.program, room_to_clip=room_to_clip, corners=patch.T, **self.bind())
+        set_uniforms(
+            self._tabletop.program, room_to_clip=room_to_clip, corners=patch.T, **self.bind()
+        )
         self._ctx.enable_only(moderngl.BLEND)
         self._tabletop.render(moderngl.TRIANGLE_STRIP, vertices=4)
         self._ctx.enable_only(moderngl.DEPTH_TEST)

@@ -4,7 +4,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe_plugins.render.normals import smooth_normals
+from sensepipe_plugins.render.normals import smooth_normals, wound_to_match
 from sensepipe_plugins.scene import Part, Surface
 
 _PLAIN_GREY = 0.6
@@ -15,9 +15,12 @@ _LAYOUT = {"position": 3, "normal": 3, "color": 3, "uv": 2}
 class UploadedPart:
     def __init__(self, ctx: moderngl.Context, part: Part) -> None:
         self._ctx = ctx
+        self.closed = part.closed
         origin, triangles, normals = np.arange(len(part.vertices)), part.triangles, part.normals
         if normals is None or not normals.any(axis=1).all():
             origin, triangles, normals = smooth_normals(part.vertices, part.triangles)
+        else:
+            triangles = wound_to_match(part.vertices, triangles, normals)
         rows = np.zeros((len(origin), sum(_LAYOUT.values())), np.float32)
         rows[:, :3], rows[:, 3:6] = part.vertices[origin], normals
         plain = _PLAIN_GREY if part.texture is None else 1
@@ -33,7 +36,9 @@ class UploadedPart:
     def draw(self, program: moderngl.Program) -> None:
         if program.glo not in self._arrays:
             used = [name for name in _LAYOUT if program.get(name, None) is not None]
-            layout = " ".join(f"{n}f" if name in used else f"{4 * n}x" for name, n in _LAYOUT.items())
+            layout = " ".join(
+                f"{n}f" if name in used else f"{4 * n}x" for name, n in _LAYOUT.items()
+            )
             content = [(self._vertices, layout, *used)]
             self._arrays[program.glo] = self._ctx.vertex_array(program, content, self._triangles)
         self._arrays[program.glo].render()

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from sensepipe import In, Many, Renderer, Scene, View, Views, optional, rgb
 
 
@@ -21,6 +23,11 @@ class Window(Renderer):
 
         self._painter = Painter(self.display.ctx, self.say)
         self._lit_background = any(rgb(self.background))
+
+    def warm_up(self) -> None:
+        # Meshes load and shaders compile on first use, which would cost the first frames.
+        for view in self.display.targets([View(view=np.eye(4), projection=np.eye(4))]):
+            Window.draw(self, self.display.ctx, view)
 
     def draw(self, ctx: Any, view: View) -> None:
         scenes = [source.latest() for source in self.scene]

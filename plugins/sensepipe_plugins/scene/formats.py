@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import logging
 import re
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,34 @@ import trimesh
 from sensepipe.geometry import Floats
 from sensepipe_plugins.scene.surface import Part, Surface, linear
 
+# trimesh logs a traceback for a missing texture. The resolver notes those instead.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
+
+
+class _Resolver(trimesh.resolvers.FilePathResolver):
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self.missing: list[str] = []
+
+    def get(self, name: str) -> Any:
+        try:
+            return super().get(name)
+        except OSError:
+            self.missing.append(name)
+            raise
+
 
 def read_with_trimesh(path: Path) -> Surface:
     """Raises ValueError if the file is faulty."""
     kind = path.suffix[1:].lower()
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     _check_whole(kind, data)
-    resolver = trimesh.resolvers.FilePathResolver(str(path))
+    resolver = _Resolver(path)
     try:
         scene = trimesh.load_scene(io.BytesIO(data), kind, resolver, process=False)
+        if kind == "ply" and resolver.missing:  # its vertex colours will have to do
+            options: dict[str, Any] = {"skip_materials": True, "fix_texture": False}
+            scene = trimesh.load_scene(io.BytesIO(data), kind, process=False, **options)
         placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
         parts = [
             _part(scene.geometry[name], matrix, is_gltf=kind in ("glb", "gltf"))
@@ -29,7 +49,7 @@ def read_with_trimesh(path: Path) -> Surface:
         ]
     except Exception as error:  # a faulty file raises whatever it first trips over
         raise ValueError(f"it is damaged or cut short ({type(error).__name__}: {error})") from None
-    return Surface(tuple(parts))
+    return Surface(tuple(parts), tuple(resolver.missing))
 
 
 def _check_whole(kind: str, data: bytes) -> None:
@@ -39,7 +59,9 @@ def _check_whole(kind: str, data: bytes) -> None:
         promised = sum(map(int, re.findall(rb"(?m)^element \S+ (\d+)", header)))
     elif kind == "off":
         counts = re.search(rb"OFF\s*(\d+)\s+(\d+).*", data := re.sub(rb"#.*", b"", data))
-        promised, body = (int(counts[1]) + int(counts[2]), data[counts.end() :]) if counts else (0, b"")
+        promised, body = (
+            (int(counts[1]) + int(counts[2]), data[counts.end() :]) if counts else (0, b"")
+        )
     else:
         return
     lines = [line for line in body.splitlines() if line.strip()]
@@ -56,6 +78,7 @@ def _part(mesh: Any, matrix: Floats, is_gltf: bool) -> Part:
 
     vertices = trimesh.transform_points(mesh.vertices, matrix)
     triangles, visual = np.asarray(mesh.faces, dtype=np.intp), mesh.visual
+    colors: Floats | None = None
     if visual.kind == "face":
         colors = np.repeat(decode(visual.face_colors), 3, axis=0)
         corners = np.arange(triangles.size).reshape(-1, 3)
@@ -68,7 +91,9 @@ def _part(mesh: Any, matrix: Floats, is_gltf: bool) -> Part:
     # For a texture that it cannot find, trimesh makes up a tiny grey one.
     textured = image is not None and visual.uv is not None and (is_gltf or image.size != (2, 2))
     tints = [getattr(material, "baseColorFactor", None), visual.vertex_attributes.get("color")]
-    colors = None
+    own = mesh.vertex_attributes.get("color", ())
+    if not textured and len(own) == len(vertices):
+        tints.append(own)
     for tint in tints:
         if tint is not None:
             colors = decode(tint) * (np.ones_like(vertices) if colors is None else colors)

@@ -52,6 +52,6 @@ class Objects(Source):
                 except BadFile as error:
                     yield Problem(f"objects.{name}.mesh", str(error))
 
-    def step(self) -> None:
+    def start(self) -> None:
         objects = {k: v.model() if isinstance(v, Prop) else v for k, v in self.objects.items()}
         self.scene.send(Scene(objects=objects))

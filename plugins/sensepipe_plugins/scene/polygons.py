@@ -19,8 +19,13 @@ def triangulate(points: Floats, sides: NDArray[np.intp]) -> NDArray[np.intp]:
             areas = np.cross(b - a, c - a)
             normals = areas.sum(axis=1)
             folds_back = (np.einsum("pti,pi->pt", areas, normals) < 0).any(axis=1)
+            # A polygon that is far from flat has no inside to respect.
+            heights = abs(np.einsum("pti,pi->pt", c - a, normals)).max(axis=1)
+            folds_back &= heights <= 0.1 * np.linalg.norm(normals, axis=1) ** 1.5
             for index in np.flatnonzero(folds_back):
-                triangles.append(polygons[index][_clip_ears(points[polygons[index]], normals[index])])
+                triangles.append(
+                    polygons[index][_clip_ears(points[polygons[index]], normals[index])]
+                )
             fans = fans[~folds_back]
         triangles.append(fans.reshape(-1, 3))
     return np.concatenate(triangles)

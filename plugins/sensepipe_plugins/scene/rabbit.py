@@ -15,7 +15,7 @@ _BLOBS = [
     ((0, 0.53, -0.30), (0.07, 0.062, 0.075), (0, -15, 0), 0.05),  # muzzle
     ((0, 0.545, -0.372), (0.022, 0.016, 0.016), (0, 0, 0), 0.01),  # nose
     ((0.085, 0.6, -0.255), (0.024, 0.026, 0.026), (0, 0, 0), 0.005),  # eye
-    ((0.1, 0.81, -0.11), (0.028, 0.195, 0.06), (50, 18, -4), 0.03),  # ear
+    ((0.1, 0.81, -0.11), (0.034, 0.19, 0.064), (50, 18, -4), 0.03),  # ear
     ((0.165, 0.16, 0.12), (0.095, 0.16, 0.18), (0, 0, 0), 0.025),  # haunch
     ((0.185, 0.03, -0.03), (0.058, 0.048, 0.16), (-8, 0, 0), 0.02),  # hind foot
     ((0.072, 0.15, -0.18), (0.045, 0.16, 0.05), (0, 5, 0), 0.04),  # foreleg
@@ -34,7 +34,8 @@ def rabbit() -> Part:
         normals = _normals(vertices)
         vertices -= normals * _distance(vertices)[:, None]
     low, high = vertices.min(axis=0), vertices.max(axis=0)
-    return Part((vertices - (low + high) / 2) / (high - low).max(), split_quads(quads), normals)
+    vertices = (vertices - (low + high) / 2) / (high - low).max()
+    return Part(vertices, split_quads(quads), normals, closed=True)
 
 
 def _distance(points: NDArray[np.floating]) -> Floats:
@@ -62,7 +63,7 @@ def _normals(points: Floats) -> Floats:
 
 
 def _net(inside: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """A surface net: a quad across each grid edge that leaves the solid, on the four cells round it."""
+    """A surface net: for each grid edge that leaves the solid, a quad on the cells round it."""
     corners = []
     for axis in range(3):
         across, along = np.eye(3, dtype=np.intp)[[(axis + 1) % 3, (axis + 2) % 3]]

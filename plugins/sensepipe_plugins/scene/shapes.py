@@ -25,7 +25,7 @@ def plane() -> Part:
 def sphere() -> Part:
     angles = np.linspace(0, np.pi, AROUND // 2 + 1)
     turned = _lathe(0.5 * np.column_stack([np.sin(angles).round(12), -np.cos(angles)]))
-    return Part(turned.vertices, turned.triangles, normals=2 * turned.vertices)
+    return Part(turned.vertices, turned.triangles, normals=2 * turned.vertices, closed=True)
 
 
 def cylinder() -> Part:

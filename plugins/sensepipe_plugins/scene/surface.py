@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +25,8 @@ class Part:
     """With v running up the texture."""
     texture: NDArray[np.uint8] | None = None
     """sRGB, top row first."""
+    closed: bool = False
+    """Whether it is known to be watertight, with its triangles facing out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,5 +74,6 @@ def model_matrix(model: Model, bounds: Floats) -> Floats:
 
 def linear(srgb: ArrayLike) -> Floats:
     """Amounts of light, from sRGB components between 0 and 1."""
-    values: NDArray[Any] = np.clip(np.asarray(srgb, dtype=np.float64), 0, 1)
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    values = np.clip(np.asarray(srgb, dtype=np.float64), 0, 1)
+    light: Floats = np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    return light

@@ -17,6 +17,7 @@ from sensepipe_plugins.scene.polygons import triangulate
 from sensepipe_plugins.scene.surface import Part, Surface, linear
 
 _ABSENT = np.iinfo(np.intp).min
+_FEWEST_WORDS = {"v": 3, "vn": 3, "f": 3, "vt": 1}
 _TEXTURE_OPTIONS = re.compile(r"^(-[a-z]+(\s+([-+.\d]+|on|off|[rgbmlz])(?=\s))*\s+)*")
 
 
@@ -44,7 +45,7 @@ def read_obj(path: Path) -> Surface:
     material = ""
     for number, line in enumerate(text.split("\n"), 1):
         keyword, *words = line.partition("#")[0].split() or [""]
-        if len(words) < {"v": 3, "vn": 3, "f": 3, "vt": 1}.get(keyword, 0):
+        if len(words) < _FEWEST_WORDS.get(keyword, 0):
             raise ValueError(f"line {number} is cut short")
         if keyword in rows:
             rows[keyword].append(words)
@@ -86,8 +87,11 @@ class _Tables:
 
     def part(self, faces: _Faces, material: _Material) -> Part:
         # A vertex is a distinct combination of position, texture point and normal.
-        indices, corners = np.unique(_indices(faces), axis=0, return_inverse=True)
-        position, uv, normal = indices.T
+        indices = _indices(faces)
+        _, first, corners = np.unique(
+            indices.view("V24").ravel(), return_index=True, return_inverse=True
+        )
+        position, uv, normal = indices[first].T
         vertices = _lookup(self._positions, position)
         if vertices is None:
             raise ValueError("a face names a vertex that is not there")
@@ -103,10 +107,15 @@ class _Tables:
 
 def _indices(faces: _Faces) -> NDArray[np.intp]:
     """Each corner's v, vt and vn, counting from 0."""
-    fields = [word or 0 for corner in faces.corners for word in f"{corner}//".split("/")[:3]]
-    written = np.array(list(map(int, fields)), dtype=np.intp).reshape(-1, 3)
+    distinct = {corner: number for number, corner in enumerate(set(faces.corners))}
+    fields = [int(word or 0) for corner in distinct for word in f"{corner}//".split("/")[:3]]
+    written = np.array(fields, np.intp).reshape(-1, 3)[
+        list(map(distinct.__getitem__, faces.corners))
+    ]
     before = np.repeat(faces.counts, faces.sides, axis=0)
-    return np.select([written > 0, written < 0], [written - 1, before + written], _ABSENT)
+    return np.asarray(
+        np.select([written > 0, written < 0], [written - 1, before + written], _ABSENT)
+    )
 
 
 def _lookup(table: Floats, indices: NDArray[np.intp]) -> Floats | None:

@@ -9,3 +9,10 @@ def draw_capsules(
     cx: float,
     cy: float,
 ) -> None: ...
+def digitise(
+    depth: NDArray[np.float32],
+    noise: NDArray[np.float32],
+    nearest: float,
+    farthest: float,
+    out: NDArray[np.uint16],
+) -> None: ...

@@ -39,13 +39,13 @@ class Camera(Source, Placed):
     rate = 30
     resolution: tuple[Side, Side] = (640, 480)
     head: Vec3 | None = None
-    """The middle of the head's travel, in the room. By default, [0, 0.2, 1.15] from the camera."""
-    travel: Vec3 = vec(0.35, 0.12, 0.08)
+    """The middle of the head's travel, in the room. By default, [0, 0.22, 1.05] from the camera."""
+    travel: Vec3 = vec(0.35, 0.08, 0.06)
     """How far the head moves each way: to the person's right, up, and back."""
 
     def start(self) -> None:
         camera = self.placement
-        home = camera.to_room(vec(0, 0.2, 1.15)) if self.head is None else self.head
+        home = camera.to_room(vec(0, 0.22, 1.05)) if self.head is None else self.head
         x, _, z = home - camera.position
         self._home = Pose(position=home, orientation=rotation(vec(0, math.atan2(x, z), 0)))
         floor = home - vec(0, person.HEAD_HEIGHT, 0), vec(0, 1, 0)
@@ -59,5 +59,8 @@ class Camera(Source, Placed):
         self._offset += (goal - self._offset) * -math.expm1((self._moved_at - now) / GLIDE)
         self._moved_at = now
         head = self._home.replace(position=self._home.to_room(self._offset * self.travel))
-        depth, lens = self._sensor.measure(person.capsules(head, now)), self._sensor.intrinsics
-        self.frame.send(DepthFrame(time=now, depth=depth, scale=SCALE, intrinsics=lens, pose=self.placement))
+        depth, lens = self.frame.empty(self.resolution[::-1], np.uint16), self._sensor.intrinsics
+        self._sensor.measure(person.capsules(head, now), depth)
+        self.frame.send(
+            DepthFrame(time=now, depth=depth, scale=SCALE, intrinsics=lens, pose=self.placement)
+        )

@@ -21,7 +21,9 @@ def capsules(head: Pose, time: float) -> Floats:
     for side in (-1, 1):
         lift = 0.5 + 0.5 * math.sin(1.1 * time + side)
         elbow = vec(side * 0.26, -0.52, 0.02)
-        hand = elbow + 0.32 * vec(side * 0.3, -math.cos(0.3 + 1.6 * lift), -math.sin(0.3 + 1.6 * lift))
+        hand = elbow + 0.32 * vec(
+            side * 0.3, -math.cos(0.3 + 1.6 * lift), -math.sin(0.3 + 1.6 * lift)
+        )
         rows += [
             ((side * 0.065, -0.31, 0.02), (side * 0.055, -0.68, 0.02), 0.105),  # trunk
             ((side * 0.2, -0.26, 0.03), tuple(elbow), 0.046),  # upper arm

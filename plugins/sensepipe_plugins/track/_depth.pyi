@@ -1,4 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def head_likeness(depth: NDArray[np.float32], focal: float, scores: NDArray[np.float32]) -> None: ...
+def head_likeness(
+    depth: NDArray[np.float32], focal: float, scores: NDArray[np.float32]
+) -> None: ...

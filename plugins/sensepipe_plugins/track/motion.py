@@ -29,12 +29,12 @@ class MotionFilter:
 
     @property
     def position(self) -> Floats:
-        return self._weights @ self._states[:, 0]
+        return np.asarray(self._weights @ self._states[:, 0])
 
     def velocity(self, over: float) -> Floats:
         """The mean velocity to expect over the next `over` seconds."""
         moved = _transitions(over)[:, :1, 1:] @ self._states[:, 1:]
-        return self._weights @ moved[:, 0] / over
+        return np.asarray(self._weights @ moved[:, 0] / over)
 
     def update(self, position: Floats, time: float) -> None:
         seconds, self.time = time - self.time, time
@@ -65,7 +65,10 @@ class MotionFilter:
 
 
 def _transitions(seconds: float) -> Floats:
-    velocity, acceleration = np.exp(-seconds / _VELOCITY_LASTS), np.exp(-seconds / _ACCELERATION_LASTS)
+    velocity, acceleration = (
+        np.exp(-seconds / _VELOCITY_LASTS),
+        np.exp(-seconds / _ACCELERATION_LASTS),
+    )
     gained = _ACCELERATION_LASTS * (1 - acceleration)
     matrices = np.zeros((3, 3, 3))
     matrices[:, 0, 0] = 1
@@ -76,5 +79,9 @@ def _transitions(seconds: float) -> Floats:
 
 
 def _disturbances(t: float) -> Floats:
-    unit_jerk = [[t**5 / 20, t**4 / 8, t**3 / 6], [t**4 / 8, t**3 / 3, t**2 / 2], [t**3 / 6, t**2 / 2, t]]
-    return _JERK[:, None, None] * unit_jerk
+    unit_jerk = [
+        [t**5 / 20, t**4 / 8, t**3 / 6],
+        [t**4 / 8, t**3 / 3, t**2 / 2],
+        [t**3 / 6, t**2 / 2, t],
+    ]
+    return np.asarray(np.multiply.outer(_JERK, unit_jerk))

@@ -1,21 +1,33 @@
 uniform mat4 room_to_clip;
+uniform mat4 room_to_shadow;
+uniform float shadow_texel;  // its width in the room
+uniform vec3 toward_sun;
+uniform vec3 eye;
 uniform mat4 model;
 uniform mat3 normal_matrix;
+uniform vec4 paint;  // replaces the vertex colours, by its alpha
 
 in vec3 position;
 in vec3 normal;
 in vec3 color;
 in vec2 uv;
 
-out vec3 room_position;
-out vec3 room_normal;
-out vec3 vertex_color;
+// Lighting is worked out here, as software rendering cannot afford it for every pixel.
+out vec3 albedo;
+out vec3 facing;  // the normal's part toward the sun, the sky, and the highlight
+out vec3 shadow_point;
 out vec2 texture_point;
 
 void main() {
-    room_position = (model * vec4(position, 1)).xyz;
-    room_normal = normal_matrix * normal;
-    vertex_color = color;
+    vec3 room_position = (model * vec4(position, 1)).xyz;
+    vec3 room_normal = normalize(normal_matrix * normal);
+    vec3 toward_eye = normalize(eye - room_position);
+    vec3 toward_sky = 0.35 * toward_eye + vec3(0, 0.2, 0);
+    facing = room_normal * mat3(toward_sun, toward_sky, normalize(toward_sun + toward_eye));
+    // Looking up from a little off the sunny side keeps a surface from shading itself.
+    vec3 lifted = room_position + 2.5 * shadow_texel * sign(facing.x) * room_normal;
+    shadow_point = (room_to_shadow * vec4(lifted, 1)).xyz * 0.5 + 0.5;
+    albedo = mix(color, paint.rgb, paint.a);
     texture_point = uv;
     gl_Position = room_to_clip * vec4(room_position, 1);
 }

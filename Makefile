@@ -1,0 +1,60 @@
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri libopenni2-0 fonts-dejavu-core
+TEST_PACKAGES := g++ git libopenni2-dev xdotool xvfb
+BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core
+INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
+INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
+
+.PHONY: run test lint bench docs setup clean run-packages test-packages
+
+run: setup
+	@if [ -n "$$DISPLAY" ]; then \
+		.venv/bin/pipe run kinect-table.toml; \
+	else \
+		.venv/bin/pipe run kinect-table.toml --headless --for 3 --snapshot out && \
+		echo "There is no display, so the table ran headless. Its picture is out/window.png"; \
+	fi
+
+test: setup test-packages .venv/.dev
+	.venv/bin/pytest
+
+lint: .venv/.dev
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/cython-lint ext/*.pyx
+	@# -S leaves out the editable install, which makes the whole checkout look like one package.
+	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
+
+bench: setup test-packages .venv/.bench
+	@for name in $(or $(ONLY),hop table ending); do \
+		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
+	done
+
+docs: setup
+	.venv/bin/pipe nodes --markdown > docs/nodes.md
+
+setup: .venv/.built
+	@.venv/bin/python -m compileall -q core plugins pipelines  # or each worker might, at each start
+
+clean:
+	rm -rf .venv build dist out
+
+run-packages:
+	@scripts/system-packages $(RUN_PACKAGES)
+
+test-packages:
+	@scripts/system-packages $(TEST_PACKAGES)
+
+.venv/.built: pyproject.toml constraints.txt $(wildcard ext/*) | run-packages
+	@[ -x .venv/bin/pip ] || scripts/make-venv
+	@echo "Installing Python packages into .venv, and building the Cython modules"
+	@$(INSTALL) $(BUILD_TOOLS)
+	@$(INSTALL_SELF) '.[kinect]'
+	@touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: .venv/.built
+	@echo "Installing the $* packages into .venv"
+	@$(INSTALL_SELF) '.[$*]'
+	@touch $@

@@ -1,0 +1,168 @@
+"""The ring against a plain list, and under stress from other processes."""
+
+import multiprocessing
+import os
+import random
+import signal
+import time
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from sensepipe import system
+from sensepipe.channels import _ring
+from support.command import eventually
+from support.ring_stress import payload, read_for_ever, write_for_ever
+
+LARGE = _ring.SMALL_BYTES + 1
+SIZES = st.sampled_from([0, 1, 64, _ring.SMALL_BYTES, LARGE, 100_000])
+
+
+def new_ring():
+    return system.shared_memory("test", _ring.file_size())
+
+
+@pytest.fixture
+def fd():
+    fd = new_ring()
+    yield fd
+    os.close(fd)
+
+
+def memory_used(fd):
+    return os.fstat(fd).st_blocks * 512
+
+
+class RingAgainstList(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.fd = new_ring()
+        self.writer = _ring.Writer(self.fd)
+        self.readers = [_ring.Reader(self.fd, index) for index in range(3)]
+        self.writer.keep_backlog(0, True)
+        self.written = []
+        self.held = []
+
+    def teardown(self):
+        os.close(self.fd)
+
+    @rule(size=SIZES, in_place=st.booleans())
+    def write(self, size, in_place):
+        data = payload(len(self.written) + 1, size)
+        lease = self.writer.borrow(size // 2) if in_place else None
+        if lease is not None:
+            memoryview(lease)[:] = data[: size // 2]
+        self.writer.write(
+            [data if lease is None else data[size // 2 :]], len(self.written), 0, lease
+        )
+        self.written.append(data)
+
+    @rule(size=SIZES)
+    def writer_dies_in_mid_message(self, size):
+        memoryview(self.writer.borrow(size))[:] = bytes(size)
+        self.writer = _ring.Writer(self.fd)
+
+    @precondition(lambda self: self.written)
+    @rule(reader=st.integers(1, 2), back=st.integers(0, 5))
+    def read_and_hold(self, reader, back):
+        sequence = max(1, len(self.written) - back)
+        parcel = self.readers[reader].read(sequence)
+        assert parcel or back, "the newest message is always there"
+        if parcel:
+            assert parcel[0] == sequence - 1
+            self.held.append((parcel[2], self.written[sequence - 1]))
+
+    @rule()
+    def queue_catches_up(self):
+        queue = self.readers[0]
+        for sequence in range(queue.cursor + 1, len(self.written) + 1):
+            self.held.append((queue.read(sequence)[2], self.written[sequence - 1]))
+            queue.cursor = sequence
+
+    @precondition(lambda self: self.held)
+    @rule(which=st.integers(0))
+    def let_go(self, which):
+        del self.held[which % len(self.held)]
+
+    @invariant()
+    def nothing_held_has_changed(self):
+        assert all(bytes(data) == expected for data, expected in self.held)
+
+
+TestRingAgainstList = RingAgainstList.TestCase
+
+
+def test_every_reader_may_hold_any_number_of_messages(fd):
+    writer = _ring.Writer(fd)
+    readers = [_ring.Reader(fd, index) for index in range(_ring.MAX_READERS)]
+    held = []
+    for sequence in range(1, 1001):  # each reader pins different slots
+        writer.write([payload(sequence, LARGE)], 0, 0)
+        held.append(readers[sequence % len(readers)].read(sequence)[2])
+    assert [bytes(data) for data in held] == [payload(n, LARGE) for n in range(1, 1001)]
+    assert sum(isinstance(data, _ring.Lease) for data in held) == 4 * len(readers)
+
+
+def test_a_reader_that_keeps_up_costs_only_a_few_slots(fd):
+    writer, reader = _ring.Writer(fd), _ring.Reader(fd, 0)
+    for sequence in range(1, 200):
+        writer.write([bytes(1 << 20)], 0, 0)
+        held = reader.read(sequence)
+    assert held and memory_used(fd) < 4 << 20
+
+
+@pytest.mark.parametrize("size, kept", [(8, _ring.DEPTH), (_ring.SMALL_BYTES, 256), (LARGE, 64)])
+def test_a_queue_that_falls_behind_loses_only_the_oldest(fd, size, kept):
+    writer, reader = _ring.Writer(fd), _ring.Reader(fd, 0)
+    writer.keep_backlog(0, True)
+    for sequence in range(1, 2 * kept + 1):
+        writer.write([payload(sequence, size)], 0, 0)
+    found = {n: bytes(p[2]) for n in range(1, 2 * kept + 1) if (p := reader.read(n))}
+    assert found.keys() >= set(range(kept + 1, 2 * kept + 1)) and 1 not in found
+    assert all(data == payload(sequence, size) for sequence, data in found.items())
+
+
+def test_the_size_limit_is_exact(fd):
+    writer, most = _ring.Writer(fd), np.zeros(_ring.MAX_MESSAGE_BYTES, np.uint8)
+    writer.write([most], 0, 0)
+    with pytest.raises(ValueError, match="too long"):
+        writer.write([most, b"x"], 0, 0)
+    assert writer.head == 1
+
+
+def test_nothing_tears_or_wedges_while_readers_and_writers_are_killed(fd):
+    context = multiprocessing.get_context("spawn")
+    path, ring = f"/proc/{os.getpid()}/fd/{fd}", _ring.Ring(fd)
+    progress = context.RawArray("q", 3)
+    ring.keep_backlog(0, True)
+
+    def launch(role):
+        work = (read_for_ever, (path, role, progress)) if role < 3 else (write_for_ever, (path,))
+        process = context.Process(target=work[0], args=work[1], daemon=True)
+        process.start()
+        return process
+
+    def everyone_gets_on():
+        goal = ring.head + 500
+        eventually(lambda: min(progress) > goal or not all(p.is_alive() for p in processes))
+        assert all(process.is_alive() for process in processes), "one saw a torn message"
+
+    processes = [launch(role) for role in range(4)]
+    chance = random.Random(1)
+    try:
+        for victim in [3, 0, 3, 1, 3, 2] * 3:
+            everyone_gets_on()
+            time.sleep(chance.random() / 100)
+            os.kill(processes[victim].pid, signal.SIGKILL)
+            processes[victim].join()
+            assert processes[victim].exitcode == -signal.SIGKILL
+            if victim < 3:
+                ring.unpin_all(victim)
+            processes[victim] = launch(victim)
+        everyone_gets_on()
+    finally:
+        for process in processes:
+            process.kill()
+    assert memory_used(fd) < 40 << 20

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support.command import Pipe
+
+settings.register_profile("steady", deadline=None, derandomize=True, database=None)
+settings.load_profile("steady")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings, which is not part of the project."""
+    folder = os.environ.get("SENSEPIPE_DATA")
+    if folder and Path(folder).is_dir():
+        return Path(folder).resolve()
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+    return give_up("SENSEPIPE_DATA does not name the folder of test data")
+
+
+@pytest.fixture
+def pipe(tmp_path):
+    """The `pipe` command, in an empty folder and with no display."""
+    command = Pipe(tmp_path)
+    yield command
+    command.kill_all()

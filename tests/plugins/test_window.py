@@ -1,0 +1,97 @@
+"""The real window, under Xvfb."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support.command import TABLE, eventually
+from support.desktop import Desktop
+from support.pictures import is_red, middle_of
+
+PIPELINE = """
+nodes.camera = { type = "project.camera" }
+nodes.ball = { type = "scene.objects", objects.a = { mesh = "sphere", size = 0.3, color = "red" } }
+nodes.keys = { type = "mine:Keys", in.keys = "window" }
+[nodes.window]
+type = "render.window"
+in = { views = "camera", scene = "ball" }
+size = [300, 200]
+background = "blue"
+title = "under test"
+"""
+KEYS = """
+class Keys(Sink):
+    keys: Queue[Key]
+    def step(self):
+        for key in self.keys:
+            log("notes", key.name, key.pressed)
+"""
+
+
+@pytest.fixture
+def desktop(pipe):
+    with Desktop() as desktop:
+        pipe.environment["DISPLAY"] = desktop.name
+        yield desktop
+
+
+def extent(mask):
+    return int(mask.any(axis=0).sum()), int(mask.any(axis=1).sum())
+
+
+def shows(desktop, size):
+    """Whether the window has this size, with a round ball in its middle."""
+    picture = desktop.screenshot()
+    window, ball = picture.any(axis=2), is_red(picture)
+    return (
+        extent(window) == size
+        and ball.any()
+        and np.allclose(middle_of(ball), middle_of(window), atol=1)
+        and np.allclose(extent(ball), 0.325 * size[1], atol=2)
+    )
+
+
+@pytest.mark.parametrize("extra", [[], ["--snapshot", "."], ["--set", "window.samples=4"]], ids=str)
+def test_keys_arrive_a_resize_is_followed_and_escape_ends_the_run(pipe, desktop, extra):
+    pipe.write(PIPELINE, KEYS)
+    process = pipe.start("run", "p.toml", *extra)
+    eventually(lambda: shows(desktop, (300, 200)))
+    window = desktop.xdotool("search", "--name", "under test")
+    desktop.xdotool("windowsize", window, 500, 640)
+    eventually(lambda: shows(desktop, (500, 640)))
+    desktop.xdotool("windowfocus", "--sync", window, "key", "a", "space", "Left", "Escape")
+    assert process.communicate()[1] == "" and process.returncode == 0
+    typed = [f"{name} {down}" for name in ("a", "space", "left") for down in (True, False)]
+    assert pipe.lines()[:7] == [*typed, "escape True"]
+    if "--snapshot" in extra:
+        assert Image.open(pipe.folder / "window.png").size == (500, 640)
+
+
+def test_full_screen_fills_the_chosen_monitor(pipe, desktop):
+    pipe.write(PIPELINE, KEYS)
+    assert "The monitors are: 0" in pipe.run("--set", "window.monitor=3", status=1).stderr
+    pipe.start("run", "p.toml", "--set", "window.fullscreen=true", "--set", "window.monitor=0")
+    eventually(lambda: shows(desktop, (1400, 1100)))
+
+
+def test_the_mouse_moves_the_simulated_viewer_and_the_title_says_so(pipe, desktop):
+    def rabbit_x():
+        red = is_red(desktop.screenshot())
+        return middle_of(red)[0] if red.any() else np.nan
+
+    pipe.write(TABLE)
+    pipe.start("run", "p.toml")
+    window = eventually(lambda: desktop.xdotool("search", "--name", "sim.camera stands in"))
+    desktop.xdotool("windowmove", window, 0, 0)
+    # The rabbit stands on the table, so its picture leans away from the eye.
+    desktop.xdotool("mousemove", 5, 500)
+    eventually(lambda: rabbit_x() > 385)
+    desktop.xdotool("mousemove", 1275, 500)
+    eventually(lambda: rabbit_x() < 325)
+
+
+def test_a_display_that_is_not_there_is_one_line(pipe):
+    pipe.write(PIPELINE, KEYS)
+    pipe.environment["DISPLAY"] = str(pipe.folder / "no-server:0")
+    (line,) = pipe.run(status=1).stderr.splitlines()
+    assert "no window can be opened" in line and "--headless" in line

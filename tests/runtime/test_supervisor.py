@@ -1,0 +1,136 @@
+"""Crashes, hangs and signals."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from support.command import eventually
+
+FRAGILE = """
+class Fragile(Note):
+    trouble: str
+    def step(self):
+        super().step()
+        if not Path("once").exists():
+            Path("once").touch()
+            exec(self.trouble)
+        elif len(Path("notes").read_text().split()) > 50:
+            self.end_run()
+"""
+STUCK = """
+import ctypes, subprocess
+class Stuck(Source):
+    when: str = "step"
+    def _stick(self, when):
+        if when == self.when:
+            subprocess.Popen(["sleep", "1000"])
+            Path("stuck").touch()
+            while True:
+                ctypes.PyDLL(None).sleep(1000)  # holds the GIL
+    def start(self):
+        self._stick("start")
+    def step(self):
+        self._stick("step")
+class Tidy(Count):
+    def start(self):
+        Path("started").touch()
+    def stop(self):
+        Path("tidied").touch()
+"""
+STUCK_PIPELINE = 'nodes.tidy = { type = "mine:Tidy" }\nnodes.stuck = { type = "mine:Stuck" }'
+SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL]
+
+
+def fragile(pipe, trouble):
+    pipe.write(
+        f"""
+        nodes.count = {{ type = "mine:Count" }}
+        nodes.fragile = {{ type = "mine:Fragile", in.number = "count", trouble = "{trouble}" }}
+        """,
+        FRAGILE,
+    )
+
+
+@pytest.mark.parametrize(
+    "trouble, told",
+    [
+        ("os.kill(os.getpid(), 9)", "signal 9"),
+        ("os._exit(3)", "status 3"),
+        ("time.sleep(999)", "hung"),
+    ],
+)
+def test_a_restarted_process_takes_up_its_queue_where_it_left_off(pipe, trouble, told):
+    fragile(pipe, trouble)
+    result = pipe.run("--set", "fragile.restart=true")
+    assert told in result.stderr and result.nodes["fragile"]["restarts"] == 1
+    assert pipe.numbers() == list(range(1, result.nodes["count"]["steps"] + 1))
+
+
+def test_without_restart_a_crash_stops_the_run(pipe):
+    fragile(pipe, "os.kill(os.getpid(), 9)")
+    assert "fragile: its process was killed by signal 9" in pipe.run(status=1).stderr
+    assert pipe.processes() == []
+
+
+def test_a_node_that_is_slow_to_start_is_named(pipe):
+    pipe.write(STUCK_PIPELINE, STUCK)
+    process = pipe.start("run", "p.toml", "--set", "stuck.when=start")
+    while "stuck: is slow to start" not in (line := process.stderr.readline()):
+        assert line
+
+
+def test_a_run_ends_on_time_despite_a_stuck_node(pipe):
+    pipe.write(STUCK_PIPELINE, STUCK)
+    result = pipe.run("--for", 0.5)
+    assert "stuck: did not stop in time" in result.stderr and result.nodes["tidy"]["steps"] > 0
+    eventually(lambda: not pipe.processes())
+
+
+@pytest.mark.parametrize("when", ["start", "step"])
+@pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
+def test_a_signal_leaves_nothing_behind_though_a_node_is_stuck(pipe, number, when):
+    pipe.write(STUCK_PIPELINE, STUCK)
+    shared_before = set(Path("/dev/shm").iterdir())
+    process = pipe.start("run", "p.toml", "--report", "report.json", "--set", f"stuck.when={when}")
+    eventually(lambda: (pipe.folder / "stuck").exists() and (pipe.folder / "started").exists())
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate()[1]
+    eventually(lambda: not pipe.processes(), patience=15)
+    assert (pipe.folder / "tidied").exists()
+    assert set(Path("/dev/shm").iterdir()) <= shared_before
+    if number != signal.SIGKILL:
+        assert process.returncode == pipe.report()["status"] == 128 + number
+
+
+@pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
+def test_a_signal_at_any_moment_of_start_up_leaves_nothing_behind(pipe, number):
+    pipe.write(STUCK_PIPELINE, STUCK)
+    for processes, pause in [(1, 0), (1, 0.15), (2, 0), (3, 0.05)]:
+        process = pipe.start("run", "p.toml")
+        eventually(lambda wanted=processes: len(pipe.processes()) >= wanted)
+        time.sleep(pause)
+        process.send_signal(number)
+        process.communicate()
+        assert process.returncode in (-number, 128 + number) or processes == 1
+        eventually(lambda: not pipe.processes(), patience=15)
+
+
+def test_a_signal_to_every_process_at_once_is_as_clean(pipe):
+    pipe.write('nodes.tidy = { type = "mine:Tidy" }', STUCK)
+    process = pipe.start("run", "p.toml")
+    eventually((pipe.folder / "started").exists)
+    for pid in sorted(pipe.processes(), key=lambda pid: pid != process.pid):
+        os.kill(pid, signal.SIGTERM)
+    assert process.communicate()[1] == "" and process.returncode == 143
+    assert (pipe.folder / "tidied").exists()
+
+
+def test_ctrl_c_stops_an_endless_virtual_run(pipe):
+    pipe.write('nodes.tidy = { type = "mine:Tidy" }', STUCK)
+    process = pipe.start("run", "p.toml", "--virtual-time")
+    eventually((pipe.folder / "started").exists)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130 and (pipe.folder / "tidied").exists()

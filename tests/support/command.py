@@ -1,0 +1,116 @@
+"""Runs the `pipe` command as a user would."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+import uuid
+from pathlib import Path
+
+PIPE = Path(sys.executable).with_name("pipe")
+ROOT = Path(__file__).parents[2]
+TABLE = (ROOT / "pipelines/kinect-table.toml").read_text()
+IMPORTS = """\
+import os, sys, time, threading
+from pathlib import Path
+import numpy as np
+from numpy.typing import NDArray
+from sensepipe import *
+
+class Number(Message):
+    value: int
+
+def log(name, *words):
+    with open(name, "a") as file:
+        file.write(" ".join(map(str, words)) + "\\n")
+
+class Count(Source):
+    number: Out[Number]
+    upto: int | None = None
+    rate = 100
+    _sent = 0
+
+    def is_finite(self):
+        return self.upto is not None
+
+    def step(self):
+        self._sent += 1
+        self.number.send(Number(value=self._sent))
+        if self._sent == self.upto:
+            self.finish()
+
+class Note(Sink):
+    number: Queue[Number]
+    to: str = "notes"
+
+    def step(self):
+        for number in self.number:
+            log(self.to, number.value)
+"""
+
+
+def eventually(condition, patience=60):
+    """Wait for something that must happen. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + patience
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return outcome
+
+
+class Pipe:
+    def __init__(self, folder):
+        self.folder = folder
+        self._mark = uuid.uuid4().hex
+        self.environment = {**os.environ, "PIPE_TEST_MARK": self._mark}
+        self.environment.pop("DISPLAY", None)
+
+    def write(self, pipeline, nodes=""):
+        """Save `p.toml`, and beside it `mine.py`, which has `Count` and `Note` to start with."""
+        (self.folder / "p.toml").write_text(textwrap.dedent(pipeline))
+        (self.folder / "mine.py").write_text(IMPORTS + textwrap.dedent(nodes))
+
+    def start(self, *arguments, **options):
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        options = {"cwd": self.folder, "env": self.environment, **streams, **options}
+        return subprocess.Popen([PIPE, *map(str, arguments)], **options)
+
+    def __call__(self, *arguments, status=0, **options):
+        process = self.start(*arguments, **options)
+        stdout, stderr = process.communicate()
+        assert process.returncode == status, stderr
+        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+    def run(self, *arguments, file="p.toml", status=0):
+        """`pipe run`. The result's `nodes` and `seconds` are the report's."""
+        result = self("run", file, "--report", "report.json", *arguments, status=status)
+        vars(result).update(self.report())
+        return result
+
+    def report(self):
+        return json.loads((self.folder / "report.json").read_text())
+
+    def lines(self, name="notes"):
+        path = self.folder / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def numbers(self, name="notes"):
+        return list(map(int, self.lines(name)))
+
+    def processes(self):
+        """Every living process that descends from a command run here."""
+        found = []
+        for environment in Path("/proc").glob("[0-9]*/environ"):
+            with contextlib.suppress(OSError):
+                if self._mark.encode() in environment.read_bytes():
+                    found.append(int(environment.parent.name))
+        return found
+
+    def kill_all(self):
+        for pid in self.processes():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)

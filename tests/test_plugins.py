@@ -1,0 +1,111 @@
+"""Plugins from other distributions."""
+
+import inspect
+import shutil
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from PIL import Image
+
+from sensepipe import hookspecs
+from support.command import ROOT
+from support.pictures import is_red
+
+NODES = """
+import sensepipe
+@sensepipe.hookimpl
+def sensepipe_nodes():
+    return {%r: %r}
+"""
+
+
+@pytest.fixture
+def install(pipe):
+    """Lay out a one-module distribution, as an installer would."""
+    site = pipe.folder / "site"
+    pipe.environment["PYTHONPATH"] = str(site)
+
+    def install(name, source):
+        (info := site / f"{name}-1.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[sensepipe]\n{name} = {name}\n")
+        (site / f"{name}.py").write_text(textwrap.dedent(source))
+
+    return install
+
+
+def test_the_example_installs_with_pip_and_runs(pipe):
+    source = shutil.copytree(ROOT / "examples/sensepipe-wobble", pipe.folder / "source")
+    site = pipe.folder / "site"
+    command = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source]
+    subprocess.run(command, check=True)
+    pipe.environment["PYTHONPATH"] = str(site)
+    red = "models.objects.rabbit.color=red"
+    result = pipe.run("--for", 0.3, "--snapshot", ".", "--set", red, file="wobble.toml")
+    assert result.nodes["head"]["type"] == "wobble.head"
+    assert result.nodes["screen"]["inputs"]["eye"]["received"] > 0
+    assert is_red(Image.open(pipe.folder / "window.png")).sum() > 10_000
+
+
+@pytest.mark.parametrize(
+    "source, cause",
+    [
+        ("import no_such_sdk", "No module named 'no_such_sdk'"),
+        ("raise SystemExit('bye')", "bye"),
+        ("def (", "SyntaxError"),
+        (NODES.replace("return {%r: %r}", "return 1 / 0"), "ZeroDivisionError"),
+        (NODES.replace("{%r: %r}", "['bad.node']"), "AttributeError"),
+        (NODES.replace("_nodes", "_node") % ("bad.node", "x:Y"), "unknown hook"),
+        (NODES % ("bad.node", "bad:Missing"), "Missing"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_plugin_breaks_only_the_pipelines_that_use_it(pipe, install, source, cause):
+    install("bad", source)
+    assert pipe("check", "kinect-table.toml").stderr == ""
+    pipe.write('nodes.a.type = "bad.node"')
+    stderr = pipe("check", "p.toml", status=2).stderr
+    assert cause in stderr and "Traceback" not in stderr
+    assert cause in pipe("nodes").stdout
+
+
+def test_two_plugins_that_claim_one_name_are_both_named(pipe, install):
+    for name in ("first", "second"):
+        install(name, NODES % ("same.node", f"{name}:Node"))
+    pipe.write('nodes.a.type = "same.node"')
+    assert "first (first) and second (second)" in pipe("check", "p.toml", status=2).stderr
+    pipe("check", "kinect-table.toml")
+
+
+def test_a_plugin_adds_a_command_and_a_rewrite(pipe, install):
+    install(
+        "extras",
+        """
+        import sensepipe
+        @sensepipe.hookimpl
+        def sensepipe_commands():
+            return {"greet": "extras:greet"}
+        @sensepipe.hookimpl
+        def sensepipe_rewrites():
+            return {"tap": "extras:tap"}
+        def greet(name: str):
+            print("hello", name)
+        def tap(nodes, table):
+            if table["of"] not in nodes:
+                raise ValueError("no such node to tap")
+            nodes["tap"] = {"type": "mine:Note", "in": {"number": table["of"]}}
+        """,
+    )
+    assert pipe("greet", "you").stdout == "hello you\n"
+    pipe.write('tap.of = "count"\nnodes.count = { type = "mine:Count", upto = 2 }')
+    pipe.run()
+    assert pipe.numbers() == [1, 2]
+    assert "tap: no such node" in pipe("check", "p.toml", "--set", "tap.of=x", status=2).stderr
+
+
+def test_every_hook_is_documented():
+    manual = (ROOT / "docs/plugins.md").read_text()
+    hooks = [name for name, _ in inspect.getmembers(hookspecs) if name.startswith("sensepipe_")]
+    assert hooks and [name for name in hooks if name not in manual] == []
