@@ -58,6 +58,9 @@ def declaration_of(cls: type[Node]) -> Declaration:
     if kind is None:
         names = ", ".join(kind.__name__ for kind in KINDS)
         raise BadDeclaration(f"{cls!r} is not a node. Subclass one of {names}.")
+    for name, value in vars(cls).items():
+        if get_origin(value) in PORT_KINDS:
+            raise BadDeclaration(f"{cls.__name__}.{name}: declare a port with a colon, not with =.")
     ports, settings = {}, {}
     inherited = _public_annotations(kind)
     for name, annotation in _public_annotations(cls).items():

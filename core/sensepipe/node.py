@@ -69,7 +69,7 @@ class Node:
         """Let a device set the pace: block until it has data, and say whether it has."""
         raise NotImplementedError
 
-    def check(self) -> Iterable[Problem]:
+    def check_settings(self) -> Iterable[Problem]:
         """Faults among the settings, each placed by its setting's name. Nothing has started."""
         return ()
 
@@ -100,7 +100,7 @@ class Node:
     def rng(self) -> "np.random.Generator":
         """Random numbers, seeded by the node's name and the pipeline's `seed`."""
         name = zlib.crc32(self._sensepipe_host.name.encode())
-        return np.random.default_rng([self.run.seed, name])
+        return np.random.default_rng([self._sensepipe_host.run.seed, name])
 
     def wake(self) -> None:
         """Ask for a step soon. Any thread may call this."""

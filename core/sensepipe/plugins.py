@@ -1,6 +1,8 @@
 """Finds the installed plugins, and what they offer."""
 
 import pkgutil
+import sysconfig
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -18,7 +20,20 @@ class PluginError(SensepipeError):
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+    """An error in a plugin's or a user's code, on one line, with where it was raised."""
+    ours = (
+        "<",
+        str(Path(__file__).parent),
+        sysconfig.get_path("stdlib"),
+        str(Path(pluggy.__file__).parent),
+    )
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [
+        f" ({Path(f.filename).name}, line {f.lineno})"
+        for f in frames
+        if not f.filename.startswith(ours)
+    ]
+    return f"{type(error).__name__}: {error}" + "".join(places[-1:])
 
 
 def load(target: str) -> Any:

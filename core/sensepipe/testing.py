@@ -141,7 +141,7 @@ def _plan_around(cls: type[Node], settings: dict[str, Any]) -> tuple[Plan, dict[
     given = {name: Given((name,), value) for name, value in settings.items()}
     problems: list[Problem] = []
     values = Converter(origins, problems).fields(cls.__name__, (), given, declaration.settings)
-    if problems or (problems := list((node := make(declaration, values)).check())):
+    if problems or (problems := list((node := make(declaration, values)).check_settings())):
         raise BadPipeline(cls.__name__, problems)
     ports = declaration.ports_of(node)
     inputs = {k: (_link("test", k, port),) for k, port in ports.items() if port.kind is not Out}

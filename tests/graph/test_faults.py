@@ -170,6 +170,8 @@ def test_faults_in_the_users_own_classes(faults):
     assert "Odd.when cannot be sent" in faults('[nodes.a]\ntype = "mine:SendsOdd"')[0]
     grouped = "".join(f'[nodes.{name}]\ntype = "mine:Device"\ngroup = "g"\n' for name in "ab")
     assert "cannot share a process" in faults(grouped)[0]
+    Path("typo.py").write_text("import sensepipe\nsensepipe.Sauce")
+    assert "(typo.py, line 2)" in faults('[nodes.a]\ntype = "typo:Node"')[0]
     Path("json.py").write_text(MINE)
     assert "Rename json.py" in faults('[nodes.a]\ntype = "json:Pass"')[0]
 

@@ -98,7 +98,7 @@ def _setting_rows(
         yield Row(key, noun(setting.annotation), _default(setting.default), meanings.get(name, ""))
         if not prefix:
             for record in _records_in(setting.annotation):
-                inner = f"{key}." if record is setting.annotation else f"{key}.*."
+                inner = f"{key}." if record is setting.annotation else f"{key}.<{record.__name__}>."
                 yield from _setting_rows(inner, fields_of(record), _attribute_docstrings(record))
 
 

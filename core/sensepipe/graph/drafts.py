@@ -164,7 +164,7 @@ class Drafter:
             variant.paced = is_paced(node)
             for port in variant.ports.values():
                 schema_of(port.message)
-            for key, text in node.check():
+            for key, text in node.check_settings():
                 self._fault((*variant.place, key) if key else variant.place, text)
         except Exception as error:
             text = str(error) if isinstance(error, SensepipeError) else describe(error)

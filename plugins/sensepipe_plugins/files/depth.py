@@ -16,7 +16,7 @@ class DepthClip(Source, Placed):
     loop: bool = False
     """Play it again and again, rather than finish."""
 
-    def check(self) -> Iterator[Problem]:
+    def check_settings(self) -> Iterator[Problem]:
         try:
             Clip(self.folder).frame(0)
         except BadFile as error:

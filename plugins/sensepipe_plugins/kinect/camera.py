@@ -39,7 +39,7 @@ class Camera(Source, Placed):
     file: Path | None = None
     """An `.oni` recording to play, once and skipping nothing, in place of a camera."""
 
-    def check(self) -> Iterator[Problem]:
+    def check_settings(self) -> Iterator[Problem]:
         try:
             if self.file:
                 check_recording(self.file)

@@ -22,8 +22,8 @@ class Camera(Clipped):
     fov_deg: Annotated[float, between(1, 170, "degrees")] = 50.0
     """From the bottom of the picture to the top."""
 
-    def check(self) -> Iterator[Problem]:
-        yield from super().check()
+    def check_settings(self) -> Iterator[Problem]:
+        yield from super().check_settings()
         if not 1e-9 < math.dist(self.position, self.look_at) < 1e9:
             yield Problem("look_at", "must be somewhere other than position, and within sight.")
 

@@ -12,6 +12,6 @@ class Clipped(Projector):
     far: Length = 100.0
     """Nor anything farther than this."""
 
-    def check(self) -> Iterator[Problem]:
+    def check_settings(self) -> Iterator[Problem]:
         if self.far <= self.near:
             yield Problem("far", f"must be more than near, which is {self.near:g}.")

@@ -26,8 +26,8 @@ class Screen(Clipped):
     lower_right: Vec3
     upper_left: Vec3
 
-    def check(self) -> Iterator[Problem]:
-        yield from super().check()
+    def check_settings(self) -> Iterator[Problem]:
+        yield from super().check_settings()
         sides = {key: getattr(self, key) - self.lower_left for key in ("lower_right", "upper_left")}
         faults = []
         for (key, side), extent in zip(sides.items(), ["wide", "high"], strict=True):

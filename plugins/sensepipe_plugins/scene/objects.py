@@ -42,9 +42,9 @@ class Objects(Source):
 
     scene: Out[Scene]
     objects: dict[str, Prop | Text] = {}
-    """By name. Each has either `mesh` or `text`."""
+    """By any name. One with `mesh` is a Prop, and one with `text` is a Text."""
 
-    def check(self) -> Iterator[Problem]:
+    def check_settings(self) -> Iterator[Problem]:
         for name, entry in self.objects.items():
             if isinstance(entry, Prop) and isinstance(entry.mesh, Path):
                 try:
