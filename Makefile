@@ -1,12 +1,13 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri libopenni2-0 fonts-dejavu-core
-TEST_PACKAGES := g++ git libopenni2-dev xdotool xvfb
+RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri fonts-dejavu-core \
+	libfreenect0.5 libopenni2-0 libusb-1.0-0
+TEST_PACKAGES := g++ git libfreenect-bin libfreenect-dev libopenni2-dev xdotool xvfb
 BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
 
-.PHONY: run test lint bench docs setup clean run-packages test-packages
+.PHONY: run test lint bench weights docs setup clean run-packages test-packages
 
 run: setup
 	@if [ -n "$$DISPLAY" ]; then \
@@ -28,9 +29,12 @@ lint: .venv/.dev
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
 bench: setup test-packages .venv/.bench
-	@for name in $(or $(ONLY),hop table ending); do \
+	@for name in $(or $(ONLY),hop table window ending tracker accuracy); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
+
+weights: .venv/.training
+	$(MAKE) -j2 -C training
 
 docs: setup
 	.venv/bin/pipe nodes --markdown > docs/nodes.md
@@ -54,7 +58,7 @@ test-packages:
 	@$(INSTALL_SELF) '.[kinect]'
 	@touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: .venv/.built
+.venv/.dev .venv/.bench .venv/.training: .venv/.%: .venv/.built
 	@echo "Installing the $* packages into .venv"
 	@$(INSTALL_SELF) '.[$*]'
 	@touch $@

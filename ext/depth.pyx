@@ -1,60 +1,171 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""The per-pixel work of finding a head in a depth picture."""
+"""The tracker's per-pixel work. Sizes are in metres, as they would measure at a pixel's depth."""
+
+import numpy as np
 
 from libc.math cimport M_PI, cos, fabs, sin
+from libc.stdint cimport int8_t, uint16_t
 
-cdef double NEAREST = 0.4, FARTHEST = 5.0
-cdef double OUT_OF_VIEW = -1
+cdef double NEAREST = 0.25, FARTHEST = 5.5
+cdef double OUTSIDE = -1
+cdef double APART = 0.13  # the least distance between two candidates
+cdef double CENTRES_A_RADIAN = 100
 
+cdef enum:
+    OUT_OF_VIEW_CODE = -128
+    UNKNOWN_CODE = -127
+    LAST_CODE = 126
 
-cdef struct Probe:
-    const float* depth
-    int width, height, u, v
-    double z, pixels_a_metre
+OUT_OF_VIEW, UNKNOWN, FULL_SCALE = OUT_OF_VIEW_CODE, UNKNOWN_CODE, LAST_CODE
 
-
-cdef inline double depth_at(Probe* probe, double right, double down) noexcept nogil:
-    """The depth a given number of metres from the probe's pixel, as measured at its depth."""
-    cdef double u = probe.u + right * probe.pixels_a_metre + 0.5
-    cdef double v = probe.v + down * probe.pixels_a_metre + 0.5
-    if not (0 <= u < probe.width and 0 <= v < probe.height):
-        return OUT_OF_VIEW
-    return probe.depth[<int>v * probe.width + <int>u]
-
-
-cdef double likeness(Probe* probe, double* sines, double* cosines) noexcept nogil:
-    """From 0 to 1: is this a round thing, with space above and beside it, on shoulders?"""
-    cdef double z, clear = 0, solid = 0, shoulders = 0
-    cdef int index
-    for index in range(9):
-        z = depth_at(probe, 0.165 * cosines[index], -0.19 * sines[index])
-        clear += 0.4 * (z == OUT_OF_VIEW) + (z == 0 or z > probe.z + 0.2)
-    if clear < 5:
-        return 0
-    for index in range(0, 16, 2):
-        z = depth_at(probe, 0.05 * cosines[index], 0.065 * sines[index])
-        solid += fabs(z - probe.z) < 0.09
-    for index in range(-2, 3):
-        z = depth_at(probe, 0.07 * index, 0.32)
-        shoulders += 0.8 * (z == OUT_OF_VIEW) + (z > 0 and fabs(z - probe.z) < 0.35)
-    return clear / 9 * (solid / 8) ** 2 * shoulders / 5
+cdef double[16] SINES, COSINES
+for sixteenth in range(16):
+    SINES[sixteenth], COSINES[sixteenth] = sin(sixteenth * M_PI / 8), cos(sixteenth * M_PI / 8)
 
 
-def head_likeness(const float[:, ::1] depth, double focal, float[:, ::1] scores):
-    """Score each pixel of `depth`, which is in metres, as the middle of a head."""
-    cdef Probe probe = Probe(&depth[0, 0], depth.shape[1], depth.shape[0], 0, 0, 0, 0)
-    cdef double sines[16]
-    cdef double cosines[16]
-    cdef int u, v
-    if scores.shape[0] != probe.height or scores.shape[1] != probe.width:
-        raise ValueError("scores must have the shape of depth")
-    with nogil:
-        for u in range(16):
-            sines[u], cosines[u] = sin(u * M_PI / 8), cos(u * M_PI / 8)
-        for v in range(probe.height):
-            for u in range(probe.width):
-                probe.u, probe.v, probe.z = u, v, depth[v, u]
-                scores[v, u] = 0
-                if NEAREST < probe.z < FARTHEST:
-                    probe.pixels_a_metre = focal / probe.z
-                    scores[v, u] = likeness(&probe, sines, cosines)
+cdef struct Spot:
+    double u, v, z
+    double across, down  # pixels a metre
+
+
+cdef class DepthPicture:
+    cdef const uint16_t[:, :] depth
+    cdef double scale, fx, fy
+
+    def __init__(self, frame):
+        lens = frame.intrinsics
+        self.depth, self.scale = frame.depth, frame.scale
+        self.fx, self.fy = lens.fx, lens.fy
+        if not (1 <= self.fx < 1e6 and 1 <= self.fy < 1e6):
+            raise ValueError("a depth frame's focal lengths must be in pixels")
+
+    @property
+    def width(self):
+        return self.depth.shape[1]
+
+    def head_candidates(self, Py_ssize_t most):
+        """Rows of (u, v, z), likeliest first, where something stands clear as a head would."""
+        cdef Py_ssize_t step_u = max(1, <Py_ssize_t>(self.fx / CENTRES_A_RADIAN + 0.5))
+        cdef Py_ssize_t step_v = max(1, <Py_ssize_t>(self.fy / CENTRES_A_RADIAN + 0.5))
+        cdef Py_ssize_t rows = self.depth.shape[0] // step_v
+        cdef Py_ssize_t columns = self.depth.shape[1] // step_u
+        scored = np.empty((rows * columns, 4))
+        cdef double[:, ::1] found = scored
+        cdef Py_ssize_t row, column, count = 0
+        cdef Spot spot
+        with nogil:
+            for row in range(rows):
+                for column in range(columns):
+                    spot = self.spot(column * step_u + step_u // 2, row * step_v + step_v // 2, 1)
+                    spot = self.spot(spot.u, spot.v, self.at(&spot, 0, 0))
+                    if NEAREST < spot.z < FARTHEST:
+                        found[count, 0], found[count, 1], found[count, 2] = spot.u, spot.v, spot.z
+                        found[count, 3] = self.likeness(&spot)
+                        count += found[count, 3] > 0
+        return self.spread_out(scored[np.argsort(-scored[:count, 3], kind="stable"), :3], most)
+
+    def nearest_surface(self, double u, double v, double z, double reach):
+        """(u, v, z) of the reading that is nearest to a point, or None if none is within reach."""
+        cdef Spot spot = self.spot(u, v, z)
+        cdef double best = reach * reach, right, down, depth, distance
+        cdef double best_right = 0, best_down = 0, best_depth = 0
+        cdef int row, column
+        with nogil:
+            for row in range(-6, 7):
+                for column in range(-6, 7):
+                    right, down = column * reach / 6, row * reach / 6
+                    depth = self.at(&spot, right, down)
+                    distance = right * right + down * down + (depth - z) * (depth - z)
+                    if depth > 0 and distance < best:
+                        best, best_right, best_down, best_depth = distance, right, down, depth
+        if best_depth == 0:
+            return None
+        return u + best_right * spot.across, v + best_down * spot.down, best_depth
+
+    def patches(self, const double[:, :] spots, int side, double cell, int anchor, double relief):
+        """A square of codes about each (u, v, z), which lies on row `anchor`, in the middle.
+
+        A code is how much nearer than z a cell is, with `relief` as FULL_SCALE.
+        """
+        codes = np.empty((spots.shape[0], side, side), np.int8)
+        cdef int8_t[:, :, ::1] out = codes
+        cdef Py_ssize_t index, row, column
+        cdef double depth, nearer, gain = LAST_CODE / relief, middle = (side - 1) / 2.0
+        cdef Spot spot
+        if spots.shape[1] != 3:
+            raise ValueError("a spot is u, v and z")
+        with nogil:
+            for index in range(spots.shape[0]):
+                spot = self.spot(spots[index, 0], spots[index, 1], spots[index, 2])
+                for row in range(side):
+                    for column in range(side):
+                        depth = self.at(&spot, (column - middle) * cell, (row - anchor) * cell)
+                        nearer = min(max((spot.z - depth) * gain, -LAST_CODE), LAST_CODE)
+                        if depth > 0:
+                            out[index, row, column] = <int>(nearer + 128.5) - 128
+                        elif depth == 0:
+                            out[index, row, column] = UNKNOWN_CODE
+                        else:
+                            out[index, row, column] = OUT_OF_VIEW_CODE
+        return codes
+
+    cdef inline Spot spot(self, double u, double v, double z) noexcept nogil:
+        return Spot(u, v, z, self.fx / z, self.fy / z)
+
+    cdef inline double at(self, Spot* spot, double right, double down) noexcept nogil:
+        cdef double u = spot.u + right * spot.across + 0.5, v = spot.v + down * spot.down + 0.5
+        if not (0 <= u < self.depth.shape[1] and 0 <= v < self.depth.shape[0]):
+            return OUTSIDE
+        return self.depth[<Py_ssize_t>v, <Py_ssize_t>u] * self.scale
+
+    cdef inline double clearance(self, Spot* spot, int direction) noexcept nogil:
+        """From 0 to 1: how empty the space is, just past where a head's outline would be."""
+        cdef double depth = self.at(spot, 0.17 * COSINES[direction], -0.19 * SINES[direction])
+        if depth <= 0:
+            return 0.9 if depth == 0 else 0.6
+        if depth < spot.z - 0.12:
+            return 0.4  # hidden, perhaps by a hand
+        return min(max((depth - spot.z - 0.05) * 5, 0), 1)
+
+    cdef double likeness(self, Spot* spot) noexcept nogil:
+        """A round thing, with space above and beside it, and more below. Generous by design."""
+        cdef double depth, solid = 0, body = 0
+        cdef double left = self.clearance(spot, 7), right = self.clearance(spot, 1)
+        cdef double clear = left + right + self.clearance(spot, 4)
+        cdef int index
+        if clear < 1.1:
+            return 0
+        for index in range(9):
+            if index != 1 and index != 4 and index != 7:
+                clear += self.clearance(spot, index)
+        for index in range(0, 16, 2):
+            depth = self.at(spot, 0.05 * COSINES[index], 0.06 * SINES[index])
+            solid += depth > 0 and fabs(depth - spot.z) < 0.12
+        for index in range(-2, 3):
+            depth = self.at(spot, 0.06 * index, 0.32)
+            body += 0.8 * (depth == OUTSIDE) + (depth > 0 and fabs(depth - spot.z) < 0.4)
+        if solid < 3:
+            return 0
+        return clear * (1 + min(left, right)) * solid * (2 + body)
+
+    cdef spread_out(self, const double[:, :] ranked, Py_ssize_t most):
+        """The first `most` rows that are not close to an earlier one of them."""
+        chosen = np.empty((most, 3))
+        cdef double[:, ::1] out = chosen
+        cdef Py_ssize_t index, other, count = 0
+        cdef double x, y, z
+        with nogil:
+            for index in range(ranked.shape[0]):
+                if count == most:
+                    break
+                for other in range(count):
+                    x = (ranked[index, 0] - out[other, 0]) * out[other, 2] / self.fx
+                    y = (ranked[index, 1] - out[other, 1]) * out[other, 2] / self.fy
+                    z = (ranked[index, 2] - out[other, 2]) * 0.7
+                    if x * x + y * y + z * z < APART * APART:
+                        break
+                else:
+                    for other in range(3):
+                        out[count, other] = ranked[index, other]
+                    count += 1
+        return chosen[:count]

@@ -3,7 +3,7 @@
 import os
 
 from libc.signal cimport SIGKILL
-from libc.stdint cimport intptr_t
+from libc.stdlib cimport atexit
 from posix.signal cimport kill, sigfillset, sigset_t, SIG_BLOCK
 from posix.unistd cimport getpid, sleep
 
@@ -21,22 +21,31 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_sigmask(int, sigset_t*, sigset_t*)
 
 
-cdef void* watch(void* fd) noexcept nogil:
-    # With no events asked for, poll reports only that the other end has closed.
-    cdef pollfd line = pollfd(<int><intptr_t>fd, 0, 0)
+# With no events asked for, poll reports only that the other end has closed.
+cdef pollfd line = pollfd(-1, 0, 0)
+
+
+cdef void end_if_orphaned() noexcept nogil:
+    if poll(&line, 1, 0) > 0:
+        kill(-getpid(), SIGKILL)  # a worker leads a process group, with whatever its nodes spawned
+
+
+cdef void* watch(void* _unused) noexcept nogil:
     cdef sigset_t signals
     sigfillset(&signals)
     pthread_sigmask(SIG_BLOCK, &signals, NULL)
     while poll(&line, 1, -1) <= 0:
         pass
     sleep(1)  # time for the nodes to stop by themselves
-    kill(-getpid(), SIGKILL)  # a worker leads a process group, with whatever its nodes spawned
+    end_if_orphaned()
     return NULL
 
 
 def hold(int fd):
-    """Kill this process's group one second after the far end of socket `fd` closes."""
+    """Once the far end of socket `fd` closes, kill this process's group: on exit, or in 1 s."""
     cdef pthread_t thread
-    cdef int error = pthread_create(&thread, NULL, watch, <void*><intptr_t>os.dup(fd))
+    line.fd = os.dup(fd)
+    atexit(end_if_orphaned)
+    cdef int error = pthread_create(&thread, NULL, watch, NULL)
     if error:
         raise OSError(error, os.strerror(error))

@@ -1,7 +1,6 @@
 """The sending end of a ring, as an `Out` port."""
 
 import math
-import threading
 
 import msgspec
 import numpy as np
@@ -29,7 +28,7 @@ cdef class Outlet:
         self.default_time = default_time
         self.encoder = Encoder()
         self.encode = self.encoder.encode
-        self.one_sender = threading.Lock()
+        self.one_sender = writer.turn
 
     def send(self, message):
         if type(message) is not self.message_type and not isinstance(message, self.message_type):

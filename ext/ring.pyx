@@ -19,6 +19,7 @@ The bits of a dead reader are cleared by whoever reaps it.
 """
 
 import os
+import threading
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
@@ -199,10 +200,12 @@ cdef class Writer(Ring):
 
     cdef int bells[READERS]
     cdef int bell_count
+    cdef readonly object turn  # for threads to take, as there may be only one writer
 
     def __init__(self, int fd, bells=()):
         super().__init__(fd)
         self.protection = PROT_READ | PROT_WRITE
+        self.turn = threading.Lock()
         if len(bells) > READERS:
             raise ValueError("more bells than a ring has readers")
         for bell in bells:

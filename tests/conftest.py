@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from support.command import Pipe
+from support.desktop import Desktop
 
 settings.register_profile("steady", deadline=None, derandomize=True, database=None)
 settings.load_profile("steady")
@@ -26,3 +27,11 @@ def pipe(tmp_path):
     command = Pipe(tmp_path)
     yield command
     command.kill_all()
+
+
+@pytest.fixture
+def desktop(pipe):
+    """A display of 1400 by 1100 for the `pipe` command."""
+    with Desktop() as desktop:
+        pipe.environment["DISPLAY"] = desktop.name
+        yield desktop

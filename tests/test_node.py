@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sensepipe import (
     BadPipeline,
     DeviceClock,
+    Disconnected,
     Filter,
     In,
     Out,
@@ -122,10 +123,10 @@ def test_ports_may_be_derived_from_settings():
 
 def test_an_output_path_never_overwrites(tmp_path, monkeypatch):
     class Save(Sink):
-        to: OutputPath = "results/a.csv"
+        to: list[OutputPath] = ["results/a.csv"]
 
         def start(self):
-            self.to.write_text(self.to.name)
+            self.to[0].write_text(self.to[0].name)
 
     monkeypatch.chdir(tmp_path)
     for _ in range(3):
@@ -133,6 +134,37 @@ def test_an_output_path_never_overwrites(tmp_path, monkeypatch):
             pass
     saved = {path.name: path.read_text() for path in (tmp_path / "results").iterdir()}
     assert saved == {name: name for name in ["a.csv", "a-2.csv", "a-3.csv"]}
+
+
+def test_events_left_unread_by_an_unplugging_arrive_afterwards():
+    class Printer(Sink):
+        pose: Queue[Pose]
+        printed: list[float] = []
+
+        def step(self):
+            for pose in self.pose:
+                self.printed.append(pose.time)
+                if pose.time == 0:
+                    raise Disconnected("out of paper")
+
+    with Rig(Printer) as rig:
+        for time in range(3):
+            rig.send("pose", Pose(time=time, position=vec(0, 0, 0)))
+        rig.run(1)
+    assert rig.node.printed == [0, 1, 2] and len(rig.said) == 2
+
+
+def test_a_source_is_finite_if_its_own_code_calls_finish():
+    class Decorated(Source):
+        @np.errstate(all="ignore")
+        def step(self):
+            self.finish()
+
+    class Live(Source):
+        def stop(self):
+            self._sdk.finish()
+
+    assert Decorated().is_finite() and not Live().is_finite()
 
 
 def test_the_rig_reports_bad_settings_and_the_nodes_own_errors():

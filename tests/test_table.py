@@ -67,3 +67,35 @@ def test_two_virtual_runs_agree_bit_for_bit(pipe):
         for file in files:
             file.unlink()
     assert outcomes[0] == outcomes[1]
+
+
+def test_the_table_shows_a_hand_that_is_held_over_it(pipe):
+    (pipe.folder / "hand.csv").write_text(
+        "time,head_x,head_y,head_z,right_hand_x,right_hand_y,right_hand_z\n0,0,0.2,1.05,0.2,-0.2,0.6\n"
+    )
+    pipe.write(
+        TABLE.replace('"track.bodies"\nin.frame = "camera"', '"files.bodies"\nfile = "hand.csv"')
+    )
+    pipe.run("--virtual-time", "--snapshot", ".")
+    green = is_red(np.asarray(Image.open(pipe.folder / "window.png"))[..., [1, 0, 0]])
+    expected = pixel_where_line_meets_screen(
+        CORNERS, np.array([0, 0.2, 1.05]), [0.2, -0.2, 0.6], (1280, 1044)
+    )
+    assert middle_of(green) == pytest.approx(expected, abs=1)
+
+
+def test_the_people_view_marks_a_real_person_in_their_point_cloud(pipe, data):
+    clip = ["camera.type=files.depth", f"camera.folder={data / 'depth/stills/jaimez-hands-up'}"]
+    at_the_sensor = ["view.position=[0,0,0]", "view.fov_deg=48.94", "window.size=[640,480]"]
+    settings = [f"--set={setting}" for setting in clip + at_the_sensor]
+    pipe.run("--virtual-time", "--snapshot", ".", *settings, file="people.toml")
+    red, green, blue = (
+        np.asarray(Image.open(pipe.folder / "window.png")).astype(int).transpose(2, 0, 1)
+    )
+    assert (red + green + blue > 0).mean() > 0.15
+    assert middle_of((red > 90) & (green > 0.7 * red) & (blue < 0.35 * red)) == pytest.approx(
+        [340, 137], abs=12
+    )
+    assert middle_of((green > 100) & (red < 0.3 * green) & (blue < 0.7 * green)) == pytest.approx(
+        [232, 145], abs=20
+    )

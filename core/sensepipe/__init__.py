@@ -1,6 +1,7 @@
 """Real-time interactive systems from typed nodes. A plugin imports only these names."""
 
 from sensepipe import geometry
+from sensepipe.cameras import DepthCamera, DepthStream
 from sensepipe.channels.raw import pack, unpack
 from sensepipe.devices import DeviceClock, Placed
 from sensepipe.display import Display, Renderer
@@ -18,8 +19,8 @@ from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import hookimpl
 from sensepipe.messages.display import Key, Pointer, View, Views
 from sensepipe.messages.raw import Raw
-from sensepipe.messages.scene import Mesh, Model, Scene, Text
-from sensepipe.messages.tracking import Bodies, Body, DepthFrame, Intrinsics, Pose, Stylus
+from sensepipe.messages.scene import Lines, Mesh, Model, Points, Scene, Text
+from sensepipe.messages.tracking import Bodies, Body, DepthFrame, Gesture, Intrinsics, Pose, Stylus
 from sensepipe.node import Filter, Frame, Projector, Run, Sink, Source
 from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional
 from sensepipe.records import Message, Record
@@ -33,17 +34,21 @@ __all__ = [
     "Body",
     "Check",
     "Color",
+    "DepthCamera",
     "DepthFrame",
+    "DepthStream",
     "DeviceClock",
     "DeviceError",
     "Disconnected",
     "Display",
     "Filter",
     "Frame",
+    "Gesture",
     "In",
     "Intrinsics",
     "Key",
     "Length",
+    "Lines",
     "Many",
     "Mesh",
     "Message",
@@ -53,6 +58,7 @@ __all__ = [
     "OutputPath",
     "Placed",
     "Pointer",
+    "Points",
     "Pose",
     "Problem",
     "Projector",

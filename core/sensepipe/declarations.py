@@ -61,6 +61,9 @@ def declaration_of(cls: type[Node]) -> Declaration:
     for name, value in vars(cls).items():
         if get_origin(value) in PORT_KINDS:
             raise BadDeclaration(f"{cls.__name__}.{name}: declare a port with a colon, not with =.")
+    for method in (cls.start, cls.step, cls.stop):
+        if inspect.isgeneratorfunction(method) or inspect.iscoroutinefunction(method):
+            raise BadDeclaration(f"{method.__qualname__} must be plain: no yield, and not async.")
     ports, settings = {}, {}
     inherited = _public_annotations(kind)
     for name, annotation in _public_annotations(cls).items():
@@ -72,8 +75,11 @@ def declaration_of(cls: type[Node]) -> Declaration:
         if (get_origin(annotation) or annotation) in PORT_KINDS:
             owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
             ports[name] = _port(name, annotation, vars(owner).get(name))
+        elif any(get_origin(choice) in PORT_KINDS for choice in get_args(annotation)):
+            raise BadDeclaration(f"{cls.__name__}.{name}: write In[T] = optional(), or Many[T].")
         else:
-            settings[name] = Setting(annotation, default)
+            # However a class annotates its rate, the scheduler's limits hold.
+            settings[name] = Setting(inherited[name] if name == "rate" else annotation, default)
     return Declaration(cls, kind, ports, settings)
 
 

@@ -1,7 +1,7 @@
 """Renderers, and the displays that they draw on. Plugins supply the displays."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +59,7 @@ class Renderer(Node):
     fullscreen: bool = False
     monitor: int | str | None = None
     """The monitor to open on: its number from 0, or its name, such as "HDMI-1"."""
-    samples: Annotated[int, between(1, 16)] | None = None
+    samples: Literal[1, 2, 4, 8, 16] | None = None
     """Samples a pixel, to smooth edges. By default 4 on a GPU, and 1 in software."""
 
     _sensepipe_display: Display

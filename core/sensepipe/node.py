@@ -1,10 +1,14 @@
 """The kinds of node. A subclass declares ports and settings as annotations."""
 
+import dis
+import inspect
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from types import CodeType
 from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -111,7 +115,7 @@ class Node:
         self._sensepipe_host.wake_at(time)
 
     def finish(self) -> None:
-        """Take no more steps. The run ends when every finite node has finished."""
+        """Take no more steps. The run ends, once no finite node is left to finish."""
         self._sensepipe_host.finish()
 
     def end_run(self) -> None:
@@ -127,14 +131,20 @@ class Source(Node):
     """Brings data in: at its `rate`, as its device gives it, or from a first step at time 0."""
 
     def is_finite(self) -> bool:
-        """By default, whether any of the class's own methods mentions `finish`.
+        """By default, whether any of the class's methods mentions `self.finish`.
 
         A guess, because the alternative is worse: an author who forgot to declare it would
         have the run cut short by whichever source finished first.
         """
-        own_classes = [cls for cls in type(self).__mro__ if cls is not Node]
-        members = [member for cls in own_classes for member in vars(cls).values()]
-        return any("finish" in m.__code__.co_names for m in members if hasattr(m, "__code__"))
+        methods = [inspect.unwrap(m) for cls in type(self).__mro__ for m in vars(cls).values()]
+        return any(_mentions_finish(m.__code__) for m in methods if inspect.isfunction(m))
+
+
+def _mentions_finish(code: CodeType) -> bool:
+    steps = pairwise(dis.get_instructions(code)) if "finish" in code.co_names else ()
+    return any("self" in str(a.argval) and b.argval == "finish" for a, b in steps) or any(
+        _mentions_finish(inner) for inner in code.co_consts if isinstance(inner, CodeType)
+    )
 
 
 class Filter(Node):

@@ -32,6 +32,9 @@ class Record(msgspec.Struct, metaclass=_KeywordOnly, frozen=True, eq=False):
     def __eq__(self, other: object) -> bool:
         return _same(self, other)
 
+    def __ne__(self, other: object) -> bool:
+        return not _same(self, other)
+
 
 class Message(Record):
     """What a port carries."""

@@ -18,7 +18,7 @@ from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import open_inlet
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import Port, declaration_of
-from sensepipe.errors import BadPipeline, Problem
+from sensepipe.errors import BadPipeline, Problem, suggest
 from sensepipe.graph.making import is_paced, make
 from sensepipe.graph.plan import Given, Link, NodePlan, Origins, Plan, Recipe
 from sensepipe.graph.values import Converter
@@ -51,9 +51,15 @@ class Rig:
         self._clock = VirtualClock()
         self._resources = Resources(plan)
         run = Run("test", headless=True, virtual=True)
-        self._switchboard = Switchboard(plan, "", self._resources.handles, lossless=True)
+        self._switchboard = Switchboard(plan, "", self._resources.handles, self._clock)
         surroundings = Surroundings(
-            run, plan.origins, self._switchboard, self._clock, self._hear, lambda _: declaration
+            run,
+            plan.origins,
+            self._switchboard,
+            self._clock,
+            self._hear,
+            lambda _: declaration,
+            has_devices=True,
         )
         self._woken_by_news = plan.nodes[0].recipe.woken_by_news
         self._scheduler = schedule(plan.nodes[:1], surroundings)
@@ -83,15 +89,28 @@ class Rig:
 
     def send(self, port: str, message: Message) -> None:
         """Put a message on an input. A node that news wakes steps at once."""
-        self._ends[port].send(message)
+        self._end(port, output=False).send(message)
         with self._own_errors():
             if self._woken_by_news:
                 self._task.poll()
 
     def run(self, seconds: float = math.inf) -> None:
         """Let time pass, taking the steps that fall before its end, or until the node finishes."""
+        if self._task.paced:
+            raise TypeError("this node is paced by its device: use wait()")
         with self._own_errors():
-            self._scheduler.run(self.now + seconds)
+            self._scheduler.run(round(self.now + seconds, 9))
+
+    def wait(self, timeout: float) -> None:
+        """Let a node that its device paces wait once, and step if data came.
+
+        The device waits in real time. The clock then moves on by all of `timeout`.
+        """
+        with self._own_errors():
+            self._task.poll()  # it may be due to reconnect
+            if self._task.active:
+                self._task.wait(timeout)
+        self._clock.advance(timeout)
 
     def frame(self, ahead: float = 0, size: tuple[int, int] = (1280, 720)) -> None:
         """Step a projector, for a frame that will be seen `ahead` seconds from now."""
@@ -102,7 +121,15 @@ class Rig:
 
     def sent(self, port: str) -> list[Any]:
         """What the node has sent on an output since this was last asked."""
-        return list(self._ends[port])
+        return list(self._end(port, output=True))
+
+    def _end(self, name: str, output: bool) -> Any:
+        names = [key for key, port in self._ports.items() if (port.kind is Out) == output]
+        if name not in names:
+            raise ValueError(
+                f'no {"output" if output else "input"} "{name}". {suggest(name, names)}'
+            )
+        return self._ends[name]
 
     def _far_end(self, name: str, port: Port) -> Any:
         if port.kind is Out:

@@ -115,6 +115,7 @@ def test_damaged_bytes_are_refused_or_read_but_never_crash(message, data):
 def test_messages_are_frozen_keyword_only_and_compare_by_value():
     pose = Pose(position=vec(1, 2, 3))
     assert pose == Pose(position=vec(1, 2, 3)) != Pose(position=vec(1, 2, 4))
+    assert (pose != Pose(position=vec(1, 2, 3))) is False
     with pytest.raises(AttributeError):
         pose.tracked = False
     with pytest.raises(TypeError):
@@ -168,7 +169,7 @@ def test_lists_and_numpy_scalars_become_what_was_declared():
     "port, message, complaint",
     [
         ("pose", Block(data=np.zeros(1)), "sends a Pose, but was given a Block"),
-        ("pose", Pose(position="here"), r"position"),
+        ("pose", Pose(position=vec(0, 0, 0), velocity="fast"), "velocity"),
         ("pose", Pose(position=vec(0, 0, 0), tracked=object()), "holds a object"),
         ("block", Block(data=np.array([300])), "fit in uint8"),
         ("block", Block(data=np.array([None])), "not of numbers"),
@@ -187,6 +188,14 @@ def test_raw_refuses_to_be_read_as_another_type():
     assert isinstance(pack(frame), Raw)
     with pytest.raises(BadMessage, match="not a Pose, but a DepthFrame"):
         unpack(pack(frame), Pose)
+
+
+def test_a_subclass_may_be_read_as_its_base_even_through_raw():
+    class Named(Pose):
+        name: str
+
+    named = Named(time=1, position=vec(1, 2, 3), name="a")
+    assert unpack(pack(named), Pose) == Pose(time=1, position=vec(1, 2, 3))
 
 
 def test_at_interpolates_poses_and_holds_at_the_ends():

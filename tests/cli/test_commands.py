@@ -59,11 +59,18 @@ def test_a_notepad_file_in_an_odd_folder_runs_from_elsewhere(pipe):
     assert result.stdout == "beside the file, in the current folder\n"
 
 
+def test_a_folder_whose_name_is_not_utf8(pipe):
+    pipe.folder /= os.fsdecode(b"caf\xe9")
+    pipe.folder.mkdir()
+    pipe.write('nodes.a = { type = "mine:Count", upto = 1 }')
+    assert pipe.run().nodes["a"]["steps"] == 1
+
+
 def test_graph_prints_mermaid(pipe):
     lines = [line.strip() for line in pipe("graph", "kinect-table.toml").stdout.splitlines()]
     ids = {line.split('"')[1].split("<")[0]: line.split("[")[0] for line in lines if "<br>" in line}
     assert lines[0] == "flowchart LR"
-    assert ids.keys() == {"camera", "people", "eye", "table", "models", "window"}
+    assert ids.keys() == {"camera", "people", "eye", "table", "models", "hands", "window"}
     assert f'{ids["eye"]} -->|"pose to eye"| {ids["table"]}' in lines
     assert f'{ids["window"]} -.->|"pointer"| {ids["camera"]}' in lines
 
@@ -82,7 +89,14 @@ def test_the_node_reference_is_current(pipe):
 def test_checking_imports_no_sdk_or_opengl(pipe):
     pipe.environment["PYTHONPROFILEIMPORTTIME"] = "1"
     imported = {line.split("|")[-1].strip() for line in pipe("nodes").stderr.splitlines()}
-    assert "numpy" in imported and not imported & {"moderngl", "glfw", "trimesh", "openni"}
+    assert "numpy" in imported and not imported & {
+        "moderngl",
+        "glfw",
+        "trimesh",
+        "openni",
+        "pyrealsense2",
+        "cv2",
+    }
 
 
 def test_a_terminal_gets_the_live_table_and_what_nodes_print(pipe):

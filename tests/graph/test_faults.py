@@ -141,6 +141,7 @@ def test_a_projector_feeds_one_renderer(faults):
 
 
 MINE = """
+from enum import Enum
 from sensepipe import *
 class Pass(Filter):
     pose: In[Pose]
@@ -149,6 +150,13 @@ class Device(Source):
     def wait(self, timeout): return False
 class Clash(Source):
     now: float = 0
+class Mode(Enum):
+    FAST, SLOW = 1, 2
+class Save(Sink):
+    rate: float = 10
+    mode: Mode = Mode.FAST
+    to: OutputPath = "a.csv"
+    plain = 3
 class Odd(Message):
     when: set[int]
 class SendsOdd(Source):
@@ -174,6 +182,16 @@ def test_faults_in_the_users_own_classes(faults):
     assert "(typo.py, line 2)" in faults('[nodes.a]\ntype = "typo:Node"')[0]
     Path("json.py").write_text(MINE)
     assert "Rename json.py" in faults('[nodes.a]\ntype = "json:Pass"')[0]
+
+
+def test_settings_of_the_users_own(faults):
+    Path("mine.py").write_text(MINE)
+    one = '[nodes.a]\ntype = "mine:Save"\n'
+    assert faults(one, "a.mode=slow") == []
+    assert 'Choose from: "fast", "slow"' in faults(one, "a.mode=quick")[0]
+    assert "must be from" in faults(one, "a.rate=-5")[0]
+    assert "annotate it" in faults(one, "a.plain=4")[0]
+    assert "nodes.a.to writes a.csv too" in faults(one + one.replace(".a]", ".b]"))[0]
 
 
 def test_the_limits_on_readers_and_nodes_are_exact(faults):

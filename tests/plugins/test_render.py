@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from sensepipe import Mesh, Model, Renderer, Scene, Text, vec
+from sensepipe import Lines, Mesh, Model, Points, Renderer, Scene, Text, vec
 from sensepipe.testing import Rig
 from sensepipe_plugins.render.shadows import TOWARD_SUN
 from support.pictures import (
@@ -146,3 +146,13 @@ def test_no_opengl_is_one_line_on_how_to_get_it(pipe):
     )
     (line,) = result.stderr.splitlines()
     assert "OpenGL 3.3 is not available" in line and "apt-get install" in line
+
+
+def test_points_and_lines_lie_where_they_are_put():
+    dots = Points(positions=np.float32([(0.2, 0.2, 0)]), colors=np.uint8([RED]), size=6)
+    line = Lines(ends=np.float32([[(-0.2, -0.2, 0), (0.2, -0.2, 0)]]), color="lime")
+    nothing = Points(positions=np.empty((0, 3), np.float32))
+    picture = draw({"dots": dots, "line": line, "nothing": nothing}, views_of_camera())
+    assert is_red(picture).sum() == 36
+    assert middle_of(is_red(picture)) == pytest.approx([143, 57], abs=1)
+    assert middle_of(picture[..., 1] > 0) == pytest.approx([100, 143], abs=1)

@@ -1,18 +1,89 @@
+"""`track.bodies` and `track.face`."""
+
 import numpy as np
 import pytest
 
-from sensepipe import Bodies, Body, DepthFrame, Intrinsics, Pointer, vec
+from sensepipe import DepthFrame, Intrinsics, Pointer, Pose, vec
+from sensepipe.geometry import yaw_pitch_roll
 from sensepipe.testing import Rig
-from support.scoring import jitter_ratio, prediction_errors
+from sensepipe_plugins.sim.person import idling
+from sensepipe_plugins.sim.solids import Solids
+from support.accuracy import SETS, play, track
 
 LENS = Intrinsics(fx=575, fy=575, cx=319.5, cy=239.5)
+TARGETS = {
+    "utd": {"one body": 0.99, "head": 0.98, "hip": 0.95, "left_hand": 0.8, "right_hand": 0.8},
+    "pasted": {"head": 0.95, "nobody else": 0.99},
+    "room": {"head": 0.9, "nobody else": 0.99, "same id": 1},
+    "stills": {"head": 1, "nobody else": 1},
+    "desk": {"head": 1},
+}
 
 
-def track(frames):
-    with Rig("track.bodies") as rig:
-        for frame in frames:
-            rig.send("frame", frame)
-        return rig.sent("bodies")
+@pytest.mark.parametrize("name", SETS)
+def test_accuracy_on_real_data(data, name):
+    shares = SETS[name](data).shares
+    assert {
+        figure: shares[figure] for figure, least in TARGETS[name].items() if shares[figure] < least
+    } == {}
+
+
+def photograph(heads, time=0.0, camera=None, size=(640, 480), focal=575):
+    """A frame of figures before a wall, and each one's joints."""
+    camera = camera or Pose(position=vec(0, 0, 0))
+    lens = Intrinsics(fx=focal, fy=focal, cx=size[0] / 2, cy=size[1] / 2)
+    figures = [idling(Pose(position=vec(*head)), time) for head in heads]
+    metres = np.full(size[::-1], 6, np.float32)
+    Solids.joined([figure.solids for figure in figures]).draw(metres, camera, lens)
+    depth = (metres * 4000).astype(np.uint16)
+    frame = DepthFrame(time=time, depth=depth, scale=0.00025, intrinsics=lens, pose=camera)
+    return frame, [figure.joints for figure in figures]
+
+
+@pytest.mark.parametrize(
+    "size, focal", [((320, 240), 285), ((640, 480), 575), ((1280, 720), 640), ((512, 424), 365)]
+)
+@pytest.mark.parametrize(
+    "distance, height, pitch_deg", [(2.6, 0, 0), (4.4, 0, 0), (2.5, 1.5, 30), (2.5, -0.7, -18)]
+)
+def test_all_parts_from_the_first_frame_at_any_size_and_tilt(
+    size, focal, distance, height, pitch_deg
+):
+    camera = Pose(
+        position=vec(0, height, 0), orientation=yaw_pitch_roll([0, np.radians(pitch_deg), 0])
+    )
+    frame, (joints,) = photograph([(0.3, 0.55, distance)], 0.5, camera, size, focal)
+    (body,) = track([frame])[0].bodies
+    for part in ("head", "hip", "left_hand", "right_hand"):
+        assert np.linalg.norm(getattr(body, part) - joints[part]) < 0.1, part
+
+
+def test_what_is_out_of_the_picture_or_behind_a_table_is_none():
+    (close,) = track([photograph([(0, 0.05, 0.65)], time=4.2)[0]])[0].bodies
+    assert close.head == pytest.approx([0, 0.05, 0.65], abs=0.03)
+    assert close.hip is close.left_hand is close.right_hand is None
+    frame, _ = photograph([(0, 0.5, 2.5)])
+    frame.depth[215:] = 1.8 / frame.scale
+    (hidden,) = track([frame])[0].bodies
+    assert hidden.hip is None
+
+
+def test_six_people_at_most():
+    heads = [(0.62 * index - 1.86, 0.5, 4 + 0.3 * (index % 2)) for index in range(7)]
+    (seen,) = track([photograph(heads)[0]])
+    found = {int(np.linalg.norm(heads - body.head, axis=1).argmin()) for body in seen.bodies}
+    assert len(found) == len({body.id for body in seen.bodies}) == len(seen.bodies) == 6
+
+
+def test_people_keep_their_ids_as_they_cross_and_as_they_stand_still():
+    def heads(time):
+        x = min(time - 1.2, 1)
+        return [(x, 0.5, 2.6), (-x, 0.45, 3.4)]
+
+    times = np.arange(0, 8, 1 / 15)
+    everything = track([photograph(heads(t), t, size=(320, 240), focal=285)[0] for t in times])
+    pairs = {(body.head[2] > 3, body.id) for seen in everything for body in seen.bodies}
+    assert len(pairs) == len({key for _, key in pairs}) == len(everything[-1].bodies) == 2
 
 
 @pytest.mark.parametrize(
@@ -47,7 +118,7 @@ def test_the_simulated_picture_is_not_mirrored():
         camera.run(0.01)
         (frame,) = camera.sent("frame")
     u, v = round(319.5 - 575 * 0.3 / 1.5), round(239.5 - 575 * 0.2 / 1.5)
-    assert frame.depth[v, u] * frame.scale == pytest.approx(1.41, abs=0.02)
+    assert frame.depth[v, u] * frame.scale == pytest.approx(1.4, abs=0.02)
     assert frame.depth[v, 639 - u] * frame.scale > 2.5
 
 
@@ -64,31 +135,40 @@ def test_frames_with_nobody_in_them_give_no_bodies():
     assert [seen.bodies for seen in track(frames)] == [()] * len(frames)
 
 
-def test_the_eye_rests_follows_and_is_held_when_the_head_is_lost():
-    with Rig("track.viewer", rest=[0, 0.2, 1]) as rig:
-        for tick in range(30):
-            rig.send(
-                "bodies", Bodies(time=tick / 30, bodies=(Body(id=1, head=vec(tick / 60, 0, 2)),))
-            )
-        rig.send("bodies", Bodies(time=1))
-        rig.send("bodies", Bodies(time=1.1, bodies=(Body(id=1, head=vec(np.nan, 0, 0)),)))
-        rest, *_, moving, lost, still_lost = rig.sent("pose")
-    assert not rest.tracked and list(rest.position) == [0, 0.2, 1]
-    assert moving.tracked and moving.time == 29 / 30
-    assert moving.position == pytest.approx([29 / 60, 0, 2], abs=0.002)
-    assert moving.velocity == pytest.approx([0.5, 0, 0], abs=0.02)
-    for pose in (lost, still_lost):
-        assert not pose.tracked and (pose.predicted(9).position == moving.position).all()
+def face_in(frames):
+    with Rig("track.face") as rig:
+        for frame in frames:
+            rig.send("frame", frame)
+        return rig.sent("pose")[-1], rig.said
 
 
-def test_prediction_at_least_halves_the_error_on_real_heads(data):
-    rng = np.random.default_rng(1)
-    clips = sorted((data / "skeletons/mocap").glob("*.csv"))
-    assert len(clips) == 6
-    for clip in clips:
-        predicted, held = prediction_errors(clip, rng)
-        assert predicted.mean() <= 0.5 * held.mean(), clip.name
+# Between the pupils in each colour picture, model-labelled.
+@pytest.mark.parametrize(
+    "still, pixel", [("mazier-face", (172, 213)), ("jaimez-hands-up", (339, 131))]
+)
+@pytest.mark.parametrize("light, limit", [("lit", 0.015), ("dark", 0.035), ("no colour", 0.035)])
+def test_the_point_between_the_eyes(data, still, pixel, light, limit):
+    frames = play(data / "depth/stills" / still, 0.2, loop=True, position=[1, 0, 0])
+    first = frames[0]
+    color = {"lit": first.color, "dark": np.zeros_like(first.color), "no colour": None}[light]
+    pose, said = face_in([frame.replace(color=color) for frame in frames])
+    eyes = first.pose.to_room(
+        first.intrinsics.point(*pixel, first.depth[pixel[::-1]] * first.scale)
+    )
+    assert pose.tracked and not said and np.linalg.norm(pose.position - eyes) < limit
 
 
-def test_a_still_head_has_at_most_half_the_jitter():
-    assert jitter_ratio(np.random.default_rng(1)) <= 0.5
+def test_colour_moves_the_eye_to_where_it_shows_the_face(data):
+    (frame,) = play(data / "depth/stills/mazier-face")
+    raised = frame.replace(color=np.roll(frame.color, -25, axis=0))
+    rise = face_in([raised])[0].position[1] - face_in([frame])[0].position[1]
+    assert rise == pytest.approx(25 * 0.39 / frame.intrinsics.fy, abs=0.006)
+
+
+def test_the_face_stays_put_behind_a_raised_hand(data):
+    with Rig("track.face") as rig:
+        for frame in play(data / "depth/desk"):
+            rig.send("frame", frame)
+        poses = rig.sent("pose")[1:]
+    assert all(pose.tracked for pose in poses)
+    assert np.ptp([pose.position[2] for pose in poses]) < 0.08

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from support.command import TABLE, eventually
-from support.desktop import Desktop
 from support.pictures import is_red, middle_of
 
 PIPELINE = """
@@ -26,13 +25,6 @@ class Keys(Sink):
         for key in self.keys:
             log("notes", key.name, key.pressed)
 """
-
-
-@pytest.fixture
-def desktop(pipe):
-    with Desktop() as desktop:
-        pipe.environment["DISPLAY"] = desktop.name
-        yield desktop
 
 
 def extent(mask):

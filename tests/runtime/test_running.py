@@ -250,6 +250,26 @@ def test_missed_ticks_are_counted_and_skipped(pipe):
     assert figures["step_us"]["max"] >= 500_000 > figures["step_us"]["p50"] > 0
 
 
+@both_clocks
+def test_each_wake_at_gets_its_step_however_late(pipe, clock):
+    pipe.write(
+        'nodes.a = { type = "mine:Late" }',
+        """
+        class Late(Source):
+            _steps = 0
+            def start(self):
+                for tick in range(5):
+                    self.wake_at(tick / 1000)
+            def step(self):
+                time.sleep(0.02)
+                self._steps += 1
+                if self._steps == 5:
+                    self.finish()
+        """,
+    )
+    assert pipe.run(*clock, "--for", 20).nodes["a"]["steps"] == 5
+
+
 def test_a_thread_can_wake_a_node(pipe):
     pipe.write(
         'nodes.a = { type = "mine:Server" }',

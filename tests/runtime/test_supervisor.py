@@ -36,6 +36,7 @@ class Stuck(Source):
         self._stick("step")
 class Tidy(Count):
     def start(self):
+        subprocess.Popen(["sleep", "1000"])
         Path("started").touch()
     def stop(self):
         Path("tidied").touch()
@@ -69,6 +70,45 @@ def test_a_restarted_process_takes_up_its_queue_where_it_left_off(pipe, trouble,
     assert pipe.numbers() == list(range(1, result.nodes["count"]["steps"] + 1))
 
 
+def test_a_source_that_has_finished_does_not_play_again_when_its_process_restarts(pipe):
+    pipe.write(
+        """
+        nodes.count = { type = "mine:Count", upto = 3, group = "g" }
+        nodes.crash = { type = "mine:Crash", rate = 50, group = "g", restart = true }
+        nodes.note = { type = "mine:Note", in.number = "count" }
+        """,
+        """
+        class Crash(Source):
+            _steps = 0
+            def step(self):
+                self._steps += 1
+                if self._steps == 10 and Path("once").exists():
+                    self.finish()
+                elif self._steps == 10:
+                    Path("once").touch()
+                    os._exit(1)
+        """,
+    )
+    assert pipe.run().nodes["crash"]["restarts"] == 1 and pipe.numbers() == [1, 2, 3]
+
+
+def test_a_sink_that_is_still_draining_at_the_end_is_waited_for(pipe):
+    pipe.write(
+        """
+        nodes.count = { type = "mine:Count", upto = 14, rate = 1000 }
+        nodes.slow = { type = "mine:Slow", in.number = "count" }
+        """,
+        """
+        class Slow(Note):
+            def step(self):
+                for number in self.number:
+                    time.sleep(0.45)
+                    log("notes", number.value)
+        """,
+    )
+    assert pipe.run().stderr == "" and pipe.numbers() == list(range(1, 15))
+
+
 def test_without_restart_a_crash_stops_the_run(pipe):
     fragile(pipe, "os.kill(os.getpid(), 9)")
     assert "fragile: its process was killed by signal 9" in pipe.run(status=1).stderr
@@ -84,7 +124,7 @@ def test_a_node_that_is_slow_to_start_is_named(pipe):
 
 def test_a_run_ends_on_time_despite_a_stuck_node(pipe):
     pipe.write(STUCK_PIPELINE, STUCK)
-    result = pipe.run("--for", 0.5)
+    result = pipe.run("--for", 0.5, status=1)
     assert "stuck: did not stop in time" in result.stderr and result.nodes["tidy"]["steps"] > 0
     eventually(lambda: not pipe.processes())
 

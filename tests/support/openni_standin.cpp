@@ -1,6 +1,7 @@
 // An OpenNI2 driver for a camera that is attached while the file $STANDIN_PLUG exists.
 // If that file is not empty, opening is refused as it is without permission on the USB device.
-// It sends a mirrored wall at 2 m, in tenths of a millimetre, with a patch at 1 m in the top left.
+// It sees a blue wall at 2 m and a red patch at 1 m, centred on x = 0.25, y = 0.125. Depth is in
+// tenths of a millimetre, and mirrored; colour is not mirrored.
 #include <sys/stat.h>
 
 #include <atomic>
@@ -18,7 +19,9 @@ using namespace std::chrono;
 
 static OniVideoMode modes[] = {{ONI_PIXEL_FORMAT_DEPTH_100_UM, 64, 48, 30},
                                {ONI_PIXEL_FORMAT_DEPTH_100_UM, 32, 24, 60}};
-static OniSensorInfo sensor = {ONI_SENSOR_DEPTH, 2, modes};
+static OniVideoMode colors[] = {{ONI_PIXEL_FORMAT_RGB888, 64, 48, 30},
+                                {ONI_PIXEL_FORMAT_RGB888, 32, 24, 60}};
+static OniSensorInfo sensors[] = {{ONI_SENSOR_DEPTH, 2, modes}, {ONI_SENSOR_COLOR, 2, colors}};
 static OniDeviceInfo info = {"standin", "sensepipe", "Stand-in", 0, 0};
 
 static long plug() {  // the file's size, or -1
@@ -33,7 +36,8 @@ static OniStatus give(T value, void* data, int* size) {
 }
 
 class Stream : public StreamBase {
-    OniVideoMode mode = modes[0];
+    bool is_depth;
+    OniVideoMode mode = is_depth ? modes[0] : colors[0];
     std::atomic<bool> running{false};
     std::thread thread;
 
@@ -41,18 +45,25 @@ class Stream : public StreamBase {
         OniFrame* frame = getServices().acquireFrame();
         int width = frame->width = mode.resolutionX, height = frame->height = mode.resolutionY;
         frame->videoMode = mode;
-        frame->sensorType = ONI_SENSOR_DEPTH;
-        frame->stride = 2 * width;
+        frame->sensorType = is_depth ? ONI_SENSOR_DEPTH : ONI_SENSOR_COLOR;
+        frame->stride = (is_depth ? 2 : 3) * width;
         frame->frameIndex = index;
         frame->timestamp = duration_cast<microseconds>(steady_clock::now().time_since_epoch()).count();
-        for (int pixel = 0; pixel < width * height; pixel++)
-            static_cast<uint16_t*>(frame->data)[pixel] =
-                pixel % width < 8 && pixel / width < 8 ? 10000 : 20000;
+        for (int pixel = 0; pixel < width * height; pixel++) {
+            double x = 0.5 - (pixel % width + 0.5) / width, y = 0.375 - (pixel / width + 0.5) / width;
+            if (is_depth) x = -x;
+            bool patch = x > 0.125 && x < 0.375 && y > 0 && y < 0.25;
+            if (is_depth)
+                static_cast<uint16_t*>(frame->data)[pixel] = patch ? 10000 : 20000;
+            else
+                static_cast<OniRGB888Pixel*>(frame->data)[pixel] = {uint8_t(255 * patch), 0, uint8_t(255 * !patch)};
+        }
         raiseNewFrame(frame);
         getServices().releaseFrame(frame);
     }
 
 public:
+    explicit Stream(bool is_depth) : is_depth(is_depth) {}
     OniStatus start() override {
         running = true;
         thread = std::thread([this] {
@@ -75,7 +86,7 @@ public:
     OniStatus getProperty(int id, void* data, int* size) override {
         switch (id) {
             case ONI_STREAM_PROPERTY_VIDEO_MODE: return give(mode, data, size);
-            case ONI_STREAM_PROPERTY_MIRRORING: return give<OniBool>(TRUE, data, size);
+            case ONI_STREAM_PROPERTY_MIRRORING: return give<OniBool>(is_depth, data, size);
             case ONI_STREAM_PROPERTY_HORIZONTAL_FOV: return give(0.9272952f, data, size);  // 2 atan(1/2)
             case ONI_STREAM_PROPERTY_VERTICAL_FOV: return give(0.7175413f, data, size);    // 2 atan(3/8)
             default: return ONI_STATUS_NOT_SUPPORTED;
@@ -84,11 +95,15 @@ public:
 };
 
 class Device : public DeviceBase {
-    OniStatus getSensorInfoList(OniSensorInfo** sensors, int* count) override {
-        *sensors = &sensor, *count = 1;
+    OniStatus getSensorInfoList(OniSensorInfo** list, int* count) override {
+        *list = sensors, *count = 2;
         return ONI_STATUS_OK;
     }
-    StreamBase* createStream(OniSensorType) override { return new Stream; }
+    StreamBase* createStream(OniSensorType type) override { return new Stream(type == ONI_SENSOR_DEPTH); }
+    OniBool isImageRegistrationModeSupported(OniImageRegistrationMode) override { return TRUE; }
+    OniStatus setProperty(int id, const void*, int) override {
+        return id == ONI_DEVICE_PROPERTY_IMAGE_REGISTRATION ? ONI_STATUS_OK : ONI_STATUS_NOT_SUPPORTED;
+    }
     void destroyStream(StreamBase* stream) override { delete stream; }
 };
 

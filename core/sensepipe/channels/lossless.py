@@ -1,5 +1,6 @@
 """Ring ends for virtual time, where all is in one process and no queue may overflow."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sensepipe.channels._ring import Lease, Reader, Writer
@@ -26,12 +27,14 @@ class LosslessReader(Reader):
 
 
 class LosslessWriter(Writer):
-    def __init__(self, fd: int, readers: list[LosslessReader]) -> None:
+    def __init__(self, fd: int, readers: list[LosslessReader], bell: Callable[[], None]) -> None:
         super().__init__(fd)
         self._readers = readers
+        self._bell = bell
 
     def write(self, parts: list[Any], time: float, sent: float, start: Lease | None = None) -> None:
         super().write(parts, time, sent, start)
+        self._bell()
         for reader in self._readers:
             if self.keeps_backlog(reader.index):
                 reader.collect()

@@ -20,7 +20,7 @@ def pack(message: Message) -> Raw:
 def unpack(raw: Raw, message: type[M]) -> M:
     """The message in `raw`, checked against its type, and with `raw`'s time."""
     if raw.schema != schema_of(message):
-        name = json.loads(raw.schema).get("record")
-        if name != message.__name__:
-            raise BadMessage(f"not a {message.__name__}, but a {name}")
+        schema = json.loads(raw.schema)
+        if message.__name__ not in (schema["record"], *schema["extends"]):
+            raise BadMessage(f"not a {message.__name__}, but a {schema['record']}")
     return Decoder(message).decode(raw.data).replace(time=raw.time)

@@ -25,8 +25,11 @@ def schema_of(message: type[Message]) -> str:
     try:
         info = types.type_info(message)
     except (TypeError, NameError) as error:
-        raise BadMessage(f"{message.__name__} cannot be sent: {error}") from error
-    return json.dumps(_describe(info, message.__name__, set()), separators=(",", ":"))
+        hint = " Use an optional field for each choice." if "union" in str(error) else ""
+        raise BadMessage(f"{message.__name__} cannot be sent: {error}.{hint}") from error
+    bases = [base.__name__ for base in message.__mro__[1:] if issubclass(base, Message)]
+    schema = _describe(info, message.__name__, set()) | {"extends": bases}
+    return json.dumps(schema, separators=(",", ":"))
 
 
 def _describe(info: types.Type, place: str, seen: set[type]) -> Any:

@@ -4,9 +4,10 @@ import ast
 import inspect
 import textwrap
 from collections.abc import Iterator
+from enum import Enum
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args, get_origin
 
 import msgspec
 import numpy as np
@@ -98,7 +99,11 @@ def _setting_rows(
         yield Row(key, noun(setting.annotation), _default(setting.default), meanings.get(name, ""))
         if not prefix:
             for record in _records_in(setting.annotation):
-                inner = f"{key}." if record is setting.annotation else f"{key}.<{record.__name__}>."
+                inner = (
+                    f"{key}."
+                    if get_origin(setting.annotation) is not dict
+                    else f"{key}.<{record.__name__}>."
+                )
                 yield from _setting_rows(inner, fields_of(record), _attribute_docstrings(record))
 
 
@@ -111,8 +116,10 @@ def _records_in(annotation: Any) -> list[type]:
 def _default(value: Any) -> str:
     if value is REQUIRED:
         return "required"
-    if value is None:
+    if value is None or repr(value) == "<factory>":
         return ""
+    if isinstance(value, Enum):
+        return f'"{value.name.lower()}"'
     text = msgspec.json.encode(
         value, enc_hook=lambda v: v.tolist() if isinstance(v, np.ndarray) else str(v)
     )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from sensepipe.channels.schema import schema_of
@@ -73,7 +74,8 @@ class Drafter:
         self._origins = graph.origins
         self._problems = graph.problems
         self._plugins = plugins
-        self._converter = Converter(graph.origins, graph.problems)
+        self._converter = Converter(graph.origins, graph.problems, self._claim)
+        self._writers: dict[Path, Place] = {}
 
     def draft(self, name: str, table: Any) -> Draft | None:
         """None if the node is too faulty for its wiring to be checked."""
@@ -176,6 +178,11 @@ class Drafter:
         if key in variant.declaration.settings:
             return False
         meant = closest(key, [*FRAMEWORK_KEYS, *variant.declaration.settings])
+        if key in vars(variant.declaration.cls) and not key.startswith("_"):
+            self._fault(
+                entry.place, f"to make this a setting, annotate it, as in {key}: float = 1."
+            )
+            return True
         if key in variant.inputs:
             meant = f"in.{key}"
             variant.wires.setdefault(key, entry)
@@ -183,6 +190,12 @@ class Drafter:
             return False
         self._fault(entry.place, f"{variant.type} has no such setting. Did you mean {meant}?")
         return True
+
+    def _claim(self, path: Path, place: Place) -> Path:
+        first = self._writers.setdefault(path.resolve(), place)
+        if first != place and (first[1] != place[1] or place[2] != "fallback"):
+            self._fault(place, f"{spell(first)} writes {path.name} too. Give each its own name.")
+        return path
 
     def _key(self, table: dict[str, Any], key: str, annotation: Any, place: Place) -> Any:
         if key not in table:

@@ -13,24 +13,27 @@ def spell(place: Place) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place)[1:]
 
 
-class Origins(Struct, frozen=True):
-    """Where a pipeline's values came from, which decides what their paths are relative to."""
-
-    file_folder: str
-    current_folder: str
-    overrides: dict[Place, str] = {}
-    """The text of each `--set`."""
-
-    def folder_for(self, place: Place) -> Path:
-        typed = any(place[: len(override)] == override for override in self.overrides)
-        return Path(self.current_folder if typed else self.file_folder)
-
-
 class Given(Struct, frozen=True):
     """A setting as it was written."""
 
     place: Place
     value: Any
+
+
+class Origins(Struct, frozen=True):
+    """Where a pipeline's values came from, which decides what their paths are relative to."""
+
+    file_folder: str
+    current_folder: str
+    overrides: list[Given] = []
+    """The text of each `--set`."""
+
+    def folder_for(self, place: Place) -> Path:
+        typed = any(place[: len(given.place)] == given.place for given in self.overrides)
+        return Path(self.current_folder if typed else self.file_folder)
+
+    def text_for(self, place: Place) -> str | None:
+        return {given.place: given.value for given in self.overrides}.get(place)
 
 
 class Link(Struct, frozen=True):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe.errors import BadPipeline, Problem, suggest
-from sensepipe.graph.plan import Origins, Place, spell
+from sensepipe.graph.plan import Given, Origins, spell
 from sensepipe.plugins import PluginError, Plugins
 
 MAX_FILE_BYTES = 1 << 20
@@ -27,7 +27,7 @@ class Graph:
 
 def read(file: Path, overrides: Sequence[str], plugins: Plugins) -> Graph:
     path = _locate(file, plugins)
-    graph = Graph(str(file), _parse(path), Origins(str(path.parent), str(Path.cwd()), {}))
+    graph = Graph(str(file), _parse(path), Origins(str(path.parent), str(Path.cwd())))
     for override in overrides:
         _apply(override, graph)
     return graph
@@ -111,8 +111,7 @@ def _apply(override: str, graph: Graph) -> None:
             graph.problems.append(Problem(f"--set {key}", text))
             return
     table[keys[-1]] = _value(text)
-    place: Place = tuple(keys)
-    graph.origins.overrides[place] = text
+    graph.origins.overrides.append(Given(tuple(keys), text))
 
 
 def _value(text: str) -> Any:

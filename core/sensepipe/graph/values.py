@@ -6,10 +6,12 @@ done here.
 
 import dataclasses
 import inspect
+import json
 import math
 import types
 import typing
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from enum import EnumType
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -37,7 +39,14 @@ _NOUNS: dict[object, str] = {
 class Converter:
     """Each method returns FAULTY, having added to `problems`, if it cannot give a value."""
 
-    def __init__(self, origins: Origins, problems: list[Problem]) -> None:
+    def __init__(
+        self,
+        origins: Origins,
+        problems: list[Problem],
+        claim: Callable[[Path, Place], Path] = lambda path, _: path,
+    ) -> None:
+        """`claim` is given each `OutputPath`, and returns the path to use."""
+        self._claim = claim
         self._origins = origins
         self._problems = problems
 
@@ -57,6 +66,8 @@ class Converter:
                 values[name] = FAULTY
                 if name not in meant:
                     self._fault((*place, name), f"{owner} needs this: {noun(setting.annotation)}.")
+            elif name not in given and _needs_converting(name, setting):
+                values[name] = self.convert(setting.default, setting.annotation, (*place, name))
         return values
 
     def convert(self, value: Any, annotation: Any, place: Place) -> Any:
@@ -64,7 +75,7 @@ class Converter:
         if origin is Annotated:
             return self._annotated(value, arguments[0], arguments[1:], place)
         if not _has_shape(value, annotation):
-            text = self._origins.overrides.get(place)
+            text = self._origins.text_for(place)
             if text is None or not _has_shape(text, annotation):
                 return self._fault(place, f"needs {noun(annotation)}, not {_show(value)}.")
             value = text  # as in --set camera.serial=1234
@@ -81,6 +92,8 @@ class Converter:
             return self._existing(self._origins.folder_for(place), value, place)
         if origin is np.ndarray:
             return self._array(value, annotation, place)
+        if isinstance(origin, EnumType):
+            return self._member(value, origin, place)
         if origin is Literal and value not in arguments:
             hint = suggest(str(value), map(str, arguments))
             return self._fault(place, f"cannot be {_show(value)}. {hint}")
@@ -88,7 +101,7 @@ class Converter:
 
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
         if OUTPUT in marks and isinstance(value, str | Path):
-            return Path(self._origins.current_folder, Path(value).expanduser())
+            return self._claim(Path(self._origins.current_folder, Path(value).expanduser()), place)
         value = self.convert(value, inner, place)
         for mark in marks:
             try:
@@ -106,7 +119,9 @@ class Converter:
         for choice in choices:
             if _has_shape(value, choice):
                 problems: list[Problem] = []
-                converted = Converter(self._origins, problems).convert(value, choice, place)
+                converted = Converter(self._origins, problems, self._claim).convert(
+                    value, choice, place
+                )
                 if not problems:
                     return converted
                 attempts.append(problems)
@@ -136,6 +151,12 @@ class Converter:
         values = [self.convert(item, arguments[i], (*place, i)) for i, item in enumerate(items)]
         return _unless_faulty(values, tuple(values) if kind is tuple else values)
 
+    def _member(self, value: Any, choices: Any, place: Place) -> Any:
+        for member in choices:
+            if value in (member, member.value) or str(value).lower() == member.name.lower():
+                return member
+        return self._fault(place, f"cannot be {_show(value)}. Choose from: {noun(choices)}.")
+
     def _existing(self, folder: Path, name: str | Path, place: Place) -> Any:
         try:
             path = folder / Path(name).expanduser()
@@ -161,6 +182,8 @@ class Converter:
     def _leaf(self, value: Any, annotation: Any, place: Place) -> Any:
         if isinstance(value, float) and not math.isfinite(value):
             return self._fault(place, f"needs a finite number, not {value}.")
+        if isinstance(value, str) and value.encode(errors="replace").decode() != value:
+            return self._fault(place, "is not UTF-8 text.")
         if isinstance(value, int) and value.bit_length() > 63:
             return self._fault(place, "is too large a number.")
         try:
@@ -173,6 +196,16 @@ class Converter:
     def _fault(self, place: Place, text: str) -> Any:
         self._problems.append(Problem(spell(place), text))
         return FAULTY
+
+
+def _needs_converting(name: str, setting: Setting) -> bool:
+    """Whether a default must be treated as if it had been written in the pipeline."""
+
+    def mentions_path(annotation: Any) -> bool:
+        return annotation is Path or any(map(mentions_path, get_args(annotation)))
+
+    is_plain = isinstance(setting.default, str | Path | list | tuple | dict | int | float)
+    return is_plain and (name == "rate" or mentions_path(setting.annotation))
 
 
 def is_record(cls: Any) -> bool:
@@ -197,6 +230,8 @@ def noun(annotation: Any) -> str:
         return " or ".join(dict.fromkeys(noun(a) for a in arguments if a is not types.NoneType))
     if origin is Literal:
         return ", ".join(map(_show, arguments))
+    if isinstance(origin, EnumType):
+        return ", ".join(_show(name.lower()) for name in origin.__members__)
     if origin is tuple and arguments and arguments[-1] is not Ellipsis:
         return f"a list of {len(arguments)}"
     if origin in (list, tuple, Sequence):
@@ -238,4 +273,4 @@ def _unless_faulty(parts: Collection[Any], whole: Any) -> Any:
 
 
 def _show(value: Any) -> str:
-    return msgspec.json.encode(value, enc_hook=str).decode().replace("null", "nan")[:60]
+    return json.dumps(value, default=str, ensure_ascii=False)[:60]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sensepipe.geometry import UNROTATED, ZERO, Quaternion, Vec3
 from sensepipe.records import Message, Record
-from sensepipe.settings import Color, Length, between
+from sensepipe.settings import Color, Length, between, rgb
 
 
 class Mesh(Record):
@@ -40,8 +40,9 @@ class Model(Record, tag="model"):
     """In newtons a metre, for a haptic loop. None leaves it to the loop."""
 
     def __post_init__(self) -> None:
-        for name in ("mesh", "size", "color"):
-            _make_plain(self, name)
+        _make_plain(self, "mesh")
+        _make_plain(self, "size")
+        _check_color(self)
 
 
 class Text(Record, tag="text"):
@@ -56,13 +57,51 @@ class Text(Record, tag="text"):
     overlay: bool = False
 
     def __post_init__(self) -> None:
-        _make_plain(self, "color")
+        _check_color(self)
+
+
+class Points(Record, tag="points"):
+    """Dots, unlit."""
+
+    positions: NDArray[np.float32]
+    """N by 3."""
+    colors: NDArray[np.uint8] | None = None
+    """N by 3, sRGB, in place of `color`."""
+    color: Color = "white"
+    size: float = 2
+    """In pixels."""
+
+    def __post_init__(self) -> None:
+        _check_color(self)
+        shape = np.shape(self.positions)
+        if shape[1:] != (3,) or (self.colors is not None and np.shape(self.colors) != shape):
+            raise ValueError("the positions and colors of Points are each N by 3")
+
+
+class Lines(Record, tag="lines"):
+    """Straight lines, unlit and one pixel wide."""
+
+    ends: NDArray[np.float32]
+    """N by 2 by 3."""
+    color: Color = "white"
+
+    def __post_init__(self) -> None:
+        _check_color(self)
+        if np.shape(self.ends)[1:] != (2, 3):
+            raise ValueError("the ends of Lines are N by 2 by 3")
 
 
 class Scene(Message):
     """Everything that one node shows. It is always complete, never a change."""
 
-    objects: dict[str, Model | Text] = {}
+    objects: dict[str, Model | Text | Points | Lines] = {}
+
+
+def _check_color(thing: Model | Text | Points | Lines) -> None:
+    """So that a slip fails where it is made, and not in a renderer."""
+    _make_plain(thing, "color")
+    if thing.color is not None:
+        rgb(thing.color)
 
 
 def _make_plain(record: Record, name: str) -> None:

@@ -1,7 +1,9 @@
 """What sensors and trackers say about the room."""
 
+import math
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,6 +26,12 @@ class Pose(Message):
     tracked: bool = True
     """False when this is only where the thing was last seen."""
 
+    def __post_init__(self) -> None:
+        if type(self.position) is not np.ndarray:  # a list will do
+            msgspec.structs.force_setattr(self, "position", np.array(self.position, np.float64))
+        if len(self.position) != 3 or len(self.orientation) != 4:
+            raise ValueError("a Pose has three numbers for position, and four for orientation")
+
     def predicted(self, time: float) -> Self:
         """The pose carried on to `time`, by 0.1 s at most, and not at all when untracked.
 
@@ -32,11 +40,12 @@ class Pose(Message):
         ahead = min(time - self.time, LONGEST_PREDICTION)
         if not (self.tracked and ahead > 0):
             return self
-        turn = geometry.rotation(self.angular_velocity * ahead)
-        return self.replace(
-            position=self.position + self.velocity * ahead,
-            orientation=geometry.compose(turn, self.orientation),
-        )
+        orientation = self.orientation
+        if any(self.angular_velocity.tolist()):
+            orientation = geometry.compose(
+                geometry.rotation(self.angular_velocity * ahead), orientation
+            )
+        return self.replace(position=self.position + self.velocity * ahead, orientation=orientation)
 
     def toward(self, later: Self, fraction: float) -> Self:
         def mix(name: str) -> Floats:
@@ -51,12 +60,13 @@ class Pose(Message):
 
     def is_finite(self) -> bool:
         """Whether every number is usable: no NaN, no infinity, and a rotation that is one."""
-        numbers = [self.position, self.orientation, self.velocity, self.angular_velocity]
-        return bool(np.isfinite(np.concatenate(numbers)).all() and self.orientation.any())
+        turn = self.orientation.tolist()
+        numbers = self.position.tolist() + self.velocity.tolist() + self.angular_velocity.tolist()
+        return any(turn) and math.isfinite(sum(numbers) + sum(turn))
 
-    def to_room(self, points: Floats) -> Floats:
+    def to_room(self, points: NDArray[Any]) -> Floats:
         """Points in this pose's own frame, as points in the room."""
-        return points @ geometry.rotation_matrix(self.orientation).T + self.position
+        return np.asarray(points @ geometry.rotation_matrix(self.orientation).T + self.position)
 
     def from_room(self, points: Floats) -> Floats:
         """Points in the room, as points in this pose's own frame."""
@@ -74,6 +84,12 @@ class Intrinsics(Record):
     def point(self, u: Numbers, v: Numbers, z: Numbers) -> Floats:
         """The point, in the camera's frame, that a pixel sees at depth `z`."""
         return np.stack([(self.cx - u) * z / self.fx, (self.cy - v) * z / self.fy, z], axis=-1)
+
+    def pixel(self, points: Floats) -> Floats:
+        """Where points in the camera's frame land, as (u, v)."""
+        return np.asarray(
+            (self.cx, self.cy) - points[..., :2] / points[..., 2:] * (self.fx, self.fy)
+        )
 
 
 class DepthFrame(Message):
@@ -104,6 +120,14 @@ class Bodies(Message):
     """Everyone in view."""
 
     bodies: tuple[Body, ...] = ()
+
+
+class Gesture(Message):
+    """The start or the end of a deliberate move."""
+
+    name: str
+    """Such as "lean_in" or "dodge_left"."""
+    began: bool = True
 
 
 class Stylus(Message):

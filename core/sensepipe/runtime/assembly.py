@@ -12,12 +12,11 @@ from sensepipe.channels.inputs import Unwired, open_inlet
 from sensepipe.declarations import Declaration, Port
 from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.making import make
-from sensepipe.graph.plan import Link, Origins, Recipe
+from sensepipe.graph.plan import Link, Origins, Place, Recipe
 from sensepipe.graph.values import Converter
 from sensepipe.node import Node, Projector
-from sensepipe.ports import In, Many, Out
+from sensepipe.ports import Many, Out, Queue
 from sensepipe.runtime.switchboard import Switchboard
-from sensepipe.settings import OutputPath
 
 
 @dataclass
@@ -29,9 +28,6 @@ class Assembler:
 
     def build(self, declaration: Declaration, recipe: Recipe) -> Node:
         node = make(declaration, self._settings(declaration, recipe))
-        for name, setting in declaration.settings.items():
-            if setting.annotation in (OutputPath, OutputPath | None) and getattr(node, name):
-                setattr(node, name, self._unused(getattr(node, name)))
         ages = self.switchboard.stats[self.name].inputs
         tallies = {
             name: Tally(ages[name].add, ages[name].counters, self.now) for name in recipe.inputs
@@ -53,21 +49,21 @@ class Assembler:
 
     def _settings(self, declaration: Declaration, recipe: Recipe) -> dict[str, Any]:
         problems: list[Problem] = []
-        converter = Converter(self.origins, problems)
+        converter = Converter(self.origins, problems, _unused)
         values = converter.fields(recipe.type, (self.name,), recipe.settings, declaration.settings)
         if problems:  # a file has gone since the check
             raise BadPipeline("its settings", problems)
         return values
 
-    def _unused(self, wanted: Path | str) -> Path:
-        """results.csv, or else results-2.csv, and so on."""
-        path = Path(self.origins.current_folder, wanted)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-        return next(free for free in itertools.chain([path], numbered) if not free.exists())
-
     def _inlet(self, port: Port, link: Link, tally: Tally) -> Inlet:
         ring = self.switchboard.reader(link)
         # To a restarted node, the last state is news again; events that it has taken are not.
-        ring.noticed = 0 if port.kind is In else ring.cursor
+        ring.noticed = ring.cursor if port.kind is Queue else 0
         return open_inlet(link.output, ring, port.message, link.schema, tally)
+
+
+def _unused(path: Path, _: Place) -> Path:
+    """results.csv, or else results-2.csv, and so on."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(free for free in itertools.chain([path], numbered) if not free.exists())

@@ -13,6 +13,10 @@ class Clock(Protocol):
     def interrupt(self) -> None: ...
 
 
+class NothingDue(Exception):
+    """A virtual clock was asked to sleep for ever."""
+
+
 class VirtualClock:
     """Stands still during a step, and leaps over a sleep."""
 
@@ -24,9 +28,15 @@ class VirtualClock:
         return self._now
 
     def sleep_until(self, deadline: float) -> None:
-        if not self._interrupted and deadline < math.inf:
+        if self._interrupted:
+            self._interrupted = False
+        elif deadline == math.inf:
+            raise NothingDue
+        else:
             self._now = max(self._now, deadline)
-        self._interrupted = False
+
+    def advance(self, seconds: float) -> None:
+        self._now += seconds
 
     def interrupt(self) -> None:
         self._interrupted = True

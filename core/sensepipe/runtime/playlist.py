@@ -6,7 +6,7 @@ from collections.abc import Iterable
 class Playlist:
     def __init__(self, nodes: Iterable[str]) -> None:
         self._awaited = set(nodes)  # until it has started, any node may turn out to be finite
-        self._any_finished = False
+        self.finished: set[str] = set()
 
     def note_started(self, node: str, finite: bool) -> None:
         if not finite:
@@ -14,7 +14,7 @@ class Playlist:
 
     def note_finished(self, node: str) -> None:
         self._awaited.discard(node)
-        self._any_finished = True
+        self.finished.add(node)
 
     def is_over(self) -> bool:
-        return self._any_finished and not self._awaited
+        return bool(self.finished) and not self._awaited

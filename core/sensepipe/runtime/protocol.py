@@ -1,5 +1,6 @@
 """What a supervisor and its workers say to each other."""
 
+import json
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -30,6 +31,15 @@ class Handles(msgspec.Struct, frozen=True):
     """By node."""
 
 
+class History(msgspec.Struct, frozen=True):
+    """What a restarted worker must know of the run so far."""
+
+    settled: dict[str, bool]
+    """For nodes that have started before, whether that was as their fallback."""
+    finished: set[str]
+    epoch: float | None
+
+
 # Orders, in the order that they are given.
 
 
@@ -40,9 +50,7 @@ class Assign(_Said, frozen=True):
     process: str
     options: Options
     handles: Handles
-    settled: dict[str, bool]
-    """For nodes that have started before, whether that was as their fallback."""
-    epoch: float | None
+    history: History
 
 
 class WarmUp(_Said, frozen=True):
@@ -116,18 +124,19 @@ class Line:
 
     def __init__(self, fd: int, hearing: Any) -> None:
         self.connection = Connection(fd)
-        self._decode = msgspec.msgpack.Decoder(hearing).decode
+        self._hearing = hearing
 
     def send(self, said: Order | News) -> None:
         """Does nothing if the other end has gone: `receive` is where that shows."""
         try:
-            self.connection.send_bytes(msgspec.msgpack.encode(said))
+            # The standard JSON, as it carries file names that are not valid Unicode.
+            self.connection.send_bytes(json.dumps(msgspec.to_builtins(said)).encode())
         except ConnectionError:
             return
 
     def receive(self) -> Any:
         """The next thing said, or None once the other end has gone."""
         try:
-            return self._decode(self.connection.recv_bytes())
+            return msgspec.convert(json.loads(self.connection.recv_bytes()), self._hearing)
         except (EOFError, OSError):
             return None

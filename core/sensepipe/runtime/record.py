@@ -30,6 +30,10 @@ class RunRecord:
         wired = [name for name, links in self.recipe(node).inputs.items() if links]
         return {name: self.stats[node.name].inputs[name] for name in wired}
 
+    def messages_read(self) -> int:
+        inputs = [ages for stats in self.stats.values() for ages in stats.inputs.values()]
+        return sum(ages.timing().count for ages in inputs)
+
     def note_fallback(self, name: str, reason: str) -> str:
         """Returns the announcement."""
         own, stand_in = self.nodes[name].recipes

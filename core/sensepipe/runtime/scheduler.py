@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sensepipe.display import Renderer
 from sensepipe.graph.plan import NodePlan
 from sensepipe.node import Projector
-from sensepipe.runtime.clocks import Clock
+from sensepipe.runtime.clocks import Clock, NothingDue
 from sensepipe.runtime.frames import ProjectorTask, RendererTask
 from sensepipe.runtime.stats import HEARTBEAT
 from sensepipe.runtime.task import Surroundings, Task
@@ -28,6 +29,10 @@ class Scheduler:
 
     def run(self, until: float = math.inf) -> None:
         """Step until `until`, a halt or, in virtual time, until nothing is ever due again."""
+        with suppress(NothingDue):
+            self._run(until)
+
+    def _run(self, until: float) -> None:
         tasks, now, sleep_until = self.tasks, self._clock.now, self._clock.sleep_until
         polls = [task.poll for task in tasks]
         pulse = tasks[0].stats.counters
@@ -38,7 +43,7 @@ class Scheduler:
             for poll in polls:
                 deadline = min(deadline, poll())
             pulse[HEARTBEAT] += 1
-            if self._halted or (deadline == math.inf and not self._any_woken()):
+            if self._halted:
                 return
             if paced and paced.active:
                 paced.wait(min(max(0.0, deadline - now()), longest_wait))
@@ -49,9 +54,6 @@ class Scheduler:
         """Make `run` return after its current pass. Any thread may call this."""
         self._halted = True
         self._clock.interrupt()
-
-    def _any_woken(self) -> bool:
-        return any(task.active and task.woken for task in self.tasks)
 
 
 def schedule(nodes: Sequence[NodePlan], surroundings: Surroundings) -> Scheduler:

@@ -22,6 +22,7 @@ from sensepipe.runtime.protocol import (
     Finished,
     Go,
     Halt,
+    History,
     Idle,
     LastStep,
     News,
@@ -136,13 +137,19 @@ class Supervisor:
         for child in self._living():
             self._say(child.label, "did not stop in time, and was killed.")
             child.reap()
+            self._end(1)
         for node_name, text in self._record.new_gaps():
             self._say(node_name, text)
 
     def _ask(self, children: list[Child], order: Halt | LastStep, after_signal: float) -> None:
         for child in children:
             child.ask(order)
-        self._serve(lambda: not any(c.busy for c in children), STEP_PATIENCE, after_signal)
+        # A node that is still working through its queue has not stuck.
+        read_before = None
+        while (read := self._record.messages_read()) != read_before:
+            if self._serve(lambda: not any(c.busy for c in children), STEP_PATIENCE, after_signal):
+                return
+            read_before = read
 
     def _serve(
         self, done: Callable[[], bool], seconds: float = math.inf, after_signal: float = math.inf
@@ -223,8 +230,8 @@ class Supervisor:
         return child.restarts and not self._options.virtual
 
     def _assign(self, child: Child) -> None:
-        handles, settled = self._resources.handles, self._record.settled
-        child.tell(Assign(self._plan, child.name, self._options, handles, settled, self._epoch))
+        history = History(self._record.settled, self._playlist.finished, self._epoch)
+        child.tell(Assign(self._plan, child.name, self._options, self._resources.handles, history))
 
     def _end(self, status: int) -> None:
         self._record.status = self._record.status or status

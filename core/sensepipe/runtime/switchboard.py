@@ -5,12 +5,14 @@ from collections.abc import Collection
 from sensepipe.channels._ring import Reader, Writer
 from sensepipe.channels.lossless import LosslessReader, LosslessWriter
 from sensepipe.graph.plan import Link, Plan
+from sensepipe.runtime.clocks import Clock, VirtualClock
 from sensepipe.runtime.protocol import Handles
 from sensepipe.runtime.stats import NodeStats
 
 
 class Switchboard:
-    def __init__(self, plan: Plan, process: str, handles: Handles, lossless: bool) -> None:
+    def __init__(self, plan: Plan, process: str, handles: Handles, clock: Clock) -> None:
+        lossless = isinstance(clock, VirtualClock)
         local = [node for node in plan.nodes if node.process == process]
         self.stats = {node.name: NodeStats(handles.stats[node.name], node) for node in local}
         self._readers: dict[tuple[str, int], Reader] = {}
@@ -23,7 +25,7 @@ class Switchboard:
             if lossless:
                 readers = [end for (name, _), end in self._readers.items() if name == output]
                 queues = [end for end in readers if isinstance(end, LosslessReader)]
-                self.writers[output] = LosslessWriter(fd, queues)
+                self.writers[output] = LosslessWriter(fd, queues, clock.interrupt)
             else:
                 sleepers = _sleepers_on(output, plan)
                 self.writers[output] = Writer(fd, [handles.bells[name] for name in sleepers])

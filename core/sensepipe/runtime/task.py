@@ -33,6 +33,7 @@ class Surroundings:
     clock: Clock
     tell: Callable[[News], None]
     declaration_for: Callable[[Recipe], Declaration]
+    has_devices: bool
 
 
 class Task:
@@ -55,7 +56,7 @@ class Task:
         self._assembler = Assembler(plan.name, surroundings.origins, self._switchboard, self.now)
         self._surroundings = surroundings
         self._wakers: list[Reader] = []
-        self.woken = False
+        self._woken = False
         self._finished = False
         self._revive: Callable[[], None] | None = None
         self._backoff = Backoff()
@@ -63,7 +64,7 @@ class Task:
     # What the node calls.
 
     def wake(self) -> None:
-        self.woken = True
+        self._woken = True
         self._surroundings.clock.interrupt()
 
     def wake_at(self, time: float) -> None:
@@ -126,8 +127,8 @@ class Task:
             sent = ring.notice()
             if sent is not None and sent < due:
                 due = min(sent, now)
-        if self.woken:
-            self.woken = False
+        if self._woken:
+            self._woken = False
             due = min(due, now)
         if due <= now:
             self.step(now - due)
@@ -155,8 +156,8 @@ class Task:
 
     def last_step(self) -> None:
         """Step once more if anything has arrived since the last time."""
-        if self.active and not self.paced and self._has_unread():
-            self.step(0)
+        if self.active and self._has_unread():
+            (self.wait if self.paced else self.step)(0)
 
     def stop(self) -> None:
         try:
@@ -192,8 +193,11 @@ class Task:
         self.node.stop()
 
     def _has_unread(self) -> bool:
-        rings = self._input_rings()
-        return self.woken or any(ring.notice() is not None for ring in rings)
+        rings = zip(self._recipe.links, self._input_rings(), strict=True)
+        return self._woken or any(
+            ring.notice() is not None or (link.queued and ring.cursor < ring.head)
+            for link, ring in rings
+        )
 
     # The rest.
 
@@ -202,7 +206,7 @@ class Task:
         node = self.node = self._assembler.build(declaration, self._recipe)
         node._sensepipe_host = self
         self.finite, self.paced = node.is_finite(), is_paced(node)
-        if self.run.virtual and node.is_live():
+        if node.is_live() and not self._surroundings.has_devices:
             raise NoDevice("live devices count as absent in virtual time")
         self._resume()
 
@@ -249,6 +253,8 @@ class Task:
         self.timer.alarm_at(self.now() + delay)
 
     def _reconnect(self) -> None:
+        for ring in self._input_rings():
+            ring.noticed = ring.cursor  # what it left unread is news again
         try:
             self._resume()
         except DeviceError:

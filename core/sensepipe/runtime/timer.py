@@ -21,8 +21,9 @@ class Timer:
         self._update()
 
     def pass_by(self, now: float) -> int:
-        """Use up all that is due. Returns how many ticks were missed altogether."""
-        while self._alarms and self._alarms[0] <= now:
+        """Use up what the step now due answers. Returns how many ticks were missed altogether."""
+        earliest = min(self.deadline, now)  # later alarms get steps of their own
+        while self._alarms and self._alarms[0] <= earliest:
             heapq.heappop(self._alarms)
         missed = 0
         if self._rate and self._tick / self._rate <= now:

@@ -22,6 +22,7 @@ from sensepipe.runtime.playlist import Playlist
 from sensepipe.runtime.protocol import (
     Assign,
     Ended,
+    Event,
     Failed,
     Finished,
     Go,
@@ -50,17 +51,18 @@ class Worker:
         self._playlist = Playlist(node.name for node in plan.nodes)
         self._ending = False
         self._real_clock = RealClock(job.handles.bells[job.process])
-        self._real_clock.start(job.epoch or math.inf)
+        self._real_clock.start(job.history.epoch or math.inf)
         self._clock = VirtualClock() if options.virtual else self._real_clock
         snapshots = Path(options.snapshots) if options.snapshots else None
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
         surroundings = Surroundings(
             self._run,
             plan.origins,
-            Switchboard(plan, job.process, job.handles, lossless=options.virtual),
+            Switchboard(plan, job.process, job.handles, self._clock),
             self._clock,
             self._tell,
             lambda recipe: declaration_at(recipe.target, plan.origins.file_folder),
+            has_devices=not options.virtual,
         )
         self._scheduler = schedule(
             [n for n in plan.nodes if n.process == job.process], surroundings
@@ -84,12 +86,19 @@ class Worker:
                 self._tell(Idle(self._clock.now()))
         for task in self._tasks.values():
             self._guarded(task.stop)
+        for thread in threading.enumerate():
+            if not thread.daemon and thread is not threading.main_thread():
+                thread.join(0.5)
+                if thread.is_alive():
+                    text = f"is waiting for {thread.name}. End it in stop(), or make it a daemon."
+                    self._tell(Event(", ".join(self._tasks), self._clock.now(), text))
 
     def _start(self) -> None:
         for name, task in self._tasks.items():
             if self._ending:
                 return
-            task.start(self._job.settled.get(name))
+            if name not in self._job.history.finished:
+                task.start(self._job.history.settled.get(name))
             self._playlist.note_started(name, task.finite)
         gc.freeze()  # what was imported need never be traced again, in the middle of a step
         self._tell(Started({name: task.finite for name, task in self._tasks.items()}))

@@ -7,4 +7,5 @@ import sensepipe
 def sensepipe_nodes() -> dict[str, str]:
     return {
         "files.depth": "sensepipe_plugins.files.depth:DepthClip",
+        "files.bodies": "sensepipe_plugins.files.bodies:SkeletonClip",
     }

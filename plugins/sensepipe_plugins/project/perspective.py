@@ -11,27 +11,38 @@ NEAREST_EYE = 0.005
 FARTHEST_EYE = 1e4
 
 
-def off_axis_view(corners: Floats, eye: Floats, near: float, far: float) -> View:
-    """The view in which each point is drawn where the line from the eye meets the screen.
+class ScreenPlane:
+    """A real screen, from its lower left, lower right and upper left corners."""
 
-    `corners` are the lower left, lower right and upper left. This is Kooima's generalised
-    perspective, with a shear for corners that were measured a little out of square. An eye on
-    or behind the screen is taken to be just in front of it.
-    """
-    across, upward = corners[1:] - corners[0]
-    normal = unit(np.cross(across, upward))
-    axes = np.array([unit(across), unit(np.cross(normal, across)), normal])
-    to_screen = np.linalg.inv(np.column_stack([across, upward, normal]))
-    x, y, true_distance = to_screen @ (eye - corners[0])
-    distance = max(true_distance, NEAREST_EYE)
-    shear = np.eye(4)
-    shear[:3, :3] = to_screen @ axes.T
-    left, right, bottom, top = np.array([-x, 1 - x, -y, 1 - y]) / distance
-    return View(
-        view=view_matrix(axes, eye + (distance - true_distance) * normal),
-        projection=frustum(left, right, bottom, top, near, far) @ shear,
-        screen=corners,
-    )
+    def __init__(self, corners: Floats) -> None:
+        self.corners = corners
+        across, upward = corners[1:] - corners[0]
+        self.normal = unit(np.cross(across, upward))
+        self._axes = np.array([unit(across), unit(np.cross(self.normal, across)), self.normal])
+        self._to_screen = np.linalg.inv(np.column_stack([across, upward, self.normal]))
+        self._shear = np.eye(4)
+        self._shear[:3, :3] = self._to_screen @ self._axes.T
+
+    def part(self, left: float, bottom: float, right: float, top: float) -> "ScreenPlane":
+        """A rectangle on it, given in shares of its width and height."""
+        shares = np.array([(left, bottom), (right, bottom), (left, top)])
+        return ScreenPlane(self.corners[0] + shares @ (self.corners[1:] - self.corners[0]))
+
+    def view(self, eye: Floats, near: float, far: float) -> View:
+        """The view in which each point is drawn where the line from the eye meets the screen.
+
+        This is Kooima's generalised perspective, with a shear for corners that were measured a
+        little out of square. An eye on or behind the screen is taken to be just in front of it.
+        """
+        x, y, away = (self._to_screen @ (eye - self.corners[0])).tolist()
+        if away < NEAREST_EYE:
+            eye, away = eye + (NEAREST_EYE - away) * self.normal, NEAREST_EYE
+        projection = frustum(-x / away, (1 - x) / away, -y / away, (1 - y) / away, near, far)
+        return View(
+            view=view_matrix(self._axes, eye),
+            projection=projection @ self._shear,
+            screen=self.corners,
+        )
 
 
 def usable_at(pose: Pose | None, time: float) -> Pose | None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sensepipe import In, Pose, Problem, Vec3, Views
+from sensepipe import Frame, In, Pose, Problem, Vec3, Views
 from sensepipe.geometry import unit
 from sensepipe_plugins.project.clipping import Clipped
-from sensepipe_plugins.project.perspective import FARTHEST_EYE, off_axis_view, usable_at
+from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane, usable_at
 
 SHORTEST_SIDE, LONGEST_SIDE = 0.005, 30.0
 OUT_OF_SQUARE_DEG = 2.0
@@ -25,6 +25,8 @@ class Screen(Clipped):
     """The picture's corners in the room, in metres, as the viewer sees them."""
     lower_right: Vec3
     upper_left: Vec3
+    follow_window: bool = False
+    """Take the corners to be the whole monitor's, and show the part that the window covers."""
 
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
@@ -48,14 +50,23 @@ class Screen(Clipped):
                 yield Problem("lower_left", f"{text} Check lower_right and upper_left.")
 
     def start(self) -> None:
-        self._corners = np.array([self.lower_left, self.lower_right, self.upper_left])
-        across, upward = self._corners[1:] - self.lower_left
+        corners = np.array([self.lower_left, self.lower_right, self.upper_left])
+        self._whole = self._shown = ScreenPlane(corners)
+        self._window: object = None
         # Until there is an eye, look from straight in front.
-        away = unit(np.cross(across, upward)) * math.hypot(*(across + upward))
-        self._eye = self._corners[1:].mean(axis=0) + away
+        self._eye = corners[1:].mean(axis=0) + self._whole.normal * math.dist(*corners[1:])
 
     def step(self) -> None:
-        if pose := usable_at(self.eye.latest(), self.next_frame.time):
+        frame = self.next_frame
+        if self.follow_window and frame[1:] != self._window:
+            self._window, self._shown = frame[1:], self._covered_by(frame)
+        if pose := usable_at(self.eye.latest(), frame.time):
             self._eye = pose.position
-        view = off_axis_view(self._corners, self._eye, self.near, self.far)
-        self.views.send(Views(views=(view,)))
+        self.views.send(Views(views=(self._shown.view(self._eye, self.near, self.far),)))
+
+    def _covered_by(self, window: Frame) -> ScreenPlane:
+        if window.monitor_size is None:
+            return self._whole
+        left, down = np.divide(window.position, window.monitor_size)
+        width, height = np.divide(window.size, window.monitor_size)
+        return self._whole.part(left, 1 - down - height, left + width, 1 - down)

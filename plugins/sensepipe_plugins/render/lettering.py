@@ -26,7 +26,6 @@ class Lettering:
             self._textures.pop(unused).release()
         for text in sorted(texts, key=lambda text: text.overlay):
             self._draw(text, view)
-        self._ctx.enable_only(moderngl.DEPTH_TEST)
 
     def _draw(self, text: Text, view: View) -> None:
         if text.text not in self._textures:

@@ -21,7 +21,7 @@ class Window(Renderer):
     def start(self) -> None:
         from sensepipe_plugins.render.painter import Painter
 
-        self._painter = Painter(self.display.ctx, self.say)
+        self._painter = Painter(self.display.ctx, len(self.scene), self.say)
         self._lit_background = any(rgb(self.background))
 
     def warm_up(self) -> None:

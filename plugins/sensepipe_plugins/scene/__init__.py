@@ -11,4 +11,8 @@ __all__ = ["Part", "Surface", "linear", "load_surface", "model_matrix"]
 def sensepipe_nodes() -> dict[str, str]:
     return {
         "scene.objects": "sensepipe_plugins.scene.objects:Objects",
+        "scene.people": "sensepipe_plugins.scene.people:People",
+        "scene.room": "sensepipe_plugins.scene.room:Room",
+        "scene.hud": "sensepipe_plugins.scene.hud:HeadUp",
+        "scene.caption": "sensepipe_plugins.scene.hud:Caption",
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,5 +54,7 @@ class Objects(Source):
                     yield Problem(f"objects.{name}.mesh", str(error))
 
     def start(self) -> None:
-        objects = {k: v.model() if isinstance(v, Prop) else v for k, v in self.objects.items()}
+        objects: dict[str, Any] = {
+            k: v.model() if isinstance(v, Prop) else v for k, v in self.objects.items()
+        }
         self.scene.send(Scene(objects=objects))

@@ -62,13 +62,22 @@ def read_obj(path: Path) -> Surface:
                 _read_materials(_beside(path, name), materials, missing)
     tables = _Tables(rows)
     parts = tuple(tables.part(faces, materials[name]) for name, faces in groups.items())
-    # OBJ has no counts to check against, but a cut leaves these two signs together.
-    if parts and not text.endswith("\n") and tables.used.mean() < 0.95:
-        raise ValueError(
-            "it ends in mid-line, with vertices that no face uses, so it seems to be cut short. "
-            "If it is whole, end its last line"
-        )
+    # OBJ has no counts to check against, but a cut leaves signs.
+    if (
+        parts
+        and not text.endswith("\n")
+        and (tables.used.mean() < 0.95 or _stops_short(groups[material]))
+    ):
+        raise ValueError("it seems to be cut short in its last line. If it is whole, end that line")
     return Surface(parts, tuple(missing))
+
+
+def _stops_short(faces: _Faces) -> bool:
+    """Whether the last face has fewer corners than any other, or a half-written one."""
+    if len(faces.sides) < 2:
+        return False
+    before, last = ([bool(word) for word in corner.split("/")] for corner in faces.corners[-2:])
+    return before != last or (len(faces.sides) > 4 and faces.sides[-1] < min(faces.sides[:-1]))
 
 
 class _Tables:

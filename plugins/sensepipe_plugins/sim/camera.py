@@ -60,7 +60,7 @@ class Camera(Source, Placed):
         self._moved_at = now
         head = self._home.replace(position=self._home.to_room(self._offset * self.travel))
         depth, lens = self.frame.empty(self.resolution[::-1], np.uint16), self._sensor.intrinsics
-        self._sensor.measure(person.capsules(head, now), depth)
+        self._sensor.measure(person.idling(head, now).solids, depth)
         self.frame.send(
             DepthFrame(time=now, depth=depth, scale=SCALE, intrinsics=lens, pose=self.placement)
         )

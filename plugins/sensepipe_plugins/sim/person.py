@@ -1,38 +1,26 @@
-"""A simulated person, made of capsules."""
+"""The person whom `sim.camera` sees."""
 
 import math
 
-import numpy as np
-
 from sensepipe import Pose, vec
-from sensepipe.geometry import Floats
+from sensepipe.geometry import Floats, rotation_matrix
+from sensepipe_plugins.sim.anatomy import Arm, Build, Figure, Posture, figure
 
-HEAD_HEIGHT = 1.62
+HEAD_HEIGHT = 1.64
 """From the floor to the middle of the head."""
 
 
-def capsules(head: Pose, time: float) -> Floats:
-    """Rows of two ends and a radius, in the room. The person stands upright under `head`."""
-    rows = [
-        ((0, 0.025, 0), (0, -0.025, -0.005), 0.088),  # head
-        ((0, -0.08, 0.02), (0, -0.2, 0.03), 0.052),  # neck
-        ((-0.16, -0.245, 0.03), (0.16, -0.245, 0.03), 0.065),  # shoulders
-    ]
-    for side in (-1, 1):
+def idling(head: Pose, time: float) -> Figure:
+    """Someone standing under `head`, slowly raising and lowering each hand."""
+
+    def arm(side: int) -> Arm:
         lift = 0.5 + 0.5 * math.sin(1.1 * time + side)
-        elbow = vec(side * 0.26, -0.52, 0.02)
-        hand = elbow + 0.32 * vec(
-            side * 0.3, -math.cos(0.3 + 1.6 * lift), -math.sin(0.3 + 1.6 * lift)
-        )
-        rows += [
-            ((side * 0.065, -0.31, 0.02), (side * 0.055, -0.68, 0.02), 0.105),  # trunk
-            ((side * 0.2, -0.26, 0.03), tuple(elbow), 0.046),  # upper arm
-            (tuple(elbow), tuple(hand), 0.038),  # forearm and hand
-            ((side * 0.085, -0.75, 0.02), (side * 0.11, -1.14, 0), 0.078),  # thigh
-            ((side * 0.11, -1.14, 0), (side * 0.12, 0.05 - HEAD_HEIGHT, 0.03), 0.052),  # shin
-        ]
-    starts, ends, radii = map(np.array, zip(*rows, strict=True))
-    return np.column_stack([head.to_room(starts), head.to_room(ends), radii])
+        hand = vec(side * 0.3, -0.1 + 0.5 * lift, -0.12 - 0.12 * math.sin(math.pi * lift / 2))
+        return Arm(hand, elbow=vec(side * 0.3, -1, 0.4), palm=vec(1, 0, 0))
+
+    standing = figure(Build(), Posture(arms=(arm(-1), arm(1))))
+    turn = rotation_matrix(head.orientation)
+    return standing.moved(turn, head.position - turn @ standing.joints["head"])
 
 
 def wander(time: float) -> Floats:

@@ -1,11 +1,12 @@
-"""What a depth camera would measure, in a bare room with some capsules in it."""
+"""What a depth camera would measure, in a bare room with some solids in it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import Intrinsics, Pose
 from sensepipe.geometry import Floats, rotation_matrix
-from sensepipe_plugins.sim._capsules import digitise, draw_capsules
+from sensepipe_plugins.sim._raycast import digitise
+from sensepipe_plugins.sim.solids import Solids
 
 SCALE = 0.001
 NEAREST, FARTHEST = 0.4, 8.0
@@ -39,10 +40,8 @@ class Sensor:
         # Each frame takes a random stretch of this: fresh numbers would cost more than the rest.
         self._noise = rng.standard_normal(2 * width * height, np.float32) * NOISE_AT_ONE_METRE
 
-    def measure(self, capsules: Floats, out: NDArray[np.uint16]) -> None:
-        depth, lens = self._room.copy(), self.intrinsics
-        starts, ends = self._pose.from_room(capsules[:, :3]), self._pose.from_room(capsules[:, 3:6])
-        local = np.column_stack([starts, ends, capsules[:, 6]])
-        draw_capsules(depth, local, lens.fx, lens.fy, lens.cx, lens.cy)
+    def measure(self, solids: Solids, out: NDArray[np.uint16]) -> None:
+        depth = self._room.copy()
+        solids.draw(depth, self._pose, self.intrinsics)
         noise = self._noise[self._rng.integers(depth.size) :][: depth.size]
         digitise(depth.ravel(), noise, NEAREST, FARTHEST, out.ravel())

@@ -1,6 +1,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def head_likeness(
-    depth: NDArray[np.float32], focal: float, scores: NDArray[np.float32]
-) -> None: ...
+from sensepipe import DepthFrame
+
+OUT_OF_VIEW: int
+UNKNOWN: int
+FULL_SCALE: int
+
+class DepthPicture:
+    def __init__(self, frame: DepthFrame) -> None: ...
+    @property
+    def width(self) -> int: ...
+    def head_candidates(self, most: int) -> NDArray[np.float64]: ...
+    def nearest_surface(
+        self, u: float, v: float, z: float, reach: float
+    ) -> tuple[float, float, float] | None: ...
+    def patches(
+        self, spots: NDArray[np.float64], side: int, cell: float, anchor: int, relief: float
+    ) -> NDArray[np.int8]: ...

@@ -1,54 +1,82 @@
-"""Finds one head in a depth frame."""
+"""Finds the heads in one depth picture. Points here are in the camera's frame."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from sensepipe import DepthFrame
-from sensepipe.geometry import Floats, unit
-from sensepipe_plugins.track._depth import head_likeness
+from sensepipe import Intrinsics
+from sensepipe.geometry import Floats
+from sensepipe_plugins.track._depth import DepthPicture
+from sensepipe_plugins.track.networks import HeadNetwork
+from sensepipe_plugins.track.patches import HEAD, points_at, spots_of
 
-GRID_FOCAL = 140
-"""The search runs on a picture thinned to about this focal length, in pixels."""
-LEAST_LIKENESS = 0.5
-HEAD_REACH = 0.125
-BEHIND_SURFACE = 0.075
-"""From the mean of a head's visible surface to its middle."""
-
-
-def find_head(frame: DepthFrame, last_seen: Floats | None) -> Floats | None:
-    """The middle of the likeliest head, in the room, favouring one near `last_seen`."""
-    lens = frame.intrinsics
-    stride = max(1, round(lens.fx / GRID_FOCAL))
-    depth = frame.depth[::stride, ::stride] * np.float32(frame.scale)
-    if not depth.size:
-        return None
-    scores = np.empty_like(depth)
-    head_likeness(depth, lens.fx / stride, scores)
-    v, u = np.nonzero(scores >= LEAST_LIKENESS)
-    if not len(u):
-        return None
-    points, merit = lens.point(u * stride, v * stride, depth[v, u]), scores[v, u]
-    if last_seen is not None:
-        merit += 0.3 * (np.linalg.norm(points - frame.pose.from_room(last_seen), axis=1) < 0.3)
-    best = points[merit.argmax()]
-    near = np.linalg.norm(points - best, axis=1) < HEAD_REACH
-    surface = _settle(frame, np.average(points[near], axis=0, weights=merit[near] ** 4))
-    return frame.pose.to_room(surface + BEHIND_SURFACE * unit(surface))
+CANDIDATES = 24
+MOST_HEADS = 9
+WORTH_A_SECOND_LOOK = -2.5
+HEADS_APART = 0.22
+SHOULDER_REACH = 0.18
+# Where a second look is taken, from a head's middle. Their mean is steadier than any one.
+_LOOKS = np.array([(0, 0.035, -0.09), (-0.035, -0.015, -0.09), (0.035, -0.015, -0.09)])
 
 
-def _settle(frame: DepthFrame, guess: Floats) -> Floats:
-    """The mean of the surface around a guess, which is steadier than any one pixel."""
-    lens, (x, y, z) = frame.intrinsics, guess
-    reach = 1.3 * HEAD_REACH * lens.fx / z
-    stride = max(1, int(reach / 20))
-    height, width = frame.depth.shape
-    u, v = lens.cx - lens.fx * x / z, lens.cy - lens.fy * y / z
-    rows, columns = np.mgrid[
-        max(0, int(v - reach)) : min(height, int(v + reach) + 1) : stride,
-        max(0, int(u - reach)) : min(width, int(u + reach) + 1) : stride,
-    ]
-    points = lens.point(columns, rows, frame.depth[rows, columns] * frame.scale).reshape(-1, 3)
-    for _ in range(2):
-        weights = np.clip((HEAD_REACH - np.linalg.norm(points - guess, axis=1)) / 0.02, 0, 1)
-        if weights.any():
-            guess = weights @ points / weights.sum()
-    return guess
+class Sighting(NamedTuple):
+    head: Floats
+    odds: float
+    """The log-odds that it is one."""
+    at_edge: bool = False
+    """Whether the picture ends before its shoulder would."""
+
+
+class HeadFinder:
+    """Geometry proposes places, and a network judges them and finds each head's middle."""
+
+    def __init__(self) -> None:
+        self._network = HeadNetwork()
+
+    def find(
+        self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]
+    ) -> list[Sighting]:
+        """Sightings, likeliest first. Places where heads are `expected` are always looked at."""
+        spots = [picture.head_candidates(CANDIDATES)]
+        spots += [_spots_on(picture, lens, head, _LOOKS[:1], 0.22) for head in expected]
+        odds, heads = self._judge(picture, lens, np.concatenate(spots))
+        rough = _distinct(list(map(Sighting, heads, odds)))[:MOST_HEADS]
+        looks = [_spots_on(picture, lens, sighting.head, _LOOKS, 0.13) for sighting in rough]
+        odds, heads = self._judge(picture, lens, np.concatenate([np.empty((0, 3)), *looks]))
+        sightings, first = [], 0
+        for count in filter(None, map(len, looks)):
+            these = slice(first, first := first + count)
+            weights = 1 / (1 + np.exp(-odds[these].clip(-20, 20)))
+            head = weights @ heads[these] / weights.sum()
+            u, room = lens.pixel(head)[0], SHOULDER_REACH * lens.fx / head[2]
+            at_edge = (u < room) != (u > picture.width - room)
+            sightings.append(Sighting(head, odds[these].mean(), at_edge))
+        return _distinct(sightings)
+
+    def _judge(
+        self, picture: DepthPicture, lens: Intrinsics, spots: Floats
+    ) -> tuple[Floats, Floats]:
+        if not len(spots):
+            return np.empty(0), spots
+        odds, offsets = self._network(HEAD.cut(picture, spots))
+        return odds, points_at(spots, offsets, lens)
+
+
+def _spots_on(
+    picture: DepthPicture, lens: Intrinsics, head: Floats, looks: Floats, reach: float
+) -> Floats:
+    """The readings nearest to some places on a head. A hand in front of it is passed over."""
+    wanted = spots_of(head + looks, lens).tolist() if head[2] > 0.2 else []
+    found = [picture.nearest_surface(u, v, z, reach) for u, v, z in wanted]
+    return np.reshape([spot for spot in found if spot], (-1, 3))
+
+
+def _distinct(sightings: list[Sighting]) -> list[Sighting]:
+    kept: list[Sighting] = []
+    for sighting in sorted(sightings, key=lambda sighting: -sighting.odds):
+        if sighting.odds < WORTH_A_SECOND_LOOK:
+            break
+        if all(math.dist(sighting.head, other.head) > HEADS_APART for other in kept):
+            kept.append(sighting)
+    return kept

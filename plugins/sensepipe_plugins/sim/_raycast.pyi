@@ -1,13 +1,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def draw_capsules(
+def cast(
     depth: NDArray[np.float32],
-    capsules: NDArray[np.float64],
-    fx: float,
-    fy: float,
-    cx: float,
-    cy: float,
+    owners: NDArray[np.int16],
+    pixel_to_ray: NDArray[np.float64],
+    origins: NDArray[np.float64],
+    halves: NDArray[np.float64],
+    bounds: NDArray[np.intp],
 ) -> None: ...
 def digitise(
     depth: NDArray[np.float32],

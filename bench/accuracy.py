@@ -1,0 +1,57 @@
+"""The tracker's accuracy on the data in SENSEPIPE_DATA, with pictures of its misses in out/."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from common import HERE, print_table
+
+sys.path.append(str(HERE.parent / "tests"))
+from support.accuracy import SETS, Miss
+
+MARKS = {"head": "yellow", "left_hand": "red", "right_hand": "lime", "hip": "magenta"}
+TILE, COLUMNS, MOST = (320, 240), 6, 24
+
+
+def picture_of(miss: Miss) -> Image.Image:
+    metres = miss.frame.depth * miss.frame.scale
+    # Bands every half metre keep the shape of far people visible.
+    shade = np.where(metres > 0, 230 - 25 * metres.clip(0, 6) - 140 * (metres % 0.5), 0)
+    picture = Image.fromarray(shade.astype(np.uint8)).convert("RGB").resize(TILE)
+    pen = ImageDraw.Draw(picture)
+    for body in miss.seen.bodies:
+        for part, color in MARKS.items():
+            if (point := getattr(body, part)) is not None:
+                pixel = miss.frame.intrinsics.pixel(point) * TILE / metres.shape[::-1]
+                pen.circle(tuple(pixel), 4, outline=color, width=2)
+    pen.text((4, 4), miss.label, "cyan", font_size=15)
+    return picture
+
+
+def save_sheet(misses: list[Miss], path: Path) -> None:
+    chosen = misses[:: -(-len(misses) // MOST)]
+    sheet = Image.new("RGB", (TILE[0] * COLUMNS, TILE[1] * -(-len(chosen) // COLUMNS)))
+    for index, miss in enumerate(chosen):
+        sheet.paste(picture_of(miss), (index % COLUMNS * TILE[0], index // COLUMNS * TILE[1]))
+    path.parent.mkdir(exist_ok=True)
+    sheet.save(path)
+
+
+def main(names: list[str]) -> None:
+    if "SENSEPIPE_DATA" not in os.environ:
+        print("Skipped: SENSEPIPE_DATA does not name the folder of test data.")
+        return
+    rows = []
+    for name in names or SETS:
+        score = SETS[name](Path(os.environ["SENSEPIPE_DATA"]))
+        rows.append([name, ", ".join(f"{key} {share:.1%}" for key, share in score.shares.items())])
+        if score.misses:
+            save_sheet(score.misses, Path(f"out/misses-{name}.png"))
+    print_table(["Data", "Right"], rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,76 @@
+"""Reads a table of numbers from a CSV file, as programs write them and spreadsheets save them."""
+
+import csv
+import math
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sensepipe import BadFile
+from sensepipe.geometry import Floats
+
+MAX_FILE_BYTES = 256 << 20
+_ABSENT = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+
+
+class Table(NamedTuple):
+    columns: dict[str, Floats]
+    """NaN stands for an empty cell."""
+    lines: list[int]
+    """Each row's line in the file."""
+
+
+def read_table(path: Path, key: str, wanted: list[str]) -> Table:
+    """The column `key`, and those `wanted` that are there. The header is the line with `key`."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadFile(path, f"is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        lines = path.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise BadFile(path, f"cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadFile(path, "is not UTF-8 text. Save it as CSV UTF-8.") from None
+    try:
+        start, delimiter, names = _find_header(lines, key)
+        places = {name: names.index(name) for name in [key, *wanted] if name in names}
+        if twice := [name for name in places if names.count(name) > 1]:
+            raise ValueError(f"two columns are called {twice[0]}")
+        rows, numbers = [], []
+        reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+        for cells in reader:
+            if any(cell.strip() for cell in cells) and not cells[0].startswith("#"):
+                numbers.append(start + 1 + reader.line_num)
+                rows.append(_row(cells, len(names), places, numbers[-1]))
+    except (ValueError, csv.Error) as error:
+        raise BadFile(path, f"{error}.") from None
+    if not rows:
+        raise BadFile(path, "has no rows below its header.")
+    return Table(dict(zip(places, np.transpose(rows), strict=True)), numbers)
+
+
+def _find_header(lines: list[str], key: str) -> tuple[int, str, list[str]]:
+    for index, line in enumerate(lines[:50]):
+        for delimiter in ",;\t":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+            if key in names and len(names) > 1:
+                while not names[-1]:
+                    names.pop()
+                return index, delimiter, names
+    raise ValueError(f'it needs a header with a column called "{key}"')
+
+
+def _row(cells: list[str], width: int, places: dict[str, int], line: int) -> list[float]:
+    if len(cells) < width or any(cell.strip() for cell in cells[width:]):
+        raise ValueError(f"line {line} has {len(cells)} cells, and the header has {width}")
+    row = []
+    for name, place in places.items():
+        text = cells[place].strip().replace("\u2212", "-")
+        try:
+            # These are seconds and metres, so a comma can only be a decimal one.
+            row.append(math.nan if text.lower() in _ABSENT else float(text.replace(",", ".")))
+        except ValueError:
+            raise ValueError(f'on line {line}, {name} is "{text}", not a number') from None
+    return row

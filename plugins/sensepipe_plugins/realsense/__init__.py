@@ -1,0 +1,8 @@
+"""Intel RealSense depth cameras."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {"realsense.camera": "sensepipe_plugins.realsense.camera:Camera"}

@@ -1,0 +1,110 @@
+"""One stream of one librealsense sensor.
+
+Sensors are used directly. `rs.pipeline` drops depth until colour has arrived, repeats depth in
+later framesets, and holds the GIL for 15 s when there is no camera.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe import DeviceError, Intrinsics, NoDevice
+
+
+def load_sdk() -> Any:
+    try:
+        import pyrealsense2
+    except ImportError as error:
+        fix = (
+            "sudo apt-get install libusb-1.0-0"
+            if "libusb" in str(error)
+            else "pip install pyrealsense2"
+        )
+        raise NoDevice(f"pyrealsense2 cannot be loaded ({fix})") from None
+    return pyrealsense2
+
+
+@contextmanager
+def sdk_errors() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise DeviceError(" ".join(str(error).split()).rstrip(".!")) from None
+
+
+class Mode(NamedTuple):
+    sensor: Any
+    profile: Any
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.profile.width(), self.profile.height()
+
+    @property
+    def rate(self) -> int:
+        return int(self.profile.fps())
+
+    @property
+    def lens(self) -> Intrinsics:
+        """The SDK's x and y point the other way from ours, and its sign in u and v does too."""
+        lens = self.profile.get_intrinsics()
+        return Intrinsics(fx=lens.fx, fy=lens.fy, cx=lens.ppx, cy=lens.ppy)
+
+
+def modes_of(device: Any, stream: Any, *formats: Any) -> list[Mode]:
+    return [
+        Mode(sensor, profile.as_video_stream_profile())
+        for sensor in device.query_sensors()
+        for profile in sensor.get_stream_profiles()
+        if profile.stream_type() == stream and profile.format() in formats
+    ]
+
+
+class Picture(NamedTuple):
+    pixels: NDArray[Any]
+    seconds: float
+    scale: float
+    """For depth, the metres in a unit."""
+
+
+class Feed:
+    """Collects the frames of some modes of one sensor, and keeps those of each apart."""
+
+    def __init__(self, sdk: Any, modes: list[Mode], backlog: int) -> None:
+        self._sdk = sdk
+        self._sensor = modes[0].sensor
+        self._queue = sdk.frame_queue(backlog)
+        self._numbers: dict[Any, int] = {}
+        self._sensor.open([mode.profile for mode in modes])
+        # By keyword, or it is taken for a Python callback, which can deadlock on the GIL.
+        self._sensor.start(queue=self._queue)
+
+    def take(self, timeout: float) -> Picture | None:
+        """The next picture, as a copy: frames that are held stall the camera."""
+        while True:
+            arrived, frame = self._queue.try_wait_for_frame(round(timeout * 1000))
+            if not arrived:
+                return None
+            stream, number = frame.profile.stream_type(), frame.get_frame_number()
+            if self._numbers.get(stream) != number:
+                self._numbers[stream] = number
+                break
+        pixels = np.array(frame.get_data())
+        if frame.profile.format() == self._sdk.format.bgr8:
+            pixels = pixels[..., ::-1].copy()
+        scale = frame.as_depth_frame().get_units() if stream == self._sdk.stream.depth else 0
+        # The scale is a 32-bit float, in which 1 mm is 0.00100000005.
+        return Picture(pixels, frame.get_timestamp() / 1000, float(f"{scale:.7g}"))
+
+    def close(self) -> None:
+        # A recording's thread may be blocked on the full queue, and stopping waits for it.
+        with ThreadPoolExecutor(1) as helper:
+            stopping = helper.submit(self._sensor.stop)
+            while not stopping.done():
+                self._queue.try_wait_for_frame(5)
+        stopping.result()
+        self._sensor.close()

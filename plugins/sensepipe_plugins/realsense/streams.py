@@ -1,0 +1,196 @@
+"""A RealSense's depth with its colour, live or recorded."""
+
+import math
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensepipe import DepthFrame, DeviceError, NoDevice
+from sensepipe_plugins.realsense._align import align
+from sensepipe_plugins.realsense.feed import Feed, Mode, Picture, modes_of, sdk_errors
+
+_USUAL_SIZE, _USUAL_RATE = (640, 480), 30
+_HOW_TO_OPEN = (
+    "Close any program that uses it. If you lack permission, add "
+    'SUBSYSTEMS=="usb", ATTRS{idVendor}=="8086", ATTRS{idProduct}=="0a??|0b??", MODE="0666" '
+    "to /etc/udev/rules.d/99-realsense.rules, and plug it in again."
+)
+
+
+class _Composer:
+    """Makes our frames from the SDK's pictures."""
+
+    def __init__(self, depth: Mode, color: Mode | None) -> None:
+        self._lens = depth.lens
+        if color:
+            self._color_lens = color.lens
+            shift = depth.profile.get_extrinsics_to(color.profile)
+            self._to_color = np.column_stack(
+                [np.reshape(shift.rotation, (3, 3)).T, shift.translation]
+            )
+
+    def frame(self, depth: Picture, color: Picture | None) -> DepthFrame:
+        frame = DepthFrame(
+            time=depth.seconds, depth=depth.pixels, scale=depth.scale, intrinsics=self._lens
+        )
+        if color is None:
+            return frame
+        return frame.replace(color=align(frame, color.pixels, self._color_lens, self._to_color))
+
+
+class LiveStream:
+    def __init__(
+        self,
+        sdk: Any,
+        serial: str | None,
+        size: tuple[int, int] | None,
+        rate: float | None,
+        color: bool,
+    ) -> None:
+        self._sdk = sdk
+        self._feeds: list[Feed] = []
+        self._color: Picture | None = None
+        try:
+            self._context = sdk.context()
+            device = self._choose_device(serial)
+            depth = _choose_mode(modes_of(device, sdk.stream.depth, sdk.format.z16), size, rate)
+            colors = modes_of(device, sdk.stream.color, sdk.format.rgb8) if color else []
+            fitting = [mode for mode in colors if mode.rate == depth.rate]
+            self._start(depth, _nearest(fitting, depth.size, depth.rate) if fitting else None)
+        except RuntimeError as error:
+            self.close()
+            reason = " ".join(str(error).split())
+            raise DeviceError(f"the camera cannot be opened: {reason}. {_HOW_TO_OPEN}") from None
+
+    def read(self, timeout: float) -> DepthFrame | None:
+        deadline = time.monotonic() + timeout
+        with sdk_errors():
+            while picture := self._feeds[0].take(max(deadline - time.monotonic(), 0)):
+                if picture.scale:
+                    for feed in self._feeds[1:]:
+                        self._color = feed.take(0) or self._color
+                    return self._composer.frame(picture, self._color)
+                self._color = picture
+        return None
+
+    def is_attached(self) -> bool:
+        with sdk_errors():
+            return self.serial in self._attached()
+
+    def close(self) -> None:
+        while self._feeds:
+            with suppress(RuntimeError):  # an unplugged sensor cannot be told to stop
+                self._feeds.pop().close()
+
+    def _start(self, depth: Mode, color: Mode | None) -> None:
+        self._composer = _Composer(depth, color)
+        # On a D405, one sensor gives both.
+        together = color is not None and color.sensor is depth.sensor
+        self._feeds.append(Feed(self._sdk, [depth, color] if color and together else [depth], 2))
+        if color and not together:
+            self._feeds.append(Feed(self._sdk, [color], 1))
+
+    def _choose_device(self, serial: str | None) -> Any:
+        attached = self._attached()
+        if not attached:
+            raise NoDevice("no RealSense is attached")
+        self.serial = next(iter(attached)) if serial is None else serial
+        if self.serial not in attached:
+            listed = ", ".join(attached)
+            raise NoDevice(f"no RealSense has the serial {serial}. Attached: {listed}.")
+        return attached[self.serial]
+
+    def _attached(self) -> dict[str, Any]:
+        number = self._sdk.camera_info.serial_number
+        return {d.get_info(number): d for d in self._context.query_devices() if d.supports(number)}
+
+
+def _choose_mode(modes: list[Mode], size: tuple[int, int] | None, rate: float | None) -> Mode:
+    fitting = [mode for mode in modes if size in (None, mode.size) and rate in (None, mode.rate)]
+    if fitting:
+        return _nearest(fitting, _USUAL_SIZE, _USUAL_RATE)
+    rates = {
+        s: sorted({m.rate for m in modes if m.size == s}) for s in sorted(m.size for m in modes)
+    }
+    offered = "; ".join(f"{list(s)} at {', '.join(map(str, rates[s]))} Hz" for s in rates)
+    raise DeviceError(
+        f"the camera has no such resolution and rate. It offers {offered or 'no depth'}. "
+        "On USB 2 there are fewer."
+    )
+
+
+def _nearest(modes: list[Mode], size: tuple[int, int], rate: int) -> Mode:
+    return min(modes, key=lambda mode: (abs(mode.rate - rate), math.dist(mode.size, size)))
+
+
+class _Track:
+    """One stream of a recording. Each has its own player, so that their order is repeatable."""
+
+    def __init__(self, sdk: Any, file: Path) -> None:
+        self._sdk = sdk
+        self._context = sdk.context()
+        self.player = self._context.load_device(str(file))
+        self.player.set_real_time(False)  # it then waits for its reader, and loses nothing
+
+    def play(self, mode: Mode) -> None:
+        self._feed = Feed(self._sdk, [mode], 1)
+
+    def take(self, timeout: float) -> Picture | None:
+        """Raises EOFError at the end, which the SDK reports just as it does a stall."""
+        deadline = time.monotonic() + timeout
+        while time.monotonic() < deadline:
+            ended = self.player.current_status() == self._sdk.playback_status.stopped
+            if picture := self._feed.take(0.05):
+                return picture
+            if ended:
+                raise EOFError
+        return None
+
+    def close(self) -> None:
+        with suppress(RuntimeError):  # at its end, it has stopped by itself
+            self._feed.close()
+
+
+class RecordedStream:
+    def __init__(self, sdk: Any, file: Path, color: bool) -> None:
+        with sdk_errors():
+            self._depth, colors = _Track(sdk, file), _Track(sdk, file)
+            depths = modes_of(self._depth.player, sdk.stream.depth, sdk.format.z16)
+            if not depths:
+                raise DeviceError("it has no depth stream")
+            formats = (sdk.format.rgb8, sdk.format.bgr8) if color else ()
+            in_color = modes_of(colors.player, sdk.stream.color, *formats)
+            # Extrinsics are known only between the streams of one player.
+            beside = modes_of(self._depth.player, sdk.stream.color, *formats)
+            self._composer = _Composer(depths[0], beside[0] if beside else None)
+            self._half_period = 0.5 / max(depths[0].rate, 1)
+            self._colors = colors if in_color else None
+            self._color: Picture | None = None
+            self._coming: Picture | None = None
+            self._depth.play(depths[0])
+            if self._colors:
+                self._colors.play(in_color[0])
+                self._coming = self._next_color()
+
+    def read(self, timeout: float) -> DepthFrame | None:
+        with sdk_errors():
+            if (depth := self._depth.take(timeout)) is None:
+                return None
+            while self._coming and self._coming.seconds < depth.seconds + self._half_period:
+                self._color, self._coming = self._coming, self._next_color()
+        return self._composer.frame(depth, self._color)
+
+    def is_attached(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        for track in filter(None, [self._depth, self._colors]):
+            track.close()
+
+    def _next_color(self) -> Picture | None:
+        with suppress(EOFError):
+            return self._colors.take(3) if self._colors else None
+        return None

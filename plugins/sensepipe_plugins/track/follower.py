@@ -1,0 +1,65 @@
+"""Keeps one steady eye on one viewer, while people come and go."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+
+from sensepipe import Filter, Out, Pose, Vec3, between, vec
+from sensepipe.geometry import Floats
+from sensepipe_plugins.track.motion import MotionFilter
+
+FORGET_AFTER = 0.3
+"""Seconds without a head, after which its old motion says nothing."""
+WAIT_FOR_RETURN = 1.0
+SAME_PLACE = 0.25
+"""Someone new, this near to where the viewer just was, is the viewer under another id."""
+GLIDE = 0.6
+USUAL_LATENCY = 0.05
+
+
+class Follower(Filter):
+    pose: Out[Pose]
+    rest: Vec3 = vec(0, 0, 1)
+    """The eye before anyone is seen. Of several newcomers, the nearest to it becomes the viewer."""
+    noise: Annotated[float, between(1e-5, 0.1, "metres")] = 0.003
+    """The tracker's jitter on each axis. More is steadier, and slower to follow."""
+
+    def start(self) -> None:
+        self._viewer: int | None = None
+        self._others: set[int] = set()
+        self._motion: MotionFilter | None = None
+        self._eye = self._glide_from = self.rest
+        self._glide_began = -math.inf
+        self.pose.send(Pose(position=self.rest, tracked=False))
+
+    def choose(self, heads: Mapping[int, Floats], time: float) -> int | None:
+        """Which of these people, by id, is the viewer."""
+        if self._viewer in heads:
+            self._others = set(heads)
+            return self._viewer
+        if self._motion and 0 <= time - self._motion.time < WAIT_FOR_RETURN:
+            last = self._motion.position
+            new = [key for key in heads if key not in self._others]
+            return next((key for key in new if math.dist(heads[key], last) < SAME_PLACE), None)
+        return min(heads, key=lambda key: math.dist(heads[key], self.rest), default=None)
+
+    def hold(self, time: float) -> None:
+        self.pose.send(Pose(time=time, position=self._eye, tracked=False))
+
+    def follow(self, viewer: int, eye: Floats, time: float) -> None:
+        self._viewer = viewer
+        if self._motion and 0 <= time - self._motion.time < FORGET_AFTER:
+            self._motion.update(eye, time)
+        else:
+            if self._motion:
+                self._glide_from, self._glide_began = self._eye, time
+            self._motion = MotionFilter(eye, time, self.noise)
+        position, velocity = self._motion.position, self._motion.velocity(over=USUAL_LATENCY)
+        if (done := (time - self._glide_began) / GLIDE) < 1:
+            way, share = position - self._glide_from, done * done * (3 - 2 * done)
+            position = self._glide_from + share * way
+            velocity = share * velocity + way * 6 * done * (1 - done) / GLIDE
+        self._eye = np.asarray(position)
+        self.pose.send(Pose(time=time, position=self._eye, velocity=velocity))

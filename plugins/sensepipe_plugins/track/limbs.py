@@ -1,0 +1,40 @@
+"""Finds the hands and the hip that belong to each head. Points here are in the camera's frame."""
+
+import numpy as np
+
+from sensepipe import Intrinsics
+from sensepipe.geometry import Floats
+from sensepipe_plugins.track._depth import DepthPicture
+from sensepipe_plugins.track.networks import CELL_CENTRES, BodyNetwork
+from sensepipe_plugins.track.patches import BODY, points_at, spots_of
+
+PARTS = ("left_hand", "right_hand", "hip")
+SURE_ENOUGH = 0.35
+"""The least chance, in the best cell and those around it, for a part to be reported."""
+_NEIGHBOURS = np.linalg.norm(CELL_CENTRES[:, None] - CELL_CENTRES, axis=2) < 0.2
+
+
+class LimbFinder:
+    def __init__(self) -> None:
+        self._network = BodyNetwork()
+
+    def find(
+        self, picture: DepthPicture, lens: Intrinsics, heads: Floats
+    ) -> list[dict[str, Floats]]:
+        """For each head, those of its PARTS that can be seen."""
+        if not len(heads):
+            return []
+        spots = spots_of(heads, lens)
+        chances, offsets = self._network(BODY.cut(picture, spots))
+        chances *= _NEIGHBOURS[chances.argmax(axis=2)]
+        sureness = chances.sum(axis=2)
+        means = np.einsum("hpc,hpca->hpa", chances, offsets) / (sureness[..., None] + 1e-30)
+        points = points_at(spots[:, None], means, lens)
+        return [
+            {
+                part: points[head, k]
+                for k, part in enumerate(PARTS)
+                if sureness[head, k] > SURE_ENOUGH
+            }
+            for head in range(len(heads))
+        ]

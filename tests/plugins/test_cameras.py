@@ -1,0 +1,185 @@
+"""One suite for every depth camera: units, axes, mirroring, times, unplugging, and the end.
+
+Each is shown a blue wall at 2 m, with a red patch at 1 m that is centred on x = 0.25, y = 0.125.
+"""
+
+import json
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.command import ROOT, eventually
+from support.recordings import FRAMES, write_clip, write_db3, write_oni
+
+SUPPORT = ROOT / "tests/support"
+LIVE = ["openni", "freenect", "realsense"]
+RECORDED = ["clip", "oni", "db3"]
+WATCH = """
+import json
+class Watch(Sink):
+    frame: Queue[DepthFrame]
+    def step(self):
+        for frame in self.frame:
+            metres = frame.depth * frame.scale
+            rows, columns = np.nonzero(metres < 1.5)
+            patch = frame.pose.to_room(frame.intrinsics.point(columns, rows, metres[rows, columns]))
+            red = None if frame.color is None else (frame.color[rows, columns, 0] > 200).mean()
+            shape = [patch.mean(axis=0).tolist(), metres.max(), red, metres.shape[1]]
+            log("notes", json.dumps([frame.time, self.now, *shape]))
+"""
+
+
+@pytest.fixture(scope="module")
+def standins(tmp_path_factory):
+    """OpenNI2 takes its drivers from beside itself, so this has a copy of it with only ours."""
+    folder = tmp_path_factory.mktemp("standins")
+    shutil.copy(next(Path("/usr/lib").glob("*/libOpenNI2.so.0")), folder)
+    (folder / "OpenNI2/Drivers").mkdir(parents=True)
+    for compiler, source, library in [
+        ("g++", "openni_standin.cpp", "OpenNI2/Drivers/libStandin.so.0"),
+        ("gcc", "freenect_standin.c", "libfreenect.so.0.5"),
+    ]:
+        flags = ["-shared", "-fPIC", "-pthread", "-w", "-I/usr/include/openni2"]
+        subprocess.run([compiler, *flags, SUPPORT / source, "-o", folder / library], check=True)
+    return folder
+
+
+@pytest.fixture
+def plug(pipe):
+    (plug := pipe.folder / "plug").touch()
+    pipe.environment |= {"STANDIN_PLUG": str(plug), "PYTHONPATH": str(SUPPORT)}
+    return plug
+
+
+@pytest.fixture
+def camera(request, pipe, plug, standins):
+    """Writes a pipeline that watches this kind of camera."""
+    kind, keys = request.param, 'type = "kinect.camera"'
+    if kind == "openni":
+        pipe.environment["OPENNI2_REDIST"] = str(standins)
+    elif kind == "freenect":
+        pipe.environment["LD_LIBRARY_PATH"] = str(standins)
+    elif kind == "realsense":
+        keys = 'type = "realsense_standin:Plugged"'
+    elif kind == "oni":
+        write_oni(pipe.folder / "made.oni")
+        keys += ', file = "made.oni"'
+    elif kind == "db3":
+        write_db3(pipe.folder / "made.db3")
+        keys = 'type = "realsense.camera", file = "made.db3"'
+    elif kind == "clip":
+        write_clip(pipe.folder)
+        keys = 'type = "files.depth", folder = "."'
+    watch = 'nodes.watch = { type = "mine:Watch", in.frame = "camera" }'
+    pipe.write(f'nodes.camera = {{ {keys}, fallback = "sim.camera" }}\n{watch}', WATCH)
+    return kind
+
+
+def seen(pipe):
+    """Times, arrivals, the patch's middle, the wall's depth, the patch's redness, and widths."""
+    return map(np.array, zip(*map(json.loads, pipe.lines()), strict=True))
+
+
+def watch_a_while(pipe, *arguments):
+    process = pipe.start("run", "p.toml", "--report", "report.json", *arguments)
+    eventually(lambda: len(pipe.lines()) > 30 or process.poll() is not None)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate()[1] == ""
+
+
+@pytest.mark.parametrize("camera", LIVE + RECORDED, indirect=True)
+def test_units_axes_mirroring_placement_colour_and_times(pipe, camera):
+    watch_a_while(pipe, "--set=camera.position=[0,1,0]", "--set=camera.rotation_deg=[90,0,0]")
+    times, arrivals, patches, walls, reds, _ = seen(pipe)
+    assert len(times) >= 10 and np.allclose(walls, 2)
+    assert np.allclose(patches, [1, 1.125, -0.25], atol=0.002)
+    assert (np.diff(times) >= 0).all() and (times <= arrivals).all() and times[-1] > 0.25
+    assert reds[-1] is None if camera == "oni" else reds[-1] > 0.9
+
+
+@pytest.mark.parametrize("camera", RECORDED, indirect=True)
+def test_a_recording_plays_whole_at_its_own_pace_and_ends_the_run(pipe, camera):
+    pipe.run("--virtual-time")
+    times, *_ = seen(pipe)
+    assert len(times) == FRAMES
+    assert times[0] == 0 and np.median(np.diff(times)) == pytest.approx(1 / 30, rel=0.001)
+
+
+@pytest.mark.parametrize("camera", LIVE, indirect=True)
+def test_an_unplugged_camera_is_reported_once_and_comes_back(pipe, camera, plug):
+    process = pipe.start("run", "p.toml")
+    eventually(lambda: len(pipe.lines()) > 5)
+    plug.unlink()
+    assert "camera: disconnected" in process.stderr.readline()
+    before = len(pipe.lines())
+    plug.touch()
+    assert "camera: connected again" in process.stderr.readline()
+    eventually(lambda: len(pipe.lines()) > before + 5)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate()[1] == "" and process.returncode == 130
+    times, _, patches, *_ = seen(pipe)
+    assert (np.diff(times) >= 0).all() and np.allclose(patches, [0.25, 0.125, 1], atol=0.002)
+
+
+@pytest.mark.parametrize("camera", LIVE, indirect=True)
+def test_a_reader_that_hoards_frames_never_stalls_the_camera(pipe, camera):
+    hoard = "class Hoard(Sink):\n    frame: Queue[DepthFrame]\n    def step(self):\n"
+    hoard += "        self._held = list(self.frame)\n        time.sleep(999)\n"
+    (pipe.folder / "mine.py").write_text((pipe.folder / "mine.py").read_text() + hoard)
+    pipe.start("run", "p.toml", "--set=hoard.type=mine:Hoard", "--set=hoard.in.frame=camera")
+    assert eventually(lambda: len(pipe.lines()) > 40)
+
+
+@pytest.mark.parametrize("camera", LIVE, indirect=True)
+def test_no_camera_falls_back_but_no_permission_is_one_line(pipe, camera, plug):
+    plug.unlink()
+    assert pipe.run("--for", 0.1).nodes["camera"]["type"] == "sim.camera"
+    plug.write_text("forbidden")
+    (line,) = pipe.run(status=1).stderr.splitlines()
+    assert "cannot be opened" in line and "udev" in line
+
+
+@pytest.mark.parametrize("camera", LIVE, indirect=True)
+def test_a_mode_that_is_not_offered_lists_those_that_are(pipe, camera):
+    offered = {
+        "openni": "only 30, 60",
+        "freenect": "only 30",
+        "realsense": "[32, 24] at 60 Hz; [64, 48] at 30 Hz",
+    }
+    assert offered[camera] in pipe.run("--set=camera.rate=25", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "camera, setting, width",
+    [
+        ("openni", "rate=60", 32),
+        ("realsense", "resolution=[32,24]", 32),
+        ("freenect", "rate=30", 640),
+    ],
+    indirect=["camera"],
+)
+def test_a_chosen_mode_without_colour(pipe, camera, setting, width):
+    watch_a_while(pipe, f"--set=camera.{setting}", "--set=camera.color=false")
+    _, _, patches, _, reds, widths = seen(pipe)
+    assert np.allclose(patches, [0.25, 0.125, 1], atol=0.002)
+    assert set(widths) == {width} and set(reds) == {None}
+
+
+@pytest.mark.parametrize("camera", ["realsense"], indirect=True)
+def test_a_serial_chooses_a_camera_and_a_wrong_one_lists_them(pipe, camera):
+    assert pipe.run("--for=0.1", "--set=camera.serial=001234").stderr == ""
+    assert "Attached: 001234" in pipe.run("--set=camera.serial=99", status=1).stderr
+
+
+@pytest.mark.parametrize("kind, package", [("kinect", "openni"), ("realsense", "pyrealsense2")])
+def test_a_missing_sdk_says_how_to_get_it(pipe, kind, package):
+    pipe.write(f'nodes.camera = {{ type = "{kind}.camera", fallback = "sim.camera" }}')
+    (pipe.folder / f"{package}.py").write_text("raise ImportError")
+    pipe.environment["PYTHONPATH"] = str(pipe.folder)
+    assert f"pip install {package}" in pipe.run("--for", 0.1).stderr
+    (line,) = pipe.run("--no-fallback", status=1).stderr.splitlines()
+    assert f"pip install {package}" in line

@@ -1,0 +1,93 @@
+"""A software device in the real librealsense, seeing the scene of openni_standin.cpp.
+
+`Plugged` is `realsense.camera` with it attached while the file $STANDIN_PLUG exists. If that file
+is not empty, the SDK fails as it does without permission.
+"""
+
+import os
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pyrealsense2 as rs
+
+from sensepipe_plugins.realsense.camera import Camera
+
+DEPTH_UNIT = 0.0001
+COLOR_SHIFT = 0.05
+"""How far to the right of the depth camera, as it sees things, the colour camera is."""
+MODES = [(64, 48, 30), (32, 24, 60)]
+
+
+def add_stream(sensor, kind, uid, width, height, rate):
+    stream, lens = rs.video_stream(), rs.intrinsics()
+    lens.width, lens.height, lens.fx, lens.fy = width, height, width, width
+    lens.ppx, lens.ppy = (width - 1) / 2, (height - 1) / 2
+    stream.type, stream.uid, stream.intrinsics = kind, uid, lens
+    stream.width, stream.height, stream.fps = width, height, rate
+    stream.fmt, stream.bpp = (rs.format.z16, 2) if kind == rs.stream.depth else (rs.format.rgb8, 3)
+    return sensor.add_video_stream(stream)
+
+
+class SoftwareCamera:
+    def __init__(self, serial="001234"):
+        self.device = rs.software_device()
+        self.device.register_info(rs.camera_info.serial_number, serial)
+        self._sensors = [self.device.add_sensor(name) for name in ("Depth", "Color")]
+        self._sensors[0].add_read_only_option(rs.option.depth_units, DEPTH_UNIT)
+        shift = rs.extrinsics()
+        shift.rotation, shift.translation = [1, 0, 0, 0, 1, 0, 0, 0, 1], [-COLOR_SHIFT, 0, 0]
+        self._profiles = []
+        for number, mode in enumerate(MODES):
+            depth = add_stream(self._sensors[0], rs.stream.depth, 2 * number, *mode)
+            color = add_stream(self._sensors[1], rs.stream.color, 2 * number + 1, *mode)
+            depth.register_extrinsics_to(color, shift)
+            self._profiles += [depth, color]
+
+    def send(self, number, milliseconds):
+        for sensor, shift in zip(self._sensors[::-1], (COLOR_SHIFT, 0), strict=True):
+            for active in sensor.get_active_streams():
+                profile = active.as_video_stream_profile()
+                width, height = profile.width(), profile.height()
+                down, right = (np.indices((height, width)) + 0.5) / width
+                x, y = 0.5 - right - shift, 0.375 - down
+                patch = (x > 0.125) & (x < 0.375) & (y > 0) & (y < 0.25)
+                frame = rs.software_video_frame()
+                if shift:
+                    frame.bpp = 3
+                    pixels = np.where(patch[..., None], (255, 0, 0), (0, 0, 255)).astype(np.uint8)
+                else:
+                    frame.bpp, frame.depth_units = 2, DEPTH_UNIT
+                    pixels = np.where(patch, 10_000, 20_000).astype(np.uint16)
+                frame.stride, frame.profile = frame.bpp * width, profile
+                frame.pixels = pixels
+                frame.frame_number, frame.timestamp = number, milliseconds
+                frame.domain = rs.timestamp_domain.hardware_clock
+                sensor.on_video_frame(frame)
+
+
+class Plugged(Camera):
+    def open_camera(self):
+        if not hasattr(self, "_software"):
+            self._software = SoftwareCamera()
+            rs.context = lambda: self  # a real one does not list software devices
+            threading.Thread(target=self._stream_for_ever, daemon=True).start()
+        return super().open_camera()
+
+    def query_devices(self):
+        plug = Path(os.environ["STANDIN_PLUG"])
+        if plug.exists() and plug.read_text():
+            raise RuntimeError("failed to set power state")
+        return [self._software.device] if plug.exists() else []
+
+    def _stream_for_ever(self):
+        number = 0
+        while True:
+            time.sleep(1 / 30)
+            number += 1
+            if Path(os.environ["STANDIN_PLUG"]).exists():
+                for _ in range(2):  # the same frame may come twice
+                    self._software.send(
+                        number, time.monotonic() * 1000 % 700
+                    )  # and its clock wraps
