@@ -1,8 +1,9 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""Lays pictures out so that a convolution is one matrix product."""
+"""The parts of a convolution that surround its matrix product, at which numpy is slow."""
 
 import numpy as np
 
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 
@@ -36,3 +37,29 @@ def windows(const float[:, :, :, ::1] pictures not None, int size, int stride):
                                 (last - first) * pixel,
                             )
     return laid_out
+
+
+def add_bias(float[:, ::1] values not None, const float[::1] bias not None, float floor):
+    """In place, add `bias` to each row, then raise what is below `floor` to it."""
+    cdef Py_ssize_t row, column, columns = values.shape[1]
+    cdef float* line
+    if columns != bias.shape[0]:
+        raise ValueError("the bias does not fit")
+    with nogil:
+        for row in range(values.shape[0]):
+            line = &values[row, 0]
+            for column in range(columns):
+                line[column] = max(line[column] + bias[column], floor)
+
+
+def look_up(const uint8_t[::1] codes not None, const float[:, ::1] table not None):
+    """The three channels of each code."""
+    if table.shape[0] != 256 or table.shape[1] != 3:
+        raise ValueError("the table must be 256 by 3")
+    found = np.empty((codes.shape[0], 3), np.float32)
+    cdef float[:, ::1] out = found
+    cdef Py_ssize_t index
+    with nogil:
+        for index in range(codes.shape[0]):
+            memcpy(&out[index, 0], &table[codes[index], 0], 3 * sizeof(float))
+    return found

@@ -9,7 +9,8 @@ from libc.stdint cimport int8_t, uint16_t
 cdef double NEAREST = 0.25, FARTHEST = 5.5
 cdef double OUTSIDE = -1
 cdef double APART = 0.13  # the least distance between two candidates
-cdef double CENTRES_A_RADIAN = 100
+cdef double CENTRES_A_RADIAN = 80
+cdef double CENTRES_APART = 0.05  # near things get no more centres than this needs
 
 cdef enum:
     OUT_OF_VIEW_CODE = -128
@@ -51,14 +52,19 @@ cdef class DepthPicture:
         cdef Py_ssize_t columns = self.depth.shape[1] // step_u
         scored = np.empty((rows * columns, 4))
         cdef double[:, ::1] found = scored
-        cdef Py_ssize_t row, column, count = 0
+        cdef int row, column, skip, u, v, count = 0
+        cdef double z
         cdef Spot spot
         with nogil:
             for row in range(rows):
                 for column in range(columns):
-                    spot = self.spot(column * step_u + step_u // 2, row * step_v + step_v // 2, 1)
-                    spot = self.spot(spot.u, spot.v, self.at(&spot, 0, 0))
-                    if NEAREST < spot.z < FARTHEST:
+                    u, v = column * step_u + step_u // 2, row * step_v + step_v // 2
+                    z = self.depth[v, u] * self.scale
+                    if not NEAREST < z < FARTHEST:
+                        continue
+                    skip = max(1, <int>(CENTRES_APART * CENTRES_A_RADIAN / z))
+                    if skip == 1 or row % skip == column % skip == 0:
+                        spot = self.spot(u, v, z)
                         found[count, 0], found[count, 1], found[count, 2] = spot.u, spot.v, spot.z
                         found[count, 3] = self.likeness(&spot)
                         count += found[count, 3] > 0

@@ -12,6 +12,8 @@ from sensepipe_plugins.track.networks import HeadNetwork
 from sensepipe_plugins.track.patches import HEAD, points_at, spots_of
 
 CANDIDATES = 24
+ALWAYS_JUDGED, TURNS = 4, 4
+"""After the first frame, all but the likeliest few candidates take turns to be judged."""
 MOST_HEADS = 9
 WORTH_A_SECOND_LOOK = -2.5
 HEADS_APART = 0.22
@@ -33,12 +35,17 @@ class HeadFinder:
 
     def __init__(self) -> None:
         self._network = HeadNetwork()
+        self._frames = 0
 
     def find(
         self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]
     ) -> list[Sighting]:
         """Sightings, likeliest first. Places where heads are `expected` are always looked at."""
-        spots = [picture.head_candidates(CANDIDATES)]
+        proposed = picture.head_candidates(CANDIDATES)
+        spots = [proposed]
+        if self._frames:
+            spots = [proposed[:ALWAYS_JUDGED], proposed[ALWAYS_JUDGED + self._frames % TURNS :: TURNS]]
+        self._frames += 1
         spots += [_spots_on(picture, lens, head, _LOOKS[:1], 0.22) for head in expected]
         odds, heads = self._judge(picture, lens, np.concatenate(spots))
         rough = _distinct(list(map(Sighting, heads, odds)))[:MOST_HEADS]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.geometry import Floats
-from sensepipe_plugins.track._convolve import windows
+from sensepipe_plugins.track._convolve import add_bias, windows
 from sensepipe_plugins.track.patches import BODY, channels
 
 Features = NDArray[np.float32]
@@ -31,14 +31,12 @@ class _Network:
     def __init__(self, name: str) -> None:
         # Each layer is a matrix, with its bias as the last row.
         with np.load(Path(__file__).with_name("weights") / f"{name}.npz") as file:
-            self._layers: dict[str, Features] = {k: file[k].astype(np.float32) for k in file}
+            self._layers: dict[str, Features] = {k: file[k].astype(np.float32, order="C") for k in file}
 
     def _dense(self, name: str, inputs: Features, rectify: bool = True) -> Features:
         layer = self._layers[name]
         outputs = inputs.reshape(-1, len(layer) - 1) @ layer[:-1]
-        outputs += layer[-1]
-        if rectify:
-            np.maximum(outputs, 0, out=outputs)
+        add_bias(outputs, layer[-1], 0 if rectify else -np.inf)
         return outputs
 
     def _convolve(self, name: str, inputs: Features, stride: int = 1, size: int = 3) -> Features:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sensepipe import Intrinsics
 from sensepipe.geometry import Floats
+from sensepipe_plugins.track._convolve import look_up
 from sensepipe_plugins.track._depth import FULL_SCALE, OUT_OF_VIEW, UNKNOWN, DepthPicture
 
 
@@ -42,7 +43,7 @@ _CHANNELS = _channels_of_codes()
 
 
 def channels(codes: NDArray[np.int8]) -> NDArray[np.float32]:
-    return _CHANNELS.take(codes.view(np.uint8), axis=0)
+    return look_up(codes.view(np.uint8).ravel(), _CHANNELS).reshape(*codes.shape, 3)
 
 
 def spots_of(points: Floats, lens: Intrinsics) -> Floats:

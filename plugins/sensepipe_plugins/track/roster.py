@@ -45,7 +45,7 @@ class Roster:
 
     def expected(self, time: float) -> list[Floats]:
         self._tracks = [t for t in self._tracks if abs(time - t.seen_at) < REMEMBERED_FOR]
-        return [track.expected(time) for track in self._tracks if track.id]
+        return [track.expected(time) for track in self._tracks if track.id or track.belief > 0]
 
     def update(self, sightings: list[Sighting], time: float) -> list[Track]:
         """The people who are seen now, longest known first."""
