@@ -37,7 +37,7 @@ cdef class DepthPicture:
         lens = frame.intrinsics
         self.depth, self.scale = frame.depth, frame.scale
         self.fx, self.fy = lens.fx, lens.fy
-        if not (1 <= self.fx < 1e6 and 1 <= self.fy < 1e6):
+        if not (0 < self.fx < 1e6 and 0 < self.fy < 1e6):
             raise ValueError("a depth frame's focal lengths must be in pixels")
 
     @property

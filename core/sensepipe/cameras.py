@@ -9,6 +9,8 @@ from sensepipe.messages.tracking import DepthFrame
 from sensepipe.node import Source
 from sensepipe.ports import Out, external
 
+SUSPICIOUS_SILENCE = 0.4
+"""Seconds without a frame before the bus is searched for the camera, which is slow."""
 SILENCE = 3.0
 """Seconds without a frame, after which a camera or a file has failed."""
 
@@ -61,9 +63,10 @@ class DepthCamera(Source, Placed):
             if frame := self._stream.read(timeout):
                 self._next, self._heard_at = frame, self.now
                 return True
-            if not self._stream.is_attached():
+            silence = self.now - self._heard_at
+            if silence > SUSPICIOUS_SILENCE and not self._stream.is_attached():
                 raise DeviceError("the camera was unplugged")
-            if self.now - self._heard_at > SILENCE:
+            if silence > SILENCE:
                 raise DeviceError("the camera has stopped sending frames")
         except DeviceError as error:
             raise Disconnected(str(error)) from None

@@ -98,6 +98,7 @@ def test_units_axes_mirroring_placement_colour_and_times(pipe, camera):
     assert len(times) >= 10 and np.allclose(walls, 2)
     assert np.allclose(patches, [1, 1.125, -0.25], atol=0.002)
     assert (np.diff(times) >= 0).all() and (times <= arrivals).all() and times[-1] > 0.25
+    assert (np.diff(times) < 0.002).mean() < 0.25, "frames came twice"
     assert reds[-1] is None if camera == "oni" else reds[-1] > 0.9
 
 
@@ -173,6 +174,13 @@ def test_a_chosen_mode_without_colour(pipe, camera, setting, width):
 def test_a_serial_chooses_a_camera_and_a_wrong_one_lists_them(pipe, camera):
     assert pipe.run("--for=0.1", "--set=camera.serial=001234").stderr == ""
     assert "Attached: 001234" in pipe.run("--set=camera.serial=99", status=1).stderr
+
+
+@pytest.mark.parametrize("camera", ["realsense"], indirect=True)
+def test_a_realsense_whose_one_sensor_gives_depth_and_colour(pipe, camera):
+    watch_a_while(pipe, "--set=camera.one_sensor=true")
+    _, _, patches, _, reds, _ = seen(pipe)
+    assert np.allclose(patches, [0.25, 0.125, 1], atol=0.002) and reds[-1] > 0.9
 
 
 @pytest.mark.parametrize("kind, package", [("kinect", "openni"), ("realsense", "pyrealsense2")])

@@ -116,6 +116,7 @@ def test_a_skeleton_as_a_spreadsheet_saves_it(tmp_path, text):
 @pytest.mark.parametrize(
     "old, new, complaint",
     [
+        ("10.25", "#N/A", "line 4 has no time"),
         ("10.25", "9", "line 4 goes back in time"),
         ("-0.3", "left", 'line 4, head_x is "left"'),
         ("-0.3", "300", "Units are metres"),

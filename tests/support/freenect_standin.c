@@ -28,7 +28,9 @@ int freenect_open_device(freenect_context* context, freenect_device** device, in
     *device = (freenect_device*)depth;
     return 0;
 }
-int freenect_close_device(freenect_device* device) { return video_on = 0; }
+int freenect_close_device(freenect_device* device) { return 0; }
+int freenect_stop_depth(freenect_device* device) { return 0; }
+int freenect_stop_video(freenect_device* device) { return video_on = 0; }
 void freenect_set_depth_callback(freenect_device* device, freenect_depth_cb callback) { on_depth = callback; }
 void freenect_set_video_callback(freenect_device* device, freenect_video_cb callback) { on_video = callback; }
 freenect_frame_mode freenect_find_depth_mode(freenect_resolution size, freenect_depth_format format) {

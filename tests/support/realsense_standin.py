@@ -31,24 +31,29 @@ def add_stream(sensor, kind, uid, width, height, rate):
 
 
 class SoftwareCamera:
-    def __init__(self, serial="001234"):
+    """With `one_sensor`, it is built as a D405 is."""
+
+    def __init__(self, one_sensor=False):
         self.device = rs.software_device()
-        self.device.register_info(rs.camera_info.serial_number, serial)
-        self._sensors = [self.device.add_sensor(name) for name in ("Depth", "Color")]
+        self.device.register_info(rs.camera_info.serial_number, "001234")
+        self._sensors = [
+            self.device.add_sensor(name) for name in ["Depth", "Color"][: 2 - one_sensor]
+        ]
         self._sensors[0].add_read_only_option(rs.option.depth_units, DEPTH_UNIT)
         shift = rs.extrinsics()
         shift.rotation, shift.translation = [1, 0, 0, 0, 1, 0, 0, 0, 1], [-COLOR_SHIFT, 0, 0]
         self._profiles = []
         for number, mode in enumerate(MODES):
             depth = add_stream(self._sensors[0], rs.stream.depth, 2 * number, *mode)
-            color = add_stream(self._sensors[1], rs.stream.color, 2 * number + 1, *mode)
+            color = add_stream(self._sensors[-1], rs.stream.color, 2 * number + 1, *mode)
             depth.register_extrinsics_to(color, shift)
             self._profiles += [depth, color]
 
     def send(self, number, milliseconds):
-        for sensor, shift in zip(self._sensors[::-1], (COLOR_SHIFT, 0), strict=True):
+        for sensor in self._sensors[::-1]:
             for active in sensor.get_active_streams():
                 profile = active.as_video_stream_profile()
+                shift = COLOR_SHIFT if profile.stream_type() == rs.stream.color else 0
                 width, height = profile.width(), profile.height()
                 down, right = (np.indices((height, width)) + 0.5) / width
                 x, y = 0.5 - right - shift, 0.375 - down
@@ -68,9 +73,11 @@ class SoftwareCamera:
 
 
 class Plugged(Camera):
+    one_sensor: bool = False
+
     def open_camera(self):
         if not hasattr(self, "_software"):
-            self._software = SoftwareCamera()
+            self._software = SoftwareCamera(self.one_sensor)
             rs.context = lambda: self  # a real one does not list software devices
             threading.Thread(target=self._stream_for_ever, daemon=True).start()
         return super().open_camera()

@@ -40,7 +40,7 @@ def read_table(path: Path, key: str, wanted: list[str]) -> Table:
         rows, numbers = [], []
         reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
         for cells in reader:
-            if any(cell.strip() for cell in cells) and not cells[0].startswith("#"):
+            if any(cell.strip() for cell in cells) and not cells[0].startswith("# "):
                 numbers.append(start + 1 + reader.line_num)
                 rows.append(_row(cells, len(names), places, numbers[-1]))
     except (ValueError, csv.Error) as error:

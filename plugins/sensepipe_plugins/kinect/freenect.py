@@ -109,7 +109,9 @@ class Stream:
 
     def close(self) -> None:
         if self._device:
-            self._library.freenect_close_device(self._device)  # which stops its streams
+            self._library.freenect_stop_video(self._device)
+            self._library.freenect_stop_depth(self._device)
+            self._library.freenect_close_device(self._device)
         self._library.freenect_shutdown(self._context)
 
     def _await_frame(self, timeout: float) -> None:

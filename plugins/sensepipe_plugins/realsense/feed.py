@@ -37,6 +37,7 @@ def sdk_errors() -> Iterator[None]:
 
 
 class Mode(NamedTuple):
+    sensor_number: int
     sensor: Any
     profile: Any
 
@@ -57,8 +58,8 @@ class Mode(NamedTuple):
 
 def modes_of(device: Any, stream: Any, *formats: Any) -> list[Mode]:
     return [
-        Mode(sensor, profile.as_video_stream_profile())
-        for sensor in device.query_sensors()
+        Mode(number, sensor, profile.as_video_stream_profile())
+        for number, sensor in enumerate(device.query_sensors())
         for profile in sensor.get_stream_profiles()
         if profile.stream_type() == stream and profile.format() in formats
     ]

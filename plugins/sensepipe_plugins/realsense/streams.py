@@ -88,7 +88,7 @@ class LiveStream:
     def _start(self, depth: Mode, color: Mode | None) -> None:
         self._composer = _Composer(depth, color)
         # On a D405, one sensor gives both.
-        together = color is not None and color.sensor is depth.sensor
+        together = color is not None and color.sensor_number == depth.sensor_number
         self._feeds.append(Feed(self._sdk, [depth, color] if color and together else [depth], 2))
         if color and not together:
             self._feeds.append(Feed(self._sdk, [color], 1))

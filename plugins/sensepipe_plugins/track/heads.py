@@ -44,7 +44,10 @@ class HeadFinder:
         proposed = picture.head_candidates(CANDIDATES)
         spots = [proposed]
         if self._frames:
-            spots = [proposed[:ALWAYS_JUDGED], proposed[ALWAYS_JUDGED + self._frames % TURNS :: TURNS]]
+            spots = [
+                proposed[:ALWAYS_JUDGED],
+                proposed[ALWAYS_JUDGED + self._frames % TURNS :: TURNS],
+            ]
         self._frames += 1
         spots += [_spots_on(picture, lens, head, _LOOKS[:1], 0.22) for head in expected]
         odds, heads = self._judge(picture, lens, np.concatenate(spots))

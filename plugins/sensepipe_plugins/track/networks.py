@@ -31,7 +31,9 @@ class _Network:
     def __init__(self, name: str) -> None:
         # Each layer is a matrix, with its bias as the last row.
         with np.load(Path(__file__).with_name("weights") / f"{name}.npz") as file:
-            self._layers: dict[str, Features] = {k: file[k].astype(np.float32, order="C") for k in file}
+            self._layers: dict[str, Features] = {
+                k: file[k].astype(np.float32, order="C") for k in file
+            }
 
     def _dense(self, name: str, inputs: Features, rectify: bool = True) -> Features:
         layer = self._layers[name]
