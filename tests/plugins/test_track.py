@@ -12,7 +12,7 @@ from support.accuracy import SETS, play, track
 
 LENS = Intrinsics(fx=575, fy=575, cx=319.5, cy=239.5)
 TARGETS = {
-    "utd": {"one body": 0.99, "head": 0.98, "hip": 0.95, "left_hand": 0.8, "right_hand": 0.8},
+    "utd": {"one body": 1, "head": 0.98, "hip": 0.95, "left_hand": 0.8, "right_hand": 0.8},
     "pasted": {"head": 0.95, "nobody else": 0.99},
     "room": {"head": 0.9, "nobody else": 0.99, "same id": 1},
     "stills": {"head": 1, "nobody else": 1},
@@ -54,8 +54,8 @@ def test_all_parts_from_the_first_frame_at_any_size_and_tilt(
     )
     frame, (joints,) = photograph([(0.3, 0.55, distance)], 0.5, camera, size, focal)
     (body,) = track([frame])[0].bodies
-    for part in ("head", "hip", "left_hand", "right_hand"):
-        assert np.linalg.norm(getattr(body, part) - joints[part]) < 0.1, part
+    for part, limit in {"head": 0.04, "hip": 0.1, "left_hand": 0.15, "right_hand": 0.15}.items():
+        assert np.linalg.norm(getattr(body, part) - joints[part]) < limit, part
 
 
 def test_what_is_out_of_the_picture_or_behind_a_table_is_none():

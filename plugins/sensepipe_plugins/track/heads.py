@@ -17,7 +17,7 @@ ALWAYS_JUDGED, TURNS = 4, 4
 MOST_HEADS = 9
 WORTH_A_SECOND_LOOK = -2.5
 HEADS_APART = 0.22
-SHOULDER_REACH = 0.18
+CLEAR_OF_EDGES = 0.14
 # Where a second look is taken, from a head's middle. Their mean is steadier than any one.
 _LOOKS = np.array([(0, 0.035, -0.09), (-0.035, -0.015, -0.09), (0.035, -0.015, -0.09)])
 
@@ -27,7 +27,7 @@ class Sighting(NamedTuple):
     odds: float
     """The log-odds that it is one."""
     at_edge: bool = False
-    """Whether the picture ends before its shoulder would."""
+    """Whether the picture ends too near it to show that it stands clear."""
 
 
 class HeadFinder:
@@ -59,9 +59,7 @@ class HeadFinder:
             these = slice(first, first := first + count)
             weights = 1 / (1 + np.exp(-odds[these].clip(-20, 20)))
             head = weights @ heads[these] / weights.sum()
-            u, room = lens.pixel(head)[0], SHOULDER_REACH * lens.fx / head[2]
-            at_edge = (u < room) != (u > picture.width - room)
-            sightings.append(Sighting(head, odds[these].mean(), at_edge))
+            sightings.append(Sighting(head, odds[these].mean(), _is_at_edge(head, picture, lens)))
         return _distinct(sightings)
 
     def _judge(
@@ -71,6 +69,13 @@ class HeadFinder:
             return np.empty(0), spots
         odds, offsets = self._network(HEAD.cut(picture, spots))
         return odds, points_at(spots, offsets, lens)
+
+
+def _is_at_edge(head: Floats, picture: DepthPicture, lens: Intrinsics) -> bool:
+    u, v = lens.pixel(head)
+    # Many cameras measure nothing in their outermost pixels.
+    margin = CLEAR_OF_EDGES * lens.fx / head[2] + 0.03 * picture.width
+    return bool(min(u, v, picture.width - u) < margin)
 
 
 def _spots_on(

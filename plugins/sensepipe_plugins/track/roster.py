@@ -10,8 +10,10 @@ from sensepipe.geometry import Floats
 from sensepipe_plugins.track.heads import Sighting
 
 MOST_PEOPLE = 6
-# Log-odds: to be taken for a person, and to stay one. Belief follows the odds, smoothed.
-CONVINCING, DOUBTFUL = 2.5, -1.0
+# Belief is a track's log-odds, smoothed. It takes this much to become a person; to stay one, on
+# trial; and to stay one once proven, by a belief that leaves no doubt or by having moved.
+CONVINCING, ON_TRIAL, PROVEN = 2.5, 1.5, -1.0
+CERTAIN, MOVED = 4.5, 0.25
 BELIEF_LASTS = 0.25
 REMEMBERED_FOR = 1.5
 REACH, FASTEST = 0.3, 1.5
@@ -20,12 +22,14 @@ REACH, FASTEST = 0.3, 1.5
 
 @dataclass
 class Track:
+    first_head: Floats
     head: Floats
     seen_at: float
     belief: float
     velocity: Floats = field(default_factory=lambda: np.zeros(3))
     id: int = 0
     """0 until it has been convincing."""
+    least_belief: float = ON_TRIAL
 
     def expected(self, time: float) -> Floats:
         return self.head + self.velocity * min(time - self.seen_at, 0.5)
@@ -55,12 +59,15 @@ class Roster:
             if track := matches.get(index):
                 track.update(sighting, time)
             else:
-                self._tracks.append(track := Track(sighting.head, time, sighting.odds))
-            if not track.id and track.belief > CONVINCING + _grounds_for_doubt(
-                sighting, sightings[:index]
-            ):
+                self._tracks.append(
+                    track := Track(sighting.head, sighting.head, time, sighting.odds)
+                )
+            belief = track.belief - _grounds_for_doubt(sighting, sightings[:index])
+            if not track.id and belief > CONVINCING:
                 track.id = next(self._ids)
-            if track.id and track.belief > DOUBTFUL:
+            if track.id and (belief > CERTAIN or math.dist(track.head, track.first_head) > MOVED):
+                track.least_belief = PROVEN
+            if track.id and track.belief > track.least_belief:
                 seen.append(track)
         self._tracks = [t for t in self._tracks if t.id or t.seen_at == time]
         return sorted(seen, key=lambda track: track.id)[:MOST_PEOPLE]
