@@ -44,8 +44,11 @@ cdef class DepthPicture:
     def width(self):
         return self.depth.shape[1]
 
-    def head_candidates(self, Py_ssize_t most):
-        """Rows of (u, v, z), likeliest first, where something stands clear as a head would."""
+    def head_candidates(self, Py_ssize_t most, int half=-1):
+        """Rows of (u, v, z), likeliest first, where something stands clear as a head would.
+
+        With `half` as 0 or 1, only those squares of a chessboard of centres are tried.
+        """
         cdef Py_ssize_t step_u = max(1, <Py_ssize_t>(self.fx / CENTRES_A_RADIAN + 0.5))
         cdef Py_ssize_t step_v = max(1, <Py_ssize_t>(self.fy / CENTRES_A_RADIAN + 0.5))
         cdef Py_ssize_t rows = self.depth.shape[0] // step_v
@@ -63,7 +66,9 @@ cdef class DepthPicture:
                     if not NEAREST < z < FARTHEST:
                         continue
                     skip = max(1, <int>(CENTRES_APART * CENTRES_A_RADIAN / z))
-                    if skip == 1 or row % skip == column % skip == 0:
+                    if skip > 1 and (row % skip or column % skip):
+                        continue
+                    if (row // skip + column // skip) & 1 != 1 - half:
                         spot = self.spot(u, v, z)
                         found[count, 0], found[count, 1], found[count, 2] = spot.u, spot.v, spot.z
                         found[count, 3] = self.likeness(&spot)

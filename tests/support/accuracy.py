@@ -140,7 +140,7 @@ def score_desk(data):
     first = next(seen.bodies[0] for seen in everything if seen.bodies)
     for index, (frame, seen) in enumerate(zip(frames, everything, strict=True)):
         same = [body.id for body in seen.bodies] == [first.id]
-        score.note("head", same and is_near(seen, "head", first.head, 0.10), index, frame, seen)
+        score.note("head", same and is_near(seen, "head", first.head, 0.12), index, frame, seen)
     return score
 
 

@@ -12,7 +12,7 @@ from sensepipe_plugins.track.networks import HeadNetwork
 from sensepipe_plugins.track.patches import HEAD, points_at, spots_of
 
 CANDIDATES = 24
-ALWAYS_JUDGED, TURNS = 4, 4
+ALWAYS_JUDGED, TURNS = 2, 5
 """After the first frame, all but the likeliest few candidates take turns to be judged."""
 MOST_HEADS = 9
 WORTH_A_SECOND_LOOK = -2.5
@@ -41,17 +41,12 @@ class HeadFinder:
         self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]
     ) -> list[Sighting]:
         """Sightings, likeliest first. Places where heads are `expected` are always looked at."""
-        proposed = picture.head_candidates(CANDIDATES)
-        spots = [proposed]
-        if self._frames:
-            spots = [
-                proposed[:ALWAYS_JUDGED],
-                proposed[ALWAYS_JUDGED + self._frames % TURNS :: TURNS],
-            ]
-        self._frames += 1
+        spots = [self._proposals(picture, lens, expected)]
         spots += [_spots_on(picture, lens, head, _LOOKS[:1], 0.22) for head in expected]
         odds, heads = self._judge(picture, lens, np.concatenate(spots))
-        rough = _distinct(list(map(Sighting, heads, odds)))[:MOST_HEADS]
+        # A known head gets its second look even if the first was spoilt, as by a hand.
+        known = [Sighting(head, WORTH_A_SECOND_LOOK) for head in expected]
+        rough = _distinct([*map(Sighting, heads, odds), *known])[:MOST_HEADS]
         looks = [_spots_on(picture, lens, sighting.head, _LOOKS, 0.13) for sighting in rough]
         odds, heads = self._judge(picture, lens, np.concatenate([np.empty((0, 3)), *looks]))
         sightings, first = [], 0
@@ -61,6 +56,19 @@ class HeadFinder:
             head = weights @ heads[these] / weights.sum()
             sightings.append(Sighting(head, odds[these].mean(), _is_at_edge(head, picture, lens)))
         return _distinct(sightings)
+
+    def _proposals(self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]) -> Floats:
+        """All of them at first. After that the search is spread over a few frames."""
+        frame, self._frames = self._frames, self._frames + 1
+        if frame == 0:
+            return picture.head_candidates(CANDIDATES)
+        spots = picture.head_candidates(CANDIDATES, half=frame % 2)
+        if expected:
+            apart = np.linalg.norm(lens.point(*spots.T)[:, None] - expected, axis=2)
+            spots = spots[apart.min(axis=1) > HEADS_APART]
+        return np.concatenate(
+            [spots[:ALWAYS_JUDGED], spots[ALWAYS_JUDGED + frame % TURNS :: TURNS]]
+        )
 
     def _judge(
         self, picture: DepthPicture, lens: Intrinsics, spots: Floats
