@@ -37,7 +37,7 @@ def sensepipe_rewrites() -> Mapping[str, str]:
 
 @hookspec
 def sensepipe_commands() -> Mapping[str, str]:
-    """Subcommands of `pipe`, each a function whose parameters typer turns into arguments."""
+    """Subcommands of `pipe`, each a function whose parameters cyclopts turns into arguments."""
     raise NotImplementedError
 
 

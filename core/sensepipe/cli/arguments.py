@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from cyclopts import Parameter
 
-File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A TOML file here, or the name of a shipped one.")
-]
+File = Annotated[Path, Parameter(help="A TOML file here, or the name of a shipped one.")]
 Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NODE.KEY=VALUE", help="Change one value. May be repeated."),
+    tuple[str, ...],
+    Parameter("--set", show_default=False, help="Change one value: node.key=value. Repeatable."),
 ]

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from cyclopts import Parameter
 from msgspec.structs import replace
 
 from sensepipe import system
@@ -22,29 +22,29 @@ from sensepipe.runtime.supervisor import Supervisor
 
 def run(
     file: File,
-    seconds: Annotated[
-        float | None, typer.Option("--for", metavar="SECONDS", help="End after this long.")
-    ] = None,
-    overrides: Overrides = None,
-    headless: Annotated[bool, typer.Option("--headless", help="Draw, but open no window.")] = False,
-    virtual: Annotated[
-        bool, typer.Option("--virtual-time", help="Run in one process, fast and repeatably.")
-    ] = False,
-    no_fallback: Annotated[
-        bool, typer.Option("--no-fallback", help="Fail rather than let a fallback stand in.")
-    ] = False,
-    snapshot: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Write each renderer's last frame as NODE.png."),
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.json", help="Write the run's statistics.")
-    ] = None,
-) -> None:
-    """Check a pipeline, then run it."""
+    /,
+    *,
+    seconds: Annotated[float | None, Parameter("--for")] = None,
+    overrides: Overrides = (),
+    headless: bool = False,
+    virtual: Annotated[bool, Parameter("--virtual-time")] = False,
+    no_fallback: bool = False,
+    snapshot: Path | None = None,
+    report: Path | None = None,
+) -> int:
+    """Check a pipeline, then run it.
+
+    Args:
+        seconds: End after this many seconds.
+        headless: Draw, but open no window.
+        virtual: Run in one process, fast and repeatably.
+        no_fallback: Fail rather than let a fallback stand in.
+        snapshot: A folder for each renderer's last frame, as NODE.png.
+        report: A JSON file for the run's statistics.
+    """
     if seconds is not None and not 0 < seconds < math.inf:
         raise SensepipeError(f"--for needs a number of seconds above 0, not {seconds:g}.")
-    plan = plan_file(file, overrides or ())
+    plan = plan_file(file, overrides)
     if no_fallback:
         plan = replace(plan, nodes=tuple(replace(node, fallback=None) for node in plan.nodes))
     if snapshot:
@@ -63,7 +63,7 @@ def run(
             report.write_text(json.dumps(statistics, indent=2) + "\n")
         except OSError as error:
             raise BadFile(report, f"cannot be written: {error.strerror}.") from None
-    raise typer.Exit(status)
+    return status
 
 
 def _audience(live_table: bool) -> AbstractContextManager[EventLog]:

@@ -28,9 +28,10 @@ _LOW, _HIGH, _CELL = (-0.31, -0.03, -0.43), (0.32, 1.05, 0.5), 0.02
 def rabbit() -> Part:
     axes = [np.arange(low, high, _CELL) for low, high in zip(_LOW, _HIGH, strict=True)]
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-    cells, quads = _net(_distance(grid.astype(np.float32)) < 0)
+    right_half = _distance(grid[len(grid) // 2 :].astype(np.float32)) < 0
+    cells, quads = _net(np.concatenate([right_half[::-1], right_half]))
     vertices = _LOW + (cells + 0.5) * _CELL
-    for _ in range(3):  # slide each from its cell's middle onto the surface
+    for _ in range(2):  # slide each from its cell's middle onto the surface
         normals = _normals(vertices)
         vertices -= normals * _distance(vertices)[:, None]
     low, high = vertices.min(axis=0), vertices.max(axis=0)
