@@ -42,7 +42,7 @@ UNROTATED = _constant(0, 0, 0, 1)
 
 def unit(vector: Floats) -> Floats:
     """The vector scaled to length 1."""
-    return vector / math.hypot(*vector)
+    return vector / math.hypot(*vector.tolist())
 
 
 def compose(outer: Floats, inner: Floats) -> Floats:
@@ -97,10 +97,9 @@ def rotation_matrix(quaternion: Floats) -> Floats:
 
 def view_matrix(axes: Floats, eye: Floats) -> Floats:
     """From the room to an eye's frame. The rows of `axes` are its right, up and backward."""
-    matrix = np.eye(4)
-    matrix[:3, :3] = axes
-    matrix[:3, 3] = -axes @ eye
-    return matrix
+    x, y, z = eye.tolist()
+    rows = [[a, b, c, -(a * x + b * y + c * z)] for a, b, c in axes.tolist()]
+    return np.array([*rows, [0.0, 0.0, 0.0, 1.0]])
 
 
 def frustum(

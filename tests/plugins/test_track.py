@@ -171,4 +171,6 @@ def test_the_face_stays_put_behind_a_raised_hand(data):
             rig.send("frame", frame)
         poses = rig.sent("pose")[1:]
     assert all(pose.tracked for pose in poses)
-    assert np.ptp([pose.position[2] for pose in poses]) < 0.08
+    # The sitter slowly leans back. The hand is 0.2 m nearer than the face.
+    depths = np.array([pose.position[2] for pose in poses])
+    assert (np.maximum.accumulate(depths) - depths).max() < 0.05

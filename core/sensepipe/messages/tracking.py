@@ -66,6 +66,8 @@ class Pose(Message):
 
     def to_room(self, points: NDArray[Any]) -> Floats:
         """Points in this pose's own frame, as points in the room."""
+        if not any(self.orientation.tolist()[:3]):
+            return np.asarray(points + self.position)
         return np.asarray(points @ geometry.rotation_matrix(self.orientation).T + self.position)
 
     def from_room(self, points: Floats) -> Floats:

@@ -50,4 +50,4 @@ def usable_at(pose: Pose | None, time: float) -> Pose | None:
     if pose is None or not pose.is_finite():
         return None
     predicted = pose.predicted(time)
-    return predicted if math.hypot(*predicted.position) < FARTHEST_EYE else None
+    return predicted if math.hypot(*predicted.position.tolist()) < FARTHEST_EYE else None
