@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from rooms import REGIONS, Shot, random_shot
 from sensepipe_plugins.track._depth import DepthPicture
+from sensepipe_plugins.track.limbs import PARTS
 from sensepipe_plugins.track.patches import BODY, HEAD, offsets, spots_of
 from sensors import Sensors
 
-PARTS = ["left_hand", "right_hand", "hip"]
 ON_A_HEAD, CLEAR_OF_HEADS = 0.19, 0.28
 
 

@@ -17,13 +17,13 @@ from sensepipe.channels._inlet import Tally
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import open_inlet
 from sensepipe.channels.schema import schema_of
-from sensepipe.declarations import Port, declaration_of
+from sensepipe.declarations import Declaration, Port, declaration_of
 from sensepipe.errors import BadPipeline, Problem, suggest
-from sensepipe.graph.making import is_paced, make
+from sensepipe.graph.making import is_paced, is_woken_by_news, make
 from sensepipe.graph.plan import Given, Link, NodePlan, Origins, Plan, Recipe
 from sensepipe.graph.values import Converter
 from sensepipe.messages.raw import Raw
-from sensepipe.node import Filter, Frame, Node, Run, Sink
+from sensepipe.node import Frame, Node, Run
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import In, Out
 from sensepipe.records import Message
@@ -47,7 +47,7 @@ class Rig:
         """Whether the node has called `finish` or `end_run`."""
         cls = load(Plugins.installed().nodes.target(node)) if isinstance(node, str) else node
         declaration = declaration_of(cls)
-        plan, self._ports = _plan_around(cls, settings)
+        plan, self._ports = _plan_around(declaration, settings)
         self._clock = VirtualClock()
         self._resources = Resources(plan)
         run = Run("test", headless=True, virtual=True)
@@ -161,9 +161,11 @@ def _link(node: str, name: str, port: Port) -> Link:
     return Link(node, name, 0, schema, queued=port.kind is not In)
 
 
-def _plan_around(cls: type[Node], settings: dict[str, Any]) -> tuple[Plan, dict[str, Port]]:
+def _plan_around(
+    declaration: Declaration, settings: dict[str, Any]
+) -> tuple[Plan, dict[str, Port]]:
     """A plan of the node, and of a second that stands for the test at the far end of each port."""
-    declaration = declaration_of(cls)
+    cls = declaration.cls
     origins = Origins(str(Path.cwd()), str(Path.cwd()))
     given = {name: Given((name,), value) for name, value in settings.items()}
     problems: list[Problem] = []
@@ -173,7 +175,7 @@ def _plan_around(cls: type[Node], settings: dict[str, Any]) -> tuple[Plan, dict[
     ports = declaration.ports_of(node)
     inputs = {k: (_link("test", k, port),) for k, port in ports.items() if port.kind is not Out}
     outputs = {k: (_link("node", k, port),) for k, port in ports.items() if port.kind is Out}
-    woken = declaration.kind in (Filter, Sink) and node.rate is None and not is_paced(node)
+    woken = is_woken_by_news(declaration, node.rate is not None, is_paced(node))
     nodes = (
         NodePlan("node", Recipe(cls.__name__, "", given, {**inputs}, tuple(outputs), woken)),
         NodePlan("test", Recipe("test", "", {}, {**outputs}, tuple(inputs), False)),

@@ -8,7 +8,7 @@ from typing import Any
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import FRAMEWORK_KEYS, REQUIRED, Declaration, Port
 from sensepipe.errors import Problem, SensepipeError, closest
-from sensepipe.graph.making import declaration_at, is_paced, make
+from sensepipe.graph.making import declaration_at, is_paced, is_woken_by_news, make
 from sensepipe.graph.plan import Given, Link, Place, Recipe, spell
 from sensepipe.graph.read import Graph
 from sensepipe.graph.values import FAULTY, Converter
@@ -42,7 +42,7 @@ class Variant:
     @property
     def woken_by_news(self) -> bool:
         has_rate = "rate" in self.settings or self.declaration.cls.rate is not None
-        return self.declaration.kind in (Filter, Sink) and not has_rate and not self.paced
+        return is_woken_by_news(self.declaration, has_rate, self.paced)
 
     def recipe(self) -> Recipe:
         outputs = tuple(self.outputs)

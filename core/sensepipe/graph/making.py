@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe.declarations import REQUIRED, Declaration, declaration_of
-from sensepipe.node import Node
+from sensepipe.node import Filter, Node, Sink
 from sensepipe.plugins import PluginError, load
 
 
@@ -41,3 +41,7 @@ def make(declaration: Declaration, values: Mapping[str, Any]) -> Node:
 def is_paced(node: Node) -> bool:
     """Whether its device decides when it steps."""
     return type(node).wait is not Node.wait and node.is_live()
+
+
+def is_woken_by_news(declaration: Declaration, has_rate: bool, paced: bool) -> bool:
+    return declaration.kind in (Filter, Sink) and not has_rate and not paced

@@ -157,22 +157,21 @@ class _Track:
 class RecordedStream:
     def __init__(self, sdk: Any, file: Path, color: bool) -> None:
         with sdk_errors():
-            self._depth, colors = _Track(sdk, file), _Track(sdk, file)
+            self._depth = _Track(sdk, file)
             depths = modes_of(self._depth.player, sdk.stream.depth, sdk.format.z16)
             if not depths:
                 raise DeviceError("it has no depth stream")
             formats = (sdk.format.rgb8, sdk.format.bgr8) if color else ()
-            in_color = modes_of(colors.player, sdk.stream.color, *formats)
             # Extrinsics are known only between the streams of one player.
             beside = modes_of(self._depth.player, sdk.stream.color, *formats)
             self._composer = _Composer(depths[0], beside[0] if beside else None)
             self._half_period = 0.5 / max(depths[0].rate, 1)
-            self._colors = colors if in_color else None
+            self._colors = _Track(sdk, file) if beside else None
             self._color: Picture | None = None
             self._coming: Picture | None = None
             self._depth.play(depths[0])
             if self._colors:
-                self._colors.play(in_color[0])
+                self._colors.play(modes_of(self._colors.player, sdk.stream.color, *formats)[0])
                 self._coming = self._next_color()
 
     def read(self, timeout: float) -> DepthFrame | None:
