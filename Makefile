@@ -25,12 +25,12 @@ lint: .venv/.dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	.venv/bin/cython-lint ext/*.pyx
+	.venv/bin/cython-lint ext/*.pyx ext/haptics/*
 	@# -S leaves out the editable install, which makes the whole checkout look like one package.
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
 bench: setup test-packages .venv/.bench
-	@for name in $(or $(ONLY),hop table window ending tracker accuracy); do \
+	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
 
@@ -52,7 +52,7 @@ run-packages:
 test-packages:
 	@scripts/system-packages $(TEST_PACKAGES)
 
-.venv/.built: pyproject.toml constraints.txt $(wildcard ext/*) | run-packages
+.venv/.built: pyproject.toml constraints.txt $(wildcard ext/* ext/*/*) | run-packages
 	@[ -x .venv/bin/pip ] || scripts/make-venv
 	@echo "Installing Python packages into .venv, and building the Cython modules"
 	@$(INSTALL) $(BUILD_TOOLS)

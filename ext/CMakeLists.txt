@@ -6,12 +6,16 @@ find_package(Threads REQUIRED)
 find_package(Cython MODULE REQUIRED)
 include(UseCython)
 
-# Builds NAME.pyx as the module PACKAGE._NAME, whose stub lies in that package.
-function(extension name package)
-  cython_transpile(${name}.pyx LANGUAGE C OUTPUT_VARIABLE source
-                   CYTHON_ARGS -3 --module-name ${package}._${name})
+set(plugins ${PROJECT_SOURCE_DIR}/../plugins)
+
+# Builds [FOLDER/]NAME.pyx as the module PACKAGE._NAME, whose stub lies in that package.
+function(extension path package)
+  get_filename_component(name ${path} NAME)
+  cython_transpile(${path}.pyx LANGUAGE C OUTPUT_VARIABLE source
+                   CYTHON_ARGS -3 -I ${plugins} --module-name ${package}._${name})
   python_add_library(_${name} MODULE WITH_SOABI ${source})
   target_link_libraries(_${name} PRIVATE Threads::Threads)
+  target_include_directories(_${name} PRIVATE ${plugins}/sensepipe_plugins/haptics)
   string(REPLACE "." "/" folder ${package})
   install(TARGETS _${name} DESTINATION ${folder})
 endfunction()
@@ -28,3 +32,7 @@ extension(depth sensepipe_plugins.track)
 extension(raycast sensepipe_plugins.sim)
 extension(convolve sensepipe_plugins.track)
 extension(align sensepipe_plugins.realsense)
+extension(haptics/bvh sensepipe_plugins.haptics)
+extension(haptics/servo sensepipe_plugins.haptics)
+extension(haptics/hand sensepipe_plugins.sim)
+extension(haptics/openhaptics sensepipe_plugins.phantom)

@@ -23,6 +23,7 @@ cdef extern from "<pthread.h>" nogil:
 
 # With no events asked for, poll reports only that the other end has closed.
 cdef pollfd line = pollfd(-1, 0, 0)
+cdef volatile int orphaned = 0
 
 
 cdef void end_if_orphaned() noexcept nogil:
@@ -31,11 +32,13 @@ cdef void end_if_orphaned() noexcept nogil:
 
 
 cdef void* watch(void* _unused) noexcept nogil:
+    global orphaned
     cdef sigset_t signals
     sigfillset(&signals)
     pthread_sigmask(SIG_BLOCK, &signals, NULL)
     while poll(&line, 1, -1) <= 0:
         pass
+    orphaned = 1
     sleep(1)  # time for the nodes to stop by themselves
     end_if_orphaned()
     return NULL
@@ -49,3 +52,8 @@ def hold(int fd):
     cdef int error = pthread_create(&thread, NULL, watch, NULL)
     if error:
         raise OSError(error, os.strerror(error))
+
+
+def stop_flag():
+    """The address of an int that is set when the socket closes."""
+    return <size_t>&orphaned

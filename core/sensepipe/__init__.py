@@ -21,10 +21,11 @@ from sensepipe.messages.display import Key, Pointer, View, Views
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import Lines, Mesh, Model, Points, Scene, Text
 from sensepipe.messages.tracking import Bodies, Body, DepthFrame, Gesture, Intrinsics, Pose, Stylus
-from sensepipe.node import Filter, Frame, Projector, Run, Sink, Source
+from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional
 from sensepipe.records import Message, Record
 from sensepipe.settings import Check, Color, Length, OutputPath, between, rgb
+from sensepipe.tables import read_table
 
 __all__ = [
     "BadFile",
@@ -44,6 +45,7 @@ __all__ = [
     "Filter",
     "Frame",
     "Gesture",
+    "HapticLoop",
     "In",
     "Intrinsics",
     "Key",
@@ -84,6 +86,7 @@ __all__ = [
     "hookimpl",
     "optional",
     "pack",
+    "read_table",
     "rgb",
     "unpack",
     "vec",

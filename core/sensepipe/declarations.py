@@ -9,11 +9,11 @@ from typing import Any, ClassVar, get_args, get_origin
 
 from sensepipe.display import Renderer
 from sensepipe.errors import SensepipeError
-from sensepipe.node import Filter, Node, Projector, Sink, Source
+from sensepipe.node import Filter, HapticLoop, Node, Projector, Sink, Source
 from sensepipe.ports import In, Many, Mark, Out, Queue
 from sensepipe.records import Message
 
-KINDS: tuple[type[Node], ...] = (Source, Filter, Sink, Projector, Renderer)
+KINDS: tuple[type[Node], ...] = (Source, Filter, Sink, Projector, Renderer, HapticLoop)
 PORT_KINDS = (In, Queue, Many, Out)
 FRAMEWORK_KEYS = ("type", "fallback", "in", "group", "machine", "restart")
 REQUIRED: Any = inspect.Parameter.empty

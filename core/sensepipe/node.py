@@ -177,3 +177,36 @@ class Projector(Node):
     def next_frame(self) -> Frame:
         """The frame that is about to be drawn."""
         return self._sensepipe_frame
+
+
+class TickHost(Host, Protocol):
+    """What the runtime also does for a haptic loop."""
+
+    stop_flag: int
+
+    def count_tick(self, cost: float, late: float, missed: int, realtime: bool) -> None: ...
+
+
+class HapticLoop(Node):
+    """Runs a native tick 1000 times a second, without the GIL. `step` only keeps it supplied.
+
+    In virtual time there is no thread: `step` runs at the tick's rate, and takes each tick
+    itself. For a stylus, subclass `sensepipe_plugins.haptics.StylusLoop`, which has the tick.
+    """
+
+    rate = 1000
+
+    _sensepipe_host: TickHost
+
+    def check_settings(self) -> Iterable[Problem]:
+        if self.rate != HapticLoop.rate:
+            yield Problem("rate", "a haptic loop always ticks 1000 times a second. Leave this out.")
+
+    @property
+    def stop_flag(self) -> int:
+        """The address of a C int that is set once the supervisor has gone. Read it every tick."""
+        return self._sensepipe_host.stop_flag
+
+    def count_tick(self, cost: float, late: float, missed: int, realtime: bool) -> None:
+        """Put a tick in the report, where ticks stand in place of steps. Times are in seconds."""
+        self._sensepipe_host.count_tick(cost, late, missed, realtime)

@@ -28,6 +28,8 @@ class Pointer(Message):
     y: float
     buttons: int = 0
     """One bit for each button that is down: 1 left, 2 right, 4 middle."""
+    wheel: float = 0
+    """How many clicks it has been rolled away from the user, in all."""
 
 
 class Key(Message):

@@ -1,5 +1,6 @@
 """What there is to see and touch."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,8 @@ class Mesh(Record):
     """M by 3 indices into `vertices`."""
     colors: NDArray[np.uint8] | None = None
     """N by 3, sRGB."""
+    normals: NDArray[np.float32] | None = None
+    """N by 3. They save a renderer much work, on a mesh that changes often."""
 
 
 class Model(Record, tag="model"):
@@ -36,13 +39,31 @@ class Model(Record, tag="model"):
     """None keeps the mesh's own colours."""
     shadow: bool = True
     """Whether it casts one."""
+    colors: NDArray[np.uint8] | None = None
+    """N by 3, sRGB: a colour for each vertex, in place of the mesh's own and its textures."""
+    opacity: float = 1.0
+    solid: bool = True
+    """Whether a stylus feels it."""
     stiffness: float | None = None
-    """In newtons a metre, for a haptic loop. None leaves it to the loop."""
+    """In newtons a metre. For this and the next two, None leaves it to the stylus."""
+    friction: float | None = None
+    """Coulomb's coefficient."""
+    damping: float | None = None
+    """In newton seconds a metre."""
 
     def __post_init__(self) -> None:
         _make_plain(self, "mesh")
         _make_plain(self, "size")
+        for name in ("opacity", "stiffness", "friction", "damping"):
+            if not 0 <= (getattr(self, name) or 0) < math.inf:
+                raise ValueError(f"{name} must be finite and not negative: {getattr(self, name)}")
         _check_color(self)
+
+    def is_present(self) -> bool:
+        """False if it has no triangles, or if whatever tracks it has given it no usable place."""
+        is_empty = isinstance(self.mesh, Mesh) and not self.mesh.triangles.size
+        numbers = np.hstack([self.position, self.orientation, self.size or 1])
+        return not is_empty and bool(np.isfinite(numbers).all() and self.orientation.any())
 
 
 class Text(Record, tag="text"):

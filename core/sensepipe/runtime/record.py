@@ -7,7 +7,7 @@ from typing import Any
 from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, Plan, Recipe
 from sensepipe.runtime.resources import Resources
-from sensepipe.runtime.stats import MISSED, RESTARTS, Measured
+from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Measured
 
 
 class RunRecord:
@@ -56,6 +56,7 @@ class RunRecord:
     def _node_report(self, node: NodePlan) -> dict[str, Any]:
         stats, recipe = self.stats[node.name], self.recipe(node)
         steps = stats.steps.timing().count
+        priority = stats.counters[REALTIME]
         return {
             "type": recipe.type,
             "fallback": self.fallbacks.get(node.name),
@@ -63,6 +64,7 @@ class RunRecord:
             "rate": steps / self.seconds if self.seconds else 0.0,
             "missed": stats.counters[MISSED],
             "restarts": stats.counters[RESTARTS],
+            **({"realtime": priority == 2} if priority else {}),
             "step_us": _summary(stats.steps, 1e6),
             "late_us": _summary(stats.lateness, 1e6),
             "inputs": {

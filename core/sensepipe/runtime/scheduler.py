@@ -6,16 +6,22 @@ from contextlib import suppress
 
 from sensepipe.display import Renderer
 from sensepipe.graph.plan import NodePlan
-from sensepipe.node import Projector
+from sensepipe.node import HapticLoop, Node, Projector
 from sensepipe.runtime.clocks import Clock, NothingDue
 from sensepipe.runtime.frames import ProjectorTask, RendererTask
 from sensepipe.runtime.stats import HEARTBEAT
 from sensepipe.runtime.task import Surroundings, Task
+from sensepipe.runtime.ticks import HapticTask
 
 HEARTBEAT_EVERY = 1.0
 # A device's wait cannot be interrupted, so these bound how long other work is kept waiting.
 LONGEST_DEVICE_WAIT = 0.1
 LONGEST_SHARED_DEVICE_WAIT = 0.005
+TASKS: dict[type[Node], type[Task]] = {
+    Renderer: RendererTask,
+    Projector: ProjectorTask,
+    HapticLoop: HapticTask,
+}
 
 
 class Scheduler:
@@ -61,8 +67,7 @@ def schedule(nodes: Sequence[NodePlan], surroundings: Surroundings) -> Scheduler
 
     def task_for(node: NodePlan) -> Task:
         kind = surroundings.declaration_for(node.recipe).kind
-        task = {Renderer: RendererTask, Projector: ProjectorTask}.get(kind, Task)
-        return task(node, surroundings)
+        return TASKS.get(kind, Task)(node, surroundings)
 
     tasks = {node.name: task_for(node) for node in nodes}
     for node in nodes:

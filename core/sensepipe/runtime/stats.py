@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
 
-MISSED, RESTARTS, HEARTBEAT = range(3)
-_COUNTERS = 3
+# REALTIME is 0 unless the node has ticked; then 1 at ordinary priority, and 2 at real-time.
+MISSED, RESTARTS, HEARTBEAT, REALTIME = range(4)
+_COUNTERS = 4
 
 Words = NDArray[np.uint64]
 

@@ -117,7 +117,7 @@ class Task:
         if due <= now:
             missed = self.timer.pass_by(now)
             if missed:
-                self.stats.counters[MISSED] += missed
+                self._count_missed(missed)
         if self._revive and due <= now:
             self._revive()
             due = math.inf
@@ -188,6 +188,9 @@ class Task:
 
     def _work(self) -> None:
         self.node.step()
+
+    def _count_missed(self, steps: int) -> None:
+        self.stats.counters[MISSED] += steps
 
     def _close(self) -> None:
         self.node.stop()

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sensepipe import BadFile, Bodies, Body, Out, Problem, external
+from sensepipe import BadFile, Bodies, Body, Out, Problem, external, read_table
 from sensepipe.geometry import Floats
 from sensepipe_plugins.files.player import Player
-from sensepipe_plugins.files.table import read_table
 
 PARTS = ("head", "left_hand", "right_hand", "hip")
 FARTHEST = 100.0

@@ -33,6 +33,7 @@ class DesktopWindow:
         self._monitor_size = (mode.size.width, mode.size.height)
         self._title = renderer.title or renderer.run.name
         self._titled = False
+        self._wheel = 0.0
         self._window = self._create_window()
         self.activate()
         glfw.swap_interval(0 if renderer.run.virtual else 1)
@@ -46,6 +47,7 @@ class DesktopWindow:
         glfw.set_key_callback(self._window, self._on_key)
         glfw.set_cursor_pos_callback(self._window, self._on_mouse)
         glfw.set_mouse_button_callback(self._window, self._on_mouse)
+        glfw.set_scroll_callback(self._window, self._on_wheel)
 
     def activate(self) -> None:
         glfw.make_context_current(self._window)
@@ -110,7 +112,11 @@ class DesktopWindow:
         (x, y), (width, height) = glfw.get_cursor_pos(window), glfw.get_window_size(window)
         buttons = sum(glfw.get_mouse_button(window, button) << button for button in range(3))
         x, y = 2 * x / max(width, 1) - 1, 1 - 2 * y / max(height, 1)
-        self._renderer.pointer.send(Pointer(x=x, y=y, buttons=buttons))
+        self._renderer.pointer.send(Pointer(x=x, y=y, buttons=buttons, wheel=self._wheel))
+
+    def _on_wheel(self, window: Any, _sideways: float, clicks: float) -> None:
+        self._wheel += clicks
+        self._on_mouse(window)
 
 
 def _choose_monitor(wanted: int | str | None) -> Any:

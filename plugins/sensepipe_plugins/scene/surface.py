@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,8 +55,19 @@ class Surface:
     @cached_property
     def bounds(self) -> Floats:
         """The low and the high corner of the box around the triangles."""
-        used = np.concatenate([part.vertices[np.unique(part.triangles)] for part in self.parts])
+        vertices, triangles = self.joined()
+        used = vertices[np.bincount(triangles.ravel(), minlength=len(vertices)) > 0]
         return np.array([used.min(axis=0), used.max(axis=0)])
+
+    @property
+    def starts(self) -> list[int]:
+        """Where each part's vertices begin among them all, and then how many there are."""
+        return list(accumulate((len(part.vertices) for part in self.parts), initial=0))
+
+    def joined(self) -> tuple[Floats, NDArray[np.intp]]:
+        """All the vertices and triangles. `Model.colors` follows this order."""
+        triangles = [p.triangles + start for p, start in zip(self.parts, self.starts, strict=False)]
+        return np.concatenate([part.vertices for part in self.parts]), np.concatenate(triangles)
 
 
 def model_matrix(model: Model, bounds: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensepipe import BadFile
+from sensepipe.errors import BadFile
 from sensepipe.geometry import Floats
 
 MAX_FILE_BYTES = 256 << 20

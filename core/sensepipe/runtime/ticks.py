@@ -1,0 +1,35 @@
+"""The task of a haptic loop, whose statistics are its ticks' and not its steps'."""
+
+from sensepipe.node import HapticLoop
+from sensepipe.runtime import _lifeline
+from sensepipe.runtime.stats import MISSED, REALTIME
+from sensepipe.runtime.task import NODE_ERRORS, Task
+
+STEPS_A_SECOND = 250
+"""Beside a thread that ticks. More would cost CPU, and fewer would age what the ticks saw."""
+
+
+class HapticTask(Task):
+    node: HapticLoop
+    stop_flag = _lifeline.stop_flag()
+
+    def count_tick(self, cost: float, late: float, missed: int, realtime: bool) -> None:
+        self.stats.steps.add(cost)
+        self.stats.lateness.add(late)
+        self.stats.counters[MISSED] += missed
+        self.stats.counters[REALTIME] = 1 + realtime
+
+    def step(self, late: float) -> None:
+        try:
+            self.node.step()
+        except NODE_ERRORS as error:
+            self._fail(error)
+
+    def _count_missed(self, steps: int) -> None:
+        pass
+
+    def _schedule(self) -> None:
+        self.timer.tick_at(HapticLoop.rate if self.run.virtual else STEPS_A_SECOND, self.now())
+
+    def _has_unread(self) -> bool:
+        return False

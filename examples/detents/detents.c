@@ -1,0 +1,13 @@
+/* A force effect of one's own: notches along x, like those of a dial. Build it with
+ *
+ *   INCLUDE=$(python -c "from sensepipe_plugins.haptics import INCLUDE; print(INCLUDE)")
+ *   cc -O2 -shared -fPIC -I "$INCLUDE" detents.c -o libdetents.so -lm
+ */
+#include <math.h>
+
+#include "sensepipe_haptics.h"
+
+sp_vec sp_effect_detents(const sp_tip *tip, const double *numbers) {
+    double spacing = numbers[0], newtons = numbers[1];
+    return (sp_vec){-newtons * sin(2 * M_PI * tip->position.x / spacing), 0, 0};
+}

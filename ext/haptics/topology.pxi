@@ -1,0 +1,205 @@
+# What only a triangle's neighbours can tell: how the surface curves, and whether it has an inside.
+#
+# Files cannot be trusted to weld their seams or wind their faces alike, so vertices are matched
+# by position, and winding is ignored.
+
+from libc.math cimport M_PI
+from libc.stdint cimport uint32_t, uint64_t
+
+cdef double SMOOTH_WITHIN = 0.77  # the cosine of 40 degrees; a sharper edge is felt as one
+# A shell with an opening wider than either of these is a sheet or a cup, and not a solid.
+cdef double HOLE_TO_SIZE = 0.4, HOLE_TO_GIRTH = 1.2
+
+cdef enum:
+    WIDEST_FAN = 256  # of triangles at a point. More stay flat, as the work grows by the square
+
+
+cdef struct Topology:
+    int triangles
+    int points
+    int* corners  # each one's point
+    int* starts  # for each point, of its stretch of `fans`
+    int* fans  # the triangles around each point
+    float* fronts  # each triangle's unit normal
+    int* shells  # for each point, another that is joined to it; in the end, their leader
+    int* rims  # the same, along open edges only; -1 for a point on none
+    Node* boxes  # for each leader
+    double* areas  # for each leader of a shell
+    char* sheets  # whether that shell is one
+
+
+cdef finish(Mesh* mesh, const float[:, ::1] vertices, int[:, ::1] corners):
+    """Fill in the mesh's finishes. `corners` are in the tree's order, and are overwritten."""
+    cdef size_t count = corners.shape[0], points = vertices.shape[0]
+    cdef size_t slots = 1 << int(2 * points).bit_length()
+    scratch = []
+    cdef int* table = <int*>reserve(scratch, slots * sizeof(int))
+    cdef int* point_of = <int*>reserve(scratch, points * sizeof(int))
+    cdef Topology mesh_map = Topology(
+        count,
+        points,
+        &corners[0, 0],
+        <int*>reserve(scratch, (points + 2) * sizeof(int)),
+        <int*>reserve(scratch, 3 * count * sizeof(int)),
+        <float*>reserve(scratch, 3 * count * sizeof(float)),
+        <int*>reserve(scratch, points * sizeof(int)),
+        <int*>reserve(scratch, points * sizeof(int)),
+        <Node*>reserve(scratch, points * sizeof(Node)),
+        <double*>reserve(scratch, points * sizeof(double)),
+        <char*>reserve(scratch, points),
+    )
+    with nogil:
+        weld(&mesh_map, &vertices[0, 0], table, slots, point_of)
+        gather_fans(&mesh_map, mesh)
+        shade(&mesh_map, mesh)
+        join_shells_and_rims(&mesh_map)
+        find_solids(&mesh_map, mesh, &vertices[0, 0])
+
+
+cdef void weld(
+    Topology* map, const float* vertices, int* table, size_t slots, int* point_of
+) noexcept nogil:
+    """Make each corner name the first vertex at its position. The table holds those, plus one."""
+    cdef int vertex, axis, corner
+    cdef uint64_t slot
+    cdef float coordinate
+    for vertex in range(map.points):
+        slot = 0
+        for axis in range(3):
+            coordinate = vertices[3 * vertex + axis] + <float>0  # so that -0 is 0
+            slot = (slot + (<uint32_t*>&coordinate)[0]) * 0x9E3779B97F4A7C15ULL
+        slot = (slot >> 32) & (slots - 1)
+        while table[slot]:
+            if same(widen(vertices + 3 * vertex), widen(vertices + 3 * (table[slot] - 1))):
+                break
+            slot = (slot + 1) & (slots - 1)
+        else:
+            table[slot] = vertex + 1
+        point_of[vertex] = table[slot] - 1
+    for corner in range(3 * map.triangles):
+        map.corners[corner] = point_of[map.corners[corner]]
+
+
+cdef void gather_fans(Topology* map, const Mesh* mesh) noexcept nogil:
+    cdef int corner, point, index
+    cdef Vec front
+    for corner in range(3 * map.triangles):
+        map.starts[map.corners[corner] + 2] += 1
+    for point in range(map.points):
+        map.starts[point + 2] += map.starts[point + 1]
+    for corner in range(3 * map.triangles):
+        point = map.corners[corner]
+        map.fans[map.starts[point + 1]] = corner // 3
+        map.starts[point + 1] += 1
+    for index in range(map.triangles):
+        front = unit(front_of(&mesh.triangles[index]))
+        map.fronts[3 * index] = front.x
+        map.fronts[3 * index + 1] = front.y
+        map.fronts[3 * index + 2] = front.z
+
+
+cdef void shade(const Topology* map, Mesh* mesh) noexcept nogil:
+    """Give each corner the mean normal, by area, of the triangles that lie nearly flat with it."""
+    cdef int point, size, one, other, index, corner
+    cdef Vec fronts[WIDEST_FAN]
+    cdef Vec areas[WIDEST_FAN]
+    cdef Vec total
+    cdef double cosine
+    cdef int16_t* normal
+    for point in range(map.points):
+        size = map.starts[point + 1] - map.starts[point]
+        if size > WIDEST_FAN:
+            continue
+        for one in range(size):
+            index = map.fans[map.starts[point] + one]
+            fronts[one] = widen(map.fronts + 3 * index)
+            areas[one] = front_of(&mesh.triangles[index])
+        for one in range(size):
+            total = zero()
+            for other in range(size):
+                cosine = dot(fronts[one], fronts[other])
+                if abs(cosine) > SMOOTH_WITHIN:
+                    total = along(total, areas[other], copysign(1, cosine))
+            total = times(unit(total), 32767)
+            index = map.fans[map.starts[point] + one]
+            corner = (map.corners[3 * index + 1] == point) + 2 * (map.corners[3 * index + 2] == point)
+            normal = mesh.finishes[index].normals[corner]
+            normal[0], normal[1], normal[2] = <int16_t>total.x, <int16_t>total.y, <int16_t>total.z
+
+
+cdef inline int leader(int* groups, int point) noexcept nogil:
+    while groups[point] != point:
+        groups[point] = groups[groups[point]]
+        point = groups[point]
+    return point
+
+
+cdef inline void join(int* groups, int one, int other) noexcept nogil:
+    one, other = leader(groups, one), leader(groups, other)
+    groups[max(one, other)] = min(one, other)
+
+
+cdef void join_shells_and_rims(Topology* map) noexcept nogil:
+    cdef int point, index, side, start, end
+    for point in range(map.points):
+        map.shells[point], map.rims[point] = point, -1
+    for index in range(map.triangles):
+        for side in range(3):
+            start, end = map.corners[3 * index + side], map.corners[3 * index + (side + 1) % 3]
+            if side:
+                join(map.shells, start, end)
+            if is_open(map, start, end, map.corners[3 * index + (side + 2) % 3]):
+                map.rims[start] = start if map.rims[start] < 0 else map.rims[start]
+                map.rims[end] = end if map.rims[end] < 0 else map.rims[end]
+                join(map.rims, start, end)
+
+
+cdef inline bint is_open(const Topology* map, int start, int end, int apex) noexcept nogil:
+    """Whether no triangle has this edge, but the one with this apex and its doubles."""
+    cdef int place
+    cdef const int* other
+    if map.starts[start + 1] - map.starts[start] > map.starts[end + 1] - map.starts[end]:
+        start, end = end, start  # search the smaller fan
+    for place in range(map.starts[start], min(map.starts[start + 1], map.starts[start] + WIDEST_FAN)):
+        other = map.corners + 3 * map.fans[place]
+        if end in (other[0], other[1], other[2]) and apex not in (other[0], other[1], other[2]):
+            return False
+    return True
+
+
+cdef void measure(Topology* map, int* groups, const float* vertices) noexcept nogil:
+    """Put a box round each group. A leader comes before the rest of its group."""
+    cdef int point
+    for point in range(map.points):
+        if groups[point] == point:
+            empty(&map.boxes[point])
+        if groups[point] >= 0:
+            grow(&map.boxes[leader(groups, point)], vertices + 3 * point)
+
+
+cdef inline float diagonal(const Node* box) noexcept nogil:
+    return length(minus(widen(box.high), widen(box.low)))
+
+
+cdef void find_solids(Topology* map, Mesh* mesh, const float* vertices) noexcept nogil:
+    cdef int point, index, shell
+    cdef double size, girth, widest = 0
+    cdef float* widths = <float*>map.starts  # of each rim. The fans are done with
+    measure(map, map.rims, vertices)
+    for point in range(map.points):
+        widths[point] = diagonal(&map.boxes[point]) if map.rims[point] == point else 0
+        if widths[point] > widest:
+            widest, mesh.has_rims = widths[point], True
+            mesh.mouth = times(plus(widen(map.boxes[point].low), widen(map.boxes[point].high)), 0.5)
+    measure(map, map.shells, vertices)
+    for index in range(map.triangles):
+        shell = leader(map.shells, map.corners[3 * index])
+        map.areas[shell] += length(front_of(&mesh.triangles[index])) / 2
+    for point in range(map.points):
+        if widths[point] > 0:
+            shell = leader(map.shells, point)
+            size = diagonal(&map.boxes[shell])
+            girth = map.areas[shell] / (M_PI * size)  # the diameter of a tube as long and as large
+            map.sheets[shell] |= widths[point] > min(HOLE_TO_SIZE * size, HOLE_TO_GIRTH * girth)
+    for index in range(map.triangles):
+        mesh.finishes[index].solid = not map.sheets[leader(map.shells, map.corners[3 * index])]

@@ -1,0 +1,9 @@
+from numpy.typing import ArrayLike
+
+from sensepipe.geometry import Floats
+
+class Tree:
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None: ...
+    @property
+    def address(self) -> int: ...
+    def cast(self, starts: Floats, ways: Floats) -> Floats: ...

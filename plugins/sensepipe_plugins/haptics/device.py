@@ -1,0 +1,42 @@
+"""What is known of a stylus: by the loop that drives it, and by the nodes that use it."""
+
+import math
+from dataclasses import dataclass
+
+from sensepipe import DeviceError, Message, Pose, Vec3
+from sensepipe.geometry import Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device:
+    """An open stylus. Raises DeviceError for limits that no force could safely be held to."""
+
+    table: int
+    """The address of its `sp_device`."""
+    peak: float
+    continuous: float
+    """The force that its motors can keep up for ever."""
+    stiffness: float
+    """The most that it renders stably, in N/m; and likewise `damping`, in N s/m."""
+    damping: float
+    bounds: Floats
+    """The low and the high corner of its usable workspace, in its own frame."""
+    delay: float = 0.0015
+    """From a movement to the force that answers it: a tick, and half of one for holding."""
+    can_freeze: bool = True
+    """Whether a position that never changes is a fault."""
+
+    def __post_init__(self) -> None:
+        for name in ("peak", "continuous", "stiffness", "damping"):
+            if not 0 < (limit := getattr(self, name)) < math.inf:
+                raise DeviceError(f"the device gives {limit:g} as its {name} limit.")
+
+
+class Workspace(Message):
+    """Where a stylus can reach, and how hard it can push."""
+
+    pose: Pose
+    """The middle, turned as the device is."""
+    size: Vec3
+    peak: float
+    """In newtons."""

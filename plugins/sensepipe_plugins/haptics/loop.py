@@ -1,0 +1,132 @@
+"""The node that every stylus is."""
+
+from pathlib import Path
+from typing import Annotated
+
+from sensepipe import (
+    Disconnected,
+    HapticLoop,
+    Many,
+    Out,
+    Placed,
+    Scene,
+    Stylus,
+    between,
+    external,
+    optional,
+)
+from sensepipe.geometry import Floats
+from sensepipe_plugins.haptics._servo import Cause, Servo
+from sensepipe_plugins.haptics.device import Device, Workspace
+from sensepipe_plugins.haptics.effects import Damping, Forces, Stiffness
+from sensepipe_plugins.haptics.orders import OrderBook
+from sensepipe_plugins.haptics.solids import Material, Workshop
+
+SILENCE = 1.0
+"""Seconds with no tick, after which a device's own thread is taken to have died."""
+_NOTICES = {
+    Cause.HEAT: "the force is eased toward {0.continuous:g} N, which the motors can keep up.",
+    Cause.STIFFNESS: "held to {0.stiffness:g} N/m and {0.damping:g} N s/m, to stay stable.",
+    Cause.FROZEN: "the position has frozen, so there is no force until it moves.",
+    Cause.NOT_A_NUMBER: "a position or a force was not a number, so the force was cut.",
+    Cause.RUNAWAY: "the stylus moved too fast, so the force was cut.",
+    Cause.STALLED: "its Python side stalled, so the force was cut.",
+}
+
+
+class StylusLoop(HapticLoop, Placed):
+    """Lets a stylus feel scenes and effects. A subclass opens the device."""
+
+    scene: Many[Scene] = optional()
+    """One source, or a list."""
+    forces: Many[Forces] = optional()
+    state: Out[Stylus] = external()
+    """One for each tick."""
+    workspace: Out[Workspace] = external()
+
+    stiffness: Stiffness = 400.0
+    """In N/m. This and the next two are for models that give none of their own."""
+    friction: Annotated[float, between(0, 10)] = 0.0
+    """Coulomb's coefficient."""
+    damping: Damping = 0.0
+    """Into a surface, in N s/m. It is never less than stability needs."""
+    radius: Annotated[float, between(0, 0.05, "metres")] = 0.0
+    """Of the tip. 0 is a point."""
+    shading: bool = True
+    """Whether facets that meet at under 40 degrees feel like one smooth surface."""
+    libraries: tuple[Path, ...] = ()
+    """Shared libraries with effects of your own."""
+
+    def open_device(self) -> Device:
+        raise NotImplementedError
+
+    def tend_device(self, newest: Stylus | None) -> None:
+        """Called in each step. Raise Disconnected here if the device has gone."""
+
+    def close_device(self) -> None:
+        """The ticks have ended."""
+
+    def start(self) -> None:
+        self._orders = OrderBook(self.forces, self.libraries)
+        self._device = device = self.open_device()
+        self._servo = Servo(device, self.placement, self.radius, self.shading, self.stop_flag)
+        self._workshop = Workshop(self.scene, Material(self.stiffness, self.friction, self.damping))
+        self._ticked_at: float | None = None
+        self._untold = dict(_NOTICES)
+        low, high = device.bounds
+        middle = self.placement.replace(position=self.placement.to_room((low + high) / 2))
+        self.workspace.send(Workspace(pose=middle, size=high - low, peak=device.peak))
+
+    def warm_up(self) -> None:
+        self._supply(wait=True)
+
+    def step(self) -> None:
+        servo, now = self._servo, self.now
+        servo.feed(now)
+        self._supply(wait=self.run.virtual)
+        if self.run.virtual:
+            servo.tick(now)
+        elif self._ticked_at is None:
+            servo.start(self.now)
+        ticks = servo.drain()
+        self.tend_device(self._publish(ticks))
+        if len(ticks) or self._ticked_at is None:
+            self._ticked_at = now
+        elif now - self._ticked_at > SILENCE:
+            raise Disconnected("its servo loop has stopped")
+
+    def stop(self) -> None:
+        self._servo.stop()
+        self._workshop.close()
+        self.close_device()
+
+    def _supply(self, wait: bool) -> None:
+        if (solids := self._workshop.news(wait)) is not None:
+            self._servo.set_solids(solids)
+        if (orders := self._orders.news(self.now)) is not None:
+            self._servo.set_effects(orders)
+
+    def _publish(self, ticks: Floats) -> Stylus | None:
+        state, realtime = None, self._servo.realtime
+        for tick in ticks:
+            buttons, touching, causes, cost, late, missed = tick[14:].tolist()
+            self.count_tick(cost, late, int(missed), realtime)
+            if causes:
+                self._tell_of(int(causes))
+            if tick[4:8].any():  # or else the device has never been read
+                state = Stylus(
+                    time=float(tick[0]),
+                    position=tick[1:4],
+                    orientation=tick[4:8],
+                    proxy=tick[8:11],
+                    force=tick[11:14],
+                    buttons=int(buttons),
+                    touching=bool(touching),
+                    limited=bool(causes),
+                )
+                self.state.send(state)
+        return state
+
+    def _tell_of(self, causes: int) -> None:
+        for cause in [cause for cause in self._untold if cause & causes]:
+            self.say(self._untold.pop(cause).format(self._device))

@@ -1,0 +1,15 @@
+"""`haptics.effects`."""
+
+from sensepipe import Out, Source
+from sensepipe_plugins.haptics.effects import AnyEffect, Forces
+
+
+class SteadyEffects(Source):
+    """Springs, pushes, viscosity and vibration that do not change."""
+
+    forces: Out[Forces]
+    effects: dict[str, AnyEffect] = {}
+    """By any name. Its keys tell which kind each is."""
+
+    def start(self) -> None:
+        self.forces.send(Forces(effects=self.effects))

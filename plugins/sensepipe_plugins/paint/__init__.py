@@ -1,0 +1,8 @@
+"""Painting a mesh's vertices with a stylus."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {"paint.studio": "sensepipe_plugins.paint.studio:Studio"}

@@ -1,0 +1,8 @@
+"""PHANToM and Touch styluses, through OpenHaptics."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {"phantom.stylus": "sensepipe_plugins.phantom.stylus:Phantom"}

@@ -1,0 +1,16 @@
+from collections.abc import Mapping
+
+FUNCTIONS: tuple[str, ...]
+
+class Link:
+    def __init__(
+        self, functions: Mapping[str, int], handle: int, calibration_style: int
+    ) -> None: ...
+    @property
+    def table(self) -> int: ...
+    @property
+    def uncalibrated(self) -> bool: ...
+    @property
+    def resting(self) -> int: ...
+    @property
+    def lost(self) -> int: ...

@@ -1,0 +1,103 @@
+"""OpenHaptics' `libHD.so`, for opening and closing a device. Its units are mm and newtons."""
+
+import ctypes
+import locale
+from enum import IntEnum
+
+import numpy as np
+
+from sensepipe import DeviceError, NoDevice
+from sensepipe.geometry import Floats
+from sensepipe_plugins.phantom._openhaptics import FUNCTIONS, Link
+
+NAME = "libHD.so"
+WARM_MOTORS, IN_USE = 0x200, 0x301
+ERRORS = {
+    WARM_MOTORS: "its motors are warm",
+    0x201: "it was asked for too much force",
+    0x202: "its force changed too fast",
+    0x203: "it moved too fast",
+    0x204: "it could not give a force",
+    0x300: "it has a fault",
+    IN_USE: "another program is using it",
+    0x302: "the link to it has failed",
+    0x303: "its link is not set up",
+    0x304: "its servo timer has failed",
+}
+_NO_HANDLE = 0xFFFFFFFF
+_FORCE_OUTPUT, _FORCE_CLAMPING, _CALIBRATION_STYLE = 0x4000, 0x4001, 0x2555
+
+
+class Rating(IntEnum):
+    USABLE_WORKSPACE = 0x2551
+    STIFFNESS = 0x2602
+    PEAK_FORCE = 0x2603
+    CONTINUOUS_FORCE = 0x2604
+    DAMPING = 0x2609
+
+
+class Calibration(IntEnum):
+    """From the least trouble for the user to the most."""
+
+    AUTO = 2
+    INKWELL = 4
+    ENCODER_RESET = 1
+
+
+class _Error(ctypes.Structure):
+    _fields_ = [("code", ctypes.c_uint), ("internal", ctypes.c_int), ("device", ctypes.c_uint)]
+
+
+def describe(code: int) -> str:
+    return ERRORS.get(code, f"OpenHaptics gave error {code:#06x}")
+
+
+class OpenDevice:
+    """The device of that name in the vendor's setup program, or else the default one."""
+
+    def __init__(self, name: str | None) -> None:
+        absent = NoDevice if name is None else DeviceError
+        try:
+            self._hd = hd = ctypes.CDLL(NAME)
+        except OSError as error:
+            raise absent(f"OpenHaptics cannot be loaded ({error}).") from None
+        locale.setlocale(locale.LC_NUMERIC, "C")  # it misreads its files under a decimal comma
+        hd.hdGetError.restype, hd.hdInitDevice.restype = _Error, ctypes.c_uint
+        self._error()  # an earlier connection's
+        self._handle = hd.hdInitDevice(name.encode() if name else None)
+        code = self._error()
+        if self._handle != _NO_HANDLE and code:
+            self.close()
+        if code == IN_USE:
+            raise DeviceError(f"the PHANToM cannot be opened: {describe(code)}.")
+        if code or self._handle == _NO_HANDLE:
+            raise absent(f"no PHANToM can be opened: {describe(code)}. Is it on, and set up?")
+        styles = ctypes.c_int()
+        hd.hdGetIntegerv(_CALIBRATION_STYLE, ctypes.byref(styles))
+        self.calibration = next((s for s in Calibration if s & styles.value), Calibration.AUTO)
+
+    def rating(self, which: Rating) -> Floats:
+        numbers = (ctypes.c_double * 6)()
+        self._hd.hdGetDoublev(which.value, numbers)
+        return np.array(numbers)
+
+    def link(self) -> Link:
+        """Allow forces, and give what the servo thread needs."""
+        self._hd.hdEnable(_FORCE_CLAMPING)
+        self._hd.hdEnable(_FORCE_OUTPUT)
+        if code := self._error():
+            raise DeviceError(f"the PHANToM cannot be set up: {describe(code)}.")
+        functions = {n: ctypes.cast(self._hd[n], ctypes.c_void_p).value or 0 for n in FUNCTIONS}
+        return Link(functions, self._handle, self.calibration)
+
+    def close(self) -> None:
+        self._hd.hdDisableDevice(ctypes.c_uint(self._handle))
+
+    def _error(self) -> int:
+        """Empty the library's stack of errors. Returns the earliest, or 0."""
+        earliest = 0
+        for _ in range(64):
+            if not (code := self._hd.hdGetError().code):
+                break
+            earliest = code
+        return earliest

@@ -1,0 +1,57 @@
+"""`phantom.stylus`."""
+
+from contextlib import ExitStack
+
+from sensepipe import Disconnected, Stylus
+from sensepipe_plugins.haptics import Device, StylusLoop
+from sensepipe_plugins.phantom.library import Calibration, OpenDevice, Rating, describe
+
+MILLIMETRES = 1000
+_TO_CALIBRATE = {
+    Calibration.AUTO: "move the stylus about",
+    Calibration.INKWELL: "put the stylus in its inkwell",
+    Calibration.ENCODER_RESET: "hold the arm in its reset position, and press the button",
+}
+
+
+class Phantom(StylusLoop):
+    """A PHANToM or Touch stylus, through OpenHaptics. Its limits are read from the device."""
+
+    name: str | None = None
+    """The device's, in the vendor's setup program. Without it, the default device."""
+
+    def is_live(self) -> bool:
+        return True
+
+    def open_device(self) -> Device:
+        with ExitStack() as on_failure:
+            self._phantom = phantom = OpenDevice(self.name)
+            on_failure.callback(phantom.close)
+            ratings = {which: phantom.rating(which) for which in Rating}
+            self._link = phantom.link()
+            device = Device(
+                table=self._link.table,
+                peak=ratings[Rating.PEAK_FORCE][0],
+                continuous=ratings[Rating.CONTINUOUS_FORCE][0],
+                stiffness=ratings[Rating.STIFFNESS][0] * MILLIMETRES,
+                damping=ratings[Rating.DAMPING][0] * MILLIMETRES,
+                bounds=ratings[Rating.USABLE_WORKSPACE].reshape(2, 3) / MILLIMETRES,
+            )
+            on_failure.pop_all()
+        self._trouble = ""
+        return device
+
+    def tend_device(self, newest: Stylus | None) -> None:
+        link, trouble = self._link, ""
+        if link.lost:
+            raise Disconnected(describe(link.lost))
+        if link.resting:
+            trouble = f"no force for a while, as {describe(link.resting)}."
+        elif link.uncalibrated:
+            trouble = f"no force until it is calibrated: {_TO_CALIBRATE[self._phantom.calibration]}."
+        if trouble != self._trouble:
+            self.say(trouble or "the force is back.")
+            self._trouble = trouble
+
+    def close_device(self) -> None:
+        self._phantom.close()

@@ -1,0 +1,81 @@
+"""`sim.stylus`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from sensepipe import BadFile, In, Key, Pointer, Problem, Queue, Stylus, optional
+from sensepipe_plugins.haptics import Device, StylusLoop
+from sensepipe_plugins.sim._hand import Hand
+from sensepipe_plugins.sim.mouse import MouseHand
+from sensepipe_plugins.sim.path import read_path
+
+
+class Build(NamedTuple):
+    workspace: tuple[float, float, float]
+    peak: float
+    continuous: float
+    stiffness: float
+    mass: float
+    friction: float
+    encoder_step: float
+    damping: float = 3.0
+    weight: float = 0.23
+
+
+BUILDS = {
+    "omni": Build((0.16, 0.12, 0.07), 3.3, 0.88, 700, 0.045, 0.1, 55e-6),
+    "premium": Build((0.381, 0.267, 0.191), 8.5, 1.4, 800, 0.075, 0.04, 30e-6),
+}
+
+
+class SimulatedStylus(StylusLoop):
+    """A simulated PHANToM in a simulated hand, which follows the mouse or a path.
+
+    The mouse moves it across and up, and the wheel in and out. The left button is its button, and
+    holding the right reaches in until it touches. The arrows, Q and E turn it, and T twists it.
+    """
+
+    pointer: In[Pointer] = optional()
+    keys: Queue[Key] = optional()
+    path: Path | None = None
+    """A CSV file of `time,x,y,z`, to follow in place of the mouse. The node finishes at its end."""
+    hand: Literal["soft", "rigid"] = "soft"
+    """A soft hand gives way to forces, as a real one does. A rigid one follows exactly."""
+    model: Literal["omni", "premium"] = "omni"
+
+    def check_settings(self) -> Iterator[Problem]:
+        yield from super().check_settings()
+        try:
+            if self.path:
+                read_path(self.path)
+        except BadFile as error:
+            yield Problem("path", str(error))
+
+    def is_finite(self) -> bool:
+        return self.path is not None
+
+    def open_device(self) -> Device:
+        build, rigid = BUILDS[self.model], self.hand == "rigid"
+        self._path = read_path(self.path) if self.path else None
+        self._hand = Hand(build, rigid, self._path)
+        self._mouse = MouseHand(np.array(build.workspace), self.placement)
+        return Device(
+            table=self._hand.table,
+            peak=build.peak,
+            continuous=build.continuous,
+            stiffness=build.stiffness,
+            damping=build.damping,
+            bounds=np.outer([-0.5, 0.5], build.workspace),
+            delay=0 if rigid else Device.delay,
+            can_freeze=False,
+        )
+
+    def tend_device(self, newest: Stylus | None) -> None:
+        keys = list(self.keys)
+        if newest and self._path is None:
+            self._hand.aim(*self._mouse.aim(self.pointer.latest(), keys, newest))
+        elif newest and self._path is not None and newest.time >= self._path[-1, 0]:
+            self.finish()

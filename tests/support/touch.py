@@ -1,0 +1,78 @@
+"""Moves the simulated stylus along paths, and gives what it felt as arrays."""
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import trimesh
+
+from sensepipe import Mesh, Model, Scene, vec
+from sensepipe.testing import Rig
+
+OMNI_PEAK = 3.3
+FLOOR = Model(mesh="box", size=(0.3, 0.05, 0.3), position=vec(0, -0.025, 0))
+"""Its top is at y = 0."""
+
+
+def write_path(file, rows, columns="time,x,y,z"):
+    np.savetxt(file, rows, "%.17g", ",", header=columns, comments="")
+    return file
+
+
+def at_speed(points, speed, start=0.0):
+    """Rows of a path through the points."""
+    points = np.asarray(points, float)
+    lengths = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1)
+    return np.column_stack([start + np.cumsum(lengths) / speed, points])
+
+
+@contextmanager
+def stylus_on(rows, objects=None, columns="time,x,y,z", hand="rigid", **settings):
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_path(Path(folder, "path.csv"), rows, columns)
+        with Rig("sim.stylus", path=path, hand=hand, **settings) as rig:
+            rig.send("scene", Scene(objects=objects or {}))
+            yield rig
+
+
+def felt(states):
+    """Each field of the states as an array. Every test so also checks the peak force."""
+    fields = ("time", "position", "orientation", "proxy", "force", "buttons", "touching", "limited")
+    result = SimpleNamespace(**{k: np.array([getattr(s, k) for s in states]) for k in fields})
+    result.newtons = np.linalg.norm(result.force, axis=1)
+    result.steps = np.linalg.norm(np.diff(result.force, axis=0, prepend=[(0, 0, 0)]), axis=1)
+    assert result.newtons.max() <= OMNI_PEAK
+    return result
+
+
+def run_out(rig, each_frame=None, rate=30):
+    """To the path's end. `each_frame(time)` is called `rate` times a second."""
+    states = []
+    while not rig.finished:
+        if each_frame:
+            each_frame(rig.now)
+        rig.run(1 / rate)
+        states += rig.sent("state")
+    return felt(states)
+
+
+def feel(rows, objects=None, **settings):
+    with stylus_on(rows, objects, **settings) as rig:
+        return run_out(rig)
+
+
+def as_model(vertices, triangles, **fields):
+    mesh = Mesh(vertices=np.float32(vertices), triangles=np.uint32(triangles))
+    return Model(mesh=mesh, **fields)
+
+
+def bumpy_ball(subdivisions):
+    """Its radius is 0.05 + 0.002 sin 12x sin 12y sin 12z. Six subdivisions give 81,920 triangles."""
+    ball = trimesh.creation.icosphere(subdivisions)
+    return ball.vertices * bumpy_radius(ball.vertices)[:, None], np.array(ball.faces)
+
+
+def bumpy_radius(directions):
+    return 0.05 + 0.002 * np.sin(12 * directions).prod(axis=1)
