@@ -6,7 +6,7 @@ cdef enum:
 
 cdef void adopt(Proxy* proxy, Body* bodies, int count) noexcept nogil:
     """Put the proxy among new bodies. The old ones are not read after this."""
-    cdef const Body* old
+    cdef Body* old
     cdef Body* body
     cdef Body* olds = proxy.bodies
     cdef int index, old_count = proxy.body_count
@@ -35,7 +35,7 @@ cdef void adopt(Proxy* proxy, Body* bodies, int count) noexcept nogil:
         judge(proxy, body, old and old.around)
 
 
-cdef inline const Body* find(const Body* bodies, int count, long id, int guess) noexcept nogil:
+cdef inline Body* find(Body* bodies, int count, long id, int guess) noexcept nogil:
     cdef int offset
     for offset in range(count):
         if bodies[(guess + offset) % count].id == id:
@@ -51,7 +51,7 @@ cdef inline bint is_among(long id, const long* ids, int count) noexcept nogil:
     return False
 
 
-cdef inline bint is_unchanged(const Body* body, const Body* old) noexcept nogil:
+cdef inline bint is_unchanged(const Body* body, Body* old) noexcept nogil:
     cdef Quat now = body.orientation, then = old.orientation
     return (
         body.mesh == old.mesh and same(body.position, old.position)
@@ -60,7 +60,7 @@ cdef inline bint is_unchanged(const Body* body, const Body* old) noexcept nogil:
 
 
 cdef bint carry(
-    Proxy* proxy, Body* body, const Body* old, Vec before, bint touched
+    Proxy* proxy, Body* body, Body* old, Vec before, bint touched
 ) noexcept nogil:
     """Let a body that has moved or changed its shape push the proxy. False if it has leapt.
 
@@ -75,13 +75,13 @@ cdef bint carry(
     if body.mesh != old.mesh:
         rise = times(unit(away_from_mesh(old.mesh, start, radius + FARTHEST_SWELL)), FARTHEST_SWELL)
         hit.share = 1
-        if sweep(old.mesh, start, rise, radius, zero(), &hit):
+        if sweep(old.mesh, &old.patch, start, rise, radius, zero(), &hit):
             hit.share /= 2
         start = along(start, rise, hit.share)
     hit.share = 0  # friction takes a proxy along with what it touches
     if body.mesh != old.mesh or not touched:
         hit.share = 1
-        if not sweep(body.mesh, start, minus(here, start), radius, zero(), &hit):
+        if not sweep(body.mesh, &body.patch, start, minus(here, start), radius, zero(), &hit):
             return True
     slide(proxy, to_room(body, along(start, minus(here, start), hit.share)), False)
     proxy.contact_count = 0

@@ -15,6 +15,7 @@ cdef enum:
     DOUBT_AFTER = 32  # ticks, when being inside or outside is judged again
     LEAVING = 32  # ticks after passing through a surface, in each of which it is judged
 
+cdef double SETTLED = 10  # skins, about an encoder's step. So little may wait for the next tick
 cdef double ROUNDING = 1e-15
 cdef double FARTHEST_CARRY = 0.05  # what leaps farther has not moved, but appeared elsewhere
 cdef double FARTHEST_SWELL = 0.015  # the same, for a surface that changes its shape
@@ -31,6 +32,7 @@ cdef struct Body:
     Quat orientation
     Material material
     # The tick's own.
+    Patch patch
     bint around  # the proxy, which so passes through it
     bint began_around
     long judged_at, crossed_at
@@ -90,6 +92,7 @@ cdef bint advance(Proxy* proxy, Vec target, Contact* contact) noexcept nogil:
         body = &proxy.bodies[index]
         if not body.around and sweep(
             body.mesh,
+            &body.patch,
             to_body(body, proxy.position),
             unturned(body.orientation, way),
             clearance(proxy, body),
@@ -214,31 +217,31 @@ cdef Vec slide(Proxy* proxy, Vec tip, bint friction) noexcept nogil:
     """Bring the ball as near to the tip as it goes. Returns the spring's part along the normals."""
     cdef Contact contact
     cdef Vec allowed, way
-    cdef double grip, span
-    cdef bint moved = False
+    cdef double grip, span, stride = 0, close_enough = 0
     cdef int round
     refresh_contacts(proxy)
     for round in range(MOST_ROUNDS + 1):
         allowed = nearest_allowed(proxy, tip)
-        if same(allowed, tip):
-            if round == MOST_ROUNDS:
-                break
-            if same(proxy.position, tip) or advance(proxy, tip, &contact):
-                proxy.contact_count = 0
-                break
-        else:
-            # Coulomb's law: the ball stays while the tip is within a cone below it.
-            grip = material_felt(proxy).friction * length(minus(allowed, tip)) if friction else 0
-            way = minus(allowed, proxy.position)
-            span = length(way)
-            if span <= grip + moved * proxy.contacts[0].body.mesh.skin:
-                break
-            if round == MOST_ROUNDS:
-                break
+        way = minus(allowed, proxy.position)
+        span = length(way)
+        # Coulomb's law: the ball stays while the tip is within a cone below it.
+        grip = material_felt(proxy).friction * length(minus(allowed, tip)) if friction else 0
+        if round == MOST_ROUNDS or (span <= grip + close_enough and not same(allowed, tip)):
+            break
+        if not same(allowed, tip):
+            stride = span - grip
+            close_enough = min(stride / 2, SETTLED * proxy.contacts[0].body.mesh.skin)
             if advance(proxy, along(allowed, way, -grip / span), &contact):
                 refresh_contacts(proxy)
-                moved = True
                 continue
+        elif 0 < stride < span:  # it has slid off an edge, and the next face is probably near
+            span, stride = stride / span, 0
+            if advance(proxy, along(proxy.position, way, span), &contact):
+                proxy.contact_count = 0
+                continue
+        elif span == 0 or advance(proxy, tip, &contact):
+            proxy.contact_count = 0
+            break
         add_contact(proxy, contact)
     return minus(allowed, tip)
 

@@ -4,6 +4,7 @@
 # collision, closes in on it without ever stepping past, and face, edge and corner need no cases
 # of their own. A ball that already overlaps a triangle may not go deeper, but is not pushed out.
 
+cdef double PATCH_STRIDES = 16  # how many sweeps like this one a new patch has room for
 cdef double SLACK = 1e-5  # a graze of this share of the radius is no collision
 
 
@@ -90,7 +91,7 @@ cdef inline bint is_behind(const Triangle* triangle, Plane plane) noexcept nogil
 
 
 cdef bint sweep(
-    const Mesh* mesh, Vec start, Vec way, double radius, Vec up, Hit* hit
+    const Mesh* mesh, Patch* patch, Vec start, Vec way, double radius, Vec up, Hit* hit
 ) noexcept nogil:
     """Whether the ball meets the mesh within `hit.share` of its way. If so, updates `hit`.
 
@@ -102,7 +103,11 @@ cdef bint sweep(
     cdef bint found = False
     cdef int index
     cdef Walk walk
+    if not length(minus(start, patch.centre)) + span + radius < patch.reach:
+        lay_patch(patch, mesh, start, radius + PATCH_STRIDES * span)
     set_out(&walk, mesh, start, way, radius)
+    for index in range(patch.count):
+        visit(&walk, patch.roots[index])
     cdef const Node* leaf = next_leaf(&walk, hit.share)
     while leaf:
         # The walk takes the ball for a cube, whose corners reach many more leaves.

@@ -3,8 +3,12 @@
 from libc.math cimport INFINITY, copysign
 from libc.stdint cimport int16_t
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch" (const void*)
+
 cdef enum:
     DEEPEST = 64  # of a tree
+    MOST_ROOTS = 8
 
 
 cdef struct Node:
@@ -32,15 +36,24 @@ cdef struct Mesh:
     double skin  # the nearest that a point may come. Narrower cracks than twice this are closed
 
 
+cdef struct Patch:
+    # Branches that hold all of a mesh within `reach` of `centre`. A walk that stays so near can
+    # start from them, which is what makes a fine mesh cost little more than a coarse one.
+    Vec centre
+    double reach
+    int count
+    int roots[MOST_ROOTS]
+
+
 cdef struct Walk:
     # Visits the leaves that a ball may meet on its way along a line, nearest first.
-    Node* nodes
+    const Mesh* mesh
     Vec start
     Vec pace  # the inverse of the line's length along each axis
     double radius
     int waiting
-    int stack[DEEPEST + 1]
-    double entries[DEEPEST + 1]
+    int stack[DEEPEST + MOST_ROOTS]
+    double entries[DEEPEST + MOST_ROOTS]
 
 
 cdef inline double inverse(double value) noexcept nogil:
@@ -62,30 +75,58 @@ cdef inline double entry(const Walk* walk, const Node* box) noexcept nogil:
 cdef inline void set_out(
     Walk* walk, const Mesh* mesh, Vec start, Vec way, double radius
 ) noexcept nogil:
-    walk.nodes, walk.start, walk.radius = mesh.nodes, start, radius
+    walk.mesh, walk.start, walk.radius, walk.waiting = mesh, start, radius, 0
     walk.pace = Vec(inverse(way.x), inverse(way.y), inverse(way.z))
-    walk.stack[0], walk.entries[0], walk.waiting = 0, entry(walk, mesh.nodes), 1
+
+
+cdef inline void visit(Walk* walk, int root) noexcept nogil:
+    walk.stack[walk.waiting] = root
+    walk.entries[walk.waiting] = entry(walk, &walk.mesh.nodes[root])
+    walk.waiting += walk.entries[walk.waiting] <= 1
 
 
 cdef inline const Node* next_leaf(Walk* walk, double until) noexcept nogil:
     """The next leaf that is reached within `until`, a share of the line. NULL when none is."""
+    cdef const Node* nodes = walk.mesh.nodes
     cdef const Node* node
     cdef double near, other
     cdef int nearer
     while walk.waiting:
         walk.waiting -= 1
-        node, near = &walk.nodes[walk.stack[walk.waiting]], walk.entries[walk.waiting]
+        node, near = &nodes[walk.stack[walk.waiting]], walk.entries[walk.waiting]
         while near <= until:
             if node.count:
                 return node
-            near = entry(walk, &walk.nodes[node.first])
-            other = entry(walk, &walk.nodes[node.first + 1])
+            near, other = entry(walk, &nodes[node.first]), entry(walk, &nodes[node.first + 1])
             nearer = other < near
             walk.stack[walk.waiting] = node.first + 1 - nearer
             walk.entries[walk.waiting] = max(near, other)
             walk.waiting += max(near, other) <= until
-            node, near = &walk.nodes[node.first + nearer], min(near, other)
+            node, near = &nodes[node.first + nearer], min(near, other)
     return NULL
+
+
+cdef void lay_patch(Patch* patch, const Mesh* mesh, Vec centre, double reach) noexcept nogil:
+    """Open the branches that are within reach, in turn, for as long as there is room."""
+    cdef const Node* node
+    cdef int near[2]
+    cdef int child, found, index = 0, unopened = 0
+    patch.centre, patch.reach, patch.count, patch.roots[0] = centre, reach, 1, 0
+    while unopened < patch.count:
+        index %= patch.count
+        node, found = &mesh.nodes[patch.roots[index]], 0
+        for child in range(node.first, node.first + 2 * (not node.count)):
+            near[found] = child
+            found += box_distance_squared(&mesh.nodes[child], centre) <= reach * reach
+        if node.count or patch.count + found > MOST_ROOTS + 1:
+            index, unopened = index + 1, unopened + 1
+            continue
+        patch.count -= 1
+        patch.roots[index] = patch.roots[patch.count]
+        for child in range(found):
+            patch.roots[patch.count] = near[child]
+            patch.count += 1
+        index, unopened = index + 1, 0
 
 
 cdef inline double box_distance_squared(const Node* box, Vec point) noexcept nogil:
@@ -123,6 +164,7 @@ cdef inline int cast(const Mesh* mesh, Vec start, Vec way, double* share) noexce
     cdef double here
     share[0] = 1
     set_out(&walk, mesh, start, way, mesh.skin)
+    visit(&walk, 0)
     cdef const Node* leaf = next_leaf(&walk, 1)
     while leaf:
         for index in range(leaf.first, leaf.first + leaf.count):
