@@ -93,7 +93,9 @@ def measure(subdivisions: int, folder: Path) -> list[list[str]]:
         stuck, farthest, nearest = map(float, printed.split())
         assert nearest > 0, "the proxy fell through"
         figures = [*np.median(rounds, axis=0), 100 * stuck, 1000 * farthest, median(builds)]
-        rows.append([f"{len(triangles):,}", f"{radius * 1000:g} mm", *(f"{x:.2f}" for x in figures)])
+        rows.append(
+            [f"{len(triangles):,}", f"{radius * 1000:g} mm", *(f"{x:.2f}" for x in figures)]
+        )
     return rows
 
 

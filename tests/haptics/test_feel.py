@@ -107,10 +107,15 @@ def test_a_push_may_turn_with_the_stylus():
 
 def test_viscosity_and_vibration():
     rows = [(0, 0, 0, 0), (1, 0.1, 0, 0)]
-    effects = {"honey": Viscosity(damping=2), "hum": Vibration(amplitude=vec(0, 0.2, 0), frequency=80)}
+    effects = {
+        "honey": Viscosity(damping=2),
+        "hum": Vibration(amplitude=vec(0, 0.2, 0), frequency=80),
+    }
     touch = feel_effects(rows, effects)
     assert touch.force[400:, 0] == pytest.approx(-0.2)
-    assert touch.force[400:, 1] == pytest.approx(0.2 * np.sin(160 * np.pi * touch.time[400:]), abs=1e-9)
+    assert touch.force[400:, 1] == pytest.approx(
+        0.2 * np.sin(160 * np.pi * touch.time[400:]), abs=1e-9
+    )
 
 
 def test_an_effect_fades_in_changes_and_fades_out():

@@ -84,7 +84,9 @@ def test_it_never_crosses_a_crease_or_corner_and_comes_free(seed, speed, tip, si
 
 
 @settings(max_examples=40)
-@given(seeds, st.sampled_from([2, 3, 5]), st.sampled_from([10, 45, 70]), st.sampled_from([0, 0.002]))
+@given(
+    seeds, st.sampled_from([2, 3, 5]), st.sampled_from([10, 45, 70]), st.sampled_from([0, 0.002])
+)
 def test_it_rests_at_the_nearest_point_of_a_corner(seed, sides, degrees, radius):
     from scipy.optimize import nnls
 
@@ -102,7 +104,9 @@ def test_it_rests_at_the_nearest_point_of_a_corner(seed, sides, degrees, radius)
 def wander_through(rng, speed, strokes=8):
     """In from outside, about within the ball, and out."""
     start, end = 0.07 * unit_vectors(rng, 2)
-    return at_speed([start, *unit_vectors(rng, strokes) * rng.uniform(0.03, 0.052, (strokes, 1)), end], speed)
+    return at_speed(
+        [start, *unit_vectors(rng, strokes) * rng.uniform(0.03, 0.052, (strokes, 1)), end], speed
+    )
 
 
 @settings(max_examples=30)

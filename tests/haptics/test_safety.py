@@ -123,7 +123,9 @@ def test_resting_on_a_wall_does_not_buzz(model, stiffness, grip, friction):
     assert np.ptp(touch.position[1500:], axis=0).max() < 1e-4
 
 
-@pytest.mark.parametrize("effect", [Spring(anchor=vec(0, 0, 0), stiffness=1e5), Viscosity(damping=500)])
+@pytest.mark.parametrize(
+    "effect", [Spring(anchor=vec(0, 0, 0), stiffness=1e5), Viscosity(damping=500)]
+)
 def test_too_strong_an_effect_does_not_buzz(effect):
     rows = [(0, 0, 0, 0, 1), (0.5, 0.003, 0, 0, 1), (0.51, 0.003, 0, 0, 0.1), (3, 0.003, 0, 0, 0.1)]
     with stylus_on(rows, columns=GRIP, hand="soft") as rig:

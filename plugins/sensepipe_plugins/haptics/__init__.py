@@ -28,4 +28,7 @@ INCLUDE = Path(__file__).parent
 
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
-    return {"haptics.effects": "sensepipe_plugins.haptics.steady:SteadyEffects"}
+    return {
+        "haptics.effects": "sensepipe_plugins.haptics.steady:SteadyEffects",
+        "haptics.pen": "sensepipe_plugins.haptics.pen:Pen",
+    }

@@ -25,6 +25,8 @@ class Device:
     """From a movement to the force that answers it: a tick, and half of one for holding."""
     can_freeze: bool = True
     """Whether a position that never changes is a fault."""
+    hint: str = ""
+    """How to work it, if that is not plain."""
 
     def __post_init__(self) -> None:
         for name in ("peak", "continuous", "stiffness", "damping"):
@@ -40,3 +42,5 @@ class Workspace(Message):
     size: Vec3
     peak: float
     """In newtons."""
+    hint: str = ""
+    """For the screen: how to work it, if that is not plain."""

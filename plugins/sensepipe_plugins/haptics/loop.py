@@ -75,7 +75,8 @@ class StylusLoop(HapticLoop, Placed):
         self._untold = dict(_NOTICES)
         low, high = device.bounds
         middle = self.placement.replace(position=self.placement.to_room((low + high) / 2))
-        self.workspace.send(Workspace(pose=middle, size=high - low, peak=device.peak))
+        reach = Workspace(pose=middle, size=high - low, peak=device.peak, hint=device.hint)
+        self.workspace.send(reach)
 
     def warm_up(self) -> None:
         self._supply(wait=True)

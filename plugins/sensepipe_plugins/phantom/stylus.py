@@ -48,7 +48,9 @@ class Phantom(StylusLoop):
         if link.resting:
             trouble = f"no force for a while, as {describe(link.resting)}."
         elif link.uncalibrated:
-            trouble = f"no force until it is calibrated: {_TO_CALIBRATE[self._phantom.calibration]}."
+            trouble = (
+                f"no force until it is calibrated: {_TO_CALIBRATE[self._phantom.calibration]}."
+            )
         if trouble != self._trouble:
             self.say(trouble or "the force is back.")
             self._trouble = trouble

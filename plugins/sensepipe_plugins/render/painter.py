@@ -1,5 +1,6 @@
 """Draws scenes. Every renderer that shows a `Scene` does so through this."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -39,26 +40,38 @@ class Painter:
         for shader in (self._plain, self._textured):
             set_uniforms(shader, room_to_clip=room_to_clip, eye=eye, **self._shadows.bind())
         for model in models:
-            self._draw_model(model, eye)
+            if model.opacity >= 1:
+                self._draw_model(model, eye)
         for marks in (marks for stage in self._stages for marks in stage.marks):
             marks.draw(room_to_clip)
+        if translucent := [model for model in models if model.opacity < 1]:
+            self._draw_translucent(translucent, eye)
         if texts := [text for stage in self._stages for text in stage.texts]:
             self._lettering.draw(texts, view)
         self._ctx.enable_only(moderngl.DEPTH_TEST)
 
-    def _draw_model(self, model: Placed, eye: Floats) -> None:
-        upload, matrix, normal_matrix, paint, _ = model
+    def _draw_translucent(self, models: list[Placed], eye: Floats) -> None:
+        target = self._ctx.fbo
+        target.depth_mask = False
+        for model in sorted(models, key=lambda model: -math.dist(model.matrix[:3, 3], eye)):
+            self._draw_model(model, eye, moderngl.BLEND)
+        target.depth_mask = True
+
+    def _draw_model(self, model: Placed, eye: Floats, blending: int = 0) -> None:
+        upload, matrix, normal_matrix, paint, coat, opacity, _ = model
         (low, high), local_eye = upload.bounds, (eye - matrix[:3, 3]) @ normal_matrix
         from_outside = (local_eye < low).any() or (local_eye > high).any()
-        for part in upload.parts:
+        for index, part in enumerate(upload.parts):
             shader = self._plain
-            if part.texture and not paint[3]:
+            if part.texture and not paint[3] and not coat:
                 shader = self._textured
                 part.texture.use(0)
-            set_uniforms(shader, model=matrix, normal_matrix=normal_matrix, paint=paint)
+            set_uniforms(
+                shader, model=matrix, normal_matrix=normal_matrix, paint=paint, opacity=opacity
+            )
             culling = moderngl.CULL_FACE if part.closed and from_outside else 0
-            self._ctx.enable_only(moderngl.DEPTH_TEST | culling)
-            part.draw(shader)
+            self._ctx.enable_only(moderngl.DEPTH_TEST | culling | blending)
+            part.draw(shader, coat.buffers[index] if coat else None)
 
     @cached_property
     def _lettering(self) -> "Lettering":

@@ -10,7 +10,7 @@ from sensepipe import Lines, Mesh, Model, Points, Scene, Text, rgb
 from sensepipe.geometry import Floats
 from sensepipe_plugins.render.marks import Marks
 from sensepipe_plugins.render.programs import program
-from sensepipe_plugins.render.uploads import Upload
+from sensepipe_plugins.render.uploads import Coat, Upload
 from sensepipe_plugins.scene import linear, load_surface, model_matrix
 
 
@@ -19,6 +19,8 @@ class Placed(NamedTuple):
     matrix: Floats
     normal_matrix: Floats
     paint: tuple[float, ...]
+    coat: Coat | None
+    opacity: float
     casts_shadow: bool
 
 
@@ -53,19 +55,36 @@ class Stage:
         """Returns whether the shadows have changed."""
         if scene is self.scene:
             return False
-        casters = [model for model in self.models if model.casts_shadow]
+        casters = self._casters()
         things = list(scene.objects.values()) if scene else []
-        earlier, self._made = self._made, []
+        meshes, self._made = self._made, []
+        coats = [model.coat for model in self.models if model.coat]
         for marks in self.marks:
             marks.release()
         self.scene = scene
         self.texts = [thing for thing in things if isinstance(thing, Text)]
         self.marks = [Marks(self._store.marks, t) for t in things if isinstance(t, Points | Lines)]
-        models = [thing for thing in things if isinstance(thing, Model) and _is_drawable(thing)]
-        self.models = [_place(model, self._upload(model.mesh, earlier)) for model in models]
-        for _, upload in earlier:
+        self.models = []
+        for model in things:
+            if isinstance(model, Model) and model.is_present():
+                upload = self._upload(model.mesh, meshes)
+                self.models.append(_place(model, upload, self._coat(model, upload, coats)))
+        for coat in coats:
+            coat.release()
+        for _, upload in meshes:
             upload.release()
-        return bool(casters) or any(model.casts_shadow for model in self.models)
+        return casters != self._casters()
+
+    def _casters(self) -> list[tuple[Upload, bytes]]:
+        return [(m.upload, m.matrix.tobytes()) for m in self.models if m.casts_shadow]
+
+    def _coat(self, model: Model, upload: Upload, earlier: list[Coat]) -> Coat | None:
+        if model.colors is None:
+            return None
+        same = next((index for index, old in enumerate(earlier) if old.upload is upload), None)
+        coat = Coat(self._store.ctx, upload) if same is None else earlier.pop(same)
+        coat.paint(model.colors)
+        return coat
 
     def _upload(self, mesh: str | Mesh, earlier: list[tuple[Mesh, Upload]]) -> Upload:
         if isinstance(mesh, str):
@@ -78,17 +97,11 @@ class Stage:
         return upload
 
 
-def _is_drawable(model: Model) -> bool:
-    """A model whose tracker has lost it must not spoil the others' shadows."""
-    is_empty = isinstance(model.mesh, Mesh) and not model.mesh.triangles.size
-    numbers = np.hstack(
-        [model.position, model.orientation, 1 if model.size is None else model.size]
-    )
-    return not is_empty and bool(np.isfinite(numbers).all() and model.orientation.any())
-
-
-def _place(model: Model, upload: Upload) -> Placed:
+def _place(model: Model, upload: Upload, coat: Coat | None) -> Placed:
     matrix = model_matrix(model, upload.bounds)
     normal_matrix = np.linalg.pinv(matrix[:3, :3]).T.astype(np.float64)
     paint = (0, 0, 0, 0) if model.color is None else (*linear(rgb(model.color)), 1)
-    return Placed(upload, matrix, normal_matrix, paint, model.shadow)
+    opaque = model.opacity >= 1
+    return Placed(
+        upload, matrix, normal_matrix, paint, coat, model.opacity, model.shadow and opaque
+    )

@@ -1,10 +1,21 @@
 """Scenes, and the meshes that they name."""
 
 import sensepipe
-from sensepipe_plugins.scene.loading import load_surface
-from sensepipe_plugins.scene.surface import Part, Surface, linear, model_matrix
+from sensepipe_plugins.scene.loading import Shape, load_surface
+from sensepipe_plugins.scene.shapes import grid_triangles
+from sensepipe_plugins.scene.surface import PLAIN_GREY, Part, Surface, linear, model_matrix, srgb
 
-__all__ = ["Part", "Surface", "linear", "load_surface", "model_matrix"]
+__all__ = [
+    "PLAIN_GREY",
+    "Part",
+    "Shape",
+    "Surface",
+    "grid_triangles",
+    "linear",
+    "load_surface",
+    "model_matrix",
+    "srgb",
+]
 
 
 @sensepipe.hookimpl
@@ -12,6 +23,7 @@ def sensepipe_nodes() -> dict[str, str]:
     return {
         "scene.objects": "sensepipe_plugins.scene.objects:Objects",
         "scene.people": "sensepipe_plugins.scene.people:People",
+        "scene.relief": "sensepipe_plugins.scene.relief:Relief",
         "scene.room": "sensepipe_plugins.scene.room:Room",
         "scene.hud": "sensepipe_plugins.scene.hud:HeadUp",
         "scene.caption": "sensepipe_plugins.scene.hud:Caption",

@@ -31,7 +31,10 @@ def load_surface(mesh: str | Mesh) -> Surface:
     """Load a shape, a file, or triangles from a message. Raises BadFile or BadMessage."""
     if isinstance(mesh, Mesh):
         colors = None if mesh.colors is None else linear(mesh.colors / 255)
-        part = Part(mesh.vertices.astype(np.float64), mesh.triangles.astype(np.intp), colors=colors)
+        normals = None if mesh.normals is None else mesh.normals.astype(np.float64)
+        part = Part(
+            mesh.vertices.astype(np.float64), mesh.triangles.astype(np.intp), normals, colors
+        )
         try:
             return Surface((part,))
         except ValueError as error:

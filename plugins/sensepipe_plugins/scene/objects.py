@@ -2,11 +2,24 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from sensepipe import BadFile, Color, Length, Model, Out, Problem, Record, Scene, Source, Text, Vec3
+from sensepipe import (
+    BadFile,
+    Color,
+    Length,
+    Model,
+    Out,
+    Problem,
+    Record,
+    Scene,
+    Source,
+    Text,
+    Vec3,
+    between,
+)
 from sensepipe.geometry import ZERO, yaw_pitch_roll
 from sensepipe_plugins.scene.loading import Shape, load_surface
 
@@ -26,6 +39,13 @@ class Prop(Record):
     """Replaces the mesh's own colours and textures."""
     shadow: bool = True
     """Whether it casts one. Turn this off for a floor, to keep the other shadows sharp."""
+    opacity: Annotated[float, between(0, 1)] = 1.0
+    solid: bool = True
+    """Whether a stylus feels it."""
+    stiffness: Annotated[float, between(0, 1e6, "N/m")] | None = None
+    """In N/m. Without it, the stylus's; and so for `friction`, and `damping` in N s/m."""
+    friction: Annotated[float, between(0, 10)] | None = None
+    damping: Annotated[float, between(0, 1e3, "N s/m")] | None = None
 
     def model(self) -> Model:
         return Model(
@@ -35,6 +55,11 @@ class Prop(Record):
             orientation=yaw_pitch_roll(np.radians(self.rotation_deg)),
             color=self.color,
             shadow=self.shadow,
+            opacity=self.opacity,
+            solid=self.solid,
+            stiffness=self.stiffness,
+            friction=self.friction,
+            damping=self.damping,
         )
 
 

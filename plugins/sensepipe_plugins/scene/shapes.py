@@ -49,6 +49,12 @@ def split_quads(quads: NDArray[np.intp]) -> NDArray[np.intp]:
     return np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
 
 
+def grid_triangles(rows: int, columns: int) -> NDArray[np.intp]:
+    """For a grid of vertices in reading order. They face the reader."""
+    corners = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+    return split_quads(corners + np.array([0, columns, columns + 1, 1]))
+
+
 def _lathe(profile: ArrayLike) -> Part:
     """Turn a line of (radius, height) points about the y axis."""
     points: Floats = np.asarray(profile, dtype=np.float64)

@@ -11,6 +11,8 @@ from sensepipe import Model
 from sensepipe.geometry import Floats, rotation_matrix
 
 MAX_TRIANGLES = 5_000_000
+PLAIN_GREY = 0.6
+"""The light that a mesh with no colours of its own gives back."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,8 @@ class Surface:
                 raise ValueError("a face names a vertex that is not there")
             if part.colors is not None and part.colors.shape != part.vertices.shape:
                 raise ValueError("it needs one RGB colour for each vertex")
+            if part.normals is not None and part.normals.shape != part.vertices.shape:
+                raise ValueError("it needs one normal for each vertex")
 
     @cached_property
     def bounds(self) -> Floats:
@@ -89,3 +93,12 @@ def linear(srgb: ArrayLike) -> Floats:
     values = np.clip(np.asarray(srgb, dtype=np.float64), 0, 1)
     light: Floats = np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
     return light
+
+
+def srgb(light: ArrayLike) -> Floats:
+    """The inverse of `linear`."""
+    values = np.clip(np.asarray(light, dtype=np.float64), 0, 1)
+    coded: Floats = np.where(
+        values <= 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055
+    )
+    return coded

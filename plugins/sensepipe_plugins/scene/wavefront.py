@@ -95,10 +95,11 @@ class _Tables:
         self.used = np.zeros(len(self._positions), bool)
 
     def part(self, faces: _Faces, material: _Material) -> Part:
-        # A vertex is a distinct combination of position, texture point and normal.
+        # A vertex is a distinct combination of position, texture point and normal. Big-endian
+        # bytes sort as their numbers do, which keeps the file's order.
         indices = _indices(faces)
         _, first, corners = np.unique(
-            indices.view("V24").ravel(), return_index=True, return_inverse=True
+            indices.astype(">i8").view("V24").ravel(), return_index=True, return_inverse=True
         )
         position, uv, normal = indices[first].T
         vertices = _lookup(self._positions, position)

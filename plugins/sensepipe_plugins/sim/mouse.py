@@ -12,6 +12,8 @@ LEFT, RIGHT = 1, 2
 CLICK_DEPTH = 0.003
 REACH_SPEED, REACH_FORCE = 0.15, 0.6
 TURN, TWIST, TWIST_SECONDS = math.radians(30), math.radians(70), 0.4
+HINT = "Mouse: move. Wheel, or right button: in and out. Arrows, Q, E: turn. T: twist."
+_HELD_AT = np.radians([30, -20, 0])  # as by a right hand, so that the pen does not hide its tip
 _TURNS = {
     "left": (1, 0, 0),
     "right": (-1, 0, 0),
@@ -58,6 +60,6 @@ class MouseHand:
             (self._held.add if key.pressed else self._held.discard)(key.name)
             if key.name == "t" and key.pressed:
                 self._twisted_at = time
-        angles = TURN * sum((vec(*_TURNS[name]) for name in self._held & _TURNS.keys()), vec(0, 0, 0))
+        angles = sum((TURN * vec(*_TURNS[name]) for name in self._held & _TURNS.keys()), _HELD_AT)
         phase = min((time - self._twisted_at) / TWIST_SECONDS, 1)
         return angles + vec(0, 0, TWIST * math.sin(math.pi * phase) ** 2)

@@ -14,7 +14,9 @@ FARTHEST, MOST_RADIANS, LATEST_START = 5.0, 15.0, 3600.0
 def read_path(path: Path) -> Floats:
     """Rows of time, x, y, z, yaw, pitch, roll, grip and buttons."""
     degrees = [f"{angle}_deg" for angle in ANGLES]
-    columns, lines = read_table(path, "time", [*"xyz", *ANGLES, *degrees, "grip", "button", "buttons"])
+    columns, lines = read_table(
+        path, "time", [*"xyz", *ANGLES, *degrees, "grip", "button", "buttons"]
+    )
     if missing := [axis for axis in "xyz" if axis not in columns]:
         raise BadFile(path, f"has no column {missing[0]}.")
     times = columns["time"]

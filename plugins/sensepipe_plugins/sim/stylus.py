@@ -9,7 +9,7 @@ import numpy as np
 from sensepipe import BadFile, In, Key, Pointer, Problem, Queue, Stylus, optional
 from sensepipe_plugins.haptics import Device, StylusLoop
 from sensepipe_plugins.sim._hand import Hand
-from sensepipe_plugins.sim.mouse import MouseHand
+from sensepipe_plugins.sim.mouse import HINT, MouseHand
 from sensepipe_plugins.sim.path import read_path
 
 
@@ -71,6 +71,7 @@ class SimulatedStylus(StylusLoop):
             bounds=np.outer([-0.5, 0.5], build.workspace),
             delay=0 if rigid else Device.delay,
             can_freeze=False,
+            hint="" if self.path else HINT,
         )
 
     def tend_device(self, newest: Stylus | None) -> None:

@@ -1,5 +1,6 @@
 #include "light"
 
+uniform float opacity;
 #ifdef TEXTURED
 uniform sampler2D picture;
 #endif
@@ -29,5 +30,5 @@ void main() {
     float gloss = lit.z * lit.z;
     for (int doubling = 0; doubling < 4; doubling++) gloss *= gloss;
     vec3 light = color * (SKY_LIGHT * (0.45 + lit.y) + SUN_LIGHT * sun);
-    pixel = vec4(to_srgb(min(light + 0.12 * gloss * sun * (0.3 + color), 1.0)), 1);
+    pixel = vec4(to_srgb(min(light + 0.12 * gloss * sun * (0.3 + color), 1.0)), opacity);
 }

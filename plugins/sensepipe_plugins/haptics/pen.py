@@ -1,0 +1,60 @@
+"""`haptics.pen`."""
+
+import math
+
+from sensepipe import (
+    Color,
+    In,
+    Length,
+    Model,
+    Out,
+    Pose,
+    Projector,
+    Scene,
+    Stylus,
+    Text,
+    optional,
+    vec,
+)
+from sensepipe.geometry import compose, rotation
+from sensepipe_plugins.haptics.device import Workspace
+
+_POINT_FORWARD = rotation(vec(-math.pi / 2, 0, 0))
+
+
+class Pen(Projector):
+    """Shows a stylus, where its tip is felt to be. It steps with its renderer, so lags little."""
+
+    state: In[Stylus]
+    workspace: In[Workspace] = optional()
+    """With this, it also tells how to work a simulated stylus."""
+    scene: Out[Scene]
+    length: Length = 0.035
+    color: Color = "whitesmoke"
+    touching_color: Color = "gold"
+    """Of the tip, while it touches something."""
+
+    def step(self) -> None:
+        objects: dict[str, Model | Text] = {}
+        if state := self.state.latest():
+            tip = self.touching_color if state.touching else self.color
+            objects["tip"] = self._piece(state, "cone", 0, 0.25, tip)
+            objects["barrel"] = self._piece(state, "cylinder", 0.25, 1, self.color)
+        if (workspace := self.workspace.latest()) and workspace.hint:
+            place = vec(0, -0.95, 0)
+            objects["hint"] = Text(
+                text=workspace.hint, position=place, size=0.028, color="darkgray", overlay=True
+            )
+        self.scene.send(Scene(objects={**objects}))
+
+    def _piece(self, state: Stylus, mesh: str, start: float, end: float, color: Color) -> Model:
+        held = Pose(position=state.proxy, orientation=state.orientation)
+        width = self.length / 12
+        return Model(
+            mesh=mesh,
+            size=(width, (end - start) * self.length, width),
+            position=held.to_room(vec(0, 0, (start + end) / 2 * self.length)),
+            orientation=compose(state.orientation, _POINT_FORWARD),
+            color=color,
+            solid=False,
+        )

@@ -1,0 +1,179 @@
+"""`paint.studio`."""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from sensepipe import (
+    BadFile,
+    Color,
+    Filter,
+    In,
+    Key,
+    Length,
+    Model,
+    Out,
+    OutputPath,
+    Pose,
+    Problem,
+    Queue,
+    Scene,
+    Stylus,
+    Text,
+    Vec3,
+    between,
+    optional,
+    rgb,
+    vec,
+)
+from sensepipe.geometry import ZERO, rotation_matrix, yaw_pitch_roll
+from sensepipe_plugins.haptics import Forces, Workspace
+from sensepipe_plugins.paint.desk import Desk
+from sensepipe_plugins.paint.easel import Easel
+from sensepipe_plugins.paint.keeping import Keeper
+from sensepipe_plugins.paint.navigation import Navigator
+from sensepipe_plugins.paint.painting import Painting
+from sensepipe_plugins.paint.ply import Ply
+from sensepipe_plugins.paint.tools import Brush, Fader, Spray
+from sensepipe_plugins.scene import Shape, load_surface
+
+KEYS = {"s": "save", "z": "undo", "m": "move"}
+PULL, PULLED_PEAK = 70.0, 8.5
+"""The spring to the middle, in N/m, on a device of that peak force. Others' are in proportion."""
+MOMENT, SPARE_EVERY, NEWS_FOR = 0.016, 1.0, 5.0
+
+
+class Studio(Filter):
+    """Paints a mesh's vertices with a brush, a fader and a spray, all worked by a stylus."""
+
+    state: Queue[Stylus]
+    workspace: In[Workspace]
+    keys: Queue[Key] = optional()
+    model: Out[Scene]
+    """The painted mesh, for the stylus and the renderer. It is sent only when it changes."""
+    tools: Out[Scene]
+    """Everything else that there is to see."""
+    forces: Out[Forces]
+    eye: Out[Pose]
+    """For a camera whose `fov_deg` is 22.6, to see the whole workspace."""
+
+    rate = 70
+    mesh: Shape | Path
+    """A shape, a mesh file, or an earlier painting. It is never written to."""
+    output: OutputPath = Path("painting.ply")
+    size: Length | None = None
+    """The longest side, in metres. Without it, three quarters of the workspace's height."""
+    rotation_deg: Vec3 = ZERO
+    """The model's first yaw, pitch and roll."""
+    color: Color = "crimson"
+    """To begin with."""
+    fader_radius: Annotated[float, between(1e-4, 0.1, "metres")] = 0.008
+    weight: Annotated[float, between(0, 0.8, "newtons")] = 0.23
+    """Of the device's arm, which a steady force cancels."""
+
+    def check_settings(self) -> Iterator[Problem]:
+        if self.output.suffix.lower() != ".ply":
+            yield Problem("output", "paintings are PLY files, so end it in .ply.")
+        try:
+            if isinstance(self.mesh, Path):
+                load_surface(str(self.mesh))
+        except BadFile as error:
+            yield Problem("mesh", str(error))
+
+    def start(self) -> None:
+        self._surface = load_surface(str(self.mesh))
+        self._keeper = Keeper(Ply(self._surface), self.output, self._tell)
+        self._easel: Easel | None = None
+        self._shown: object = None
+        self._news, self._news_at = "", -math.inf
+        self._kept_version, self._kept_at = 0, -math.inf
+        for spare in self._keeper.earlier_spares():
+            if spare != self.mesh:
+                self.say(f"{spare} holds unsaved work. To go on with it, give it as the mesh.")
+
+    def warm_up(self) -> None:
+        if workspace := self.workspace.latest():
+            self._easel = self._set_up(workspace)
+            self._show(self._easel)
+
+    def step(self) -> None:
+        if self._easel is None:
+            self.warm_up()
+        if not (easel := self._easel):
+            return
+        for _, moment in groupby(self.state, lambda state: (state.buttons, state.time // MOMENT)):
+            easel.follow(list(moment))
+        for key in self.keys:
+            if key.pressed and key.name in KEYS:
+                easel.command(KEYS[key.name])
+        if self.now > self._kept_at + SPARE_EVERY and not self._keeper.busy:
+            self._keep_spare()
+        if self.run.virtual:
+            self._keeper.wait()
+        self._show(easel)
+
+    def stop(self) -> None:
+        if self._easel:
+            self._keep_spare()
+        self._keeper.close()
+
+    def _set_up(self, workspace: Workspace) -> Easel:
+        desk = Desk(workspace)
+        self._size = size = self.size or 0.75 * desk.size[1]
+        self._pull = PULL * workspace.peak / PULLED_PEAK
+        try:
+            self._painting = painting = Painting(self._surface, size)
+        except ValueError:
+            raise BadFile(self.mesh, "cannot be painted, as it has no area.") from None
+        # Just behind the workspace's middle, so that a stylus there is in front of it.
+        orientation = yaw_pitch_roll(np.radians(self.rotation_deg))
+        front = (painting.places @ rotation_matrix(orientation)[2]).max()
+        model = Pose(position=vec(0, 0, -front - 0.003), orientation=orientation)
+        navigator = Navigator(model, np.maximum(desk.size / 2 + size / 4, size))
+        tools = (
+            Brush(painting),
+            Fader(painting, self.rng, self.fader_radius),
+            Spray(painting, self.rng),
+        )
+        self.eye.send(desk.eye)
+        return Easel(
+            painting, desk, navigator, tools, np.rint(255 * vec(*rgb(self.color))), self._save
+        )
+
+    def _show(self, easel: Easel) -> None:
+        painting, things = self._painting, easel.things()
+        if (state := (painting.version, easel.moving, painting.pose)) != self._shown:
+            self._shown = state
+            model = Model(
+                mesh=str(self.mesh),
+                size=self._size,
+                position=painting.pose.position,
+                orientation=painting.pose.orientation,
+                colors=painting.colors,
+                solid=not easel.moving,
+            )
+            self.model.send(Scene(objects={"painting": model}))
+        if self.now < self._news_at + NEWS_FOR:
+            place = vec(0, 0.82, 0)
+            things["news"] = Text(
+                text=self._news, position=place, size=0.028, color="gold", overlay=True
+            )
+        self.tools.send(Scene(objects=things))
+        self.forces.send(easel.forces(self.weight, self._pull))
+
+    def _save(self) -> None:
+        self._kept_version = self._painting.version
+        self._keeper.save(self._painting.colors)
+
+    def _keep_spare(self) -> None:
+        if self._painting.version != self._kept_version or self._keeper.failing:
+            self._kept_version, self._kept_at = self._painting.version, self.now
+            self._keeper.keep_spare(self._painting.colors)
+
+    def _tell(self, news: str) -> None:
+        self._news, self._news_at = news, self.now
+        self.say(news.replace("\n", " "))
