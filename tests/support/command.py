@@ -1,8 +1,10 @@
 """Runs the `pipe` command as a user would."""
 
 import contextlib
+import ctypes
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -60,6 +62,14 @@ def eventually(condition, patience=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
     return outcome
+
+
+def as_a_user():
+    """For `preexec_fn`: no real-time priority, and no writing in read-only folders, even as root."""
+    resource.setrlimit(resource.RLIMIT_RTPRIO, (0, 0))
+    drop_from_bounding_set, override_permissions, set_priority = 24, 1, 23
+    for capability in (override_permissions, set_priority):
+        ctypes.CDLL(None).prctl(drop_from_bounding_set, capability)
 
 
 class Pipe:

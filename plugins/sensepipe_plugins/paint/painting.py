@@ -4,7 +4,6 @@ from collections import deque
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
 
 from sensepipe import Pose
 from sensepipe.geometry import ZERO, Floats
@@ -22,6 +21,8 @@ class Painting:
     """
 
     def __init__(self, surface: Surface, size: float) -> None:
+        from scipy.spatial import KDTree
+
         vertices, triangles = surface.joined()
         own = np.concatenate([_vertex_colors(part) for part in surface.parts])
         self.colors = np.rint(255 * srgb(own)).astype(np.uint8)

@@ -36,6 +36,9 @@ class Relief(Filter):
     """About how many points it has across."""
 
     def start(self) -> None:
+        from scipy.ndimage import gaussian_filter
+
+        self._blur = gaussian_filter
         self._raised = np.zeros((0, 0))
         self._near = self.near
         self._time = -np.inf
@@ -61,8 +64,6 @@ class Relief(Filter):
 
     def _shares(self, frame: DepthFrame, cell: int, elapsed: float) -> Floats:
         """How far each cell should rise, from 0 to 1. One with no reading lies flat."""
-        from scipy.ndimage import gaussian_filter
-
         readings = _sums(frame.depth > 0, cell)
         known = readings > cell**2 / 4
         metres = _sums(frame.depth, cell)[known] / readings[known] * frame.scale
@@ -72,7 +73,7 @@ class Relief(Filter):
             self._near = before + (nearest - before) * elapsed / REFOCUSING
         shares = np.zeros(known.shape)
         shares[known] = np.clip(1 - (metres - (self._near or 0)) / self.span, 0, 1)
-        return np.asarray(gaussian_filter(shares, 0.8))
+        return np.asarray(self._blur(shares, 0.8))
 
 
 def _sums(picture: NDArray[np.generic], cell: int) -> Floats:

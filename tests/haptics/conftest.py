@@ -1,0 +1,9 @@
+import pytest
+
+from support.openhaptics import build_library
+
+
+@pytest.fixture(scope="session")
+def openhaptics(tmp_path_factory):
+    """The folder of a stand-in libHD.so."""
+    return build_library(tmp_path_factory.mktemp("openhaptics"))

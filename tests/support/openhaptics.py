@@ -1,0 +1,44 @@
+"""Builds and works the stand-in for OpenHaptics."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from support.command import eventually
+
+SETTABLE = "open_error error calibration calibration_style peak frozen turning garbled".split()
+READABLE = "opened is_open ticks misuses calibrations fx fy fz strongest waypoints".split()
+
+
+def build_library(folder):
+    source = Path(__file__).with_name("openhaptics_standin.c")
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", folder / "libHD.so", "-lm"], check=True)
+    return folder
+
+
+class Omni:
+    """Plugged in for `pipe`. A hand moves it along rows of time, x, y, z, roll and buttons."""
+
+    def __init__(self, pipe, library_folder, rows):
+        path = np.array(rows, float) * (1, 1000, 1000, 1000, 1, 1)
+        names, file = [*SETTABLE, *READABLE], pipe.folder / "panel"
+        np.concatenate([np.zeros(len(names)), path.ravel()]).tofile(file)
+        self._panel = np.memmap(file, [(name, float) for name in names], shape=1)
+        self.set(peak=3.3, calibration_style=4, waypoints=len(path))
+        pipe.environment |= {"LD_LIBRARY_PATH": str(library_folder), "HD_STANDIN": str(file)}
+
+    def set(self, **values):
+        for name, value in values.items():
+            self._panel[name] = value
+
+    def __getattr__(self, name):
+        return float(self._panel[name][0])
+
+    @property
+    def force(self):
+        return (self.fx, self.fy, self.fz)
+
+    def wait_ticks(self, count):
+        until = self.ticks + count
+        eventually(lambda: self.ticks >= until)
