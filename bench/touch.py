@@ -8,9 +8,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import HERE, print_table, run_pipeline
 from embreex import mesh_construction, rtcore_scene
 
+from common import HERE, print_table, run_pipeline
 from sensepipe import Out, Queue, Scene, Sink, Source, Stylus
 from sensepipe_plugins.haptics import Tree
 

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,15 @@ def data():
         return Path(folder).resolve()
     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
     return give_up("SENSEPIPE_DATA does not name the folder of test data")
+
+
+@pytest.fixture
+def own_folders(tmp_path, monkeypatch):
+    """So that unsaved paintings go nowhere but here. It must come before `pipe`."""
+    for name in ("XDG_STATE_HOME", "TMPDIR"):
+        (tmp_path / name).mkdir()
+        monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setattr(tempfile, "tempdir", None)
 
 
 @pytest.fixture

@@ -80,7 +80,9 @@ def test_it_reports_its_place_in_the_room(run):
     assert run.position[0] == pytest.approx((0.98, 1.96, 3), abs=1e-6)
     assert run.position[-1] == pytest.approx((1.03, 2.02, 3.01), abs=2e-4)
     angle = np.pi / 2 + 2.5
-    assert rotation_matrix(run.orientation[-1])[:, 0] == pytest.approx((np.cos(angle), np.sin(angle), 0))
+    assert rotation_matrix(run.orientation[-1])[:, 0] == pytest.approx(
+        (np.cos(angle), np.sin(angle), 0)
+    )
 
 
 def test_it_reports_its_buttons(run):

@@ -124,13 +124,15 @@ def test_there_is_no_force_until_it_is_calibrated(pipe, omni):
 
 
 def test_a_lost_link_is_one_line_and_no_force_until_it_is_back(pipe, omni):
-    process = pipe.start("run", "p.toml")
+    lapsing = "--set=lift.effects.brief={ force = [0, 0, 0.3], lasts = 0.1, fade = 0.01 }"
+    process = pipe.start("run", "p.toml", lapsing)
     eventually(lambda: omni.fy > 0.79)
     omni.set(open_error=0x302, error=0x302)
     eventually(lambda: not omni.is_open)
     assert omni.force == NONE
     omni.set(open_error=0)
     pushing(omni)
+    assert omni.fz == 0
     lines = [line for line in end(process).splitlines() if "connected" in line]
     assert "the link to it has failed" in lines[0]
     assert "connected again" in lines[1]

@@ -1,7 +1,5 @@
 """The proxy, against libigl's distances and winding numbers, and against plain geometry."""
 
-import csv
-
 import igl
 import numpy as np
 import pytest
@@ -12,7 +10,16 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import BadFile, BadMessage, Model, Scene, vec
 from sensepipe_plugins.scene import load_surface
-from support.touch import FLOOR, as_model, at_speed, bumpy_ball, feel, run_out, stylus_on
+from support.touch import (
+    FLOOR,
+    as_model,
+    at_speed,
+    bumpy_ball,
+    feel,
+    real_meshes,
+    run_out,
+    stylus_on,
+)
 
 seeds = st.integers(0, 2**32)
 speeds = st.sampled_from([0.2, 0.7, 2.0])
@@ -181,11 +188,6 @@ def test_tolerances_follow_the_size_of_the_mesh(size):
     assert touch.touching.any()
     assert np.linalg.norm(touch.proxy - ball.position, axis=1).min() > 0.45 * size
     assert not touch.touching[-1]
-
-
-def real_meshes(data):
-    with (data / "meshes/manifest.csv").open() as manifest:
-        return [data / "meshes" / next(iter(row.values())) for row in csv.DictReader(manifest)]
 
 
 @pytest.mark.parametrize("radius", [0, 0.001])

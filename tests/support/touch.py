@@ -1,5 +1,6 @@
 """Moves the simulated stylus along paths, and gives what it felt as arrays."""
 
+import csv
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,3 +77,8 @@ def bumpy_ball(subdivisions):
 
 def bumpy_radius(directions):
     return 0.05 + 0.002 * np.sin(12 * directions).prod(axis=1)
+
+
+def real_meshes(data):
+    with (data / "meshes/manifest.csv").open() as manifest:
+        return [data / "meshes" / next(iter(row.values())) for row in csv.DictReader(manifest)]

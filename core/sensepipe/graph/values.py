@@ -101,7 +101,11 @@ class Converter:
 
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
         if OUTPUT in marks and isinstance(value, str | Path):
-            return self._claim(Path(self._origins.current_folder, Path(value).expanduser()), place)
+            try:
+                path = Path(self._origins.current_folder, Path(value).expanduser())
+                return self._claim(path, place)
+            except (OSError, RuntimeError) as error:
+                return self._fault(place, f"{value} cannot be written: {error}.")
         value = self.convert(value, inner, place)
         for mark in marks:
             try:

@@ -51,7 +51,7 @@ class Assembler:
         problems: list[Problem] = []
         converter = Converter(self.origins, problems, _unused)
         values = converter.fields(recipe.type, (self.name,), recipe.settings, declaration.settings)
-        if problems:  # a file has gone since the check
+        if problems:  # a file has gone since the check, or a folder cannot be made
             raise BadPipeline("its settings", problems)
         return values
 

@@ -29,14 +29,18 @@ class OrderBook:
 
     def news(self, now: float) -> list[Order] | None:
         """All the orders, if any have changed."""
-        fresh = {
-            source.source: [
-                self._order(hash((source.source, name)), effect, now)
+        fresh = {}
+        for source in self._sources:
+            if forces := source.fresh():
+                sent_at = now
+            elif source.source not in self._orders and (forces := source.latest()):
+                sent_at = forces.time  # it was read before the device was lost, and may have lapsed
+            else:
+                continue
+            fresh[source.source] = [
+                self._order(hash((source.source, name)), effect, sent_at)
                 for name, effect in forces.effects.items()
             ]
-            for source in self._sources
-            if (forces := source.fresh())
-        }
         if not fresh:
             return None
         self._orders |= fresh
@@ -45,14 +49,14 @@ class OrderBook:
             raise BadMessage(f"{len(orders)} effects are past the limit of {MOST_EFFECTS}")
         return orders
 
-    def _order(self, id: int, effect: Effect, now: float) -> Order:
+    def _order(self, id: int, effect: Effect, sent_at: float) -> Order:
         name, numbers = effect.native()
         return Order(
             id,
             self._find(name) if isinstance(effect, Custom) else EFFECTS[name],
             numbers,
             effect.fade,
-            math.inf if effect.lasts is None else now + effect.lasts,
+            math.inf if effect.lasts is None else sent_at + effect.lasts,
             getattr(effect, "stiffness", 0),
             getattr(effect, "damping", 0),
         )

@@ -48,7 +48,7 @@ class Workshop:
         self._benches = {source.source: _Bench(source.source, default) for source in sources}
         self._threads = ThreadPoolExecutor(max(len(sources), 1), "trees")
         self._jobs: dict[str, Future[list[Solid]]] = {}
-        self._solids: dict[str, list[Solid]] = {source.source: [] for source in sources}
+        self._solids: dict[str, list[Solid]] = {}
 
     def news(self, wait: bool) -> list[Solid] | None:
         """All the solids, if any have changed. Raises BadFile or BadMessage."""
@@ -57,7 +57,9 @@ class Workshop:
             name = source.source
             if name in done:
                 del self._jobs[name]
-            if name not in self._jobs and (scene := source.fresh()):
+            # A stylus that has connected again starts from the scenes that it had read before.
+            read = source.fresh if name in self._solids or name in done else source.latest
+            if name not in self._jobs and (scene := read()):
                 if wait:
                     done[name] = self._benches[name].solids(scene)
                 else:
@@ -65,7 +67,7 @@ class Workshop:
         if not done:
             return None
         self._solids |= done
-        solids = [solid for own in self._solids.values() for solid in own]
+        solids = [solid for _, own in sorted(self._solids.items()) for solid in own]
         _check_count(len(solids))
         return solids
 

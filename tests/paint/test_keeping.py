@@ -1,0 +1,104 @@
+"""Paintings on disk."""
+
+import errno
+import os
+
+import numpy as np
+import pytest
+import trimesh
+
+from sensepipe.errors import BadPipeline
+from sensepipe_plugins.scene import load_surface
+from support.painter import CRIMSON, painter_of, read_painting
+from support.touch import real_meshes
+
+
+def brushed(file):
+    return int((read_painting(file)[1] == CRIMSON).all(axis=1).sum())
+
+
+@pytest.mark.parametrize("offset", [0, 6.4e6])
+def test_a_painting_opens_again_with_nothing_changed(tmp_path, offset):
+    ball = trimesh.creation.icosphere(3)
+    lines = [f"v {x!r} {y!r} {z!r}" for x, y, z in (ball.vertices + offset).tolist()]
+    lines += [f"f {a} {b} {c}" for a, b, c in ball.faces + 1]
+    (tmp_path / "ball.obj").write_text("\n".join(lines))
+    with painter_of(tmp_path / "ball.obj", tmp_path / "a.ply") as painter:
+        painter.play(painter.script.twist().stroke((-0.01, 0), (0.01, 0)))
+        painter.type("s")
+    with painter_of(tmp_path / "a.ply", tmp_path / "a.ply") as again:
+        again.type("s")
+    assert len(np.unique(painter.model.colors, axis=0)) > 5
+    assert np.array_equal(again.model.colors, painter.model.colors)
+    assert (tmp_path / "a-2.ply").read_bytes() == (tmp_path / "a.ply").read_bytes()
+    assert read_painting(tmp_path / "a.ply")[0] - offset == pytest.approx(ball.vertices, abs=1e-7)
+
+
+def test_every_shade_of_a_coloured_mesh_is_kept(tmp_path):
+    ball = trimesh.creation.icosphere(3)
+    ball.visual.vertex_colors = colors = np.uint8(np.arange(642 * 3).reshape(-1, 3) % 256)
+    ball.export(tmp_path / "ball.ply")
+    with painter_of(tmp_path / "ball.ply", tmp_path / "a.ply") as painter:
+        painter.type("s")
+    assert np.array_equal(read_painting(tmp_path / "a.ply")[1], colors)
+
+
+def test_a_file_that_takes_the_name_meanwhile_is_left_alone(tmp_path, painter):
+    (tmp_path / "painting.ply").write_text("somebody's")
+    for y in (0, 0.01):
+        painter.play(painter.script.stroke((0, y), (0.01, y))).type("s")
+    assert (tmp_path / "painting.ply").read_text() == "somebody's"
+    assert brushed(tmp_path / "painting-2.ply") == 22
+    assert len(list(tmp_path.glob("painting*"))) == 2
+
+
+def test_the_last_stroke_is_kept_on_stopping(tmp_path, canvas):
+    with painter_of(canvas, tmp_path / "a.ply") as painter:
+        painter.play(painter.script.stroke((0, 0), (0.01, 0)))
+    assert brushed(tmp_path / "a-unsaved.ply") == 11
+
+
+def test_a_full_disk_loses_neither_the_painting_nor_the_last_good_file(
+    tmp_path, painter, monkeypatch
+):
+    def no_room(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    painter.play(painter.script.stroke((0, 0), (0.01, 0))).type("s")
+    good = (tmp_path / "painting.ply").read_bytes()
+    with monkeypatch.context() as full:
+        full.setattr(os, "fsync", no_room)
+        painter.play(painter.script.stroke((0, 0.01), (0.01, 0.01))).type("s")
+    assert "No space left on device" in painter.things["news"].text
+    assert (tmp_path / "painting.ply").read_bytes() == good
+    assert not list(tmp_path.rglob("*.part"))
+    painter.play(painter.script.wait(1.1))
+    assert brushed(tmp_path / "painting-unsaved.ply") == 22
+    painter.type("s")
+    assert brushed(tmp_path / "painting.ply") == 22
+    assert not list(tmp_path.rglob("*unsaved*"))
+
+
+def test_every_real_mesh_takes_paint_and_is_saved_whole(tmp_path, data):
+    for index, file in enumerate(real_meshes(data)):
+        vertices, triangles = load_surface(str(file)).joined()
+        used = vertices[triangles].reshape(-1, 3)
+        low, high = used.min(axis=0), used.max(axis=0)
+        with painter_of(file, tmp_path / f"{index}.ply", size=0.04) as painter:
+            corner = painter.model.position + (used[0] - (low + high) / 2) * 0.04 / max(high - low)
+            painter.play(painter.script.go(corner, 0.02).click(0.02)).type("s")
+        saved = trimesh.load(tmp_path / f"{index}.ply", process=False)
+        assert np.array_equal(saved.faces, triangles), file
+        assert abs(saved.vertices - vertices).max() < 1e-5 * max(high - low), file
+        assert (saved.visual.vertex_colors[triangles[0, 0], :3] == CRIMSON).all(), file
+
+
+@pytest.mark.parametrize(
+    "settings", [{"output": "a.obj"}, {"weight": -1}, {"size": float("nan")}, {"fader_radius": 0}]
+)
+def test_a_faulty_setting_is_refused_by_name(canvas, settings):
+    with (
+        pytest.raises(BadPipeline, match=next(iter(settings))),
+        painter_of(canvas, **{"output": "a.ply", **settings}),
+    ):
+        pass
