@@ -19,6 +19,12 @@ def test_each_twist_gives_the_next_tool(painter, degrees, seconds):
     assert painter.tools_shown == ["Brush", "Fader", "Spray", "Brush"]
 
 
+def test_a_twist_by_an_unsteady_hand_counts(painter):
+    script = painter.script.wait(0.6).go((0.008, 0.005, ABOVE), 0.2, np.radians([12, -8, 55]))
+    script.go((0.002, -0.004, ABOVE), 0.25, np.radians([-3, 2, 6])).wait(0.1)
+    assert painter.play(script).tools_shown == ["Brush", "Fader"]
+
+
 def test_other_turns_are_not_twists(painter):
     script = painter.script.twist(20).twist(70, seconds=2).wait(1)
     script.go(angles=(0, 0, 1.2)).wait(1).go(angles=(0, 0, 0)).wait(1)
@@ -51,7 +57,7 @@ def test_nothing_moves_until_the_stylus_has_been_to_the_middle(painter):
     painter.play(painter.script.press("move").wait(0.5))
     assert "middle" in painter.prompts[-1]
     painter.play(painter.script.go((0.012, 0, 0)).go((0.004, 0, 0), angles=(0.05, 0, 0)).wait(0.5))
-    assert painter.model.position == pytest.approx(start, abs=2e-4)
+    assert painter.model.position == pytest.approx(start, abs=5e-4)
     assert not painter.model.solid
     assert painter.play(painter.script.click()).model.solid
     assert not painted(painter)

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from sensepipe import Lines, Mesh, Model, Points, Renderer, Scene, Text, vec
+from sensepipe import BadMessage, Lines, Mesh, Model, Points, Renderer, Scene, Text, vec
 from sensepipe.testing import Rig
 from sensepipe_plugins.render.shadows import TOWARD_SUN
 from support.pictures import (
@@ -156,3 +156,36 @@ def test_points_and_lines_lie_where_they_are_put():
     assert is_red(picture).sum() == 36
     assert middle_of(is_red(picture)) == pytest.approx([143, 57], abs=1)
     assert middle_of(picture[..., 1] > 0) == pytest.approx([100, 143], abs=1)
+
+
+def test_a_models_own_colours_replace_its_meshs_and_may_change(tmp_path):
+    trimesh.Trimesh(SQUARE, FACES, vertex_colors=[GREEN] * 4).export(tmp_path / "square.ply")
+    with Rig("render.window", size=(200, 200)) as rig:
+        rig.send("views", views_of_camera())
+        for colors, expected in [([BLUE, BLUE, GREEN, RED], "rgb"), ([RED] * 4, "rrr"), (0, "ggg")]:
+            model = Model(mesh=tmp_path / "square.ply", colors=np.uint8(colors) if colors else None)
+            rig.send("scene", Scene(objects={"a": model}))
+            rig.run(0.02)
+            assert "".join(strongest(rig.node.display.picture())) == expected
+
+
+def test_the_wrong_number_of_colours_is_refused():
+    with pytest.raises(BadMessage, match="colors"):
+        draw({"a": Model(mesh="box", colors=np.zeros((3, 3), np.uint8))}, views_of_camera())
+
+
+def test_what_is_behind_a_translucent_model_shows_through_it():
+    square = Mesh(vertices=SQUARE, triangles=FACES)
+    glass = Model(mesh=square, color="blue", position=vec(0, 0, 0.1), opacity=0.5, shadow=False)
+    picture = draw({"a": glass, "b": Model(mesh=square, color="red")}, views_of_camera())
+    red, green, blue = picture[100, 100]
+    assert min(red, blue) > green + 50
+
+
+def test_a_meshs_own_normals_light_it():
+    toward, aside = (
+        draw({"a": Model(mesh=Mesh(vertices=SQUARE, triangles=FACES, normals=normals))}, views)
+        for views in [views_of_camera()]
+        for normals in np.float32([[TOWARD_SUN] * 4, [(0.7, -0.7, 0.1)] * 4])
+    )
+    assert toward[100, 100].min() > aside[100, 100].max() + 30

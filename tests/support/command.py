@@ -65,7 +65,7 @@ def eventually(condition, patience=60):
 
 
 def as_a_user():
-    """For `preexec_fn`: no real-time priority, and no writing in read-only folders, even as root."""
+    """For `preexec_fn`: no real-time priority, nor writing in read-only folders, even as root."""
     resource.setrlimit(resource.RLIMIT_RTPRIO, (0, 0))
     drop_from_bounding_set, override_permissions, set_priority = 24, 1, 23
     for capability in (override_permissions, set_priority):

@@ -7,8 +7,28 @@ import numpy as np
 
 from support.command import eventually
 
-SETTABLE = ["open_error", "error", "calibration", "calibration_style", "peak", "frozen", "turning", "garbled"]
-READABLE = ["opened", "is_open", "ticks", "misuses", "calibrations", "fx", "fy", "fz", "strongest", "waypoints"]
+SETTABLE = [
+    "open_error",
+    "error",
+    "calibration",
+    "calibration_style",
+    "peak",
+    "frozen",
+    "turning",
+    "garbled",
+]
+READABLE = [
+    "opened",
+    "is_open",
+    "ticks",
+    "misuses",
+    "calibrations",
+    "fx",
+    "fy",
+    "fz",
+    "strongest",
+    "waypoints",
+]
 
 
 def build_library(folder):

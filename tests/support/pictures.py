@@ -44,4 +44,4 @@ def middle_of(mask):
 
 def is_red(picture):
     picture = np.asarray(picture, int)
-    return picture[..., 0] > 2 * picture[..., 1:].max(axis=2) + 30
+    return picture[..., 0] > 2 * picture[..., 1:].max(axis=-1) + 30

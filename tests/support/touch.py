@@ -70,7 +70,7 @@ def as_model(vertices, triangles, **fields):
 
 
 def bumpy_ball(subdivisions):
-    """Its radius is 0.05 + 0.002 sin 12x sin 12y sin 12z. Six subdivisions give 81,920 triangles."""
+    """Its radius is 0.05 + 0.002 sin 12x sin 12y sin 12z. Six subdivisions: 81,920 triangles."""
     ball = trimesh.creation.icosphere(subdivisions)
     return ball.vertices * bumpy_radius(ball.vertices)[:, None], np.array(ball.faces)
 

@@ -75,7 +75,7 @@ class Easel:
             self._painting.pose = self._desk.to_room(self._navigator.model)
         if self.moving or last.buttons:
             self._twists.forget()
-        elif self._twists.sees_twist(last.time, last.orientation):
+        elif self._twists.sees_twist(self._tip):
             self._tools.append(self._tools.pop(0))
         self._spray.fly(seconds)
 

@@ -5,50 +5,58 @@ from collections import deque
 
 import numpy as np
 
-from sensepipe import vec
-from sensepipe.geometry import Floats, compose
+from sensepipe import Pose, vec
+from sensepipe.geometry import Floats, compose, rotation_matrix
 
 MEMORY = 1.0
 LEAST_ANGLE = math.radians(35)
 LONGEST_HALF = 0.35
 """Seconds, for the way out and again for the way back."""
 SHORTEST_QUIET = 0.1
+MOST_SWING, MOST_TRAVEL = 0.5, 0.025
+"""Meanwhile: of the stylus's axis, as a share of the twist; and of its tip, in metres."""
 
 
 class TwistFinder:
-    """A twist is a pulse in the roll angle, after a quiet spell. Turning to and fro has none."""
+    """A twist is a pulse in the roll angle alone, after a quiet spell."""
 
     def __init__(self) -> None:
-        self._history: deque[tuple[float, float]] = deque()
+        self._history: deque[Floats] = deque()
         self._orientation: Floats | None = None
         self._roll = 0.0
 
     def forget(self) -> None:
         self._history.clear()
 
-    def sees_twist(self, time: float, orientation: Floats) -> bool:
+    def sees_twist(self, tip: Pose) -> bool:
         if self._orientation is not None:
             # Summing turns about the stylus's own axis works even when that points straight down.
-            _, _, z, w = compose(self._orientation * vec(-1, -1, -1, 1), orientation)
+            _, _, z, w = compose(self._orientation * vec(-1, -1, -1, 1), tip.orientation)
             self._roll += 2 * math.atan2(z * math.copysign(1, w), abs(w))
-        self._orientation = orientation
-        self._history.append((time, self._roll))
-        while self._history[0][0] < time - MEMORY:
+        self._orientation = tip.orientation
+        axis = rotation_matrix(tip.orientation)[:, 2]
+        self._history.append(now := vec(tip.time, self._roll, *axis, *tip.position))
+        while self._history[0][0] < tip.time - MEMORY:
             self._history.popleft()
-        times, rolls = np.transpose(self._history)
-        found = _ends_a_pulse(times, rolls - self._roll)
+        past = np.array(self._history) - now
+        found = _ends_a_pulse(past[:, 0], past[:, 1], past[:, 2:5], past[:, 5:])
         if found:
             self.forget()
         return found
 
 
-def _ends_a_pulse(times: Floats, rolls: Floats) -> bool:
-    """`rolls` are from the newest."""
-    peak = int(np.argmax(abs(rolls) * (times >= times[-1] - LONGEST_HALF)))
-    rolls = rolls * np.sign(rolls[peak])
-    before = rolls[times <= times[peak] - LONGEST_HALF]
-    if rolls[peak] < 0.75 * LEAST_ANGLE or times[0] > times[peak] - LONGEST_HALF - SHORTEST_QUIET:
+def _ends_a_pulse(times: Floats, rolls: Floats, swings: Floats, travels: Floats) -> bool:
+    """All are measured from the newest."""
+    peak = int(np.argmax(abs(rolls) * (times >= -LONGEST_HALF)))
+    rolls, began = rolls * np.sign(rolls[peak]), times[peak] - LONGEST_HALF
+    if rolls[peak] < 0.75 * LEAST_ANGLE or times[0] > began - SHORTEST_QUIET:
         return False
+    before = rolls[times <= began]
     height = rolls[peak] - before[-1]
     is_back = abs(before[-1]) < height / 4
-    return bool(height > LEAST_ANGLE and is_back and np.ptp(before) < height / 3)
+    is_pulse = height > LEAST_ANGLE and is_back and np.ptp(before) < height / 3
+    during = times >= times[(times < times[peak]) & (rolls < before[-1] + height / 4)].max(
+        initial=-1
+    )
+    swing, travel = (np.linalg.norm(moves[during], axis=1).max() for moves in (swings, travels))
+    return bool(is_pulse and swing < MOST_SWING * height and travel < MOST_TRAVEL)
