@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import HERE, print_table, run_pipeline
 
+from common import HERE, print_table, run_pipeline
 from sensepipe import Queue, Sink, Stylus
 from sensepipe_plugins.sim.stylus import SimulatedStylus
 
@@ -41,23 +41,24 @@ class BusyStylus(SimulatedStylus):
 
 
 class Watch(Sink):
-    """Starts the bare loop with the first tick. Prints how both did, and how often safety acted."""
+    """Starts the bare loop with the first tick. Prints the share of each one's that was late."""
 
     state: Queue[Stylus]
     rate = 20
 
     def start(self) -> None:
         self._bare: subprocess.Popen | None = None
-        self._ticks: list[tuple[float, bool]] = []
+        self._times: list[float] = []
 
     def step(self) -> None:
-        self._bare = self._bare or subprocess.Popen(["./bare", str(SECONDS)], stdout=-1)
-        self._ticks += [(state.time, state.limited) for state in self.state]
+        self._bare = self._bare or subprocess.Popen(
+            ["./bare", str(SECONDS)], stdout=subprocess.PIPE
+        )
+        self._times += [state.time for state in self.state]
 
     def stop(self) -> None:
-        times, limited = np.transpose(self._ticks)
         bare = np.array(self._bare.communicate()[0].split(), float)
-        print(share_late(times), share_late(bare), limited[times > 1].mean())
+        print(share_late(np.array(self._times)), share_late(bare))
 
 
 def share_late(times: np.ndarray) -> float:
@@ -79,15 +80,9 @@ def measure(folder: Path, **options) -> list[str]:
     report, printed = run_pipeline(
         "phantom-paint.toml", SECONDS, *flags, cwd=folder, env=environment, **options
     )
-    ours, bare, limited = (100 * float(share) for share in printed.split())
+    ours, bare = (100 * float(share) for share in printed.split())
     nodes = report["nodes"]
-    figures = [
-        ours - bare,
-        ours,
-        bare,
-        limited,
-        nodes["studio"]["inputs"]["state"]["age_ms"]["p99"],
-    ]
+    figures = [ours - bare, ours, bare, nodes["studio"]["inputs"]["state"]["age_ms"]["p99"]]
     priority = "Real-time" if nodes["stylus"]["realtime"] else "Ordinary"
     return [priority, *(f"{x:.2f}" for x in figures), f"{nodes['window']['rate']:.0f}"]
 
@@ -98,5 +93,5 @@ if __name__ == "__main__":
         write_canvas(Path(name, "canvas.ply"), 174)
         scribble().write(Path(name, "path.csv"))
         rows = [measure(Path(name)), measure(Path(name), preexec_fn=as_a_user)]
-    headings = ["Priority", "Points behind", "Late, %", "Bare loop's", "Limited, %"]
+    headings = ["Priority", "Points behind", "Late, %", "Bare loop's"]
     print_table([*headings, "State's age at p99, ms", "Frames a second"], rows)

@@ -67,7 +67,8 @@ cdef class Tree:
         cdef double[::1] out = shares
         cdef int row
         for row in range(out.shape[0]):
-            if cast(&self.mesh, (<Vec*>&starts[row, 0])[0], (<Vec*>&ways[row, 0])[0], &out[row]) < 0:
+            start, way = <Vec*>&starts[row, 0], <Vec*>&ways[row, 0]
+            if cast(&self.mesh, start[0], way[0], &out[row]) < 0:
                 out[row] = INFINITY
         return shares
 

@@ -39,7 +39,7 @@ cdef Crossings crossings(const Mesh* mesh, Vec start, Vec heading, bint sheets) 
 
 
 cdef bint is_in_solid(const Mesh* mesh, Vec point) noexcept nogil:
-    """Most rays cross an odd number of times; or, where solids overlap, all leave more than enter."""
+    """Most rays cross an odd number of times; or, in an overlap, all leave more than enter."""
     if box_distance_squared(mesh.nodes, point) > 0:
         return False
     cdef int number, even = 0, balanced = 0

@@ -38,6 +38,27 @@ cdef extern from "<sys/prctl.h>" nogil:
     enum: PR_SET_TIMERSLACK
     int prctl(int, unsigned long)
 
+cdef extern from * nogil:
+    """
+    #include <stdint.h>
+    #include <sys/resource.h>
+    #include <sys/syscall.h>
+    #include <unistd.h>
+
+    /* From Linux 6.12, an ordinary thread that asks for short turns is woken ahead of others. */
+    static void ask_for_short_turns(void) {
+        struct {
+            uint32_t size, policy;
+            uint64_t flags;
+            int32_t nice;
+            uint32_t priority;
+            uint64_t runtime, deadline, period;
+        } wish = {.size = sizeof wish, .nice = getpriority(PRIO_PROCESS, 0), .runtime = 100000};
+        syscall(SYS_sched_setattr, 0, &wish, 0);
+    }
+    """
+    void ask_for_short_turns()
+
 cdef enum:
     PRIORITY = 40  # below the 50 of the kernel's interrupt threads, which serve the device
 
@@ -80,6 +101,8 @@ cdef void* keep_time(void* address) noexcept nogil:
     prctl(PR_SET_TIMERSLACK, 1)
     cdef sched_param priority = sched_param(PRIORITY)
     store(&pacer.realtime, sched_setscheduler(0, SCHED_FIFO, &priority) == 0)
+    if not pacer.realtime:
+        ask_for_short_turns()
     cdef long due, last = <long>floor((monotonic() - pacer.epoch) / PERIOD)
     cdef double time
     while not load(&pacer.loop.stopping):

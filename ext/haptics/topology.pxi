@@ -122,7 +122,8 @@ cdef void shade(const Topology* map, Mesh* mesh) noexcept nogil:
                     total = along(total, areas[other], copysign(1, cosine))
             total = times(unit(total), 32767)
             index = map.fans[map.starts[point] + one]
-            corner = (map.corners[3 * index + 1] == point) + 2 * (map.corners[3 * index + 2] == point)
+            corner = map.corners[3 * index + 1] == point
+            corner += 2 * (map.corners[3 * index + 2] == point)
             normal = mesh.finishes[index].normals[corner]
             normal[0], normal[1], normal[2] = <int16_t>total.x, <int16_t>total.y, <int16_t>total.z
 
@@ -160,7 +161,8 @@ cdef inline bint is_open(const Topology* map, int start, int end, int apex) noex
     cdef const int* other
     if map.starts[start + 1] - map.starts[start] > map.starts[end + 1] - map.starts[end]:
         start, end = end, start  # search the smaller fan
-    for place in range(map.starts[start], min(map.starts[start + 1], map.starts[start] + WIDEST_FAN)):
+    cdef int first = map.starts[start]
+    for place in range(first, min(map.starts[start + 1], first + WIDEST_FAN)):
         other = map.corners + 3 * map.fans[place]
         if end in (other[0], other[1], other[2]) and apex not in (other[0], other[1], other[2]):
             return False

@@ -1,7 +1,8 @@
-# The force of a touch. When the scene changes, the difference that makes is eased in.
+# The force of a touch. What a change of scene, or a slip of the proxy, does to it is eased in.
 
 cdef double EASE_TICKS = 33  # a frame, at 30 Hz
 cdef double STEEPEST_EASE = 0.03  # newtons a tick
+cdef double LEAST_SLIP = 0.0002
 
 
 cdef struct Ease:
@@ -34,6 +35,12 @@ cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits
         times(outward, pressure),
         touch.material.stiffness > stiffest or touch.material.damping > thickest,
     )
+
+
+cdef inline bint has_slipped(Vec proxy_step, Vec tip_step, Touch touch) noexcept nogil:
+    """From one hollow to the next, under a deep tip. A drop into free space stays crisp."""
+    cdef bint leapt = length(proxy_step) > 4 * length(tip_step) + LEAST_SLIP
+    return leapt and not same(touch.stretch, zero())
 
 
 cdef void begin_ease(Ease* ease, Vec before, Vec after, double peak) noexcept nogil:

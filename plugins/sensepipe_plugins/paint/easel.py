@@ -39,7 +39,8 @@ class Easel:
     ) -> None:
         self.moving = False
         self._painting, self._desk, self._navigator = painting, desk, navigator
-        self._tools, self._spray = [*tools], tools[2]
+        self._tools: list[Brush | Fader | Spray] = [*tools]
+        self._spray = tools[2]
         self._color = color
         self._commands = {"move": self._toggle_moving, "undo": self._undo, "save": on_save}
         self._twists = TwistFinder()

@@ -64,7 +64,7 @@ def _tilt(neutral: Floats, orientation: Floats) -> Floats:
     swing = np.cross(before, after)
     level = unit(vec(before[2], 0, -before[0]) + vec(1e-9, 0, 0))
     roll = 2 * math.atan2(z * math.copysign(1, w), abs(w))
-    return vec(swing @ level, swing @ np.cross(before, level), roll)
+    return np.array([swing @ level, swing @ np.cross(before, level), roll])
 
 
 def _past(values: Floats, dead: float) -> Floats:

@@ -49,7 +49,7 @@ class MouseHand:
         self._depth = min(max(self._depth + rolled * CLICK_DEPTH, -deepest), deepest)
         urge = -1.0
         if pointer.buttons & RIGHT:
-            resistance = stylus.force @ self._toward_user if stylus.touching else 0
+            resistance = float(stylus.force @ self._toward_user) if stylus.touching else 0
             urge = max(1 - resistance / REACH_FORCE, -1)
         self._reach += urge * REACH_SPEED * min(stylus.time - self._time, 0.05)
         self._reach, self._time = min(max(self._reach, 0), deepest - self._depth), stylus.time
