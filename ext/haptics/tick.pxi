@@ -35,7 +35,7 @@ cdef struct Loop:
     Proxy proxy
     Mixer mixer
     Ease ease
-    Vec wall_force  # the last tick's, before easing
+    Vec stretch, wall_force  # the last tick's, before easing
     Guard guard
     sp_tip tip
     int buttons
@@ -127,13 +127,12 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes) noexcept nogil:
     cdef const sp_tip* tip = &loop.tip
     take_effects(loop)
     cdef Mix effects = mix(&loop.mixer, tip, elapsed, limits)
-    cdef Vec was_at = loop.proxy.position
     cdef Touch touch = follow(&loop.proxy, tip.position)
     cdef Wall wall = wall_from(touch, tip.velocity, effects, limits)
     # Just past the peak, so that safety still tells of it, and easing never has far to go.
     cdef double most = 1.001 * limits.peak + min(limits.peak, length(effects.force))
     cdef Vec before = at_most(wall.force, most)
-    if has_slipped(minus(loop.proxy.position, was_at), times(tip.velocity, elapsed), touch):
+    if has_slipped(touch.stretch, loop.stretch, times(tip.velocity, elapsed)):
         begin_ease(&loop.ease, loop.wall_force, before, most)
     if take_bodies(loop):
         touch = follow(&loop.proxy, tip.position)
@@ -141,5 +140,5 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes) noexcept nogil:
         begin_ease(&loop.ease, before, at_most(wall.force, most), most)
     if wall.softened or effects.softened:
         causes[0] |= STIFFNESS
-    loop.wall_force = at_most(wall.force, most)
+    loop.stretch, loop.wall_force = touch.stretch, at_most(wall.force, most)
     return plus(eased(&loop.ease, loop.wall_force), effects.force)

@@ -37,10 +37,10 @@ cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits
     )
 
 
-cdef inline bint has_slipped(Vec proxy_step, Vec tip_step, Touch touch) noexcept nogil:
-    """From one hollow to the next, under a deep tip. A drop into free space stays crisp."""
-    cdef bint leapt = length(proxy_step) > 4 * length(tip_step) + LEAST_SLIP
-    return leapt and not same(touch.stretch, zero())
+cdef inline bint has_slipped(Vec stretch, Vec last_stretch, Vec tip_step) noexcept nogil:
+    """From one hollow or facet to the next, under a deep tip. A drop off an edge stays crisp."""
+    cdef bint leapt = length(minus(stretch, last_stretch)) > 4 * length(tip_step) + LEAST_SLIP
+    return leapt and not same(stretch, zero())
 
 
 cdef void begin_ease(Ease* ease, Vec before, Vec after, double peak) noexcept nogil:
