@@ -20,7 +20,16 @@ from sensepipe.hookspecs import hookimpl
 from sensepipe.messages.display import Key, Pointer, View, Views
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import Lines, Mesh, Model, Points, Scene, Text
-from sensepipe.messages.tracking import Bodies, Body, DepthFrame, Gesture, Intrinsics, Pose, Stylus
+from sensepipe.messages.tracking import (
+    Bodies,
+    Body,
+    Controller,
+    DepthFrame,
+    Gesture,
+    Intrinsics,
+    Pose,
+    Stylus,
+)
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional
 from sensepipe.records import Message, Record
@@ -35,6 +44,7 @@ __all__ = [
     "Body",
     "Check",
     "Color",
+    "Controller",
     "DepthCamera",
     "DepthFrame",
     "DepthStream",

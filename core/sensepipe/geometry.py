@@ -57,12 +57,27 @@ def compose(outer: Floats, inner: Floats) -> Floats:
     )
 
 
-def rotation(axis_times_angle: Floats) -> Floats:
+def rotation(vector: Floats) -> Floats:
     """The rotation about a vector, by its length in radians."""
-    angle = math.hypot(*axis_times_angle)
+    x, y, z = vector.tolist()
+    angle = math.hypot(x, y, z)
     if angle == 0:
         return UNROTATED
-    return vec(*axis_times_angle * (math.sin(angle / 2) / angle), math.cos(angle / 2))
+    scale = math.sin(angle / 2) / angle
+    return vec(x * scale, y * scale, z * scale, math.cos(angle / 2))
+
+
+def axis_times_angle(quaternion: Floats) -> Floats:
+    """The inverse of `rotation`, by the shorter way round."""
+    x, y, z, w = quaternion.tolist()
+    sine = math.hypot(x, y, z)
+    return vec(x, y, z) * (math.copysign(2, w) * math.atan2(sine, abs(w)) / sine) if sine else ZERO
+
+
+def inverse(quaternion: Floats) -> Floats:
+    """The rotation that undoes this one."""
+    x, y, z, w = quaternion.tolist()
+    return vec(-x, -y, -z, w)
 
 
 def yaw_pitch_roll(radians: ArrayLike) -> Floats:
@@ -93,6 +108,19 @@ def rotation_matrix(quaternion: Floats) -> Floats:
             [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
         ]
     )
+
+
+def quaternion_of(matrix: Floats) -> Floats:
+    """The inverse of `rotation_matrix`."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrix.tolist()
+    # Each row is the answer times one of its own parts. The largest is the most exact.
+    rows = [
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    ]
+    return unit(vec(*max(rows, key=lambda row: math.hypot(*row))))
 
 
 def view_matrix(axes: Floats, eye: Floats) -> Floats:

@@ -14,6 +14,7 @@ from typing import Annotated, Any, NamedTuple, Protocol
 import numpy as np
 
 from sensepipe.errors import Problem
+from sensepipe.messages.display import Views
 from sensepipe.settings import between
 
 Rate = Annotated[float, between(0.001, 100_000, "steps a second")]
@@ -166,6 +167,10 @@ class Frame(NamedTuple):
     """The window's top left corner on its monitor."""
     monitor_size: tuple[int, int] | None = None
     """None when headless."""
+    stereo: bool = False
+    """Whether the display wants a view for each eye."""
+    views: Views | None = None
+    """From a display that follows the head itself. They are drawn in place of a projector's."""
 
 
 class Projector(Node):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sensepipe.errors import BadFile
 from sensepipe.geometry import Floats
@@ -16,10 +17,24 @@ _ABSENT = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 
 
 class Table(NamedTuple):
+    path: Path
     columns: dict[str, Floats]
     """NaN stands for an empty cell."""
     lines: list[int]
     """Each row's line in the file."""
+
+    def refuse(self, faults: dict[str, NDArray[np.bool_]]) -> None:
+        """Each fault has a flag, or several, for each row. Raises BadFile for the first found."""
+        for fault, flags in faults.items():
+            if flags.any():
+                raise BadFile(self.path, f"line {self.lines[np.argwhere(flags)[0, 0]]} {fault}.")
+
+    def time_faults(self) -> dict[str, NDArray[np.bool_]]:
+        times = self.columns["time"]
+        return {
+            "has no time": ~np.isfinite(times),
+            "goes back in time": np.diff(times, prepend=times[0]) < 0,
+        }
 
 
 def read_table(path: Path, key: str, wanted: list[str]) -> Table:
@@ -47,7 +62,7 @@ def read_table(path: Path, key: str, wanted: list[str]) -> Table:
         raise BadFile(path, f"{error}.") from None
     if not rows:
         raise BadFile(path, "has no rows below its header.")
-    return Table(dict(zip(places, np.transpose(rows), strict=True)), numbers)
+    return Table(path, dict(zip(places, np.transpose(rows), strict=True)), numbers)
 
 
 def _find_header(lines: list[str], key: str) -> tuple[int, str, list[str]]:

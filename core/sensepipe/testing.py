@@ -112,12 +112,14 @@ class Rig:
                 self._task.wait(timeout)
         self._clock.advance(timeout)
 
-    def frame(self, ahead: float = 0, size: tuple[int, int] = (1280, 720)) -> None:
+    def frame(
+        self, ahead: float = 0, size: tuple[int, int] = (1280, 720), stereo: bool = False
+    ) -> None:
         """Step a projector, for a frame that will be seen `ahead` seconds from now."""
         if not isinstance(self._task, ProjectorTask):
             raise TypeError("only a Projector is stepped by frames")
         with self._own_errors():
-            self._task.step_for(Frame(self.now + ahead, size))
+            self._task.step_for(Frame(self.now + ahead, size, stereo=stereo))
 
     def sent(self, port: str) -> list[Any]:
         """What the node has sent on an output since this was last asked."""

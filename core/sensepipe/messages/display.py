@@ -1,5 +1,7 @@
 """What goes to a display, and what comes back from its keyboard and mouse."""
 
+from typing import Literal
+
 from sensepipe.geometry import Floats
 from sensepipe.records import Message, Record
 
@@ -13,6 +15,10 @@ class View(Record):
     """Left, bottom, width and height, as shares of the window."""
     screen: Floats | None = None
     """The lower left, lower right and upper left of the real screen, if the picture lies on one."""
+    eye: Literal["left", "right"] | None = None
+    """For one of a stereo pair, whose viewports lie side by side."""
+    panel: Floats | None = None
+    """The same three corners, of where overlays float in a headset. Others' fill the picture."""
 
 
 class Views(Message):

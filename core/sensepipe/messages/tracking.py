@@ -1,7 +1,7 @@
 """What sensors and trackers say about the room."""
 
 import math
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ from sensepipe.records import Message, Record
 
 LONGEST_PREDICTION = 0.1
 Numbers = float | NDArray[Any]
+P = TypeVar("P", bound="Pose")
 
 
 class Pose(Message):
@@ -70,9 +71,36 @@ class Pose(Message):
             return np.asarray(points + self.position)
         return np.asarray(points @ geometry.rotation_matrix(self.orientation).T + self.position)
 
+    def carrying(self, pose: P) -> P:
+        """A pose in this one's own frame, as a pose in the room, moving with this one."""
+        if not any(self.orientation.tolist()[:3] + self.angular_velocity.tolist()):
+            position, velocity = self.position + pose.position, self.velocity + pose.velocity
+            return pose.replace(position=position, velocity=velocity)
+        turn = geometry.rotation_matrix(self.orientation)
+        arm = turn @ pose.position
+        (a, b, c), (x, y, z) = self.angular_velocity.tolist(), arm.tolist()
+        swing = (b * z - c * y, c * x - a * z, a * y - b * x)  # np.cross takes ten times as long
+        return pose.replace(
+            position=self.position + arm,
+            orientation=geometry.compose(self.orientation, pose.orientation),
+            velocity=self.velocity + turn @ pose.velocity + swing,
+            angular_velocity=self.angular_velocity + turn @ pose.angular_velocity,
+        )
+
     def from_room(self, points: Floats) -> Floats:
         """Points in the room, as points in this pose's own frame."""
         return (points - self.position) @ geometry.rotation_matrix(self.orientation)
+
+
+class Controller(Pose):
+    """What a hand holds in VR. It points along -z."""
+
+    buttons: int = 0
+    """One bit for each that is down: 1 trigger, 2 grip, 4 menu, 8 stick or pad, 16 A or X."""
+    trigger: float = 0
+    """How far it is pulled, from 0 to 1."""
+    stick: tuple[float, float] = (0, 0)
+    """From -1 to 1, to the right and forward."""
 
 
 class Intrinsics(Record):

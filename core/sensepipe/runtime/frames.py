@@ -60,9 +60,11 @@ class RendererTask(Task):
         for projector in self.projectors:
             projector.step_for(frame)
         node.step()
-        views = node.views.latest()
+        views = frame.views or node.views.latest()
         for view in display.targets(views.views if views else self._default_views):
             node.draw(display.ctx, view)
+        if views:
+            self.stats.pose_ages.add(self.now() - views.time)
         display.present()
         self._has_drawn = True
 

@@ -56,7 +56,7 @@ class RunRecord:
     def _node_report(self, node: NodePlan) -> dict[str, Any]:
         stats, recipe = self.stats[node.name], self.recipe(node)
         steps = stats.steps.timing().count
-        priority = stats.counters[REALTIME]
+        priority, frames = stats.counters[REALTIME], stats.pose_ages.timing().count
         return {
             "type": recipe.type,
             "fallback": self.fallbacks.get(node.name),
@@ -67,6 +67,7 @@ class RunRecord:
             **({"realtime": priority == 2} if priority else {}),
             "step_us": _summary(stats.steps, 1e6),
             "late_us": _summary(stats.lateness, 1e6),
+            **({"pose_age_ms": _summary(stats.pose_ages, 1e3)} if frames else {}),
             "inputs": {
                 name: {
                     "received": ages.timing().count,

@@ -57,13 +57,14 @@ class Measured:
 class NodeStats:
     def __init__(self, fd: int, node: NodePlan) -> None:
         words = np.frombuffer(mmap.mmap(fd, self.size(node)), np.uint64)
-        self.steps, self.lateness, *ages = map(Measured, words.reshape(-1, Measured.WORDS))
+        rows = map(Measured, words.reshape(-1, Measured.WORDS))
+        self.steps, self.lateness, self.pose_ages, *ages = rows
         self.counters = self.steps.counters
         self.inputs = dict(zip(_input_names(node), ages, strict=True))
 
     @staticmethod
     def size(node: NodePlan) -> int:
-        return (2 + len(_input_names(node))) * Measured.WORDS * 8
+        return (3 + len(_input_names(node))) * Measured.WORDS * 8
 
 
 def _input_names(node: NodePlan) -> list[str]:

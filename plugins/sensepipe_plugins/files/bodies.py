@@ -40,9 +40,8 @@ class SkeletonClip(Player):
 
 def read_skeleton(path: Path) -> tuple[Floats, dict[str, Floats]]:
     """The times, and each part's positions, which are NaN where it was not seen."""
-    columns, lines = read_table(
-        path, "time", [f"{part}_{axis}" for part in PARTS for axis in "xyz"]
-    )
+    table = read_table(path, "time", [f"{part}_{axis}" for part in PARTS for axis in "xyz"])
+    columns = table.columns
     times, parts = columns["time"], {}
     for part in PARTS:
         missing = [name for axis in "xyz" if (name := f"{part}_{axis}") not in columns]
@@ -50,16 +49,8 @@ def read_skeleton(path: Path) -> tuple[Floats, dict[str, Floats]]:
             parts[part] = np.column_stack([columns[f"{part}_{axis}"] for axis in "xyz"])
         elif len(missing) < 3 or part == "head":
             raise BadFile(path, f"has no column {missing[0]}.")
-    faults = {
-        "has no time": ~np.isfinite(times),
-        "goes back in time": np.diff(times, prepend=times[0]) < 0,
-        "is hundreds of metres away. Units are metres": (
-            abs(np.hstack(list(parts.values()))) > FARTHEST
-        ).any(axis=1),
-    }
-    for fault, rows in faults.items():
-        if rows.any():
-            raise BadFile(path, f"line {lines[rows.argmax()]} {fault}.")
+    far = abs(np.hstack(list(parts.values()))) > FARTHEST
+    table.refuse({**table.time_faults(), "is hundreds of metres away. Units are metres": far})
     if len(times) > 2 and np.median(np.diff(times)) > 2:
         raise BadFile(path, "has rows that are seconds apart. Its time must be in seconds, not ms.")
     return times, parts

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sensepipe import Mesh, Model, Pose, Text, vec
-from sensepipe.geometry import Floats, compose
+from sensepipe.geometry import Floats, compose, inverse
 from sensepipe_plugins.haptics import Workspace
 from sensepipe_plugins.paint.tools import shade
 from sensepipe_plugins.scene import grid_triangles
@@ -22,15 +22,11 @@ class Desk:
         self.pose = workspace.pose
         self.scale = float((workspace.size / OMNI).min())
         self.size = OMNI * self.scale
-        self.eye = self.to_room(Pose(position=EYE * self.scale))
+        self.eye = self.pose.carrying(Pose(position=EYE * self.scale))
         self._cube = self._model(_rgb_cube(), CUBE, CUBE_SIDE).replace(opacity=0.5)
 
-    def to_room(self, pose: Pose) -> Pose:
-        orientation = compose(self.pose.orientation, pose.orientation)
-        return Pose(position=self.pose.to_room(pose.position), orientation=orientation)
-
     def from_room(self, pose: Pose) -> Pose:
-        orientation = compose(self.pose.orientation * vec(-1, -1, -1, 1), pose.orientation)
+        orientation = compose(inverse(self.pose.orientation), pose.orientation)
         return Pose(position=self.pose.from_room(pose.position), orientation=orientation)
 
     def color_at(self, place: Floats) -> Floats | None:

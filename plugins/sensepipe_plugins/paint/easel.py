@@ -49,7 +49,7 @@ class Easel:
         self._picking = self._stroking = False
         self._offered: Floats | None = None
         self._pad: str | None = None
-        painting.pose = desk.to_room(navigator.model)
+        painting.pose = desk.pose.carrying(navigator.model)
 
     def command(self, name: str) -> None:
         self._commands[name]()
@@ -73,7 +73,7 @@ class Easel:
             self._navigator.steer(
                 self._desk.from_room(self._tip), seconds, self._offered is not None
             )
-            self._painting.pose = self._desk.to_room(self._navigator.model)
+            self._painting.pose = self._desk.pose.carrying(self._navigator.model)
         if self.moving or last.buttons:
             self._twists.forget()
         elif self._twists.sees_twist(self._tip):

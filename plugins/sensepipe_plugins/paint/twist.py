@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from sensepipe import Pose, vec
-from sensepipe.geometry import Floats, compose, rotation_matrix
+from sensepipe.geometry import Floats, compose, inverse, rotation_matrix
 
 MEMORY = 1.0
 LEAST_ANGLE = math.radians(35)
@@ -31,7 +31,7 @@ class TwistFinder:
     def sees_twist(self, tip: Pose) -> bool:
         if self._orientation is not None:
             # Summing turns about the stylus's own axis works even when that points straight down.
-            _, _, z, w = compose(self._orientation * vec(-1, -1, -1, 1), tip.orientation)
+            _, _, z, w = compose(inverse(self._orientation), tip.orientation)
             self._roll += 2 * math.atan2(z * math.copysign(1, w), abs(w))
         self._orientation = tip.orientation
         axis = rotation_matrix(tip.orientation)[:, 2]

@@ -8,4 +8,5 @@ def sensepipe_nodes() -> dict[str, str]:
     return {
         "project.screen": "sensepipe_plugins.project.screen:Screen",
         "project.camera": "sensepipe_plugins.project.camera:Camera",
+        "project.headset": "sensepipe_plugins.project.headset:HeadsetEyes",
     }

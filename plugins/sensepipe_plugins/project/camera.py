@@ -10,10 +10,14 @@ from sensepipe import In, Pose, Problem, Vec3, View, Views, between, optional, v
 from sensepipe.geometry import ZERO, Floats, frustum, rotation_matrix, unit, view_matrix
 from sensepipe_plugins.project.clipping import Clipped
 from sensepipe_plugins.project.perspective import usable_at
+from sensepipe_plugins.render import side_by_side
 
 
 class Camera(Clipped):
-    """An ordinary perspective camera, fixed or carried by a pose."""
+    """An ordinary perspective camera, fixed or carried by a pose.
+
+    In stereo, `look_at` appears on the screen, and the eyes are a thirtieth of its distance apart.
+    """
 
     pose: In[Pose] = optional()
     """Places and aims the camera, in place of `position` and `look_at`."""
@@ -36,8 +40,18 @@ class Camera(Clipped):
             self._view = view_matrix(rotation_matrix(pose.orientation).T, pose.position)
         top = math.tan(math.radians(self.fov_deg) / 2)
         right = top * frame.size[0] / frame.size[1]
-        projection = frustum(-right, right, -top, top, self.near, self.far)
-        self.views.send(Views(views=(View(view=self._view, projection=projection),)))
+
+        def view(shift: float) -> View:
+            """From one side, by a share of the distance to `look_at`."""
+            moved = self._view.copy()
+            moved[0, 3] -= (
+                shift * math.hypot(*(self._view @ [*self.look_at, 1])[:3]) if shift else 0
+            )
+            edges = (-right - shift, right - shift, -top, top)
+            return View(view=moved, projection=frustum(*edges, self.near, self.far))
+
+        views = side_by_side(view(-1 / 60), view(1 / 60)) if frame.stereo else (view(0),)
+        self.views.send(Views(views=views))
 
 
 def _upright_axes(backward: Floats) -> Floats:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from sensepipe import Frame, In, Pose, Problem, Vec3, Views
-from sensepipe.geometry import unit
+from sensepipe.geometry import rotation_matrix, unit
 from sensepipe_plugins.project.clipping import Clipped
 from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane, usable_at
+from sensepipe_plugins.render import EyeDistance, side_by_side
 
 SHORTEST_SIDE, LONGEST_SIDE = 0.005, 30.0
 OUT_OF_SQUARE_DEG = 2.0
@@ -27,6 +28,8 @@ class Screen(Clipped):
     upper_left: Vec3
     follow_window: bool = False
     """Take the corners to be the whole monitor's, and show the part that the window covers."""
+    eye_distance: EyeDistance = 0.063
+    """In metres, for a window with `stereo`."""
 
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
@@ -53,6 +56,7 @@ class Screen(Clipped):
         corners = np.array([self.lower_left, self.lower_right, self.upper_left])
         self._whole = self._shown = ScreenPlane(corners)
         self._window: object = None
+        self._across = unit(corners[1] - corners[0])
         # Until there is an eye, look from straight in front.
         self._eye = corners[1:].mean(axis=0) + self._whole.normal * math.dist(*corners[1:])
 
@@ -62,7 +66,13 @@ class Screen(Clipped):
             self._window, self._shown = frame[1:], self._covered_by(frame)
         if pose := usable_at(self.eye.latest(), frame.time):
             self._eye = pose.position
-        self.views.send(Views(views=(self._shown.view(self._eye, self.near, self.far),)))
+            # A tracker that gives only positions leaves the eyes in line with the screen.
+            if any(pose.orientation.tolist()[:3]):
+                self._across = rotation_matrix(pose.orientation)[:, 0]
+        shifts = (-0.5, 0.5) if frame.stereo else (0,)
+        eyes = [self._eye + self._across * (shift * self.eye_distance) for shift in shifts]
+        views = tuple(self._shown.view(eye, self.near, self.far) for eye in eyes)
+        self.views.send(Views(views=side_by_side(*views) if frame.stereo else views))
 
     def _covered_by(self, window: Frame) -> ScreenPlane:
         if window.monitor_size is None:

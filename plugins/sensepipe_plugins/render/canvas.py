@@ -6,7 +6,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import Color, View, rgb
+from sensepipe import Color, DeviceError, View, rgb
 
 GET_OPENGL = "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
 
@@ -61,15 +61,20 @@ class Canvas:
     def _allocate(self, size: tuple[int, int]) -> None:
         ctx = self._ctx
         self.size = size
-        self._resources: list[moderngl.Framebuffer | moderngl.Renderbuffer] = []
+        self._resources: list[moderngl.Framebuffer | moderngl.Renderbuffer | moderngl.Texture] = []
         if self.direct:
             self._drawn = self.finished = ctx.screen
             return
-        color = ctx.renderbuffer(size, samples=self._samples)
+        if max(size) > (most := ctx.info["GL_MAX_TEXTURE_SIZE"]):
+            raise DeviceError(f"a picture {max(size)} pixels across is past OpenGL's {most} here.")
+        self.texture = ctx.texture(size, 4)
+        self.texture.repeat_x = self.texture.repeat_y = False
         depth = ctx.depth_renderbuffer(size, samples=self._samples)
-        self._drawn = self.finished = ctx.framebuffer(color, depth)
-        self._resources += [self._drawn, color, depth]
+        self._drawn = self.finished = ctx.framebuffer(
+            self.texture, None if self._samples else depth
+        )
+        self._resources += [self.finished, self.texture, depth]
         if self._samples:
-            resolved = ctx.renderbuffer(size)
-            self.finished = ctx.framebuffer(resolved)
-            self._resources += [self.finished, resolved]
+            color = ctx.renderbuffer(size, samples=self._samples)
+            self._drawn = ctx.framebuffer(color, depth)
+            self._resources += [self._drawn, color]

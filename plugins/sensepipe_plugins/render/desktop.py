@@ -7,6 +7,7 @@ import moderngl
 
 from sensepipe import DeviceError, Frame, Key, NoDevice, Pointer, Renderer
 from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
+from sensepipe_plugins.render.displays import WindowOptions
 
 # Wayland hides where a window is, which a head-coupled picture needs. XWayland tells.
 os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
@@ -23,25 +24,26 @@ _KEY_NAMES = {
 
 
 class DesktopWindow:
-    def __init__(self, renderer: Renderer) -> None:
+    def __init__(self, renderer: Renderer, options: WindowOptions) -> None:
         self._renderer = renderer
         if not glfw.init():
             raise NoDevice(f"no window can be opened ({_last_error()}). --headless needs none.")
         self._monitor = _choose_monitor(renderer.monitor)
         mode = glfw.get_video_mode(self._monitor)
-        self.rate = float(mode.refresh_rate or 60)
+        self.rate = float(mode.refresh_rate or options.usual_rate)
         self._monitor_size = (mode.size.width, mode.size.height)
         self._title = renderer.title or renderer.run.name
         self._titled = False
         self._wheel = 0.0
         self._window = self._create_window()
         self.activate()
-        glfw.swap_interval(0 if renderer.run.virtual else 1)
+        glfw.swap_interval(int(options.synced and not renderer.run.virtual))
         self.ctx = moderngl.create_context(330, **_GLX)
         self._detected = self.ctx.screen
         # What has been swapped to the screen cannot be read back for a snapshot.
         direct = renderer.run.snapshots is None
-        self._canvas = Canvas(self.ctx, self._size(), renderer.background, renderer.samples, direct)
+        samples = 1 if options.flat else renderer.samples
+        self._canvas = Canvas(self.ctx, self._size(), renderer.background, samples, direct)
         self.targets = self._canvas.targets
         self.picture = self._canvas.picture
         glfw.set_key_callback(self._window, self._on_key)

@@ -1,5 +1,6 @@
 """Draws a scene's text."""
 
+import math
 from collections.abc import Collection
 
 import moderngl
@@ -7,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sensepipe import Text, View, rgb
+from sensepipe.geometry import unit
 from sensepipe_plugins.render.programs import program, set_uniforms
 from sensepipe_plugins.render.uploads import upload_picture
 
@@ -32,8 +34,15 @@ class Lettering:
             self._textures[text.text] = self._typeset(text.text[:_LONGEST])
         texture = self._textures[text.text]
         width, height = np.multiply(texture.size, text.size / _LINE_PIXELS)
-        if text.overlay:
-            _, _, across, down = self._ctx.viewport
+        if text.overlay and view.panel is not None:
+            sideways, upward = view.panel[1:] - view.panel[0]
+            x, y, _ = (text.position + 1) / 2
+            room_to_clip = view.projection @ view.view
+            middle = view.panel[0] + x * sideways + y * upward
+            right, up = unit(sideways) * width * math.hypot(*upward), upward * height
+        elif text.overlay:
+            # A 3D screen stretches each eye's half, so its shape is not the viewport's.
+            down, across = view.projection.diagonal()[:2] if view.eye else self._ctx.viewport[:1:-1]
             room_to_clip, middle = np.eye(4), text.position * (1, 1, 0)
             right, up = np.array([(2 * width * down / across, 0, 0), (0, 2 * height, 0)])
         else:

@@ -6,20 +6,21 @@ import moderngl
 
 from sensepipe import Frame, NoDevice, Renderer
 from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
+from sensepipe_plugins.render.displays import WindowOptions
 
 _EGL: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
 
 
 class Offscreen:
-    rate = 60.0
-
-    def __init__(self, renderer: Renderer) -> None:
+    def __init__(self, renderer: Renderer, options: WindowOptions) -> None:
         self._renderer = renderer
+        self.rate = options.usual_rate
         try:
             self.ctx: Any = moderngl.create_context(330, standalone=True, **_EGL)
         except Exception as error:  # moderngl raises nothing more exact
             raise NoDevice(f"OpenGL 3.3 is not available ({error}). {GET_OPENGL}") from None
-        self._canvas = Canvas(self.ctx, renderer.size, renderer.background, renderer.samples)
+        samples = 1 if options.flat else renderer.samples
+        self._canvas = Canvas(self.ctx, renderer.size, renderer.background, samples)
         self.targets = self._canvas.targets
         self.picture = self._canvas.picture
 

@@ -12,11 +12,15 @@ from sensepipe_plugins.render.canvas import is_software
 _FOLDER = Path(__file__).with_name("shaders")
 
 
-def program(ctx: moderngl.Context, vertex: str, fragment: str, *defines: str) -> moderngl.Program:
+def program(
+    ctx: moderngl.Context, vertex: str, fragment: str | Path, *defines: str
+) -> moderngl.Program:
+    """Shaders go by their names in `shaders/`. A fragment shader may be any file."""
     if is_software(ctx):
         defines += ("SOFTWARE",)
     header = "\n".join(["#version 330", *(f"#define {name}" for name in defines), ""])
-    return ctx.program(header + _source(f"{vertex}.vert"), header + _source(f"{fragment}.frag"))
+    shading = _source(fragment if isinstance(fragment, Path) else f"{fragment}.frag")
+    return ctx.program(header + _source(f"{vertex}.vert"), header + shading)
 
 
 def set_uniforms(target: moderngl.Program, **values: Any) -> None:
@@ -31,6 +35,6 @@ def set_uniforms(target: moderngl.Program, **values: Any) -> None:
             uniform.value = value
 
 
-def _source(name: str) -> str:
-    text = (_FOLDER / f"{name}.glsl").read_text()
+def _source(shader: str | Path) -> str:
+    text = (shader if isinstance(shader, Path) else _FOLDER / f"{shader}.glsl").read_text()
     return re.sub(r'#include "(\w+)"', lambda match: _source(match[1]), text)

@@ -1,13 +1,17 @@
 """`render.window`."""
 
-from typing import Any
+from pathlib import Path
+from typing import Literal
 
-import numpy as np
+from sensepipe import Display, In, Views
+from sensepipe_plugins.render.displays import Shading, open_shaded
+from sensepipe_plugins.render.renderer import SceneRenderer
+from sensepipe_plugins.render.wrappers import Stereo
 
-from sensepipe import In, Many, Renderer, Scene, View, Views, optional, rgb
+_ANAGLYPH = Path(__file__).with_name("shaders") / "anaglyph.frag.glsl"
 
 
-class Window(Renderer):
+class Window(SceneRenderer):
     """Draws scenes, lit and with shadows, in a window, full screen, or headless.
 
     Escape, or closing the window, ends the run.
@@ -15,20 +19,11 @@ class Window(Renderer):
 
     views: In[Views]
     """From a projector."""
-    scene: Many[Scene] = optional()
-    """One source, or a list."""
+    stereo: Literal["side_by_side", "top_bottom", "anaglyph"] | None = None
+    """For a 3D screen, with the left eye on the left or on top; or for red and cyan glasses."""
 
-    def start(self) -> None:
-        from sensepipe_plugins.render.painter import Painter
-
-        self._painter = Painter(self.display.ctx, len(self.scene), self.say)
-        self._lit_background = any(rgb(self.background))
-
-    def warm_up(self) -> None:
-        # Meshes load and shaders compile on first use, which would cost the first frames.
-        for view in self.display.targets([View(view=np.eye(4), projection=np.eye(4))]):
-            Window.draw(self, self.display.ctx, view)
-
-    def draw(self, ctx: Any, view: View) -> None:
-        scenes = [source.latest() for source in self.scene]
-        self._painter.draw(scenes, view, self._lit_background)
+    def open_display(self) -> Display:
+        if self.stereo == "anaglyph":
+            return Stereo(open_shaded(self, _ANAGLYPH, lambda w, h: Shading((2 * w, h), {})))
+        window = super().open_display()
+        return Stereo(window, stacked=self.stereo == "top_bottom") if self.stereo else window

@@ -2,6 +2,7 @@
 
 import sensepipe
 from sensepipe_plugins.scene.loading import Shape, load_surface
+from sensepipe_plugins.scene.scenery import merged, tree
 from sensepipe_plugins.scene.shapes import grid_triangles
 from sensepipe_plugins.scene.surface import PLAIN_GREY, Part, Surface, linear, model_matrix, srgb
 
@@ -13,8 +14,10 @@ __all__ = [
     "grid_triangles",
     "linear",
     "load_surface",
+    "merged",
     "model_matrix",
     "srgb",
+    "tree",
 ]
 
 
@@ -22,6 +25,7 @@ __all__ = [
 def sensepipe_nodes() -> dict[str, str]:
     return {
         "scene.objects": "sensepipe_plugins.scene.objects:Objects",
+        "scene.garden": "sensepipe_plugins.scene.garden:Garden",
         "scene.people": "sensepipe_plugins.scene.people:People",
         "scene.relief": "sensepipe_plugins.scene.relief:Relief",
         "scene.room": "sensepipe_plugins.scene.room:Room",

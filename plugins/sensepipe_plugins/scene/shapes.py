@@ -22,22 +22,22 @@ def plane() -> Part:
     return Part(corners, split_quads(np.array([(0, 1, 2, 3)])))
 
 
-def sphere() -> Part:
-    angles = np.linspace(0, np.pi, AROUND // 2 + 1)
-    turned = _lathe(0.5 * np.column_stack([np.sin(angles).round(12), -np.cos(angles)]))
+def sphere(around: int = AROUND) -> Part:
+    angles = np.linspace(0, np.pi, around // 2 + 1)
+    turned = _lathe(0.5 * np.column_stack([np.sin(angles).round(12), -np.cos(angles)]), around)
     return Part(turned.vertices, turned.triangles, normals=2 * turned.vertices, closed=True)
 
 
-def cylinder() -> Part:
-    return _lathe([(0, -0.5), (0.5, -0.5), (0.5, 0.5), (0, 0.5)])
+def cylinder(around: int = AROUND) -> Part:
+    return _lathe([(0, -0.5), (0.5, -0.5), (0.5, 0.5), (0, 0.5)], around)
 
 
-def cone() -> Part:
-    return _lathe([(0, -0.5), (0.5, -0.5), (0, 0.5)])
+def cone(around: int = AROUND) -> Part:
+    return _lathe([(0, -0.5), (0.5, -0.5), (0, 0.5)], around)
 
 
-def disc() -> Part:
-    return _lathe([(0.5, 0), (0, 0)])
+def disc(around: int = AROUND) -> Part:
+    return _lathe([(0.5, 0), (0, 0)], around)
 
 
 def torus() -> Part:
@@ -55,19 +55,19 @@ def grid_triangles(rows: int, columns: int) -> NDArray[np.intp]:
     return split_quads(corners + np.array([0, columns, columns + 1, 1]))
 
 
-def _lathe(profile: ArrayLike) -> Part:
+def _lathe(profile: ArrayLike, around: int = AROUND) -> Part:
     """Turn a line of (radius, height) points about the y axis."""
     points: Floats = np.asarray(profile, dtype=np.float64)
-    angles = np.linspace(0, 2 * np.pi, AROUND, endpoint=False)
+    angles = np.linspace(0, 2 * np.pi, around, endpoint=False)
     rings = [
-        np.column_stack([radius * np.sin(angles), np.full(AROUND, y), radius * np.cos(angles)])
+        np.column_stack([radius * np.sin(angles), np.full(around, y), radius * np.cos(angles)])
         for radius, y in points
     ]
-    here, onward = np.arange(AROUND), np.roll(np.arange(AROUND), -1)
+    here, onward = np.arange(around), np.roll(np.arange(around), -1)
     triangles = []
     for low, high in pairwise(range(len(points))):
-        a, b = low * AROUND + here, low * AROUND + onward
-        c, d = high * AROUND + onward, high * AROUND + here
+        a, b = low * around + here, low * around + onward
+        c, d = high * around + onward, high * around + here
         if points[low, 0] > 0:
             triangles.append(np.column_stack([a, b, c]))
         if points[high, 0] > 0:

@@ -1,4 +1,5 @@
 #include "light"
+#include "srgb"
 
 uniform float opacity;
 #ifdef TEXTURED
@@ -14,10 +15,6 @@ out vec4 pixel;
 
 const float SKY_LIGHT = 0.26;
 const float SUN_LIGHT = 0.84;
-
-vec3 to_srgb(vec3 light) {
-    return mix(12.92 * light, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, light));
-}
 
 void main() {
     vec3 color = albedo;

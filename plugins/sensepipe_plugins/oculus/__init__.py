@@ -1,0 +1,11 @@
+"""The Oculus Rift DK2, in extended mode."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {
+        "oculus.display": "sensepipe_plugins.oculus.display:Panel",
+        "oculus.tracker": "sensepipe_plugins.oculus.tracker:Tracker",
+    }

@@ -1,0 +1,116 @@
+"""A head's pose in the room, from a headset's orientation and perhaps another tracker's word."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from sensepipe import Pose, vec
+from sensepipe.geometry import ZERO, Floats, compose, inverse, rotation, rotation_matrix
+
+NECK_TO_EYES = vec(0, 0.075, -0.0805)
+NECK_TO_MIDDLE = vec(0, 0.075, 0)
+MEMORY = 0.5
+SETTLING, FINDING = 0.05, 0.3
+"""Time constants, with which the neck moves to where it is seen: usually, and after a loss."""
+LOST_AFTER = 0.2
+FASTEST_CORRECTION = math.radians(2)
+"""A second, which is too slow to be felt."""
+TRUST_ORIENTATIONS, TRUST_SWAYS = 2.0, 15.0
+"""Time constants of the correction of yaw. The second counts only while the head sways."""
+SWAY_SPAN, FULL_SWAY, WALKING = 0.3, 0.1, 0.15
+
+
+class Head:
+    """The eyes swing about a neck. `rest` is their pose when facing forward."""
+
+    def __init__(self, rest: Pose) -> None:
+        self._forward = _yaw_of(rest.orientation)
+        self._yaw, self._yaw_owed = self._forward, 0.0
+        """Added to the sensor's; and what is yet to be added to that."""
+        self._neck = Pose(position=rest.to_room(-NECK_TO_EYES), time=-math.inf, tracked=False)
+        self._slack, self._slack_lasts = ZERO, SETTLING
+        """From where the neck is thought to be, to where it is shown."""
+        self._sensed: deque[Pose] = deque()
+        self._seen: deque[tuple[Pose, Floats]] = deque()
+
+    def face(self, sensed: Floats, orientation: Floats | None = None) -> None:
+        """Take the sensor's heading for that of `orientation`, or else for forward."""
+        wanted = self._forward if orientation is None else _yaw_of(orientation)
+        self._yaw, self._yaw_owed = wanted - _yaw_of(sensed), 0.0
+        self._sensed.clear()
+        self._seen.clear()
+
+    def turn(self, sensed: Floats, spin: Floats, time: float) -> Pose:
+        """Both are in the sensor's frame, which is level but has drifted about y."""
+        elapsed = time - self._sensed[-1].time if self._sensed else 0
+        self._sensed.append(
+            Pose(time=time, position=ZERO, orientation=sensed, angular_velocity=spin)
+        )
+        while self._sensed[0].time < time - MEMORY:
+            self._sensed.popleft()
+        most = FASTEST_CORRECTION * elapsed
+        paid = min(max(self._yaw_owed, -most), most)
+        self._yaw, self._yaw_owed = self._yaw + paid, self._yaw_owed - paid
+        if self._neck.tracked and time > self._neck.time + LOST_AFTER:
+            self._move_neck(self._neck.replace(tracked=False, velocity=ZERO), time)
+        self._slack = self._slack * math.exp(-elapsed / self._slack_lasts)
+        eyes = self._swung(self._sensed[-1], NECK_TO_EYES)
+        return eyes.replace(
+            position=eyes.position + self._neck.predicted(time).position + self._slack,
+            velocity=eyes.velocity + self._neck.velocity - self._slack / self._slack_lasts,
+        )
+
+    def see(self, middle: Pose, now: float) -> None:
+        """Take in where another tracker saw the middle of the head, a little while ago."""
+        if not (self._sensed and middle.tracked and middle.is_finite()):
+            return
+        then = min(self._sensed, key=lambda sensed: abs(sensed.time - middle.time))
+        swung = self._swung(then, NECK_TO_MIDDLE)
+        position, velocity = middle.position - swung.position, middle.velocity - swung.velocity
+        # A tracker that gives no velocity must not seem to say that the head is still.
+        velocity = velocity if middle.velocity.any() else ZERO
+        self._move_neck(Pose(time=middle.time, position=position, velocity=velocity), now)
+        if self._seen and (elapsed := middle.time - self._seen[-1][0].time) > 0:
+            self._correct_yaw(middle, then.orientation, min(elapsed, LOST_AFTER))
+        self._seen.append((middle, then.orientation))
+        while self._seen[0][0].time < middle.time - SWAY_SPAN:
+            self._seen.popleft()
+
+    def _swung(self, sensed: Pose, from_neck: Floats) -> Pose:
+        neck = Pose(position=ZERO, orientation=rotation(vec(0, self._yaw, 0))).carrying(sensed)
+        return neck.carrying(Pose(time=sensed.time, position=from_neck))
+
+    def _move_neck(self, neck: Pose, now: float) -> None:
+        """What is shown does not jump."""
+        self._slack = (
+            self._slack + self._neck.predicted(now).position - neck.predicted(now).position
+        )
+        self._slack_lasts = FINDING if math.hypot(*self._slack) > 0.05 else SETTLING
+        self._neck = neck
+
+    def _correct_yaw(self, middle: Pose, sensed: Floats, elapsed: float) -> None:
+        heading = rotation(vec(0, self._yaw + self._yaw_owed, 0))
+        if middle.orientation[:3].any():
+            error = _yaw_of(compose(middle.orientation, inverse(compose(heading, sensed))))
+            self._yaw_owed += error * elapsed / TRUST_ORIENTATIONS
+            return
+        # A head that tips moves along the line that it tips on: mostly with it, but in a crouch
+        # or a jump against it. So the angle between the two lines is the error, up to a right one.
+        earlier, sensed_earlier = self._seen[0]
+        tipped = rotation_matrix(sensed)[:, 1] - rotation_matrix(sensed_earlier)[:, 1]
+        (tip_x, _, tip_z), moved = (
+            rotation_matrix(heading) @ tipped,
+            middle.position - earlier.position,
+        )
+        sway, travel = math.hypot(tip_x, tip_z), np.linalg.norm(moved)
+        if 0.05 * sway < travel < min(WALKING, 0.6 * sway):
+            angle = math.atan2(moved[0], moved[2]) - math.atan2(tip_x, tip_z)
+            weight = min(sway / FULL_SWAY, 1) ** 2
+            self._yaw_owed += weight * math.sin(2 * angle) / 2 * elapsed / TRUST_SWAYS
+
+
+def _yaw_of(orientation: Floats) -> float:
+    """The turn about y that is left once the tilt is undone. It is sound when looking down."""
+    _, y, _, w = orientation.tolist()
+    return math.remainder(2 * math.atan2(y, w), math.tau)

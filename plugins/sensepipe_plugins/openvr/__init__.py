@@ -1,0 +1,8 @@
+"""Headsets, through SteamVR."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {"openvr.headset": "sensepipe_plugins.openvr.headset:OpenVRHeadset"}

@@ -1,0 +1,151 @@
+"""OpenVR, whose axes and units are ours."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import moderngl
+import numpy as np
+import openvr
+from openvr import error_code as errors
+
+from sensepipe import Controller, DeviceError, Disconnected, NoDevice, Pose, vec
+from sensepipe.geometry import Floats, quaternion_of
+from sensepipe_plugins.render import Eye, Headset, Sighting
+
+RUNNING_START = 0.003
+"""How long before a refresh the runtime lets a frame begin. It is shown at the one after."""
+_EYES = (openvr.Eye_Left, openvr.Eye_Right)
+_HANDS = (openvr.TrackedControllerRole_LeftHand, openvr.TrackedControllerRole_RightHand)
+_BUTTONS = (
+    openvr.k_EButton_SteamVR_Trigger,
+    openvr.k_EButton_Grip,
+    openvr.k_EButton_ApplicationMenu,
+    openvr.k_EButton_SteamVR_Touchpad,
+    openvr.k_EButton_A,
+)
+_HEAD = openvr.k_unTrackedDeviceIndex_Hmd
+
+
+class OpenVR:
+    def __init__(self, headset: Headset) -> None:
+        self._headset = headset
+        self._poses = (openvr.TrackedDevicePose_t * openvr.k_unMaxTrackedDeviceCount)()
+        self._event = openvr.VREvent_t()
+        self._plugged_in, self._quitting = True, False
+        try:
+            with ExitStack() as on_failure:
+                on_failure.callback(openvr.shutdown)
+                self._system = openvr.init(openvr.VRApplication_Scene)
+                self._compositor = openvr.VRCompositor()
+                on_failure.pop_all()
+        except errors.OpenVRError as error:
+            raise _explained(error) from None
+        seated, standing = openvr.TrackingUniverseSeated, openvr.TrackingUniverseStanding
+        self._compositor.setTrackingSpace(seated if headset.seated else standing)
+        self.size: tuple[int, int] = self._system.getRecommendedRenderTargetSize()
+        period = 1 / (self._property(openvr.Prop_DisplayFrequency_Float) or 90)
+        glow = self._property(openvr.Prop_SecondsFromVsyncToPhotons_Float)
+        self._ahead = RUNNING_START + period + glow
+
+    def attach(self, ctx: moderngl.Context, size: tuple[int, int]) -> None:
+        pass
+
+    def wait(self, timeout: float) -> bool:
+        while not self._quitting and self._system.pollNextEvent(self._event):
+            if self._event.eventType == openvr.VREvent_Quit:
+                self._quitting = True
+                self._system.acknowledgeQuit_Exiting()
+                self._headset.say("SteamVR has asked it to quit.")
+                self._headset.end_run()
+        if not self._quitting:
+            with _composing():
+                self._compositor.waitGetPoses(self._poses, None)
+                return True
+        return False
+
+    def look(self) -> Sighting:
+        seen_at, head = self._headset.now + self._ahead, self._poses[_HEAD]
+        if bool(head.bDeviceIsConnected) != self._plugged_in:
+            self._plugged_in = not self._plugged_in
+            self._headset.say(f"the headset is {'back' if self._plugged_in else 'unplugged'}.")
+        left, right = map(self._eye, _EYES)  # each frame, as the wearer may move the lenses
+        hands = (self._hand(_HANDS[0], seen_at), self._hand(_HANDS[1], seen_at))
+        tracked = Pose(time=seen_at, **_motion(head)) if head.bPoseIsValid else None
+        return Sighting(seen_at, tracked, (left, right), hands)
+
+    def submit(self, pictures: list[moderngl.Framebuffer]) -> None:
+        for eye, picture in zip(_EYES, pictures, strict=True):
+            name = picture.color_attachments[0].glo
+            texture = openvr.Texture_t(name, openvr.TextureType_OpenGL, openvr.ColorSpace_Gamma)
+            with _composing():
+                self._compositor.submit(eye, texture)
+
+    def close(self) -> None:
+        del self._system, self._compositor  # a call after this would crash, and now raises
+        openvr.shutdown()
+
+    def _property(self, which: int) -> float:
+        with suppress(errors.TrackedPropertyError):
+            return float(self._system.getFloatTrackedDeviceProperty(_HEAD, which))
+        return 0
+
+    def _eye(self, which: int) -> Eye:
+        # The third of these is called "top", but is the edge toward -y.
+        tangents = self._system.getProjectionRaw(which)
+        return Eye(Pose(**_placed(self._system.getEyeToHeadTransform(which))), tangents)
+
+    def _hand(self, role: int, time: float) -> Controller | None:
+        index = self._system.getTrackedDeviceIndexForControllerRole(role)
+        if index >= len(self._poses) or not self._poses[index].bPoseIsValid:
+            return None
+        _, state = self._system.getControllerState(index)
+        pressed, (stick, trigger, *_) = state.ulButtonPressed, state.rAxis
+        return Controller(
+            time=time,
+            **_motion(self._poses[index]),
+            buttons=sum((pressed >> theirs & 1) << ours for ours, theirs in enumerate(_BUTTONS)),
+            trigger=trigger.x,
+            stick=(stick.x, stick.y),
+        )
+
+
+@contextmanager
+def _composing() -> Iterator[None]:
+    try:
+        yield
+    except errors.CompositorError_DoNotHaveFocus:
+        pass  # another program has the headset for now, and the runtime slows us to 10 Hz
+    except errors.CompositorError_RequestFailed:
+        raise Disconnected("SteamVR has stopped answering") from None
+    except errors.CompositorError as error:
+        raise DeviceError(f"SteamVR refuses the frame: {_in_words(error)}.") from None
+
+
+def _placed(matrix: Any) -> dict[str, Any]:
+    rows = np.frombuffer(matrix, np.float32).reshape(3, 4).astype(np.float64)
+    return {"position": rows[:, 3].copy(), "orientation": quaternion_of(rows[:, :3])}
+
+
+def _motion(pose: Any) -> dict[str, Any]:
+    speeds: dict[str, Floats] = {
+        "velocity": vec(*pose.vVelocity.v),
+        "angular_velocity": vec(*pose.vAngularVelocity.v),
+    }
+    return _placed(pose.mDeviceToAbsoluteTracking) | speeds
+
+
+def _explained(error: Exception) -> DeviceError:
+    words = _in_words(error)
+    if re.search("installation not|path registry not|dll not", words):
+        return NoDevice(f"SteamVR is not installed ({words}).")
+    if "hmd not found" in words:
+        return NoDevice("SteamVR finds no headset.")
+    return DeviceError(f"SteamVR cannot be started: {words}.")
+
+
+def _in_words(error: Exception) -> str:
+    """Its text is empty, but its class is called something like InitError_Init_HmdNotFound."""
+    name = type(error).__name__.rpartition("_")[2]
+    return re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower()

@@ -1,0 +1,115 @@
+"""Controllers, through OpenXR's actions."""
+
+from contextlib import suppress
+from typing import Any
+
+import xr
+
+from sensepipe import Controller
+from sensepipe_plugins.openxr.spaces import located
+
+SIDES = ("left", "right")
+BUTTONS = ("fire", "grip", "menu", "click", "primary")
+"""In the order of `Controller.buttons`."""
+_KINDS = {
+    "aim": xr.ActionType.POSE_INPUT,
+    "trigger": xr.ActionType.FLOAT_INPUT,
+    "stick": xr.ActionType.VECTOR2F_INPUT,
+    **dict.fromkeys(BUTTONS, xr.ActionType.BOOLEAN_INPUT),
+}
+_COMMON = {"aim": "aim/pose", "fire": "trigger/value", "trigger": "trigger/value"}
+_STICK = {"stick": "thumbstick", "click": "thumbstick/click"}
+_WAND = {
+    "stick": "trackpad",
+    "click": "trackpad/click",
+    "grip": "squeeze/click",
+    "menu": "menu/click",
+}
+# For each kind of controller, each action's input: one for both hands, or the left's and right's.
+_PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
+    "khr/simple_controller": {
+        "aim": "aim/pose",
+        "fire": "select/click",
+        "trigger": "select/click",
+        "menu": "menu/click",
+    },
+    "htc/vive_controller": {**_COMMON, **_WAND},
+    "microsoft/motion_controller": {**_COMMON, **_WAND, **_STICK},
+    "oculus/touch_controller": {
+        **_COMMON,
+        **_STICK,
+        "grip": "squeeze/value",
+        "menu": ("y/click", "b/click"),
+        "primary": ("x/click", "a/click"),
+    },
+    "valve/index_controller": {
+        **_COMMON,
+        **_STICK,
+        "grip": "squeeze/value",
+        "menu": "b/click",
+        "primary": "a/click",
+    },
+}
+
+
+class Hands:
+    def __init__(self, instance: Any, session: Any) -> None:
+        self._session = session
+        paths = [xr.string_to_path(instance, f"/user/hand/{side}") for side in SIDES]
+        group = xr.create_action_set(instance, xr.ActionSetCreateInfo("hands", "Hands"))
+        actions = {
+            name: xr.create_action(
+                group,
+                xr.ActionCreateInfo(name, kind, subaction_paths=paths, localized_action_name=name),
+            )
+            for name, kind in _KINDS.items()
+        }
+        for profile, inputs in _PROFILES.items():
+            _suggest(instance, profile, [(actions[name], way) for name, way in inputs.items()])
+        xr.attach_session_action_sets(session, xr.SessionActionSetsAttachInfo(action_sets=[group]))
+        self._active = xr.ActionsSyncInfo(active_action_sets=[xr.ActiveActionSet(group)])
+        self._spaces = [
+            xr.create_action_space(session, xr.ActionSpaceCreateInfo(actions["aim"], path))
+            for path in paths
+        ]
+        self._asks = [
+            {name: xr.ActionStateGetInfo(action, path) for name, action in actions.items()}
+            for path in paths
+        ]
+
+    def look(
+        self, base: Any, when: int, time: float
+    ) -> tuple[Controller | None, Controller | None]:
+        """`when` and `time` are one moment, on the runtime's clock and on ours."""
+        with suppress(xr.SessionNotFocused):
+            xr.sync_actions(self._session, self._active)
+            return self._hand(0, base, when, time), self._hand(1, base, when, time)
+        return None, None
+
+    def _hand(self, side: int, base: Any, when: int, time: float) -> Controller | None:
+        if not (pose := located(self._spaces[side], base, when)):
+            return None
+        session, asks = self._session, self._asks[side]
+        down = [xr.get_action_state_boolean(session, asks[name]).current_state for name in BUTTONS]
+        stick = xr.get_action_state_vector2f(session, asks["stick"]).current_state
+        return Controller(
+            time=time,
+            **pose,
+            buttons=sum(bool(is_down) << bit for bit, is_down in enumerate(down)),
+            trigger=xr.get_action_state_float(session, asks["trigger"]).current_state,
+            stick=(stick.x, stick.y),
+        )
+
+
+def _suggest(instance: Any, profile: str, inputs: list[tuple[Any, str | tuple[str, str]]]) -> None:
+    bindings = [
+        xr.ActionSuggestedBinding(
+            action, xr.string_to_path(instance, f"/user/hand/{side}/input/{way}")
+        )
+        for action, ways in inputs
+        for side, way in zip(SIDES, (ways, ways) if isinstance(ways, str) else ways, strict=True)
+    ]
+    path = xr.string_to_path(instance, f"/interaction_profiles/{profile}")
+    xr.suggest_interaction_profile_bindings(
+        instance, xr.InteractionProfileSuggestedBinding(path, suggested_bindings=bindings)
+    )

@@ -1,0 +1,15 @@
+"""`openxr.headset`."""
+
+from sensepipe import NoDevice
+from sensepipe_plugins.render import Headset, Runtime
+
+
+class OpenXRHeadset(Headset):
+    """Draws scenes in an OpenXR headset, and mirrors them in a window."""
+
+    def open_runtime(self) -> Runtime:
+        try:
+            from sensepipe_plugins.openxr.runtime import OpenXR
+        except (ImportError, OSError) as error:
+            raise NoDevice(f"pyopenxr cannot be loaded ({error}): pip install pyopenxr") from None
+        return OpenXR(self)

@@ -1,0 +1,75 @@
+"""The node that every headset with a runtime is."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sensepipe import (
+    Controller,
+    Display,
+    In,
+    Length,
+    Out,
+    Placed,
+    Pose,
+    Problem,
+    Views,
+    external,
+    optional,
+)
+from sensepipe_plugins.render.displays import Detail, WindowOptions, open_display
+from sensepipe_plugins.render.renderer import SceneRenderer
+from sensepipe_plugins.render.runtime import Runtime
+from sensepipe_plugins.render.wearer import Wearer
+
+if TYPE_CHECKING:
+    pass
+
+
+class Headset(SceneRenderer, Placed):
+    """A subclass opens the runtime. The window is a mirror of what the wearer sees."""
+
+    views: In[Views] = optional()
+    """Not needed, and not read: the headset gives its own."""
+    head: Out[Pose] = external()
+    """Midway between the eyes."""
+    left_hand: Out[Controller] = external()
+    right_hand: Out[Controller] = external()
+
+    seated: bool = False
+    """Whether `position` is where a seated wearer's eyes start, and not the floor's middle."""
+    near: Length = 0.05
+    """Nothing nearer to the eye than this is drawn."""
+    far: Length = 200.0
+    detail: Detail = 1.0
+    """Scales the width and height of each eye's picture."""
+
+    def open_runtime(self) -> Runtime:
+        """Raises NoDevice. There is no OpenGL context yet."""
+        raise NotImplementedError
+
+    def check_settings(self) -> Iterator[Problem]:
+        if self.far <= self.near:
+            yield Problem("far", f"must be more than near, which is {self.near:g}.")
+
+    def open_display(self) -> Display:
+        with ExitStack() as on_failure:
+            window_closing = on_failure.enter_context(ExitStack())  # last: the runtime uses it
+            runtime = self.open_runtime()
+            on_failure.callback(runtime.close)
+            window = open_display(self, WindowOptions(flat=True, synced=not self.is_live()))
+            window_closing.callback(window.close)
+            from sensepipe_plugins.render.mirror import Mirrored
+
+            self._mirrored: Mirrored = Mirrored(window, runtime, self._wearer, self)
+            on_failure.pop_all()
+        return self._mirrored
+
+    def wait(self, timeout: float) -> bool:
+        return self._mirrored.wait(timeout)
+
+    @cached_property
+    def _wearer(self) -> Wearer:
+        """One for all connections, so that the view is still held when a runtime comes back."""
+        return Wearer(self)

@@ -1,0 +1,31 @@
+"""The base of every renderer that shows a `Scene`."""
+
+from typing import Any
+
+import numpy as np
+
+from sensepipe import Many, Renderer, Scene, View, optional, rgb
+
+
+class SceneRenderer(Renderer):
+    """Draws scenes, lit and with shadows. A subclass chooses the display."""
+
+    scene: Many[Scene] = optional()
+    """One source, or a list."""
+
+    def start(self) -> None:
+        from sensepipe_plugins.render.painter import Painter
+
+        self._painter = Painter(self.display.ctx, len(self.scene), self.say)
+        self._lit_background = any(rgb(self.background))
+        self._scenes: list[Scene | None] = []
+
+    def warm_up(self) -> None:
+        # Meshes load and shaders compile on first use, which would cost the first frames.
+        for view in self.display.targets([View(view=np.eye(4), projection=np.eye(4))]):
+            SceneRenderer.draw(self, self.display.ctx, view)
+
+    def draw(self, ctx: Any, view: View) -> None:
+        if view.eye != "right" or not self._scenes:  # both eyes must see the same moment
+            self._scenes = [source.latest() for source in self.scene]
+        self._painter.draw(self._scenes, view, self._lit_background)

@@ -1,0 +1,47 @@
+"""What the driver of a VR runtime must do."""
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from sensepipe import Controller, Pose
+from sensepipe_plugins.render.eyes import Eye
+
+if TYPE_CHECKING:
+    import moderngl
+
+EYE_HEIGHT = 1.6
+"""Of a standing wearer, where nothing says."""
+
+
+class Sighting(NamedTuple):
+    """What a runtime knows for one frame, in its own space. None stands for what is not tracked.
+
+    A pose's `time` is the one that it holds for: now, or the frame's if it has been predicted.
+    """
+
+    seen_at: float
+    head: Pose | None
+    eyes: tuple[Eye, Eye]
+    """Their poses are from the head."""
+    hands: tuple[Controller | None, Controller | None] = (None, None)
+    wanted: bool = True
+    """Whether anybody would see a picture."""
+
+
+class Runtime(Protocol):
+    """Each frame is `wait`, `look`, then `submit`. Any of them may raise Disconnected."""
+
+    size: tuple[int, int]
+    """Of each eye's picture, as the runtime would have it."""
+
+    def attach(self, ctx: "moderngl.Context", size: tuple[int, int]) -> None:
+        """There is now a context, and this is the size that the pictures will have."""
+
+    def wait(self, timeout: float) -> bool:
+        """Block until a frame should begin. False if none is wanted yet."""
+
+    def look(self) -> Sighting: ...
+
+    def submit(self, pictures: "list[moderngl.Framebuffer]") -> None:
+        """Left and right, or none at all: RGBA8 textures, sRGB-coded, bottom row first."""
+
+    def close(self) -> None: ...

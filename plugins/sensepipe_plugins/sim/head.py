@@ -1,0 +1,85 @@
+"""`sim.head`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+from sensepipe import (
+    BadFile,
+    In,
+    Key,
+    Out,
+    Placed,
+    Pointer,
+    Pose,
+    Problem,
+    Queue,
+    Source,
+    between,
+    external,
+    optional,
+)
+from sensepipe.geometry import ZERO
+from sensepipe_plugins.sim.head_path import HeadPath
+from sensepipe_plugins.sim.looking import MouseHead
+
+
+class Wearing:
+    """What `sim.head` and `sim.headset` share."""
+
+    path: Path | None = None
+    """A CSV file of poses, to play in place of the mouse and keys. The node finishes at its end."""
+    speed: Annotated[float, between(0, 100, "m/s")] = 1.4
+    """Of walking, in m/s."""
+
+    def is_finite(self) -> bool:
+        return self.path is not None
+
+    def path_problems(self) -> Iterator[Problem]:
+        try:
+            if self.path:
+                HeadPath(self.path)
+        except BadFile as error:
+            yield Problem("path", str(error))
+
+    def put_on(self, now: float) -> None:
+        self._path = HeadPath(self.path) if self.path else None
+        self._mouse, self._began = MouseHead(self.speed, now), now
+
+    def worn_pose(self, pointer: Pointer | None, keys: Iterable[Key], now: float) -> Pose | None:
+        keys = list(keys)
+        if self._path is None:
+            return self._mouse.pose(pointer, keys, now)
+        pose = self._path.pose(now - self._began)
+        return pose and pose.replace(time=now)
+
+    def has_played_out(self, now: float) -> bool:
+        return self._path is not None and now - self._began >= self._path.length
+
+
+class SimulatedHead(Wearing, Source, Placed):
+    """A head that the mouse turns. W, A, S and D walk, and Q and E sink and rise."""
+
+    pointer: In[Pointer] = optional()
+    keys: Queue[Key] = optional()
+    pose: Out[Pose] = external()
+    rate = 250
+
+    def check_settings(self) -> Iterator[Problem]:
+        return self.path_problems()
+
+    def start(self) -> None:
+        self.put_on(self.now)
+        self._origin = self.placement
+        self._last = self._origin
+
+    def step(self) -> None:
+        now = self.now
+        if pose := self.worn_pose(self.pointer.latest(), self.keys, now):
+            self._last = self._origin.carrying(pose)
+        else:
+            still = {"velocity": ZERO, "angular_velocity": ZERO}
+            self._last = self._last.replace(time=now, tracked=False, **still)
+        self.pose.send(self._last)
+        if self.has_played_out(now):
+            self.finish()

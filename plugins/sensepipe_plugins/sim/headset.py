@@ -1,0 +1,94 @@
+"""`sim.headset`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sensepipe import Controller, Key, Out, Pointer, Pose, Problem, vec
+from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
+from sensepipe_plugins.sim.head import Wearing
+
+HELD_AT = vec(0.18, -0.25, -0.4)
+"""The right hand, from the head."""
+
+
+class SimulatedHeadset(Wearing, Headset):
+    """A headset in a window. The mouse turns the head, and its buttons are the triggers.
+
+    W, A, S and D walk, and Q and E sink and rise. The hands are held out before the head.
+    """
+
+    eye_distance: EyeDistance = 0.063
+    """In metres."""
+
+    def check_settings(self) -> Iterator[Problem]:
+        yield from super().check_settings()
+        yield from self.path_problems()
+
+    def is_live(self) -> bool:
+        return False
+
+    def open_runtime(self) -> Runtime:
+        self.put_on(self.now)
+        return _Simulation(self)
+
+
+class _Overheard:
+    """Stands in for an output, and keeps what is sent on it."""
+
+    def __init__(self, port: Out[Any]) -> None:
+        self._port, self.empty = port, port.empty
+        self.sent: list[Any] = []
+
+    def send(self, message: Any) -> None:
+        self.sent.append(message)
+        self._port.send(message)
+
+
+class _Simulation:
+    def __init__(self, headset: SimulatedHeadset) -> None:
+        self._headset = headset
+        self._pointers = headset.pointer = _Overheard(headset.pointer)
+        self._keys = headset.keys = _Overheard(headset.keys)
+        self.size = width, height = max(headset.size[0] // 2, 1), headset.size[1]
+        wide = width / height  # 90 degrees high, with square pixels
+        left, right = (
+            Eye(Pose(position=vec(side * headset.eye_distance, 0, 0)), (-wide, wide, -1, 1))
+            for side in (-0.5, 0.5)
+        )
+        self._eyes = (left, right)
+        self._lift = vec(0, 0 if headset.seated or headset.path else EYE_HEIGHT, 0)
+
+    def attach(self, ctx: object, size: tuple[int, int]) -> None:
+        pass
+
+    def wait(self, timeout: float) -> bool:
+        return True
+
+    def look(self) -> Sighting:
+        headset, now = self._headset, self._headset.now
+        del self._pointers.sent[:-1]
+        pointer: Pointer | None = next(iter(self._pointers.sent), None)
+        keys: list[Key] = self._keys.sent
+        self._keys.sent = []
+        seen_at = now + 1 / (headset.rate or headset.display.rate)
+        if headset.has_played_out(now):
+            headset.finish()
+        if not (head := headset.worn_pose(pointer, keys, now)):
+            return Sighting(seen_at, None, self._eyes)
+        head = head.replace(position=head.position + self._lift)
+        buttons = pointer.buttons if pointer else 0
+        hands = (_hand(head, -1, buttons >> 1 & 1), _hand(head, 1, buttons & 1))
+        return Sighting(seen_at, head, self._eyes, hands)
+
+    def submit(self, pictures: object) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def _hand(head: Pose, side: int, pulled: int) -> Controller:
+    held = Controller(
+        time=head.time, position=HELD_AT * (side, 1, 1), buttons=pulled, trigger=pulled
+    )
+    return head.carrying(held)
