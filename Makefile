@@ -8,7 +8,7 @@ BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptool
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
 
-.PHONY: run test lint bench weights docs setup clean run-packages test-packages
+.PHONY: run test monado lint bench weights docs setup clean run-packages test-packages
 
 run: setup
 	@if [ -n "$$DISPLAY" ]; then \
@@ -21,6 +21,9 @@ run: setup
 test: setup test-packages .venv/.dev
 	.venv/bin/pytest
 
+monado:
+	scripts/monado
+
 lint: .venv/.dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
@@ -30,7 +33,7 @@ lint: .venv/.dev
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
 bench: setup test-packages .venv/.bench
-	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo); do \
+	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo headset); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
 

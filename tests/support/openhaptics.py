@@ -1,11 +1,10 @@
 """Builds and works the stand-in for OpenHaptics."""
 
-import subprocess
-from pathlib import Path
 
 import numpy as np
 
 from support.command import eventually
+from support.standins import Panel, build
 
 SETTABLE = [
     "open_error",
@@ -32,28 +31,20 @@ READABLE = [
 
 
 def build_library(folder):
-    source = Path(__file__).with_name("openhaptics_standin.c")
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", folder / "libHD.so", "-lm"], check=True)
+    build("openhaptics_standin.c", folder / "libHD.so", "-lm")
     return folder
 
 
-class Omni:
+class Omni(Panel):
     """Plugged in for `pipe`. A hand moves it along rows of time, x, y, z, roll and buttons."""
 
     def __init__(self, pipe, library_folder, rows):
         path = np.array(rows, float) * (1, 1000, 1000, 1000, 1, 1)
         names, file = [*SETTABLE, *READABLE], pipe.folder / "panel"
         np.concatenate([np.zeros(len(names)), path.ravel()]).tofile(file)
-        self._panel = np.memmap(file, [(name, float) for name in names], shape=1)
+        super().__init__(file, [(name, float) for name in names])
         self.set(peak=3.3, calibration_style=4, waypoints=len(path))
         pipe.environment |= {"LD_LIBRARY_PATH": str(library_folder), "HD_STANDIN": str(file)}
-
-    def set(self, **values):
-        for name, value in values.items():
-            self._panel[name] = value
-
-    def __getattr__(self, name):
-        return float(self._panel[name][0])
 
     @property
     def force(self):

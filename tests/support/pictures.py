@@ -2,26 +2,26 @@
 
 import numpy as np
 
-from sensepipe import Pose, Scene
+from sensepipe import Points, Pose, Scene
 from sensepipe.testing import Rig
 
 
-def views_of_screen(corners, eye):
+def views_of_screen(corners, eye, stereo=False, **pose):
     keys = dict(zip(["lower_left", "lower_right", "upper_left"], corners, strict=True))
     with Rig("project.screen", **keys) as rig:
-        rig.send("eye", Pose(position=np.asarray(eye, float)))
-        rig.frame()
+        rig.send("eye", Pose(position=np.asarray(eye, float), **pose))
+        rig.frame(stereo=stereo)
         return rig.sent("views")[-1]
 
 
-def views_of_camera(size=(200, 200), **settings):
+def views_of_camera(size=(200, 200), stereo=False, **settings):
     with Rig("project.camera", **settings) as rig:
-        rig.frame(size=size)
+        rig.frame(size=size, stereo=stereo)
         return rig.sent("views")[-1]
 
 
-def draw(objects, views, size=(200, 200), **settings):
-    with Rig("render.window", size=size, **settings) as rig:
+def draw(objects, views, size=(200, 200), node="render.window", **settings):
+    with Rig(node, size=size, **settings) as rig:
         rig.send("views", views)
         rig.send("scene", Scene(objects=objects))
         rig.run(0.001)
@@ -45,3 +45,14 @@ def middle_of(mask):
 def is_red(picture):
     picture = np.asarray(picture, int)
     return picture[..., 0] > 2 * picture[..., 1:].max(axis=-1) + 30
+
+
+def dot(position, color="red", size=5):
+    return Points(positions=np.array([position], np.float32), color=color, size=size)
+
+
+def pixel_in_eye(point, eye, turn, tangents, size):
+    """Where an eye, turned by a scipy Rotation, sees a point: (column, row) from the top left."""
+    x, y, z = turn.inv().apply(np.subtract(point, eye))
+    left, right, bottom, top = tangents
+    return np.array([(x / -z - left) / (right - left), (top - y / -z) / (top - bottom)]) * size

@@ -1,5 +1,7 @@
 """`openxr.headset`."""
 
+import os
+
 from sensepipe import NoDevice
 from sensepipe_plugins.render import Headset, Runtime
 
@@ -8,6 +10,7 @@ class OpenXRHeadset(Headset):
     """Draws scenes in an OpenXR headset, and mirrors them in a window."""
 
     def open_runtime(self) -> Runtime:
+        os.environ.setdefault("XR_LOADER_DEBUG", "none")  # or one fault takes it five lines
         try:
             from sensepipe_plugins.openxr.runtime import OpenXR
         except (ImportError, OSError) as error:

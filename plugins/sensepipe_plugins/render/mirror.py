@@ -22,7 +22,7 @@ class Mirrored(Wrapper):
             Canvas(self.ctx, self._size, headset.background, headset.samples) for _ in range(2)
         ]
         self._copy = Pass(self.ctx, "copy")
-        self._snapshots = headset.run.snapshots is not None
+        self._run = headset.run
         self._wanted = True
         runtime.attach(self.ctx, self._size)
 
@@ -46,7 +46,7 @@ class Mirrored(Wrapper):
 
     def present(self) -> None:
         self._runtime.submit([canvas.finished for canvas in self._canvases if self._wanted])
-        if self._window.monitor_size or self._snapshots:
+        if self._window.monitor_size or self._run.snapshots:
             self._mirror()
         super().present()
 

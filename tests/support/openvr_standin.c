@@ -1,0 +1,108 @@
+/* vrclient.so: the runtime that OpenVR's real loader loads. The file VR_STANDIN is its panel. */
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { WIDTH = 240, HEIGHT = 200, HEAD = 0, TEXTURE_2D = 0xDE1, QUIT = 700 };
+void glBindTexture(unsigned target, unsigned name);
+void glGetTexImage(unsigned target, int level, unsigned format, unsigned type, void *pixels);
+void glGetTexLevelParameteriv(unsigned target, int level, unsigned name, int *value);
+
+typedef struct { float m[3][4]; } Matrix;
+typedef struct { Matrix matrix; float velocity[3], spin[3]; int result; bool valid, there; } Pose;
+typedef struct { void *handle; int type, color_space; } Texture;
+typedef struct __attribute__((packed)) { uint32_t packet; uint64_t down, touched; float axes[10]; } State;
+
+static struct __attribute__((packed)) {
+    int init_error, wait_error, quit, acknowledged, running, space, frames, misuses;
+    float tangents[2][4];
+    Matrix eyes[2];
+    Pose poses[5];
+    uint32_t hands[2];
+    State states[5];
+    int format, color_space;
+    unsigned char pictures[2][HEIGHT][WIDTH][4];
+} *panel;
+static int submitted[2];
+
+static void size(uint32_t *width, uint32_t *height) { *width = WIDTH, *height = HEIGHT; }
+static Matrix eye_to_head(int eye) { return panel->eyes[eye]; }
+static uint32_t index_of(int role) { return panel->hands[role - 1]; }
+static void acknowledge(void) { panel->acknowledged++; }
+static void set_space(int space) { panel->space = space; }
+
+static void projection(int eye, float *left, float *right, float *top, float *bottom) {
+    *left = panel->tangents[eye][0], *right = panel->tangents[eye][1];
+    *top = panel->tangents[eye][2], *bottom = panel->tangents[eye][3];
+}
+
+static float property(uint32_t device, int which, int *error) {
+    enum { VSYNC_TO_PHOTONS = 2001, FREQUENCY = 2002 };
+    *error = 0;
+    return which == FREQUENCY ? 100 : which == VSYNC_TO_PHOTONS ? 0.007 : 0;
+}
+
+static bool poll_event(uint32_t *event, uint32_t size) {
+    *event = QUIT;
+    return panel->quit && panel->quit--;
+}
+
+static bool controller(uint32_t device, State *state, uint32_t size) {
+    panel->misuses += size != sizeof *state;
+    *state = panel->states[device];
+    return true;
+}
+
+static int wait_for_poses(Pose *poses, uint32_t count, Pose *game, uint32_t game_count) {
+    usleep(1000);
+    submitted[0] = submitted[1] = 0;
+    memcpy(poses, (void *)panel->poses, sizeof panel->poses);
+    return panel->wait_error;
+}
+
+static int submit(int eye, const Texture *texture, const float *bounds, int flags) {
+    enum { OPENGL = 1, INTERNAL_FORMAT = 0x1003, ACROSS = 0x1000, RGBA = 0x1908, BYTES = 0x1401 };
+    int format, width;
+    panel->misuses += submitted[eye]++ || texture->type != OPENGL || bounds || !panel->running;
+    glBindTexture(TEXTURE_2D, (uintptr_t)texture->handle);
+    glGetTexLevelParameteriv(TEXTURE_2D, 0, INTERNAL_FORMAT, &format);
+    glGetTexLevelParameteriv(TEXTURE_2D, 0, ACROSS, &width);
+    if (width == WIDTH) glGetTexImage(TEXTURE_2D, 0, RGBA, BYTES, panel->pictures[eye]);
+    panel->format = format, panel->color_space = texture->color_space;
+    panel->frames += eye;
+    return panel->wait_error;
+}
+
+static void *system_023[47] = {
+    [0] = size, [2] = projection, [4] = eye_to_head, [17] = index_of, [22] = property,
+    [29] = poll_event, [34] = controller, [44] = acknowledge,
+};
+static void *compositor_029[53] = {[0] = set_space, [2] = wait_for_poses, [6] = submit};
+
+static int init(void *core, int kind, const char *options) {
+    panel->running = !panel->init_error;
+    return panel->init_error;
+}
+
+static void clean_up(void *core) { panel->running = false; }
+static int check_version(void *core, const char *name) { return 0; }
+
+static void *interface(void *core, const char *name, int *error) {
+    *error = 0;
+    if (!strcmp(name, "FnTable:IVRSystem_023")) return system_023;
+    if (!strcmp(name, "FnTable:IVRCompositor_029")) return compositor_029;
+    *error = 105;
+    return NULL;
+}
+
+void *VRClientCoreFactory(const char *name, int *error) {
+    static void *methods[7] = {init, clean_up, check_version, interface}, *core = methods;
+    int file = open(getenv("VR_STANDIN"), O_RDWR);
+    panel = mmap(NULL, sizeof *panel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return &core;
+}

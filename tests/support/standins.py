@@ -1,0 +1,27 @@
+"""What the stand-ins for vendors' libraries share."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+
+def build(source, library, *flags):
+    library.parent.mkdir(parents=True, exist_ok=True)
+    source = Path(__file__).with_name(source)
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, *flags], check=True)
+    return library
+
+
+class Panel:
+    """A C struct in a file, which a stand-in maps too."""
+
+    def __init__(self, file, fields):
+        self._struct = np.memmap(file, fields, "r+" if file.exists() else "w+", shape=1)
+
+    def set(self, **values):
+        for name, value in values.items():
+            self._struct[name] = value
+
+    def __getattr__(self, name):
+        return self._struct[name][0].copy()
