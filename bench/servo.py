@@ -22,7 +22,6 @@ SETTINGS = [
     "stylus.type=servo:BusyStylus",
     "stylus.path=path.csv",
     "studio.mesh=canvas.ply",
-    "studio.rotation_deg=[0, 0, 0]",
     "watch.type=servo:Watch",
     "watch.in.state=stylus",
 ]

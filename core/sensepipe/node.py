@@ -199,7 +199,8 @@ class HapticLoop(Node):
     itself. For a stylus, subclass `sensepipe_plugins.haptics.StylusLoop`, which has the tick.
     """
 
-    rate = 1000
+    rate: Rate | None = 1000
+    """It cannot be changed."""
 
     _sensepipe_host: TickHost
 

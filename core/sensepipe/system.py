@@ -8,7 +8,8 @@ import subprocess
 import sys
 from collections.abc import Callable, Collection
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Ctrl-Z too: it would suspend the supervisor alone, and leave a stylus pushing.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP)
 
 
 def shared_memory(label: str, size: int) -> int:

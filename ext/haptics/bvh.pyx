@@ -26,12 +26,20 @@ cdef struct Builder:
 
 
 cdef class Tree:
-    """Triangles of no area are left out. `vertices` must be finite, and `triangles` name them."""
+    """`vertices` must be finite, and `triangles` name them.
+
+    Triangles of no area are left out, and holes in solids are closed.
+    """
 
     cdef Mesh mesh
     cdef object memory
 
     def __init__(self, vertices, triangles):
+        if len(rims := self.build(vertices, triangles)):
+            self.build(*with_lids(np.asarray(vertices), triangles, rims))
+
+    cdef build(self, vertices, triangles):
+        self.mesh.has_rims = False
         cdef const float[:, ::1] points = np.ascontiguousarray(vertices, np.float32)
         cdef const int[:, ::1] corners = np.ascontiguousarray(triangles, np.intc)
         cdef size_t count = corners.shape[0]
@@ -54,7 +62,7 @@ cdef class Tree:
                     sorted_corners[index, corner] = corners[items[index].index, corner]
         if not kept:
             raise ValueError("none of its triangles has any area")
-        finish(&self.mesh, points, sorted_corners[:kept])
+        return finish(&self.mesh, points, sorted_corners[:kept])
 
     @property
     def address(self):
@@ -71,6 +79,15 @@ cdef class Tree:
             if cast(&self.mesh, start[0], way[0], &out[row]) < 0:
                 out[row] = INFINITY
         return shares
+
+
+cdef with_lids(vertices, triangles, rims):
+    """Each hole gains a fan of triangles about its middle."""
+    _, holes, counts = np.unique(rims[:, 2], return_inverse=True, return_counts=True)
+    middles = np.zeros((len(counts), 3))
+    np.add.at(middles, holes, vertices[rims[:, :2]].mean(axis=1) / counts[holes, None])
+    lids = np.column_stack([rims[:, 1], rims[:, 0], len(vertices) + holes])
+    return np.vstack([vertices, middles]), np.vstack([triangles, lids])
 
 
 cdef void* reserve(list owner, size_t size) except NULL:

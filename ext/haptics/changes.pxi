@@ -19,19 +19,17 @@ cdef void adopt(Proxy* proxy, Body* bodies, int count) noexcept nogil:
     for index in range(count):
         body, old = &bodies[index], find(olds, old_count, bodies[index].id, index)
         # One that has changed is passed through, until the proxy has been put right with it.
-        body.around, body.began_around, body.judged_at = True, True, NEVER
+        body.around, body.judged_at = True, NEVER
+        body.walled_in = old and old.walled_in
         body.crossed_at = old.crossed_at if old else NEVER
         if old and is_unchanged(body, old):
-            body.around, body.began_around = old.around, old.began_around
-            body.judged_at = old.judged_at
+            body.around, body.judged_at = old.around, old.judged_at
     for index in range(count):
         body, old = &bodies[index], find(olds, old_count, bodies[index].id, index)
         if body.judged_at != NEVER:
             continue
         if old and not old.around:
-            body.began_around = not carry(
-                proxy, body, old, before, is_among(old.id, touched, touched_count)
-            )
+            carry(proxy, body, old, before, is_among(old.id, touched, touched_count))
         judge(proxy, body, old and old.around)
 
 
@@ -59,17 +57,15 @@ cdef inline bint is_unchanged(const Body* body, Body* old) noexcept nogil:
     )
 
 
-cdef bint carry(
-    Proxy* proxy, Body* body, Body* old, Vec before, bint touched
-) noexcept nogil:
-    """Let a body that has moved or changed its shape push the proxy. False if it has leapt.
+cdef void carry(Proxy* proxy, Body* body, Body* old, Vec before, bint touched) noexcept nogil:
+    """Let a body that has moved or changed its shape push the proxy, unless it has leapt.
 
     The proxy is put where it was as the body sees it, which is certainly on the right side, and
     is swept back from there. If the shape has changed, it is first lifted clear of the old one.
     """
     cdef Vec start = to_body(old, before), here = to_body(body, proxy.position), rise
     if length(minus(start, to_body(body, before))) > FARTHEST_CARRY:
-        return False
+        return
     cdef double radius = clearance(proxy, body)
     cdef Hit hit
     if body.mesh != old.mesh:
@@ -82,10 +78,9 @@ cdef bint carry(
     if body.mesh != old.mesh or not touched:
         hit.share = 1
         if not sweep(body.mesh, &body.patch, start, minus(here, start), radius, zero(), &hit):
-            return True
+            return
     slide(proxy, to_room(body, along(start, minus(here, start), hit.share)), False)
     proxy.contact_count = 0
-    return True
 
 
 cdef void place(Proxy* proxy, Vec tip) noexcept nogil:
@@ -93,5 +88,5 @@ cdef void place(Proxy* proxy, Vec tip) noexcept nogil:
     cdef int index
     proxy.position, proxy.contact_count = tip, 0
     for index in range(proxy.body_count):
-        proxy.bodies[index].began_around = True
+        proxy.bodies[index].walled_in = False
         judge(proxy, &proxy.bodies[index], False)

@@ -20,7 +20,8 @@ cdef struct Effect:
 cdef struct Slot:
     Effect effect
     double level
-    Vec lag  # what its force was before its numbers changed, less what it became
+    double share  # of its force, that the device can render stably beside the others'
+    Vec lag  # what its force was before the effects changed, less what it became
     double lag_pace
 
 
@@ -56,23 +57,25 @@ cdef inline double pace(double amount, double seconds) noexcept nogil:
     return amount / max(seconds, 1e-9)
 
 
-cdef void assign(Mixer* mixer, const Effect* effects, int count, const sp_tip* tip) noexcept nogil:
+cdef void assign(
+    Mixer* mixer, const Effect* effects, int count, const sp_tip* tip, const Limits* limits
+) noexcept nogil:
     """Take on a new list of effects. Those that are no longer in it fade out."""
     cdef int index
-    cdef const Effect* new
     cdef Slot* slot
     for index in range(mixer.count):
-        mixer.slots[index].effect.until = -INFINITY
+        slot = &mixer.slots[index]
+        slot.lag = plus(slot.lag, force_of(slot, tip, limits))
+        slot.effect.until = -INFINITY
     for index in range(count):
-        new = &effects[index]
-        slot = slot_for(mixer, new)
-        if slot.level:
-            slot.lag = plus(slot.lag, slot.effect.function(tip, slot.effect.numbers))
-            slot.lag = minus(slot.lag, new.function(tip, new.numbers))
-            if not isfinite(length(slot.lag)):
-                slot.lag = zero()
-            slot.lag_pace = pace(length(slot.lag), new.fade)
-        slot.effect = new[0]
+        slot_for(mixer, &effects[index]).effect = effects[index]
+    share_out(mixer, limits)
+    for index in range(mixer.count):
+        slot = &mixer.slots[index]
+        slot.lag = minus(slot.lag, force_of(slot, tip, limits))
+        if not (slot.level and isfinite(length(slot.lag))):
+            slot.lag = zero()
+        slot.lag_pace = pace(length(slot.lag), slot.effect.fade)
 
 
 cdef Slot* slot_for(Mixer* mixer, const Effect* effect) noexcept nogil:
@@ -94,8 +97,6 @@ cdef Slot* slot_for(Mixer* mixer, const Effect* effect) noexcept nogil:
 
 
 cdef Mix mix(Mixer* mixer, const sp_tip* tip, double elapsed, const Limits* limits) noexcept nogil:
-    """The effects' force. Together, they are no stiffer or thicker than the device can render."""
-    cdef Mix total = Mix(zero(), 0, 0, False)
     cdef Slot* slot
     cdef int index, kept = 0
     cdef double change
@@ -105,29 +106,53 @@ cdef Mix mix(Mixer* mixer, const sp_tip* tip, double elapsed, const Limits* limi
         slot.level = clamp(slot.level + change, 0, 1)
         slot.lag = shortened(slot.lag, elapsed * slot.lag_pace)
         if slot.level:
-            total.stiffness += slot.level * slot.effect.stiffness
-            total.damping += slot.level * slot.effect.damping
             mixer.slots[kept] = slot[0]
             kept += 1
     mixer.count = kept
-    cdef double stiff_share = share_allowed(total.stiffness, limits.stiffness)
-    total.stiffness *= stiff_share
-    cdef double steadying = min(total.stiffness * limits.delay, limits.damping)
-    cdef double thick_share = share_allowed(total.damping, limits.damping - steadying)
-    total.damping = total.damping * thick_share + steadying
-    total.softened = min(stiff_share, thick_share) < 1
-    total.force = times(tip.velocity, -steadying)
+    cdef Mix total = share_out(mixer, limits)
+    total.force = times(tip.velocity, -steadying_for(total.stiffness, limits))
     for index in range(kept):
         slot = &mixer.slots[index]
-        total.force = along(
-            total.force,
-            plus(slot.effect.function(tip, slot.effect.numbers), slot.lag),
-            slot.level * min(
-                stiff_share if slot.effect.stiffness else 1.0,
-                thick_share if slot.effect.damping else 1.0,
-            ),
-        )
+        total.force = along(total.force, plus(force_of(slot, tip, limits), slot.lag), slot.level)
     return total
+
+
+cdef inline Vec force_of(const Slot* slot, const sp_tip* tip, const Limits* limits) noexcept nogil:
+    """Held to just past the peak before it is faded, or a huge one would not fade at all."""
+    cdef Vec force = times(slot.effect.function(tip, slot.effect.numbers), slot.share)
+    return at_most(force, 1.001 * limits.peak)
+
+
+cdef Mix share_out(Mixer* mixer, const Limits* limits) noexcept nogil:
+    """Make the effects, each and together, no stiffer or thicker than the device can render."""
+    cdef Mix total = Mix(zero(), 0, 0, False)
+    cdef Slot* slot
+    cdef int index
+    for index in range(mixer.count):
+        slot = &mixer.slots[index]
+        slot.share = min(
+            share_allowed(slot.effect.stiffness, limits.stiffness),
+            share_allowed(slot.effect.damping, limits.damping),
+        )
+        total.stiffness += slot.level * slot.share * slot.effect.stiffness
+        total.damping += slot.level * slot.share * slot.effect.damping
+    cdef double stiff_share = share_allowed(total.stiffness, limits.stiffness)
+    total.stiffness *= stiff_share
+    cdef double steadying = steadying_for(total.stiffness, limits)
+    cdef double thick_share = share_allowed(total.damping, limits.damping - steadying)
+    total.damping = total.damping * thick_share + steadying
+    for index in range(mixer.count):
+        slot = &mixer.slots[index]
+        slot.share *= min(
+            stiff_share if slot.effect.stiffness else 1.0,
+            thick_share if slot.effect.damping else 1.0,
+        )
+        total.softened |= slot.share < 1
+    return total
+
+
+cdef inline double steadying_for(double stiffness, const Limits* limits) noexcept nogil:
+    return min(stiffness * limits.delay, limits.damping)
 
 
 cdef inline double share_allowed(double wanted, double most) noexcept nogil:

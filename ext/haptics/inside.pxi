@@ -5,7 +5,11 @@ from libc.math cimport cos, sin
 cdef enum:
     VOTERS = 24
     DISSENT = 6
-    STRICT_VOTERS = 96
+    MANY_VOTERS = 96
+    # How many of those may get out: of any walls, of the backs of walls, and once it is inside.
+    LEAKS = 4
+    LEAKS_FROM_BEHIND = 18
+    LEAKS_ONCE_IN = 36
     MOST_CROSSINGS = 32
 
 
@@ -53,15 +57,19 @@ cdef bint is_in_solid(const Mesh* mesh, Vec point) noexcept nogil:
     return True
 
 
-cdef bint is_walled_in(const Mesh* mesh, Vec point) noexcept nogil:
-    """By sheets too, as by a solid whose seams do not quite meet. One way out is enough."""
+cdef bint is_walled_in(const Mesh* mesh, Vec point, bint was_in) noexcept nogil:
+    """By sheets too, as by a solid made of patches. Never within sight of a cup's mouth."""
     if box_distance_squared(mesh.nodes, point) > 0:
         return False
     cdef Vec to_mouth = unit(minus(mesh.mouth, point))
-    if mesh.has_rims and length(to_mouth) and crossings(mesh, point, to_mouth, True).outward == 0:
-        return False
-    cdef int number
-    for number in range(STRICT_VOTERS):
-        if crossings(mesh, point, direction(number, STRICT_VOTERS), True).outward == 0:
+    if mesh.has_rims and not was_in and length(to_mouth):
+        if crossings(mesh, point, to_mouth, True).outward == 0:
+            return False
+    cdef int number, outward, out = 0, not_from_behind = 0
+    for number in range(MANY_VOTERS):
+        outward = crossings(mesh, point, direction(number, MANY_VOTERS), True).outward
+        out += outward == 0
+        not_from_behind += outward <= 0
+        if out > (LEAKS_ONCE_IN if was_in else LEAKS) and not_from_behind > LEAKS_FROM_BEHIND:
             return False
     return True

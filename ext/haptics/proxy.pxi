@@ -34,7 +34,7 @@ cdef struct Body:
     # The tick's own.
     Patch patch
     bint around  # the proxy, which so passes through it
-    bint began_around
+    bint walled_in
     long judged_at, crossed_at
 
 
@@ -249,9 +249,9 @@ cdef Vec slide(Proxy* proxy, Vec tip, bint friction) noexcept nogil:
 cdef bint judge(Proxy* proxy, Body* body, bint was_around) noexcept nogil:
     """Decide whether the body is around the proxy. A ball that is leaving must get quite clear."""
     cdef Vec point = to_body(body, proxy.position)
-    body.began_around = body.began_around and is_walled_in(body.mesh, point)
+    body.walled_in = body.mesh.has_rims and is_walled_in(body.mesh, point, body.walled_in)
     body.around = (
-        body.began_around
+        body.walled_in
         or (was_around and not same(away_from_mesh(body.mesh, point, proxy.radius), zero()))
         or is_in_solid(body.mesh, point)
     )

@@ -7,6 +7,8 @@ cdef double RAMP = 0.3  # seconds from no force to all of it
 cdef double REST = 0.25  # seconds with no force, after a fault
 cdef double COOLING = 20  # the motors' time constant, on the short side
 cdef double GENTLE_SPEED = 0.3, FASTEST_PUSHED = 0.7, RUNAWAY_SPEED = 2.5
+cdef double UNHELD = 22  # m/s2. With a hand's mass on it, a stylus is not sped up so fast
+cdef double RECENT = 0.006, BRAKE_FOR = 0.1, BRAKE_ON = 0.005, BRAKE_OFF = 0.03
 cdef double STALL = 0.25
 cdef double STILL_WHILE_TURNING = 0.25, STILL_WHILE_PUSHED = 1.0
 cdef double TURNED = 0.999  # the likeness of rotations five degrees apart
@@ -41,6 +43,8 @@ cdef struct Guard:
     int resting_from
     double still_for, pushed_for
     Quat still_as
+    Vec recent_velocity, recent_force
+    double brake, brake_until
 
 
 cdef void watch_for_freezing(
@@ -67,6 +71,8 @@ cdef Vec make_safe(
     if time < guard.rest_until:
         causes[0] |= guard.resting_from
         force, guard.level = zero(), 0
+    else:
+        force = plus(force, braking(guard, force, velocity, time, elapsed, causes))
     cdef double coolness = clamp(2 * (1 - guard.heat), 0, 1)
     cdef double ceiling = limits.continuous + (limits.peak - limits.continuous) * coolness
     if length(force) > ceiling:
@@ -85,6 +91,28 @@ cdef Vec make_safe(
     cdef double heating = dot(force, force) / (limits.continuous * limits.continuous)
     guard.heat += (heating - guard.heat) * min(elapsed / COOLING, 1.0)
     return force
+
+
+cdef Vec braking(
+    Guard* guard, Vec force, Vec velocity, double time, double elapsed, int* causes
+) noexcept nogil:
+    """Catch a stylus that slips from the hand while it is pushed, or it would coast to its stop."""
+    cdef double share = elapsed / (elapsed + RECENT)
+    cdef Vec gain = minus(velocity, guard.recent_velocity), heading = unit(velocity)
+    guard.recent_velocity = along(guard.recent_velocity, gain, share)
+    guard.recent_force = along(guard.recent_force, minus(force, guard.recent_force), share)
+    if (
+        guard.limits.delay  # or else it is a path, which has no mass
+        and length(velocity) > GENTLE_SPEED
+        and dot(gain, heading) > UNHELD * (elapsed + RECENT)
+        and dot(guard.recent_force, heading) > 2 * MOVING_FORCE
+    ):
+        guard.brake_until = time + BRAKE_FOR
+    guard.brake += PERIOD / (BRAKE_ON if time < guard.brake_until else -BRAKE_OFF)
+    guard.brake = clamp(guard.brake, 0, 1)
+    if guard.brake:
+        causes[0] |= SPEED
+    return times(velocity, -guard.brake * guard.limits.damping)
 
 
 cdef Vec governed(Vec force, Vec velocity, double peak, int* causes) noexcept nogil:

@@ -104,7 +104,7 @@ cdef int sense(Loop* loop, double time, double elapsed) noexcept nogil:
 cdef void take_effects(Loop* loop) noexcept nogil:
     cdef const Parcel* parcel = collect(&loop.effects)
     if parcel:
-        assign(&loop.mixer, <Effect*>parcel.items, parcel.count, &loop.tip)
+        assign(&loop.mixer, <Effect*>parcel.items, parcel.count, &loop.tip, &loop.guard.limits)
         sign_for(&loop.effects, parcel)
 
 

@@ -26,10 +26,14 @@ cdef struct Topology:
     Node* boxes  # for each leader
     double* areas  # for each leader of a shell
     char* sheets  # whether that shell is one
+    char* open_sides  # for each triangle, a bit for each
 
 
 cdef finish(Mesh* mesh, const float[:, ::1] vertices, int[:, ::1] corners):
-    """Fill in the mesh's finishes. `corners` are in the tree's order, and are overwritten."""
+    """Fill in the mesh's finishes. `corners` are in the tree's order, and are overwritten.
+
+    Returns a row for each edge of a hole in a solid: its two vertices, and a number for that hole.
+    """
     cdef size_t count = corners.shape[0], points = vertices.shape[0]
     cdef size_t slots = 1 << int(2 * points).bit_length()
     scratch = []
@@ -47,6 +51,7 @@ cdef finish(Mesh* mesh, const float[:, ::1] vertices, int[:, ::1] corners):
         <Node*>reserve(scratch, points * sizeof(Node)),
         <double*>reserve(scratch, points * sizeof(double)),
         <char*>reserve(scratch, points),
+        <char*>reserve(scratch, count),
     )
     with nogil:
         weld(&mesh_map, &vertices[0, 0], table, slots, point_of)
@@ -54,6 +59,14 @@ cdef finish(Mesh* mesh, const float[:, ::1] vertices, int[:, ::1] corners):
         shade(&mesh_map, mesh)
         join_shells_and_rims(&mesh_map)
         find_solids(&mesh_map, mesh, &vertices[0, 0])
+    cdef int index, side
+    edges = []
+    for index in range(count):
+        for side in range(3):
+            if mesh_map.open_sides[index] >> side & 1 and mesh.finishes[index].solid:
+                start, end = corners[index, side], corners[index, (side + 1) % 3]
+                edges.append((start, end, leader(mesh_map.rims, start)))
+    return np.array(edges, np.intc).reshape(-1, 3)
 
 
 cdef void weld(
@@ -153,6 +166,7 @@ cdef void join_shells_and_rims(Topology* map) noexcept nogil:
                 map.rims[start] = start if map.rims[start] < 0 else map.rims[start]
                 map.rims[end] = end if map.rims[end] < 0 else map.rims[end]
                 join(map.rims, start, end)
+                map.open_sides[index] |= 1 << side
 
 
 cdef inline bint is_open(const Topology* map, int start, int end, int apex) noexcept nogil:

@@ -63,7 +63,7 @@ def end(process):
     return said
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTSTP])
 def test_the_last_force_is_zero_however_the_run_ends(pipe, omni, how):
     process = pipe.start("run", "p.toml")
     eventually(lambda: omni.force == pytest.approx((0.5, 0.8, 0), abs=0.01))

@@ -170,13 +170,41 @@ def test_a_spoilt_mesh_feels_like_the_clean_one(spoil, radius):
 
 @settings(max_examples=20)
 @given(seeds, speeds)
-def test_a_proxy_that_falls_in_by_a_hole_is_not_trapped(seed, speed):
+def test_a_hole_neither_lets_it_in_nor_traps_it(seed, speed):
     rng, ball = np.random.default_rng(seed), trimesh.creation.icosphere(3, 0.05)
     vertices, triangles = with_holes(ball.vertices, ball.faces, rng)
     hole = next(face for face in ball.faces if not (triangles == face).all(axis=1).any())
     way_in, way_out = vertices[hole].mean(axis=0), 0.08 * unit_vectors(rng, 1)[0]
     rows = at_speed([1.5 * way_in, 0.1 * way_in, way_out], speed)
-    assert not feel(rows, {"ball": as_model(vertices, triangles)}).touching[-1]
+    touch = feel(rows, {"ball": as_model(vertices, triangles)})
+    assert np.linalg.norm(touch.proxy, axis=1).min() > 0.048
+    assert not touch.touching[-1]
+
+
+@pytest.mark.parametrize("gap", [1e-6, 1e-5, 1e-4])
+def test_it_walks_out_of_a_ball_whose_seams_do_not_meet(gap):
+    rng, ball = np.random.default_rng(0), trimesh.creation.icosphere(3, 0.03)
+    corners = ball.triangles.reshape(-1, 3) + rng.normal(0, gap, (ball.faces.size, 3))
+    cracked = as_model(corners, np.arange(len(corners)).reshape(-1, 3))
+    for start, way in zip(rng.uniform(-0.012, 0.012, (6, 3)), unit_vectors(rng, 6), strict=True):
+        assert not feel(at_speed([start, 0.06 * way], 0.2), {"ball": cracked}).touching.any()
+
+
+def test_no_real_mesh_holds_a_proxy_that_starts_deep_inside_it(data):
+    rng, tried, held = np.random.default_rng(0), 0, []
+    for file in real_meshes(data):
+        vertices, triangles = load_surface(str(file)).joined()
+        low, high = vertices[triangles].min(axis=(0, 1)), vertices[triangles].max(axis=(0, 1))
+        vertices = (vertices - (low + high) / 2) * 0.08 / (high - low).max()
+        starts = rng.uniform(-0.5, 0.5, (300, 3)) * 0.08 * (high - low) / (high - low).max()
+        deep = starts[igl.winding_number(vertices, np.int64(triangles), starts) > 0.95][:5]
+        for start, way in zip(deep, unit_vectors(rng, 5), strict=False):
+            rows = at_speed([start, 0.09 * way], 0.3)
+            touch, tried = feel(rows, {"it": Model(mesh=file, size=0.08)}), tried + 1
+            inside = igl.winding_number(vertices, np.int64(triangles), touch.proxy[-1:])[0] > 0.8
+            held += [file.name] * bool(inside)
+    assert tried > 50
+    assert held == []
 
 
 @pytest.mark.parametrize("size", [1e-3, 0.05, 100])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sensepipe import Model, Scene, vec
+from sensepipe.geometry import ZERO
 from sensepipe_plugins.haptics import Forces, Push, Spring, Viscosity
 from support.touch import FLOOR, at_speed, feel, run_out, stylus_on
 
@@ -151,3 +152,41 @@ def test_no_force_can_fling_a_stylus_that_is_let_go():
     with stylus_on(rows, columns=GRIP, hand="soft") as rig:
         rig.send("forces", Forces(effects={"shove": Push(force=vec(3, 0.23, 0))}))
         assert 0.3 < speeds(run_out(rig)).max() < 0.7
+
+
+@pytest.mark.parametrize("depth", [0.005, 0.008, 0.012])
+def test_a_stylus_that_slips_from_the_hand_stays_near_the_wall(depth):
+    wall = Model(mesh="box", size=(0.3, 0.3, 0.05), position=vec(0, 0, -0.025))
+    rows = [(0, 0, 0, 0.005, 1), (0.6, 0, 0, -depth, 1), (1, 0, 0, -depth, 1)]
+    rows += [(time, 0, 0, -depth, 0) for time in (1.001, 2)]
+    with stylus_on(rows, {"wall": wall}, GRIP, "soft", stiffness=700) as rig:
+        rig.send("forces", Forces(effects={"weight": Push(force=vec(0, 0.23, 0))}))
+        assert run_out(rig).position[:, 2].max() < 0.025
+
+
+def test_a_hand_that_taps_briskly_is_not_braked():
+    times = np.arange(0, 1.5, 0.002)
+    rows = np.column_stack([times, 0 * times, 0.008 + 0.012 * np.cos(times * 25), 0 * times])
+    touch = feel(rows, {"floor": FLOOR}, hand="soft")
+    assert speeds(touch).max() > 0.3
+    assert touch.newtons.max() > 1.5
+    assert not touch.force[~touch.touching].any()
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        (Spring(anchor=vec(0.001, 0, 0), stiffness=5000), Spring(anchor=ZERO, stiffness=100)),
+        (Spring(anchor=vec(0.06, 0, 0), stiffness=1e6), None),
+        (Viscosity(damping=100), Viscosity(damping=1)),
+        (Push(force=vec(1000, 0, 0)), Push(force=vec(0, 0, 0))),
+    ],
+)
+def test_a_strong_effect_comes_changes_and_goes_over_its_fade(first, then):
+    with stylus_on([(0, 0, 0, 0), (1.5, 0, 0.003, 0)]) as rig:
+
+        def send(time):
+            effect = None if time < 0.4 else first if time < 0.8 else then
+            rig.send("forces", Forces(effects={"it": effect} if effect else {}))
+
+        assert run_out(rig, send).steps.max() < 0.05

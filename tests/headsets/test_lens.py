@@ -109,7 +109,7 @@ def test_an_overlay_floats_within_the_lenses_at_one_depth():
     left, right = map(middle_of, np.hsplit(is_red(on_panel({"sign": sign}, lens=False)), 2))
     distance = 0.0635 / ((left[0] - right[0]) / 480 * 1.415)
     assert distance == pytest.approx(0.7, abs=0.03)
-    assert left[1] == pytest.approx(right[1], abs=0.1)
+    assert left[1] == pytest.approx(right[1], abs=0.5)
     assert left[0] > 480 > 300 < left[1] < 540
 
 

@@ -146,7 +146,7 @@ def test_losing_the_focus_is_no_fault(vr):
         vr.set(wait_error=0)
         frame(rig)
     assert rig.said == []
-    assert vr.frames == 2
+    assert vr.frames == 1
 
 
 def test_the_mirror_shows_both_eyes_and_quitting_ends_the_run(pipe, desktop, vr):

@@ -110,7 +110,8 @@ def test_the_simulated_headset_draws_from_its_path(tmp_path):
 def test_the_simulated_headset_follows_its_own_window(pipe, desktop):
     pipeline = """
         nodes.headset = { type = "sim.headset", size = [400, 200] }
-        nodes.watch = { type = "mine:Watch", in.pose = "headset.left_hand", in.hand = "headset.right_hand" }
+        nodes.watch.type = "mine:Watch"
+        nodes.watch.in = { pose = "headset.left_hand", hand = "headset.right_hand" }
     """
     pipe.write(pipeline, WATCH)
     run = pipe.start("run", "p.toml")

@@ -15,7 +15,7 @@ struct device_info *hid_enumerate(unsigned short vendor, unsigned short product)
 }
 
 void *hid_open_path(const char *path) {
-    reports = open(getenv("DK2_STANDIN"), O_RDONLY);
+    reports = open(getenv("DK2_STANDIN"), O_RDWR);
     return reports < 0 ? NULL : &dk2;
 }
 
@@ -26,6 +26,7 @@ int hid_read(void *device, unsigned char *data, size_t size) {
 int hid_get_feature_report(void *device, unsigned char *data, size_t size) {
     enum { CONFIG = 2, RANGE = 4, DISPLAY = 9 };
     if (data[0] == CONFIG) data[6] = 40; /* ten seconds between keep-alives */
+    if (data[0] == DISPLAY) data[3] = 1; /* so its samples are in the headset's own axes */
     return data[0] == CONFIG ? 7 : data[0] == RANGE ? 8 : data[0] == DISPLAY ? 56 : -1;
 }
 

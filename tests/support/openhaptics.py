@@ -1,6 +1,5 @@
 """Builds and works the stand-in for OpenHaptics."""
 
-
 import numpy as np
 
 from support.command import eventually

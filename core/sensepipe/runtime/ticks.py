@@ -5,6 +5,7 @@ from sensepipe.runtime import _lifeline
 from sensepipe.runtime.stats import MISSED, REALTIME
 from sensepipe.runtime.task import NODE_ERRORS, Task
 
+TICKS_A_SECOND = 1000
 STEPS_A_SECOND = 250
 """Beside a thread that ticks. More would cost CPU, and fewer would age what the ticks saw."""
 
@@ -29,7 +30,7 @@ class HapticTask(Task):
         pass
 
     def _schedule(self) -> None:
-        self.timer.tick_at(HapticLoop.rate if self.run.virtual else STEPS_A_SECOND, self.now())
+        self.timer.tick_at(TICKS_A_SECOND if self.run.virtual else STEPS_A_SECOND, self.now())
 
     def _has_unread(self) -> bool:
         return False

@@ -70,6 +70,11 @@ class Vibration(Effect, tag="vibration"):
     """In newtons."""
     frequency: Annotated[float, between(0, 400, "Hz")]
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.frequency > 400:
+            raise ValueError(f"frequency must be 400 Hz at most: {self.frequency}")
+
     def native(self) -> tuple[str, tuple[float, ...]]:
         return "vibration", (*self.amplitude, self.frequency)
 

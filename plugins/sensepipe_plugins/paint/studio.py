@@ -67,8 +67,8 @@ class Studio(Filter):
     output: OutputPath = Path("painting.ply")
     size: Length | None = None
     """The longest side, in metres. Without it, three quarters of the workspace's height."""
-    rotation_deg: Vec3 = ZERO
-    """The model's first yaw, pitch and roll."""
+    rotation_deg: Vec3 | None = None
+    """The model's first yaw, pitch and roll. Without it, only the rabbit is turned: to face you."""
     color: Color = "crimson"
     """To begin with."""
     fader_radius: Annotated[float, between(1e-4, 0.1, "metres")] = 0.008
@@ -93,7 +93,7 @@ class Studio(Filter):
         self._kept_version, self._kept_at = 0, -math.inf
         for spare in self._keeper.earlier_spares():
             if spare != self.mesh:
-                self.say(f"{spare} holds unsaved work. To go on with it, give it as the mesh.")
+                self.say(f"{spare} holds unsaved work. Give it as the mesh, or delete it.")
 
     def warm_up(self) -> None:
         if workspace := self.workspace.latest():
@@ -129,8 +129,11 @@ class Studio(Filter):
             self._painting = painting = Painting(self._surface, size)
         except ValueError:
             raise BadFile(self.mesh, "cannot be painted, as it has no area.") from None
+        usual = vec(-120, 0, 0) if self.mesh == "rabbit" else ZERO
         # Just behind the workspace's middle, so that a stylus there is in front of it.
-        orientation = yaw_pitch_roll(np.radians(self.rotation_deg))
+        orientation = yaw_pitch_roll(
+            np.radians(usual if self.rotation_deg is None else self.rotation_deg)
+        )
         front = (painting.places @ rotation_matrix(orientation)[2]).max()
         model = Pose(position=vec(0, 0, -front - 0.003), orientation=orientation)
         navigator = Navigator(model, np.maximum(desk.size / 2 + size / 4, size))
