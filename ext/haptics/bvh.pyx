@@ -36,7 +36,8 @@ cdef class Tree:
 
     def __init__(self, vertices, triangles):
         if len(rims := self.build(vertices, triangles)):
-            self.build(*with_lids(np.asarray(vertices), triangles, rims))
+            vertices, triangles = with_lids(np.asarray(vertices), triangles, rims)
+            self.build(vertices, triangles)
 
     cdef build(self, vertices, triangles):
         self.mesh.has_rims = False

@@ -197,12 +197,12 @@ def test_no_real_mesh_holds_a_proxy_that_starts_deep_inside_it(data):
         low, high = vertices[triangles].min(axis=(0, 1)), vertices[triangles].max(axis=(0, 1))
         vertices = (vertices - (low + high) / 2) * 0.08 / (high - low).max()
         starts = rng.uniform(-0.5, 0.5, (300, 3)) * 0.08 * (high - low) / (high - low).max()
-        deep = starts[igl.winding_number(vertices, np.int64(triangles), starts) > 0.95][:5]
-        for start, way in zip(deep, unit_vectors(rng, 5), strict=False):
+        deep = starts[abs(igl.winding_number(vertices, np.int64(triangles), starts)) > 0.95][:8]
+        for start, way in zip(deep, unit_vectors(rng, 8), strict=False):
             rows = at_speed([start, 0.09 * way], 0.3)
             touch, tried = feel(rows, {"it": Model(mesh=file, size=0.08)}), tried + 1
-            inside = igl.winding_number(vertices, np.int64(triangles), touch.proxy[-1:])[0] > 0.8
-            held += [file.name] * bool(inside)
+            winding = igl.winding_number(vertices, np.int64(triangles), touch.proxy[-1:])[0]
+            held += [file.name] * bool(abs(winding) > 0.8)
     assert tried > 50
     assert held == []
 

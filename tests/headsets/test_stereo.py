@@ -42,10 +42,9 @@ def test_each_half_is_what_its_eye_sees(stereo, split, size, roll):
 def test_in_an_anaglyph_the_left_eye_has_the_red_and_the_right_the_rest(color):
     views = views_of_screen(CORNERS, EYE, stereo=True)
     picture = draw({"dot": dot(POINT, color)}, views, SIZE, stereo="anaglyph") > 100
-    assert middle_of(picture[..., 0]) == pytest.approx(pixel(EYE - (0.0315, 0, 0), SIZE), abs=0.6)
-    assert middle_of(picture[..., 1]) == pytest.approx(
-        pixel(EYE + vec(0.0315, 0, 0), SIZE), abs=0.6
-    )
+    for channel, side in [(0, -1), (1, 1)]:
+        expected = pixel(EYE + vec(side * 0.0315, 0, 0), SIZE)
+        assert middle_of(picture[..., channel]) == pytest.approx(expected, abs=0.6)
 
 
 def test_an_anaglyph_keeps_greys():
