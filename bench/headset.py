@@ -26,7 +26,10 @@ PIPELINES = {
 
 
 class Watch(Projector):
-    """In the renderer's process. Prints its memory in KiB, early and at the end."""
+    """In the renderer's process. Prints its memory in KiB, early and at the end.
+
+    That leaves out the rings, which are shared, and fill once to a fixed size.
+    """
 
     scene: Out[Scene]
     _frames = 0
@@ -34,7 +37,7 @@ class Watch(Projector):
     def step(self) -> None:
         self._frames += 1
         if self._frames in (SETTLED, SETTLED + FRAMES):
-            print(int(Path("/proc/self/statm").read_text().split()[1]) * 4)
+            print(Path("/proc/self/status").read_text().partition("RssAnon:")[2].split()[0])
         if self._frames == SETTLED + FRAMES:
             self.end_run()
 

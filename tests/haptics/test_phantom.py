@@ -142,7 +142,7 @@ def test_a_lost_link_is_one_line_and_no_force_until_it_is_back(pipe, omni):
 def test_the_peak_force_is_the_devices_own(pipe, omni):
     omni.set(peak=1.5)
     process = pipe.start("run", "p.toml", "--set=lift.effects.lift.force=[40, 0, 0]")
-    eventually(lambda: omni.fx > 1.4)
+    eventually(lambda: omni.strongest > 1.45)
     omni.wait_ticks(200)
     end(process)
     assert omni.strongest <= 1.5

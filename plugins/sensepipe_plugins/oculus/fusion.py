@@ -18,7 +18,10 @@ FASTEST_CORRECTION = math.radians(2)
 """A second, which is too slow to be felt."""
 TRUST_ORIENTATIONS, TRUST_SWAYS = 2.0, 15.0
 """Time constants of the correction of yaw. The second counts only while the head sways."""
-SWAY_SPAN, FULL_SWAY, WALKING = 0.3, 0.1, 0.15
+SWAY_SPAN, FULL_SWAY, WALKING = 0.3, 0.012, 0.15
+"""Over so many seconds, the metres that make a sway count in full, and that are no sway at all."""
+SWAY_LEVER = vec(0, 0.12, -0.04)
+"""To what a camera takes for the middle of a head in a headset, from where a neck really bends."""
 
 
 class Head:
@@ -95,17 +98,14 @@ class Head:
             error = _yaw_of(compose(middle.orientation, inverse(compose(heading, sensed))))
             self._yaw_owed += error * elapsed / TRUST_ORIENTATIONS
             return
-        # A head that tips moves along the line that it tips on: mostly with it, but in a crouch
-        # or a jump against it. So the angle between the two lines is the error, up to a right one.
+        # A head that turns or tips moves along a line that the sensor can foretell: mostly that
+        # way, but in a crouch the other. The angle between the two lines is the error.
         earlier, sensed_earlier = self._seen[0]
-        tipped = rotation_matrix(sensed)[:, 1] - rotation_matrix(sensed_earlier)[:, 1]
-        (tip_x, _, tip_z), moved = (
-            rotation_matrix(heading) @ tipped,
-            middle.position - earlier.position,
-        )
-        sway, travel = math.hypot(tip_x, tip_z), np.linalg.norm(moved)
-        if 0.05 * sway < travel < min(WALKING, 0.6 * sway):
-            angle = math.atan2(moved[0], moved[2]) - math.atan2(tip_x, tip_z)
+        swing = (rotation_matrix(sensed) - rotation_matrix(sensed_earlier)) @ SWAY_LEVER
+        foretold, moved = rotation_matrix(heading) @ swing, middle.position - earlier.position
+        sway, travel = math.hypot(*foretold[::2]), math.hypot(*moved)
+        if sway / 2 < travel < min(5 * sway, WALKING):
+            angle = math.atan2(*moved[::2]) - math.atan2(*foretold[::2])
             weight = min(sway / FULL_SWAY, 1) ** 2
             self._yaw_owed += weight * math.sin(2 * angle) / 2 * elapsed / TRUST_SWAYS
 
