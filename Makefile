@@ -19,7 +19,7 @@ run: setup
 	fi
 
 test: setup test-packages .venv/.dev
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses 3 --dist worksteal
 
 monado:
 	scripts/monado

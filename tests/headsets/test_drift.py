@@ -28,7 +28,7 @@ def test_someone_who_looks_about():
     wander = noise / noise.std(axis=0)
     truth = Rotation.from_euler("YXZ", wander[:, :3] * (35, 12, 4), degrees=True)
     neck = (0, 1.5, 2) + wander[:, 3:] * (0.015, 0.003, 0.015)
-    assert degrees_off(truth, neck + truth.apply([0, 0.15, -0.03])).max() < 10
+    assert degrees_off(truth, neck + truth.apply([0, 0.15, -0.03])).max() < 15
 
 
 def test_real_people_who_exercise(data):

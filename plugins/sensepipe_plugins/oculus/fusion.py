@@ -3,8 +3,6 @@
 import math
 from collections import deque
 
-import numpy as np
-
 from sensepipe import Pose, vec
 from sensepipe.geometry import ZERO, Floats, compose, inverse, rotation, rotation_matrix
 
