@@ -2,7 +2,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri fonts-dejavu-core \
 	libfreenect0.5 libopenhmd0 libopenni2-0 libusb-1.0-0
-TEST_PACKAGES := g++ git libfreenect-bin libfreenect-dev libopenni2-dev xdotool xvfb
+TEST_PACKAGES := chromium g++ git libfreenect-bin libfreenect-dev libopenni2-dev xdotool xvfb
 # openni comes as source, and needs a newer setuptools than a new environment has.
 BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptools
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt

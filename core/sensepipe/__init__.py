@@ -19,7 +19,7 @@ from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import hookimpl
 from sensepipe.messages.display import Key, Pointer, View, Views
 from sensepipe.messages.raw import Raw
-from sensepipe.messages.scene import Lines, Mesh, Model, Points, Scene, Text
+from sensepipe.messages.scene import Lines, Mesh, Model, Picture, Points, Scene, Text, Thing
 from sensepipe.messages.tracking import (
     Bodies,
     Body,
@@ -33,7 +33,8 @@ from sensepipe.messages.tracking import (
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional
 from sensepipe.records import Message, Record
-from sensepipe.settings import Check, Color, Length, OutputPath, between, rgb
+from sensepipe.settings import Check, Color, Length, OutputPath, Port, between, rgb
+from sensepipe.system import state_folder
 from sensepipe.tables import read_table
 
 __all__ = [
@@ -68,9 +69,11 @@ __all__ = [
     "NoDevice",
     "Out",
     "OutputPath",
+    "Picture",
     "Placed",
     "Pointer",
     "Points",
+    "Port",
     "Pose",
     "Problem",
     "Projector",
@@ -87,6 +90,7 @@ __all__ = [
     "Source",
     "Stylus",
     "Text",
+    "Thing",
     "Vec3",
     "View",
     "Views",
@@ -98,6 +102,7 @@ __all__ = [
     "pack",
     "read_table",
     "rgb",
+    "state_folder",
     "unpack",
     "vec",
 ]

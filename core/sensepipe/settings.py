@@ -52,6 +52,9 @@ Color = Annotated[str | tuple[float, float, float], Check(rgb, "a colour")]
 
 Length = Annotated[float, between(1e-6, 1e4, "metres")]
 
+Port = Annotated[int, between(0, 65535)]
+"""To listen on 0 is to take any that is free."""
+
 OUTPUT = "output"
 
 OutputPath = Annotated[Path, OUTPUT]

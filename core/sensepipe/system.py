@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 # Ctrl-Z too: it would suspend the supervisor alone, and leave a stylus pushing.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP)
@@ -32,6 +33,11 @@ def allow_many_files() -> None:
     """Each port costs a descriptor or two, and the usual soft limit is 1024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 16384)), hard))
+
+
+def state_folder() -> Path:
+    """For what is kept from run to run, but is not the user's own work. It may not exist yet."""
+    return Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser() / "sensepipe"
 
 
 def on_stop_signal(handler: Callable[[int], None]) -> None:

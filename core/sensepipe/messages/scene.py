@@ -76,9 +76,28 @@ class Text(Record, tag="text"):
     """A line's height: in metres or, for an overlay, as a share of the picture's."""
     color: Color = "white"
     overlay: bool = False
+    backing: Color | None = None
+    """A translucent plate behind them."""
 
     def __post_init__(self) -> None:
         _check_color(self)
+        _make_plain(self, "backing")
+        rgb(self.backing or "black")
+
+
+class Picture(Record, tag="picture"):
+    """Pixels in a scene, unlit. It faces the viewer, and is placed as a `Text` is."""
+
+    pixels: NDArray[np.uint8]
+    """Rows of sRGB from the top, perhaps with opacity as a fourth byte."""
+    position: Vec3 = ZERO
+    size: float = 0.2
+    """Its height."""
+    overlay: bool = False
+
+    def __post_init__(self) -> None:
+        if np.shape(self.pixels)[2:] not in [(3,), (4,)] or not np.size(self.pixels):
+            raise ValueError("the pixels of a Picture are rows by columns by 3 or 4")
 
 
 class Points(Record, tag="points"):
@@ -112,10 +131,13 @@ class Lines(Record, tag="lines"):
             raise ValueError("the ends of Lines are N by 2 by 3")
 
 
+Thing = Model | Text | Picture | Points | Lines
+
+
 class Scene(Message):
     """Everything that one node shows. It is always complete, never a change."""
 
-    objects: dict[str, Model | Text | Points | Lines] = {}
+    objects: dict[str, Thing] = {}
 
 
 def _check_color(thing: Model | Text | Points | Lines) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sensepipe import Lines, Model, Points, Pose, Stylus, Text, vec
+from sensepipe import Pose, Stylus, Text, Thing, vec
 from sensepipe.geometry import Floats
 from sensepipe_plugins.haptics import Forces, Push, Spring
 from sensepipe_plugins.paint.desk import Desk
@@ -89,7 +89,7 @@ class Easel:
             effects["recoil"] = Push(force=vec(0, 0, Spray.RECOIL), with_stylus=True, lasts=LAPSE)
         return Forces(effects={**effects})
 
-    def things(self) -> dict[str, Model | Text | Points | Lines]:
+    def things(self) -> dict[str, Thing]:
         color = self._color if self._offered is None else self._offered
         in_hand = not self.moving and self._offered is None and self._pad is None
         return {

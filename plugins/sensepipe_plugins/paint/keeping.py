@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe import state_folder
 from sensepipe_plugins.paint.ply import Ply
 
 Colors = NDArray[np.uint8]
@@ -64,8 +65,7 @@ class Keeper:
     def __init__(self, ply: Ply, output: Path, tell: Callable[[str], None]) -> None:
         self._ply, self._tell = ply, tell
         self._saved = OwnFile(output)
-        state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
-        folders = [output.parent, state / "sensepipe", Path(tempfile.gettempdir())]
+        folders = [output.parent, state_folder(), Path(tempfile.gettempdir())]
         self._spares = [OwnFile(folder / f"{output.stem}-unsaved.ply") for folder in folders]
         self._spare: Path | None = None
         self._failing = False

@@ -14,7 +14,7 @@ from sensepipe_plugins.render.shadows import Shadows
 from sensepipe_plugins.render.stage import Placed, Stage, Store
 
 if TYPE_CHECKING:
-    from sensepipe_plugins.render.lettering import Lettering
+    from sensepipe_plugins.render.signs import Signs
 
 
 class Painter:
@@ -46,8 +46,8 @@ class Painter:
             marks.draw(room_to_clip)
         if translucent := [model for model in models if model.opacity < 1]:
             self._draw_translucent(translucent, eye)
-        if texts := [text for stage in self._stages for text in stage.texts]:
-            self._lettering.draw(texts, view)
+        if signs := [sign for stage in self._stages for sign in stage.signs]:
+            self._signs.draw(signs, view)
         self._ctx.enable_only(moderngl.DEPTH_TEST)
 
     def _draw_translucent(self, models: list[Placed], eye: Floats) -> None:
@@ -74,7 +74,7 @@ class Painter:
             part.draw(shader, coat.buffers[index] if coat else None)
 
     @cached_property
-    def _lettering(self) -> "Lettering":
-        from sensepipe_plugins.render.lettering import Lettering  # most scenes need no fonts
+    def _signs(self) -> "Signs":
+        from sensepipe_plugins.render.signs import Signs  # most scenes need no fonts
 
-        return Lettering(self._ctx)
+        return Signs(self._ctx)

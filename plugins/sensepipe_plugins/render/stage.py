@@ -6,7 +6,7 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
-from sensepipe import Lines, Mesh, Model, Points, Scene, Text, rgb
+from sensepipe import Lines, Mesh, Model, Picture, Points, Scene, Text, rgb
 from sensepipe.geometry import Floats
 from sensepipe_plugins.render.marks import Marks
 from sensepipe_plugins.render.programs import program
@@ -47,7 +47,7 @@ class Stage:
         self.scene: Scene | None = None
         self.models: list[Placed] = []
         self.marks: list[Marks] = []
-        self.texts: list[Text] = []
+        self.signs: list[Text | Picture] = []
         self._store = store
         self._made: list[tuple[Mesh, Upload]] = []
 
@@ -62,7 +62,7 @@ class Stage:
         for marks in self.marks:
             marks.release()
         self.scene = scene
-        self.texts = [thing for thing in things if isinstance(thing, Text)]
+        self.signs = [thing for thing in things if isinstance(thing, Text | Picture)]
         self.marks = [Marks(self._store.marks, t) for t in things if isinstance(t, Points | Lines)]
         self.models = []
         for model in things:

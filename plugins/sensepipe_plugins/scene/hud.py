@@ -12,12 +12,14 @@ from sensepipe import (
     Many,
     Model,
     Out,
+    Picture,
     Points,
     Pose,
     Projector,
     Queue,
     Scene,
     Text,
+    Thing,
     Vec3,
     vec,
 )
@@ -50,14 +52,14 @@ class HeadUp(Projector):
         self.scene.send(Scene(objects=objects))
 
 
-def _carried(thing: Model | Text | Points | Lines, eye: Pose) -> Model | Text | Points | Lines:
+def _carried(thing: Thing, eye: Pose) -> Thing:
     match thing:
         case Model():
             orientation = compose(eye.orientation, thing.orientation)
             return thing.replace(
                 position=eye.to_room(thing.position), orientation=orientation, shadow=False
             )
-        case Text():
+        case Text() | Picture():
             return thing if thing.overlay else thing.replace(position=eye.to_room(thing.position))
         case Points():
             return thing.replace(positions=eye.to_room(thing.positions).astype(np.float32))

@@ -18,6 +18,7 @@ from sensepipe import (
     Points,
     Scene,
     Text,
+    Thing,
     between,
     optional,
     vec,
@@ -53,7 +54,7 @@ class People(Filter):
     def step(self) -> None:
         if frame := self.frame.fresh():
             self._cloud = {"cloud": _cloud_of(frame, self.points)}
-        objects: dict[str, Model | Text | Points | Lines] = {**self._cloud}
+        objects: dict[str, Thing] = {**self._cloud}
         seen = self.bodies.latest()
         for body in seen.bodies if seen else ():
             objects |= {f"{body.id} {name}": thing for name, thing in self._marks(body).items()}

@@ -1,6 +1,9 @@
 """Finds people in depth, and follows them."""
 
 import sensepipe
+from sensepipe_plugins.track.messages import Jump, Player
+
+__all__ = ["Jump", "Player"]
 
 
 @sensepipe.hookimpl
@@ -9,5 +12,7 @@ def sensepipe_nodes() -> dict[str, str]:
         "track.bodies": "sensepipe_plugins.track.bodies:BodyTracker",
         "track.face": "sensepipe_plugins.track.face:Face",
         "track.gestures": "sensepipe_plugins.track.gestures:Gestures",
+        "track.jumps": "sensepipe_plugins.track.jumps:Jumps",
+        "track.player": "sensepipe_plugins.track.player:PlayerTracker",
         "track.viewer": "sensepipe_plugins.track.viewer:Viewer",
     }

@@ -48,7 +48,7 @@ class Face(Follower):
                 -seconds / CORRECTION_LASTS
             )
             self._corrected = viewer, frame.time
-        self.follow(viewer, frame.pose.to_room(eyes + self._correction), frame.time)
+        self.follow(frame.pose.to_room(eyes + self._correction), frame.time)
 
     @cached_property
     def _finder(self) -> EyeFinder | None:

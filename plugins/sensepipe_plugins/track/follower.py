@@ -1,20 +1,18 @@
 """Keeps one steady eye on one viewer, while people come and go."""
 
 import math
-from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
 
 from sensepipe import Filter, Out, Pose, Vec3, between, vec
 from sensepipe.geometry import Floats
+from sensepipe_plugins.track.choosing import Chooser
 from sensepipe_plugins.track.motion import MotionFilter
 
 FORGET_AFTER = 0.3
 """Seconds without a head, after which its old motion says nothing."""
 WAIT_FOR_RETURN = 1.0
-SAME_PLACE = 0.25
-"""Someone new, this near to where the viewer just was, is the viewer under another id."""
 GLIDE = 0.6
 USUAL_LATENCY = 0.05
 
@@ -27,29 +25,16 @@ class Follower(Filter):
     """The tracker's jitter on each axis. More is steadier, and slower to follow."""
 
     def start(self) -> None:
-        self._viewer: int | None = None
-        self._others: set[int] = set()
+        self.choose = Chooser(self.rest, WAIT_FOR_RETURN).choose
         self._motion: MotionFilter | None = None
         self._eye = self._glide_from = self.rest
         self._glide_began = -math.inf
         self.pose.send(Pose(position=self.rest, tracked=False))
 
-    def choose(self, heads: Mapping[int, Floats], time: float) -> int | None:
-        """Which of these people, by id, is the viewer."""
-        if self._viewer in heads:
-            self._others = set(heads)
-            return self._viewer
-        if self._motion and 0 <= time - self._motion.time < WAIT_FOR_RETURN:
-            last = self._motion.position
-            new = [key for key in heads if key not in self._others]
-            return next((key for key in new if math.dist(heads[key], last) < SAME_PLACE), None)
-        return min(heads, key=lambda key: math.dist(heads[key], self.rest), default=None)
-
     def hold(self, time: float) -> None:
         self.pose.send(Pose(time=time, position=self._eye, tracked=False))
 
-    def follow(self, viewer: int, eye: Floats, time: float) -> None:
-        self._viewer = viewer
+    def follow(self, eye: Floats, time: float) -> None:
         if self._motion and 0 <= time - self._motion.time < FORGET_AFTER:
             self._motion.update(eye, time)
         else:

@@ -28,4 +28,4 @@ class Viewer(Follower):
         if (viewer := self.choose(eyes, seen.time)) is None:
             self.hold(seen.time)
         else:
-            self.follow(viewer, eyes[viewer], seen.time)
+            self.follow(eyes[viewer], seen.time)

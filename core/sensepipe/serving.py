@@ -1,0 +1,206 @@
+"""Servers for nodes: on a thread of their own, and with only so many connections."""
+
+import asyncio
+import errno
+import logging
+import secrets
+import socket
+import ssl
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sensepipe.errors import DeviceError
+
+if TYPE_CHECKING:
+    from aiohttp import web
+
+MOST_CONNECTIONS = 64
+PROVE_WITHIN = 10.0
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; "
+    "frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+
+
+def bind(host: str, port: int, kind: socket.SocketKind = socket.SOCK_STREAM) -> socket.socket:
+    """A socket that does not block. Raises DeviceError, with the cause."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=kind)[0]
+        bound = socket.socket(family, kind)
+    except (OSError, UnicodeError):
+        raise DeviceError(f'it cannot listen on "{host}", which is no address.') from None
+    try:
+        bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, kind == socket.SOCK_STREAM)
+        bound.bind(address)
+        if kind == socket.SOCK_STREAM:
+            bound.listen()
+    except OSError as error:
+        bound.close()
+        reason = {
+            errno.EADDRINUSE: "it is in use. Stop the program that has it, or set another port",
+            errno.EADDRNOTAVAIL: "that address is not this computer's",
+        }.get(error.errno or 0, error.strerror)
+        raise DeviceError(f"it cannot listen on port {port} of {host}: {reason}.") from None
+    bound.setblocking(False)
+    return bound
+
+
+class Background:
+    """Runs a coroutine on a thread of its own, until `close`."""
+
+    def __init__(self, work: Coroutine[Any, Any, None]) -> None:
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._loop = self._runner.get_loop()
+        self._task = self._loop.create_task(work)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def call(self, function: Callable[..., object], *arguments: object) -> None:
+        """Soon, on that thread. If the coroutine has failed, this raises its error."""
+        if self._task.done():
+            self._task.result()
+        self._loop.call_soon_threadsafe(function, *arguments)
+
+    def close(self) -> None:
+        with suppress(RuntimeError):  # it has ended already
+            self._loop.call_soon_threadsafe(self._task.cancel)
+        self._thread.join()
+
+    def _run(self) -> None:
+        with self._runner:
+            self._loop.run_until_complete(asyncio.wait([self._task]))
+
+
+class Server(Background):
+    """`serve` is given each connection, and a function to call once that has earned its place.
+
+    When it is full, the oldest that has not makes way, so silent ones can lock nobody out.
+    """
+
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        serve: Callable[[socket.socket, Callable[[], None]], Awaitable[None]],
+    ) -> None:
+        self._listener, self._serve = bind(host, port), serve
+        self.port: int = self._listener.getsockname()[1]
+        self._proven: dict[asyncio.Task[None], bool] = {}
+        super().__init__(self._accept())
+
+    def close(self) -> None:
+        super().close()
+        self._listener.close()
+
+    async def _accept(self) -> None:
+        while True:
+            with suppress(ConnectionError):
+                peer, _ = await self._loop.sock_accept(self._listener)
+                if len(self._proven) < MOST_CONNECTIONS or self._make_way():
+                    task = asyncio.create_task(self._attend(peer))
+                    task.add_done_callback(lambda done: self._proven.pop(done, None))
+                    self._proven[task] = False
+                else:
+                    peer.close()
+            await asyncio.sleep(0.002)  # so that a flood of connections costs little
+
+    def _make_way(self) -> bool:
+        oldest = next((task for task, proven in self._proven.items() if not proven), None)
+        if oldest:
+            del self._proven[oldest]
+            oldest.cancel()
+        return oldest is not None
+
+    async def _attend(self, peer: socket.socket) -> None:
+        task = asyncio.current_task()
+
+        def prove() -> None:
+            if task and task in self._proven:
+                self._proven[task] = True
+
+        with suppress(OSError):
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            await self._serve(peer, prove)
+
+
+class WebServer(Server):
+    """Serves the files of `folder` under `/TOKEN/`, and gives `talk` each WebSocket to `socket`.
+
+    Without the token, or from another origin, every request is refused.
+    """
+
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        token: str,
+        folder: Path,
+        talk: "Callable[[web.WebSocketResponse], Awaitable[None]]",
+        tls: ssl.SSLContext | None = None,
+        largest_message: int = 2048,
+    ) -> None:
+        from aiohttp import web
+
+        self._web, self._token, self._talk, self._tls = web, token.encode(), talk, tls
+        self._files = {path.name: path for path in folder.iterdir() if path.suffix in _TYPES}
+        self._largest_message = largest_message
+        super().__init__(host, port, self._speak_http)
+
+    async def _speak_http(self, peer: socket.socket, prove: Callable[[], None]) -> None:
+        loop, quiet = asyncio.get_running_loop(), logging.Logger("strangers", logging.CRITICAL)
+        deadline = loop.time() + PROVE_WITHIN
+
+        async def answer(request: "web.BaseRequest") -> "web.StreamResponse":
+            nonlocal deadline
+            token, _, name = request.path[1:].partition("/")
+            if not self._admits(request, token):
+                refusal = self._web.Response(status=403, text="Forbidden")
+                refusal.force_close()
+                return refusal
+            deadline = float("inf")
+            prove()
+            return await self._answer(request, name)
+
+        server = self._web.Server(answer, logger=quiet, access_log=None, keepalive_timeout=5)
+        patience = PROVE_WITHIN if self._tls else None
+        transport, protocol = await loop.connect_accepted_socket(
+            server, peer, ssl=self._tls, ssl_handshake_timeout=patience
+        )
+        try:
+            while protocol.transport is not None and loop.time() < deadline:
+                await asyncio.sleep(0.25)
+        finally:
+            transport.abort()
+
+    def _admits(self, request: "web.BaseRequest", token: str) -> bool:
+        own = f"{'https' if self._tls else 'http'}://{request.host}"
+        is_right = secrets.compare_digest(token.encode(errors="replace"), self._token)
+        return is_right and request.headers.get("Origin", own) == own
+
+    async def _answer(self, request: "web.BaseRequest", name: str) -> "web.StreamResponse":
+        web = self._web
+        if name == "socket":
+            connection = web.WebSocketResponse(
+                timeout=1, max_msg_size=self._largest_message, compress=False
+            )
+            await connection.prepare(request)
+            try:
+                with suppress(ConnectionError):
+                    await self._talk(connection)
+            except Exception as error:  # aiohttp would keep it quiet, with what strangers cause
+                self._loop.call_exception_handler({"message": "failed", "exception": error})
+            return connection
+        if request.path.count("/") < 2:
+            raise web.HTTPFound(f"{request.path}/")
+        if not (file := self._files.get(name or "index.html")):
+            raise web.HTTPNotFound
+        return web.Response(
+            text=file.read_text("utf-8"), content_type=_TYPES[file.suffix], headers=_HEADERS
+        )

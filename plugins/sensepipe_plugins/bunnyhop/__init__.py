@@ -1,0 +1,12 @@
+"""Bunnyhop: jump to hop, tilt a phone to turn, and gather the carrots."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {
+        "bunnyhop.chart": "sensepipe_plugins.bunnyhop.chart:BirdsEye",
+        "bunnyhop.game": "sensepipe_plugins.bunnyhop.game:Bunnyhop",
+        "bunnyhop.stage": "sensepipe_plugins.bunnyhop.stage:Stage",
+    }

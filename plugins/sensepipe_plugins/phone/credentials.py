@@ -1,0 +1,95 @@
+"""The token and the certificate that a link keeps from run to run."""
+
+import datetime
+import ipaddress
+import os
+import secrets
+import socket
+import ssl
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from sensepipe import BadFile, state_folder
+
+TOKEN_LASTS = 12 * 3600
+"""Unused. So a phone finds a run that was restarted, but yesterday's visitors do not."""
+CERTIFICATE_DAYS = 365
+
+
+def own_address() -> str | None:
+    """This computer's, on the network that it would send by. Nothing is sent."""
+    with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect(("192.0.2.1", 9))  # an address that is kept for examples
+        return str(probe.getsockname()[0])
+    return None
+
+
+def token_for(port: int) -> str:
+    path = _kept(f"token-{port}", TOKEN_LASTS, lambda: secrets.token_hex(16).encode())
+    path.touch()
+    return path.read_text()
+
+
+def renew_token(port: int) -> None:
+    with suppress(OSError):
+        os.utime(state_folder() / "phone" / f"token-{port}")
+
+
+def own_certificate(address: str) -> Path:
+    """Its key is in the same file."""
+    name = f"certificate-{address.encode().hex()[:80]}.pem"
+    return _kept(name, (CERTIFICATE_DAYS - 30) * 86400, lambda: _self_signed(address))
+
+
+def tls_from(certificate: Path, key: Path | None) -> ssl.SSLContext:
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        tls.load_cert_chain(certificate, key, password="")
+    except OSError:
+        raise BadFile(certificate, "is not a PEM certificate with its unlocked key.") from None
+    return tls
+
+
+def _kept(name: str, lasts: float, make: Callable[[], bytes]) -> Path:
+    """Only its owner may read it."""
+    path = state_folder() / "phone" / name
+    try:
+        if (
+            not path.exists()
+            or not path.stat().st_size
+            or time.time() > path.stat().st_mtime + lasts
+        ):
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+                draft.write(make())
+            Path(draft.name).replace(path)
+    except OSError as error:
+        raise BadFile(path, f"cannot be kept: {error.strerror}. Set XDG_STATE_HOME.") from None
+    return path
+
+
+def _self_signed(address: str) -> bytes:
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "sensepipe")])
+    host: x509.GeneralName = x509.DNSName(address.encode("idna").decode())
+    with suppress(ValueError):
+        host = x509.IPAddress(ipaddress.ip_address(address))
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
+        .not_valid_before(now - datetime.timedelta(1))
+        .not_valid_after(now + datetime.timedelta(CERTIFICATE_DAYS))
+        .add_extension(x509.SubjectAlternativeName([host]), critical=False)
+        .add_extension(x509.ExtendedKeyUsage([x509.OID_SERVER_AUTH]), critical=False)  # for iOS
+        .sign(key, hashes.SHA256())
+    )
+    pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    return certificate.public_bytes(pem) + key.private_bytes(
+        pem, pkcs8, serialization.NoEncryption()
+    )

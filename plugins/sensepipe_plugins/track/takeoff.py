@@ -1,0 +1,104 @@
+"""Tells when one person leaves the floor, before they reach the top."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from sensepipe import Body
+from sensepipe.geometry import Floats, unit
+
+GRAVITY = 9.81
+MEMORY, SPEED_SPAN, STILL_SPAN = 0.9, 0.09, 0.3
+LIFT = 0.04
+"""Above standing height. Less is only a stretch."""
+LEAP, LEAP_SPEED = 0.16, 1.2
+"""No stride of a run is as high and as quick as this."""
+HOP, HOP_SPEED, DIP = 0.09, 0.45, 0.025
+"""A run's stride can be. So a hop must follow a dip, and must not have a runner's arms."""
+STRIDE = 0.2
+FASTEST = 5.0
+
+
+class Sample(NamedTuple):
+    time: float
+    heights: Floats
+    """Of the head and the hip. NaN if unseen."""
+    hands: Floats | None
+    """From the left to the right."""
+
+
+class Takeoff:
+    def __init__(self) -> None:
+        self._samples: deque[Sample] = deque()
+        self._standing = np.full(2, np.nan)
+        self._top: float | None = None
+        """So far, of the jump that is under way."""
+
+    @property
+    def time(self) -> float:
+        return self._samples[-1].time if self._samples else -math.inf
+
+    def see(self, body: Body, time: float) -> float | None:
+        """How high they will rise, if they have just taken off."""
+        heights = np.array([math.nan if p is None else p[1] for p in (body.head, body.hip)])
+        heights[~np.isfinite(heights)] = math.nan
+        if time <= self.time or np.isnan(heights).all():
+            return None
+        left, right, elapsed = body.left_hand, body.right_hand, min(time - self.time, 0.1)
+        hands = None if left is None or right is None else right - left
+        self._samples.append(Sample(time, heights, hands))
+        while self._samples[0].time < time - MEMORY:
+            self._samples.popleft()
+        self._settle(heights, elapsed)
+        return self._judge()
+
+    def _settle(self, heights: Floats, elapsed: float) -> None:
+        """Standing height follows someone who is still; but down into a crouch, only slowly."""
+        self._standing = np.where(np.isnan(self._standing), heights, self._standing)
+        recent = np.array([s.heights for s in self._samples if s.time > self.time - STILL_SPAN])
+        spread = np.fmax.reduce(recent) - np.fmin.reduce(recent)
+        gaps = np.nan_to_num(heights - self._standing)
+        is_still = len(recent) > 2 and np.fmin.reduce(spread) < 0.02
+        self._standing += gaps * elapsed / np.where(is_still & (gaps > -0.1), 0.4, 12)
+
+    def _judge(self) -> float | None:
+        *before, now = self._samples
+        earlier = next((s for s in reversed(before) if s.time < now.time - SPEED_SPAN), None)
+        if not earlier or not (seen := np.isfinite(now.heights + earlier.heights)).any():
+            return None
+        speeds = (now.heights - earlier.heights)[seen] / (now.time - earlier.time)
+        lift, speed = float((now.heights - self._standing)[seen].mean()), float(speeds.mean())
+        if self._top is not None:
+            self._top = max(self._top, lift) if lift > max(self._top - LIFT, LIFT / 2) else None
+            return None
+        # A tracker's slip moves one part, or moves it in one frame.
+        last_step = np.nan_to_num(now.heights - before[-1].heights)[seen]
+        is_smooth = (
+            len(before) < 2
+            or before[-1] is earlier
+            or (last_step < 0.85 * (now.heights - earlier.heights)[seen]).any()
+        )
+        if lift < LIFT or not (
+            is_smooth and speeds.min() > speed / 4 and HOP_SPEED < speed < FASTEST
+        ):
+            return None
+        top = lift + speed**2 / (2 * GRAVITY)
+        is_leap = top > LEAP and speed > LEAP_SPEED
+        if is_leap or (top > HOP and self._has_dipped(seen) and not self._has_running_arms()):
+            self._top = lift
+            return top
+        return None
+
+    def _has_dipped(self, seen: Floats) -> bool:
+        heights = np.array([sample.heights[seen].mean() for sample in self._samples])
+        return bool(np.fmax.reduce(np.fmax.accumulate(heights) - heights) > DIP)
+
+    def _has_running_arms(self) -> bool:
+        """A jumper's hands mirror each other. A runner's pass each other, to and fro."""
+        spans = np.array([s.hands for s in self._samples if s.hands is not None]).reshape(-1, 3)
+        if len(spans) < 3 or not (across := spans.mean(axis=0) * (1, 0, 1)).any():
+            return False
+        passing = spans - np.outer(spans @ unit(across), unit(across))
+        return bool(np.linalg.norm(np.ptp(passing, axis=0)) > STRIDE)
