@@ -24,7 +24,7 @@ def data():
 
 @pytest.fixture
 def own_folders(tmp_path, monkeypatch):
-    """So that unsaved paintings go nowhere but here. It must come before `pipe`."""
+    """So that tokens and unsaved paintings go nowhere but here. It must come before `pipe`."""
     for name in ("XDG_STATE_HOME", "TMPDIR"):
         (tmp_path / name).mkdir()
         monkeypatch.setenv(name, str(tmp_path / name))
@@ -45,3 +45,11 @@ def desktop(pipe):
     with Desktop() as desktop:
         pipe.environment["DISPLAY"] = desktop.name
         yield desktop
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from support.browser import chromium
+
+    with chromium() as browser:
+        yield browser

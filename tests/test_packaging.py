@@ -32,5 +32,6 @@ def test_a_wheel_built_from_the_sdist(tmp_path):
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_a_git_url(tmp_path):
+def test_a_git_url(tmp_path, monkeypatch):
+    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")  # which compiles in half the time
     install_and_run_the_table(f"git+{ROOT.as_uri()}", tmp_path)

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import importlib
 import logging
 import secrets
 import socket
@@ -146,14 +147,15 @@ class WebServer(Server):
         tls: ssl.SSLContext | None = None,
         largest_message: int = 2048,
     ) -> None:
-        from aiohttp import web
-
-        self._web, self._token, self._talk, self._tls = web, token.encode(), talk, tls
+        importlib.import_module("aiohttp.web")  # now, and not while the first visitor waits
+        self._token, self._talk, self._tls = token.encode(), talk, tls
         self._files = {path.name: path for path in folder.iterdir() if path.suffix in _TYPES}
         self._largest_message = largest_message
         super().__init__(host, port, self._speak_http)
 
     async def _speak_http(self, peer: socket.socket, prove: Callable[[], None]) -> None:
+        from aiohttp import web
+
         loop, quiet = asyncio.get_running_loop(), logging.Logger("strangers", logging.CRITICAL)
         deadline = loop.time() + PROVE_WITHIN
 
@@ -161,14 +163,14 @@ class WebServer(Server):
             nonlocal deadline
             token, _, name = request.path[1:].partition("/")
             if not self._admits(request, token):
-                refusal = self._web.Response(status=403, text="Forbidden")
+                refusal = web.Response(status=403, text="Forbidden")
                 refusal.force_close()
                 return refusal
             deadline = float("inf")
             prove()
             return await self._answer(request, name)
 
-        server = self._web.Server(answer, logger=quiet, access_log=None, keepalive_timeout=5)
+        server = web.Server(answer, logger=quiet, access_log=None, keepalive_timeout=5)
         patience = PROVE_WITHIN if self._tls else None
         transport, protocol = await loop.connect_accepted_socket(
             server, peer, ssl=self._tls, ssl_handshake_timeout=patience
@@ -185,7 +187,8 @@ class WebServer(Server):
         return is_right and request.headers.get("Origin", own) == own
 
     async def _answer(self, request: "web.BaseRequest", name: str) -> "web.StreamResponse":
-        web = self._web
+        from aiohttp import web
+
         if name == "socket":
             connection = web.WebSocketResponse(
                 timeout=1, max_msg_size=self._largest_message, compress=False

@@ -204,7 +204,8 @@ def test_no_real_mesh_holds_a_proxy_that_starts_deep_inside_it(data):
             winding = igl.winding_number(vertices, np.int64(triangles), touch.proxy[-1:])[0]
             held += [file.name] * bool(abs(winding) > 0.8)
     assert tried > 50
-    assert set(held) <= {"cornell_box.obj"}  # a room, whose walls are meant to be felt from within
+    # Both are the Cornell box: a room, whose walls are meant to be felt from within.
+    assert set(held) <= {"cornell_box.obj", "missing_material_file.obj"}
 
 
 @pytest.mark.parametrize("size", [1e-3, 0.05, 100])

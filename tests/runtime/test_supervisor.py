@@ -153,6 +153,9 @@ def test_a_signal_at_any_moment_of_start_up_leaves_nothing_behind(pipe, number):
         eventually(lambda wanted=processes: len(pipe.processes()) >= wanted)
         time.sleep(pause)
         process.send_signal(number)
+        if processes == 1:  # Python itself may swallow a Ctrl-C that lands in its first imports
+            eventually(lambda p=process: p.poll() is not None or len(pipe.processes()) > 1)
+            process.send_signal(number)
         process.communicate()
         assert process.returncode in (-number, 128 + number) or processes == 1
         eventually(lambda: not pipe.processes(), patience=15)

@@ -23,7 +23,7 @@ def words(game: Game, player: Player | None, now: float) -> dict[str, Thing]:
         clock = _sign(f"{left // 60}:{left % 60:02}", 0.86, 0.9)
         signs["clock"] = clock.replace(color="tomato") if left <= 10 else clock
     if prompt := _prompt(game, player, now):
-        signs["prompt"] = _sign(prompt, 0, 0.6).replace(color="#ffd166")
+        signs["prompt"] = _sign(prompt, 0, 0.9 - 0.06 * prompt.count("\n")).replace(color="#ffd166")
     return signs
 
 
@@ -70,7 +70,7 @@ def markers(player: Player | None, aspect: float) -> dict[str, Thing]:
 def _disc(color: str) -> NDArray[np.uint8]:
     from_middle = np.hypot(*np.mgrid[-15.5:16, -15.5:16])
     layers = np.broadcast_arrays(*rgb(color), np.clip(15.5 - from_middle, 0, 1))
-    return (255 * np.dstack(layers)).astype(np.uint8)
+    return np.asarray(255 * np.dstack(layers), np.uint8)
 
 
 @cache

@@ -33,7 +33,7 @@ def field(rows: tuple[str, ...]) -> dict[str, Model]:
             foot, sunk = place_of((x, y)), 0.06 * (kind in WATER)
             tiles.append(_piece("box", (1, 0.2, 1), foot, -0.1 - sunk, ground_color(kind, (x, y))))
             if kind == "#":
-                standing.append(_piece("box", (0.96, 0.4, 0.96), foot, 0.2, HEDGE))
+                standing.append(_piece("box", (0.9, 0.26, 0.9), foot, 0.13, HEDGE))
             elif kind == "T":
                 standing += tree(foot, rng.uniform(1.3, 1.6), rng)
     middle = vec(len(rows[0]) - 1, 0, len(rows) - 1) / 2

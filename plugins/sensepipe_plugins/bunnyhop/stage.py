@@ -9,7 +9,7 @@ from sensepipe_plugins.bunnyhop.rules import HOP_SECONDS, Game
 from sensepipe_plugins.track import Player
 
 RABBIT_SIZE, HOP_HEIGHT = 0.6, 0.22
-BEHIND, LOOK_DOWN = vec(0, 2.5, 2.7), math.radians(31)
+BEHIND, LOOK_DOWN = vec(0, 2.6, 3.0), math.radians(29)
 TURN_SECONDS, SWING_SECONDS, FOLLOW_SECONDS, SHIFT_SECONDS = 0.06, 0.12, 0.1, 0.05
 CHEER_SECONDS = 0.9
 

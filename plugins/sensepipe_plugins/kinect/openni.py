@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from sensepipe import DepthFrame, DeviceError, Intrinsics, NoDevice
 _LIBRARY_NAMES = ("libOpenNI2.so", "libOpenNI2.so.0")  # Debian ships only the second
 _METRES_A_UNIT = {100: 0.001, 101: 0.0001}  # by OniPixelFormat
 _RGB888 = 200
+_PLAYER_SETTLES = 0.035
 _HOW_TO_OPEN = (
     "Close any program that uses it. If you lack permission, install a udev rule for it "
     "(libopenni2-0 brings one), and plug it in again."
@@ -115,6 +117,10 @@ class Stream:
 
     def close(self) -> None:
         with self._errors():
+            if self._frames_left < math.inf:
+                # At a file's end its player spins over its streams, and crashes if one is removed.
+                self._depth_stream.stop()
+                time.sleep(_PLAYER_SETTLES)
             for handle in filter(None, [self._color_stream, self._depth_stream, self._device]):
                 handle.close()
 

@@ -5,6 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sensepipe import Body
 from sensepipe.geometry import Floats, unit
@@ -15,9 +16,9 @@ LIFT = 0.04
 """Above standing height. Less is only a stretch."""
 LEAP, LEAP_SPEED = 0.16, 1.2
 """No stride of a run is as high and as quick as this."""
-HOP, HOP_SPEED, DIP = 0.09, 0.45, 0.025
+HOP, HOP_SPEED, DIP = 0.1, 0.45, 0.025
 """A run's stride can be. So a hop must follow a dip, and must not have a runner's arms."""
-STRIDE = 0.2
+STRIDE = 0.15
 FASTEST = 5.0
 
 
@@ -26,7 +27,7 @@ class Sample(NamedTuple):
     heights: Floats
     """Of the head and the hip. NaN if unseen."""
     hands: Floats | None
-    """From the left to the right."""
+    """The left and the right."""
 
 
 class Takeoff:
@@ -47,7 +48,7 @@ class Takeoff:
         if time <= self.time or np.isnan(heights).all():
             return None
         left, right, elapsed = body.left_hand, body.right_hand, min(time - self.time, 0.1)
-        hands = None if left is None or right is None else right - left
+        hands = None if left is None or right is None else np.array([left, right])
         self._samples.append(Sample(time, heights, hands))
         while self._samples[0].time < time - MEMORY:
             self._samples.popleft()
@@ -73,16 +74,11 @@ class Takeoff:
         if self._top is not None:
             self._top = max(self._top, lift) if lift > max(self._top - LIFT, LIFT / 2) else None
             return None
-        # A tracker's slip moves one part, or moves it in one frame.
-        last_step = np.nan_to_num(now.heights - before[-1].heights)[seen]
-        is_smooth = (
-            len(before) < 2
-            or before[-1] is earlier
-            or (last_step < 0.85 * (now.heights - earlier.heights)[seen]).any()
-        )
-        if lift < LIFT or not (
-            is_smooth and speeds.min() > speed / 4 and HOP_SPEED < speed < FASTEST
-        ):
+        # A tracker's slip moves one part alone, or moves in one frame.
+        rises, last_rises = ((now.heights - then.heights)[seen] for then in (earlier, before[-1]))
+        is_smooth = before[-1] is earlier or (last_rises < 0.85 * rises).any()
+        is_whole = speeds.min() > speed / 4
+        if not (lift > LIFT and HOP_SPEED < speed < FASTEST and is_smooth and is_whole):
             return None
         top = lift + speed**2 / (2 * GRAVITY)
         is_leap = top > LEAP and speed > LEAP_SPEED
@@ -91,14 +87,16 @@ class Takeoff:
             return top
         return None
 
-    def _has_dipped(self, seen: Floats) -> bool:
+    def _has_dipped(self, seen: NDArray[np.bool_]) -> bool:
         heights = np.array([sample.heights[seen].mean() for sample in self._samples])
         return bool(np.fmax.reduce(np.fmax.accumulate(heights) - heights) > DIP)
 
     def _has_running_arms(self) -> bool:
         """A jumper's hands mirror each other. A runner's pass each other, to and fro."""
-        spans = np.array([s.hands for s in self._samples if s.hands is not None]).reshape(-1, 3)
+        hands = np.array([s.hands for s in self._samples if s.hands is not None]).reshape(-1, 2, 3)
+        spans = hands[:, 1] - hands[:, 0]
         if len(spans) < 3 or not (across := spans.mean(axis=0) * (1, 0, 1)).any():
             return False
         passing = spans - np.outer(spans @ unit(across), unit(across))
-        return bool(np.linalg.norm(np.ptp(passing, axis=0)) > STRIDE)
+        together = np.ptp(hands[..., 1].mean(axis=1))
+        return bool(np.linalg.norm(np.ptp(passing, axis=0)) > max(STRIDE, together / 2))
