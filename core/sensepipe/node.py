@@ -30,6 +30,8 @@ class Run:
     headless: bool = False
     virtual: bool = False
     snapshots: Path | None = None
+    has_devices: bool = True
+    """False in a virtual run, where the world is absent: devices, and the network too."""
     fallbacks: dict[str, str] = field(default_factory=dict)
     """For each node that has a stand-in, which and why. Complete by the first step."""
 

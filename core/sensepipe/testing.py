@@ -59,7 +59,6 @@ class Rig:
             self._clock,
             self._hear,
             lambda _: declaration,
-            has_devices=True,
         )
         self._woken_by_news = plan.nodes[0].recipe.woken_by_news
         self._scheduler = schedule(plan.nodes[:1], surroundings)

@@ -73,7 +73,7 @@ def test_a_slip_of_the_tracker_is_no_jump():
 
 
 @pytest.mark.parametrize(
-    "clip", ["jog-1", "jog-3", "squat-1", "squat-2", "stand-up-1", "stand-up-2"]
+    "clip", ["jog-1", "jog-3", "squat-1", "squat-2", "stand-up-1", "stand-up-4"]
 )
 def test_real_depth_of_other_moves_gives_none(data, clip):
     with (

@@ -170,7 +170,8 @@ def test_a_second_phone_waits_even_while_the_first_reconnects(link, monkeypatch)
     assert tilts(link)[0] == 0.5
     first.socket.close()
     assert not any(second.next("seat")["driving"] for _ in range(2))
-    assert (first := RawPhone(link.url)).driving
+    first = RawPhone(link.url)
+    assert first.driving
     assert -1 not in [motion.gravity[0] for motion in link.sent("motion")]
     monkeypatch.setattr("sensepipe_plugins.phone.seats.KEPT_FOR", 0)
     first.socket.close()

@@ -33,15 +33,15 @@ class Referee(Sink):
 PIXELS = """(test) => {
     const canvas = document.querySelector("canvas"), found = [];
     const {data, width} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const is = {white: (r, g, b) => Math.min(r, g, b) > 250, violet: (r, g, b) => b > g + 30 && r > g};
-    for (let i = 0; i < data.length; i += 4)
-        if (is[test](...data.subarray(i, i + 3))) found.push([(i / 4) % width, Math.floor(i / 4 / width)]);
+    const is = {white: (r, g, b) => r + g + b > 755, violet: (r, g, b) => b > g + 30 && r > g};
+    for (let i = 0; i < data.length / 4; i++)
+        if (is[test](...data.subarray(4 * i, 4 * i + 3))) found.push([i % width, i / width]);
     return found.filter((_, i) => i % 5 == 0);
 }"""
 IOS = """
     window.asked = [];
     for (const kind of [DeviceOrientationEvent, DeviceMotionEvent])
-        kind.requestPermission = async () => asked.push(navigator.userActivation.isActive) && "granted";
+        kind.requestPermission = async () => asked.push(navigator.userActivation.isActive);
     navigator.wakeLock.request = async (kind) => ((window.awake = kind), {released: false});
 """
 
@@ -102,7 +102,7 @@ def test_a_phone_plays_and_comes_back_after_a_restart(pipe, browser):
     page.set_viewport_size({"width": 780, "height": 360})
     assert start_listening(pipe, *command)[1] == url
     expect(page.locator("#status")).to_have_text("Tilt the phone to steer")
-    motion.hold(beta=20, gamma=-60)
+    motion.hold(beta=-60)  # sideways, this lowers the screen's left edge
     eventually(lambda: pipe.numbers() == [0, 90, 0, -90])
     page.screenshot(path=pipe.folder / "sideways.png")
     # The browser itself reports each try that finds nobody there.
@@ -128,12 +128,12 @@ def test_tilt_is_along_the_screen_however_the_phone_is_held(link, page, angle, r
     motion.turn_screen(angle)
     eventually(lambda: page.evaluate("screen.orientation.angle") == angle)
     page.wait_for_timeout(250)
-    motion.hold(beta, gamma, alpha % 360)
+    motion.hold(beta, gamma, round(alpha, 3) % 360)
     down = screen.apply([0, 0, -1], inverse=True)
     felt = eventually(
         lambda: [m for m in link.sent("motion") if abs(m.gravity - down).max() < 0.01]
     )[0]
-    assert Rotation.from_quat(felt.orientation).apply(felt.gravity) == pytest.approx(
+    assert Rotation.from_quat(felt.orientation).apply([*felt.gravity]) == pytest.approx(
         [0, -1, 0], abs=0.01
     )
 

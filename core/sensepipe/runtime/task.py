@@ -33,7 +33,6 @@ class Surroundings:
     clock: Clock
     tell: Callable[[News], None]
     declaration_for: Callable[[Recipe], Declaration]
-    has_devices: bool
 
 
 class Task:
@@ -209,7 +208,7 @@ class Task:
         node = self.node = self._assembler.build(declaration, self._recipe)
         node._sensepipe_host = self
         self.finite, self.paced = node.is_finite(), is_paced(node)
-        if node.is_live() and not self._surroundings.has_devices:
+        if node.is_live() and not self.run.has_devices:
             raise NoDevice("live devices count as absent in virtual time")
         self._resume()
 

@@ -55,6 +55,7 @@ class Worker:
         self._clock = VirtualClock() if options.virtual else self._real_clock
         snapshots = Path(options.snapshots) if options.snapshots else None
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
+        self._run.has_devices = not options.virtual
         surroundings = Surroundings(
             self._run,
             plan.origins,
@@ -62,7 +63,6 @@ class Worker:
             self._clock,
             self._tell,
             lambda recipe: declaration_at(recipe.target, plan.origins.file_folder),
-            has_devices=not options.virtual,
         )
         self._scheduler = schedule(
             [n for n in plan.nodes if n.process == job.process], surroundings

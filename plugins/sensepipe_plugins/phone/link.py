@@ -76,7 +76,7 @@ class Link(Source):
             yield Problem("certificate", str(error))
 
     def start(self) -> None:
-        if self.run.virtual:
+        if not self.run.has_devices:
             return
         found = credentials.own_address() if self.host in (EVERYWHERE, "::") else self.host
         address = self.address or found or "127.0.0.1"

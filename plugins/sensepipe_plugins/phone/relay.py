@@ -46,7 +46,7 @@ class Relay(_RelayEnd):
 
     def start(self) -> None:
         self.values.send(self._values)
-        if not self.run.virtual:
+        if self.run.has_devices:
             self._thread = server = Server(self.host, self.port, self._serve)
             self.say(f"listening on port {server.port} of {self.host}.")
 
@@ -77,7 +77,7 @@ class RelayClient(_RelayEnd):
 
     def start(self) -> None:
         self._position, self._is_up = 0, True
-        if not self.run.virtual:
+        if self.run.has_devices:
             self._thread = Background(self._keep_asking())
 
     def step(self) -> None:

@@ -9,7 +9,7 @@ from sensepipe_plugins.sim.anatomy import Arm, Build, Figure, Leg, Posture, figu
 HEAD_HEIGHT = 1.64
 """From the floor to the middle of the head."""
 LEGS, GRAVITY = 0.84, 9.81
-CROUCH, CROUCH_SECONDS = 0.1, 0.12
+CROUCH, CROUCH_SECONDS = 0.16, 0.12
 
 
 def idling(head: Pose, time: float, crouch: float = 0) -> Figure:

@@ -16,9 +16,11 @@ LIFT = 0.04
 """Above standing height. Less is only a stretch."""
 LEAP, LEAP_SPEED = 0.16, 1.2
 """No stride of a run is as high and as quick as this."""
-HOP, HOP_SPEED, DIP = 0.1, 0.45, 0.025
+HOP, HOP_SPEED, DIP = 0.1, 0.45, 0.045
 """A run's stride can be. So a hop must follow a dip, and must not have a runner's arms."""
 STRIDE = 0.15
+LEANING = 0.2
+"""Of the head, from over the hip. Rising from a chair is quick too, but leans and has no dip."""
 FASTEST = 5.0
 
 
@@ -28,6 +30,7 @@ class Sample(NamedTuple):
     """Of the head and the hip. NaN if unseen."""
     hands: Floats | None
     """The left and the right."""
+    lean: float
 
 
 class Takeoff:
@@ -49,7 +52,9 @@ class Takeoff:
             return None
         left, right, elapsed = body.left_hand, body.right_hand, min(time - self.time, 0.1)
         hands = None if left is None or right is None else np.array([left, right])
-        self._samples.append(Sample(time, heights, hands))
+        head, hip = body.head, body.hip
+        lean = 0 if head is None or hip is None else math.hypot(*(head - hip)[::2])
+        self._samples.append(Sample(time, heights, hands, lean))
         while self._samples[0].time < time - MEMORY:
             self._samples.popleft()
         self._settle(heights, elapsed)
@@ -75,21 +80,34 @@ class Takeoff:
             self._top = max(self._top, lift) if lift > max(self._top - LIFT, LIFT / 2) else None
             return None
         # A tracker's slip moves one part alone, or moves in one frame.
-        rises, last_rises = ((now.heights - then.heights)[seen] for then in (earlier, before[-1]))
-        is_smooth = before[-1] is earlier or (last_rises < 0.85 * rises).any()
+        span = np.array([s.heights[seen] for s in self._samples if s.time >= earlier.time])
+        is_smooth = (
+            len(span) < 3 or (np.diff(span, axis=0) < 0.85 * (span[-1] - span[0])).all(0).any()
+        )
         is_whole = speeds.min() > speed / 4
         if not (lift > LIFT and HOP_SPEED < speed < FASTEST and is_smooth and is_whole):
             return None
         top = lift + speed**2 / (2 * GRAVITY)
-        is_leap = top > LEAP and speed > LEAP_SPEED
-        if is_leap or (top > HOP and self._has_dipped(seen) and not self._has_running_arms()):
+        has_dipped, is_upright = (
+            self._has_dipped(seen),
+            max(s.lean for s in self._samples) < LEANING,
+        )
+        is_leap = top > LEAP and speed > LEAP_SPEED and (has_dipped or is_upright)
+        if is_leap or (top > HOP and has_dipped and not self._has_running_arms()):
             self._top = lift
-            return top
+            return max(top, lift + self._latest_speed(seen) ** 2 / (2 * GRAVITY))
         return None
 
+    def _latest_speed(self, seen: NDArray[np.bool_]) -> float:
+        """The one over SPEED_SPAN is steadier, but still holds some of the push."""
+        now = self._samples[-1]
+        then = next(s for s in reversed(self._samples) if s.time < now.time - SPEED_SPAN / 3.5)
+        rise = np.nan_to_num(now.heights - then.heights)[seen].min()
+        return float(np.clip(rise / (now.time - then.time), 0, FASTEST))
+
     def _has_dipped(self, seen: NDArray[np.bool_]) -> bool:
-        heights = np.array([sample.heights[seen].mean() for sample in self._samples])
-        return bool(np.fmax.reduce(np.fmax.accumulate(heights) - heights) > DIP)
+        heights = np.array([self._standing[seen], *(s.heights[seen] for s in self._samples)])
+        return bool(np.fmax.reduce(np.fmax.accumulate(heights) - heights).min() > DIP)
 
     def _has_running_arms(self) -> bool:
         """A jumper's hands mirror each other. A runner's pass each other, to and fro."""
