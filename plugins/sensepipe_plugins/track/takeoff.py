@@ -19,7 +19,7 @@ LEAP, LEAP_SPEED = 0.16, 1.2
 HOP, HOP_SPEED, DIP = 0.1, 0.45, 0.045
 """A run's stride can be. So a hop must follow a dip, and must not have a runner's arms."""
 STRIDE = 0.15
-LEANING = 0.2
+LEANING, DEEP_DIP = 0.2, 0.1
 """Of the head, from over the hip. Rising from a chair is quick too, but leans and has no dip."""
 FASTEST = 5.0
 
@@ -88,10 +88,8 @@ class Takeoff:
         if not (lift > LIFT and HOP_SPEED < speed < FASTEST and is_smooth and is_whole):
             return None
         top = lift + speed**2 / (2 * GRAVITY)
-        has_dipped, is_upright = (
-            self._has_dipped(seen),
-            max(s.lean for s in self._samples) < LEANING,
-        )
+        is_upright = max(sample.lean for sample in self._samples) < LEANING
+        has_dipped = self._dip(seen) > (DIP if is_upright else DEEP_DIP)
         is_leap = top > LEAP and speed > LEAP_SPEED and (has_dipped or is_upright)
         if is_leap or (top > HOP and has_dipped and not self._has_running_arms()):
             self._top = lift
@@ -105,9 +103,9 @@ class Takeoff:
         rise = np.nan_to_num(now.heights - then.heights)[seen].min()
         return float(np.clip(rise / (now.time - then.time), 0, FASTEST))
 
-    def _has_dipped(self, seen: NDArray[np.bool_]) -> bool:
+    def _dip(self, seen: NDArray[np.bool_]) -> float:
         heights = np.array([self._standing[seen], *(s.heights[seen] for s in self._samples)])
-        return bool(np.fmax.reduce(np.fmax.accumulate(heights) - heights).min() > DIP)
+        return float(np.fmax.reduce(np.fmax.accumulate(heights) - heights).min())
 
     def _has_running_arms(self) -> bool:
         """A jumper's hands mirror each other. A runner's pass each other, to and fro."""
