@@ -34,10 +34,10 @@ cdef class RealClock:
     """Stands at 0 until it is started. Sleeps until a deadline, or until the eventfd rings."""
 
     cdef int bell
-    cdef double epoch
+    cdef double epoch, speed
 
-    def __init__(self, int bell):
-        self.bell = bell
+    def __init__(self, int bell, double speed=1):
+        self.bell, self.speed = bell, speed
         self.epoch = INFINITY
         prctl(PR_SET_TIMERSLACK, 1)  # by default, Linux may wake a thread 50 us late
 
@@ -46,7 +46,7 @@ cdef class RealClock:
         self.epoch = epoch
 
     cpdef double now(self) noexcept:
-        return max(0.0, monotonic() - self.epoch)
+        return max(0.0, (monotonic() - self.epoch) * self.speed)
 
     def interrupt(self):
         """End the current sleep, or the next. Any thread may call this."""
@@ -54,7 +54,7 @@ cdef class RealClock:
         write(self.bell, &one, sizeof(one))
 
     def sleep_until(self, double deadline):
-        cdef double seconds = min(max(0.0, deadline - self.now()), LONGEST_SLEEP)
+        cdef double seconds = min(max(0.0, deadline - self.now()) / self.speed, LONGEST_SLEEP)
         cdef pollfd bell = pollfd(self.bell, POLLIN, 0)
         cdef timespec timeout
         cdef uint64_t rings

@@ -10,15 +10,17 @@ SKIPPED, LOST = 0, 1
 
 
 cdef class Tally:
-    """Counts what passes one input, and remembers the time of the last message read there."""
+    """Counts what passes one link. The first of a port's remembers the last time read on any."""
 
     cdef object add_age, counters, now
+    cdef Tally first
     cdef double time
 
-    def __init__(self, add_age, counters, now):
+    def __init__(self, add_age, counters, now, Tally first=None):
         self.add_age = add_age
         self.counters = counters
         self.now = now
+        self.first = first
         self.time = NAN
 
     def last_time(self):
@@ -78,6 +80,11 @@ cdef class Inlet:
                 self.ring.cursor = max(sequence, head - DEPTH)
                 self.tally.counters[LOST] += self.ring.cursor - sequence + 1
 
+    def want(self, bint wanted):
+        if wanted and not self.ring.keeps_backlog(self.ring.index):
+            self.ring.cursor = self.ring.head
+        self.ring.keep_backlog(self.ring.index, wanted)
+
     cdef peek(self, uint64_t sequence):
         parcel = self.read(sequence)
         return None if parcel is None else self.open(sequence, parcel)
@@ -85,8 +92,10 @@ cdef class Inlet:
     cdef take(self, uint64_t sequence, tuple parcel):
         self.ring.cursor = sequence
         self.message, self.sequence = self.open(sequence, parcel), sequence
-        self.tally.time = parcel[0]
-        self.tally.add_age(<double>self.tally.now() - self.tally.time)
+        cdef double time = parcel[0]
+        cdef Tally first = self.tally if self.tally.first is None else self.tally.first
+        first.time = time
+        self.tally.add_age(<double>self.tally.now() - time)
         return self.message
 
     cdef open(self, uint64_t sequence, tuple parcel):

@@ -161,7 +161,7 @@ cdef class Decoder:
                 raise ValueError("it is cut short")
             fields = PyMemoryView_FromMemory(self.start + self.fields_at, length, PyBUF_READ)
             return self.decode_fields(fields)
-        except (msgspec.DecodeError, TypeError, ValueError) as error:
+        except (msgspec.DecodeError, TypeError, ValueError, OverflowError, RecursionError) as error:
             raise BadMessage(f"not a valid {self.name}: {error}") from None
         finally:
             self.owner = None

@@ -50,6 +50,10 @@ cdef class Outlet:
             else:
                 self.write(parts, time, self.now())
 
+    @property
+    def wanted(self):
+        return self.writer.is_wanted()
+
     def empty(self, shape, dtype):
         size = math.prod(np.broadcast_shapes(shape)) * np.dtype(dtype).itemsize
         refuse_oversize(size)

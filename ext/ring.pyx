@@ -145,6 +145,9 @@ cdef class Ring:
     def keeps_backlog(self, int reader):
         return load(&self.shared.queues) & bit(reader) != 0
 
+    def is_wanted(self):
+        return load(&self.shared.queues) != 0
+
     def unpin_all(self, int reader):
         """Free what a dead reader held."""
         for slot in range(SLOTS):
@@ -206,8 +209,12 @@ cdef class Writer(Ring):
         super().__init__(fd)
         self.protection = PROT_READ | PROT_WRITE
         self.turn = threading.Lock()
+        self.set_bells(bells)
+
+    def set_bells(self, bells):
         if len(bells) > READERS:
             raise ValueError("more bells than a ring has readers")
+        self.bell_count = 0
         for bell in bells:
             self.bells[self.bell_count] = bell
             self.bell_count += 1

@@ -92,10 +92,10 @@ def test_a_plugin_adds_a_command_and_a_rewrite(pipe, install):
             return {"tap": "extras:tap"}
         def greet(name: str):
             print("hello", name)
-        def tap(nodes, table):
-            if table["of"] not in nodes:
+        def tap(graph, table):
+            if table["of"] not in graph.nodes:
                 raise ValueError("no such node to tap")
-            nodes["tap"] = {"type": "mine:Note", "in": {"number": table["of"]}}
+            graph.nodes["tap"] = {"type": "mine:Note", "in": {"number": table["of"]}}
         """,
     )
     assert pipe("greet", "you").stdout == "hello you\n"

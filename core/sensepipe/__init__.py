@@ -2,7 +2,7 @@
 
 from sensepipe import geometry
 from sensepipe.cameras import DepthCamera, DepthStream
-from sensepipe.channels.raw import pack, unpack
+from sensepipe.channels.raw import fields_in, kinds_in, pack, raw_from, unpack
 from sensepipe.devices import DeviceClock, Placed
 from sensepipe.display import Display, Renderer
 from sensepipe.errors import (
@@ -17,7 +17,7 @@ from sensepipe.errors import (
 )
 from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import hookimpl
-from sensepipe.messages.display import Key, Pointer, View, Views
+from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import Lines, Mesh, Model, Picture, Points, Scene, Text, Thing
 from sensepipe.messages.tracking import (
@@ -33,6 +33,7 @@ from sensepipe.messages.tracking import (
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional
 from sensepipe.records import Message, Record
+from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, OutputPath, Port, between, rgb
 from sensepipe.system import state_folder
 from sensepipe.tables import read_table
@@ -69,6 +70,7 @@ __all__ = [
     "NoDevice",
     "Out",
     "OutputPath",
+    "Photo",
     "Picture",
     "Placed",
     "Pointer",
@@ -96,12 +98,16 @@ __all__ = [
     "Views",
     "between",
     "external",
+    "fields_in",
     "geometry",
     "hookimpl",
+    "kinds_in",
     "optional",
     "pack",
+    "raw_from",
     "read_table",
     "rgb",
+    "run",
     "state_folder",
     "unpack",
     "vec",

@@ -5,7 +5,7 @@ import sys
 import types
 import typing
 from dataclasses import dataclass
-from typing import Any, ClassVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, get_args, get_origin
 
 from sensepipe.display import Renderer
 from sensepipe.errors import SensepipeError
@@ -49,7 +49,8 @@ class Declaration:
         for name, annotation in node.extra_ports().items():
             if name in ports or name in self.settings or hasattr(self.cls, name):
                 raise BadDeclaration(f"a port cannot be called {name}: the node uses that name.")
-            ports[name] = _port(name, annotation, None)
+            is_marked = get_origin(annotation) is Annotated
+            ports[name] = _port(name, *get_args(annotation) if is_marked else (annotation, None))
         return ports
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.messages.display import Key, Pointer, View, Views
+from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.node import Frame, Node
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import In, Out, external, optional
@@ -38,7 +38,9 @@ class Display(Protocol):
     def present(self) -> None: ...
 
     def picture(self) -> NDArray[np.uint8]:
-        """The last frame, as rows of RGB from the top. Asked for only in runs with snapshots."""
+        """The last frame, as rows of RGB from the top. Asked for just before `present`, or
+        after it in runs with snapshots.
+        """
 
     def close(self) -> None: ...
 
@@ -50,6 +52,8 @@ class Renderer(Node):
     """Where to draw from. Unwired, a frame is one view whose matrices are the identity."""
     pointer: Out[Pointer] = external()
     keys: Out[Key] = external()
+    photos: Out[Photo]
+    """Each frame, while a queue wants them."""
 
     size: tuple[Pixels, Pixels] = (1280, 720)
     """The window's width and height, in pixels."""

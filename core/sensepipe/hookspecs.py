@@ -27,10 +27,10 @@ def sensepipe_pipelines() -> Iterable[Path]:
 
 @hookspec
 def sensepipe_rewrites() -> Mapping[str, str]:
-    """Top-level tables of a pipeline, each with a function `(nodes, table)` that edits `nodes`.
+    """Top-level tables of a pipeline, each with a function `(graph, table)` that edits the graph.
 
-    Both are plain TOML data. The function runs only for pipelines that have its table, after
-    `--set` and before the check, and raises ValueError to report a fault in the table.
+    `graph.nodes` and `table` are plain TOML data. The function runs only for pipelines that have
+    its table, after `--set` and before the check, and raises ValueError for a fault in the table.
     """
     raise NotImplementedError
 
@@ -44,4 +44,13 @@ def sensepipe_commands() -> Mapping[str, str]:
 @hookspec
 def sensepipe_displays() -> Mapping[str, str]:
     """Functions from a `Renderer` to its `Display`. Renderers use "window" by default."""
+    raise NotImplementedError
+
+
+@hookspec
+def sensepipe_checks() -> Mapping[str, str]:
+    """What `pipe doctor` tries, by label: a node type to start, or a function that gives a verdict.
+
+    Either raises NoDevice or DeviceError, whose text says how to mend it.
+    """
     raise NotImplementedError

@@ -32,6 +32,8 @@ class Run:
     snapshots: Path | None = None
     has_devices: bool = True
     """False in a virtual run, where the world is absent: devices, and the network too."""
+    seconds: float | None = None
+    """How long it may last."""
     fallbacks: dict[str, str] = field(default_factory=dict)
     """For each node that has a stand-in, which and why. Complete by the first step."""
 
@@ -48,6 +50,7 @@ class Host(Protocol):
     def finish(self) -> None: ...
     def end_run(self) -> None: ...
     def say(self, text: str) -> None: ...
+    def observe(self) -> dict[str, Any]: ...
 
 
 class Node:
@@ -81,7 +84,10 @@ class Node:
         return ()
 
     def extra_ports(self) -> Mapping[str, Any]:
-        """Ports that depend on the settings, as names and annotations: `{"left": In[Pose]}`."""
+        """Ports that depend on the settings, as names and annotations: `{"left": In[Pose]}`.
+
+        To mark one, write `Annotated[In[Pose], optional()]`.
+        """
         return {}
 
     def is_live(self) -> bool:
@@ -128,6 +134,10 @@ class Node:
     def say(self, text: str) -> None:
         """Tell the user something, with the time and the node's name."""
         self._sensepipe_host.say(text)
+
+    def observe_run(self) -> dict[str, Any]:
+        """Every node's rates, ages and drops, since this was last called."""
+        return self._sensepipe_host.observe()
 
 
 class Source(Node):

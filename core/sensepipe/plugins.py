@@ -85,6 +85,7 @@ class Plugins:
         self.rewrites = Offers("table", self.broken)
         self.commands = Offers("command", self.broken)
         self.displays = Offers("display", self.broken)
+        self.checks = Offers("check", self.broken)
         for name, loader in loaders.items():
             try:
                 self._ask(name, loader())
@@ -110,6 +111,7 @@ class Plugins:
             (self.rewrites, manager.hook.sensepipe_rewrites),
             (self.commands, manager.hook.sensepipe_commands),
             (self.displays, manager.hook.sensepipe_displays),
+            (self.checks, manager.hook.sensepipe_checks),
         ]:
             for answer in hook():
                 offers.add(name, answer.items())

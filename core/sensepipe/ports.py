@@ -31,6 +31,9 @@ class Queue(Protocol[M_co]):
     def __iter__(self) -> Iterator[M_co]:
         """Every message since last time, in order."""
 
+    def want(self, wanted: bool) -> None:
+        """While it is not wanted, nothing is kept for this queue. It goes on from the newest."""
+
 
 class Reader(In[M_co], Queue[M_co], Protocol[M_co]):
     """One of the sources of a `Many`, to be read in either way."""
@@ -45,6 +48,10 @@ class Many(tuple[Reader[M_co], ...]):
 
 class Out(Protocol[M_contra]):
     """An output. Sending never waits for a reader."""
+
+    @property
+    def wanted(self) -> bool:
+        """Whether any queue wants its messages, for one that is costly to make."""
 
     def send(self, message: M_contra) -> None:
         """Publish a copy of the message. Any thread may call this."""

@@ -6,7 +6,8 @@ import resource
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Collection
+import threading
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 # Ctrl-Z too: it would suspend the supervisor alone, and leave a stylus pushing.
@@ -46,6 +47,21 @@ def on_stop_signal(handler: Callable[[int], None]) -> None:
         under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
         if not under_nohup:
             signal.signal(number, lambda number, _frame: handler(number))
+
+
+@contextlib.contextmanager
+def stop_signals_to(handler: Callable[[int], None]) -> Iterator[None]:
+    """For a while, and only if this is the main thread, which alone may handle them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+    on_stop_signal(handler)
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
 
 
 def spawn(

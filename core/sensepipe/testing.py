@@ -136,7 +136,7 @@ class Rig:
         if port.kind is Out:
             link = _link("node", name, port)
             ring = self._switchboard.reader(link)
-            ages = self._switchboard.stats["test"].inputs[name]
+            ages = self._switchboard.stats["test"].links[name, link.output]
             tally = Tally(ages.add, ages.counters, self._clock.now)
             return open_inlet(link.output, ring, port.message, link.schema, tally)
         writer = self._switchboard.writers[f"test.{name}"]
@@ -178,7 +178,18 @@ def _plan_around(
     outputs = {k: (_link("node", k, port),) for k, port in ports.items() if port.kind is Out}
     woken = is_woken_by_news(declaration, node.rate is not None, is_paced(node))
     nodes = (
-        NodePlan("node", Recipe(cls.__name__, "", given, {**inputs}, tuple(outputs), woken)),
-        NodePlan("test", Recipe("test", "", {}, {**outputs}, tuple(inputs), False)),
+        NodePlan(
+            "node",
+            Recipe(
+                cls.__name__,
+                "",
+                given,
+                {**inputs},
+                dict.fromkeys(outputs, ""),
+                woken,
+                declaration.kind.__name__,
+            ),
+        ),
+        NodePlan("test", Recipe("test", "", {}, {**outputs}, dict.fromkeys(inputs, ""), False)),
     )
     return Plan("test", nodes, origins), ports

@@ -1,14 +1,14 @@
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from numpy.typing import NDArray
 
-from sensepipe.records import M, Message
+M = TypeVar("M")
 
 def refuse_oversize(size: int) -> None: ...
 
 class Encoder:
     used_in_place: bool
-    def encode(self, message: Message, in_place: NDArray[Any] | None = None) -> list[Any]: ...
+    def encode(self, message: object, in_place: NDArray[Any] | None = None) -> list[Any]: ...
 
 class Decoder(Generic[M]):
     def __init__(self, message: type[M]) -> None: ...

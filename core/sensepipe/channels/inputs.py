@@ -8,7 +8,7 @@ import numpy as np
 from sensepipe.channels._inlet import Inlet, Tally
 from sensepipe.channels._layout import Decoder
 from sensepipe.channels._ring import Reader
-from sensepipe.channels.raw import unpack
+from sensepipe.channels.raw import unpacker
 from sensepipe.messages.raw import Raw
 from sensepipe.records import Message
 
@@ -23,8 +23,8 @@ def open_inlet(
 
 def _decoder(message: type[Message], schema: str | None) -> Callable[[Any], Message]:
     if schema is None and message is not Raw:
-        unwrap = Decoder(Raw).decode
-        return lambda data: unpack(unwrap(data), message)
+        unwrap, unpack = Decoder(Raw).decode, unpacker(message)
+        return lambda data: unpack(unwrap(data))
     if schema is not None and message is Raw:
         return lambda data: Raw(schema=schema, data=np.frombuffer(data, np.uint8))
     return Decoder(message).decode
@@ -44,3 +44,6 @@ class Unwired:
 
     def __iter__(self) -> Iterator[Any]:
         return iter(())
+
+    def want(self, wanted: bool) -> None:
+        pass

@@ -1,6 +1,8 @@
-"""Between typed messages and `Raw` ones."""
+"""Between `Raw` messages and typed ones, or their plain fields."""
 
 import json
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +15,48 @@ from sensepipe.records import M, Message
 
 def pack(message: Message) -> Raw:
     """A message as its schema and bytes."""
-    data = np.frombuffer(b"".join(Encoder().encode(message)), np.uint8)
-    return Raw(time=message.time, schema=schema_of(type(message)), data=data)
+    return _raw(message, message.time, schema_of(type(message)))
 
 
 def unpack(raw: Raw, message: type[M]) -> M:
     """The message in `raw`, checked against its type, and with `raw`'s time."""
-    if raw.schema != schema_of(message):
-        schema = json.loads(raw.schema)
-        if message.__name__ not in (schema["record"], *schema["extends"]):
-            raise BadMessage(f"not a {message.__name__}, but a {schema['record']}")
-    return Decoder(message).decode(raw.data).replace(time=raw.time)
+    return unpacker(message)(raw)
+
+
+def unpacker(message: type[M]) -> Callable[[Raw], M]:
+    decode, fitting = Decoder(message).decode, {schema_of(message)}
+
+    def unpack(raw: Raw) -> M:
+        if raw.schema not in fitting:
+            if message.__name__ not in (kinds := kinds_in(raw.schema)):
+                raise BadMessage(f"not a {message.__name__}, but a {kinds[0]}")
+            fitting.add(raw.schema)
+        return decode(raw.data).replace(time=raw.time)
+
+    return unpack
+
+
+def kinds_in(schema: str) -> list[str]:
+    """The name of a schema's type, and then those of its bases."""
+    try:
+        described = json.loads(schema)
+        return [str(name) for name in (described["record"], *described["extends"])]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise BadMessage("of no known type: its schema is faulty") from None
+
+
+def fields_in(raw: Raw) -> dict[str, Any]:
+    """A message of any type as dicts, lists and arrays, without importing its class."""
+    fields: dict[str, Any] = Decoder(dict).decode(raw.data)
+    fields["time"] = raw.time
+    return fields
+
+
+def raw_from(fields: dict[str, Any], schema: str) -> Raw:
+    """The inverse of `fields_in`. Its readers will check the fields."""
+    return _raw(fields, fields["time"], schema)
+
+
+def _raw(content: object, time: float, schema: str) -> Raw:
+    data = np.frombuffer(b"".join(Encoder().encode(content)), np.uint8)
+    return Raw(time=time, schema=schema, data=data)

@@ -1,8 +1,10 @@
 """The subcommands of `pipe`, other than `run`."""
 
+import json
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from cyclopts import App, Parameter
 
@@ -40,7 +42,19 @@ def nodes(type: str | None = None, /, *, markdown: bool = False) -> None:
         print(reference.page(type) if type else reference.index())
 
 
-def build_app() -> App:
+def schema() -> None:
+    """Print a JSON Schema of pipelines, for editors."""
+    from sensepipe.cli.schema import json_schema
+
+    print(json.dumps(json_schema(), indent=1))
+
+
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+    """Print a shell's completion script. For bash: source <(pipe completion bash)."""
+    print(build_app(everything=True).generate_completion(shell=shell))
+
+
+def build_app(everything: bool = False) -> App:
     app = App(
         "pipe",
         help="Run real-time interactive systems from TOML files.",
@@ -48,10 +62,10 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
         exit_on_error=False,
     )
-    for command in (run, check, graph, nodes):
+    for command in (run, check, graph, nodes, schema, completion):
         app.command(command)
     offers = Plugins.installed().commands
-    asked_for = sys.argv[1] if len(sys.argv) > 1 else ""
+    asked_for = sys.argv[1] if len(sys.argv) > 1 and not everything else ""
     for name in offers.names():
         # Import a plugin's command only to run it or to list it.
         if name not in app and asked_for in (name, "", "-h", "--help"):

@@ -5,7 +5,7 @@ import sys
 import threading
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Self
+from typing import Any, Self
 
 from rich import box
 from rich.console import Console
@@ -14,10 +14,9 @@ from rich.table import Table
 from rich.text import Text
 
 from sensepipe.cli.events import EventLog
-from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.child import Streams
-from sensepipe.runtime.record import RunRecord, dropped
-from sensepipe.runtime.stats import MISSED, Measured, Timing
+from sensepipe.runtime.observer import Observer
+from sensepipe.runtime.record import RunRecord
 
 
 class LiveTable(EventLog):
@@ -30,8 +29,7 @@ class LiveTable(EventLog):
             redirect_stdout=False,
             redirect_stderr=False,
         )
-        self._earlier: dict[Measured, Timing] = {}
-        self._drawn_at = 0.0
+        self._observer = Observer()
         # What nodes print must pass through here, or each redraw would wipe it out.
         printed, self._sink = os.pipe()
         self.streams = Streams(self._sink if sys.stdout.isatty() else None, self._sink)
@@ -55,27 +53,11 @@ class LiveTable(EventLog):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption=f"{time:.0f} s; Ctrl-C stops")
         for heading in ("node", "type", "rate Hz", "step ms", "missed", "input", "age ms", "drops"):
             table.add_column(heading, justify="left" if heading in _WORDS else "right")
-        for node in record.nodes.values():
-            self._add_rows(table, record, node, time - self._drawn_at)
-        self._drawn_at = time
+        nodes = self._observer.look(record.nodes.values(), record.stats, record.fallbacks, time)
+        for name, node in nodes.items():
+            _add_rows(table, name, node)
         with suppress(OSError):
             self._live.update(table, refresh=True)
-
-    def _add_rows(self, table: Table, record: RunRecord, node: NodePlan, seconds: float) -> None:
-        stats = record.stats[node.name]
-        steps = self._recent(stats.steps)
-        kind = Text(record.recipe(node).type, "yellow" if node.name in record.fallbacks else "")
-        rate, missed = f"{steps.count / seconds:.1f}", str(stats.counters[MISSED])
-        inputs = [
-            (name, _median_ms(self._recent(ages)), str(dropped(ages)))
-            for name, ages in record.inputs(node).items()
-        ]
-        for own, port in zip_longest([(node.name, kind, rate, _median_ms(steps), missed)], inputs):
-            table.add_row(*own or [""] * 5, *port or ())
-
-    def _recent(self, measured: Measured) -> Timing:
-        earlier, self._earlier[measured] = self._earlier.get(measured), measured.timing()
-        return self._earlier[measured].since(earlier) if earlier else self._earlier[measured]
 
     def _relay_lines(self, fd: int) -> None:
         with open(fd, errors="replace") as lines:
@@ -84,8 +66,19 @@ class LiveTable(EventLog):
                     self.write(line.rstrip("\n"))
 
 
+MOST_INPUTS = 4
 _WORDS = ("node", "type", "input")
 
 
-def _median_ms(timing: Timing) -> str:
-    return f"{timing.percentile(0.5) * 1e3:.2f}" if timing.count else "-"
+def _add_rows(table: Table, name: str, node: dict[str, Any]) -> None:
+    kind = Text(node["type"], "yellow" if node["fallback"] else "")
+    figures = (name, kind, f"{node['rate']:.1f}", _ms(node["step_ms"]), str(node["missed"]))
+    inputs = [
+        (link["source"], _ms(link["age_ms"]), str(link["dropped"])) for link in node["inputs"]
+    ]
+    for own, link in zip_longest([figures], inputs[:MOST_INPUTS]):
+        table.add_row(*own or [""] * 5, *link or ())
+
+
+def _ms(median: float | None) -> str:
+    return "-" if median is None else f"{median:.2f}"

@@ -79,14 +79,14 @@ def _docstring(declaration: Declaration) -> str:
 
 
 def _rows(declaration: Declaration) -> Iterator[Row]:
-    meanings = _attribute_docstrings(declaration.cls)
+    meanings = attribute_docstrings(declaration.cls)
     for name, port in sorted(declaration.ports.items(), key=lambda item: item[1].kind is Out):
         takes = f"{port.kind.__name__}[{port.message.__name__}]"
         need = "optional" if port.mark is Mark.OPTIONAL else "required"
         key, need = (name, "output") if port.kind is Out else (f"in.{name}", need)
         yield Row(key, takes, need, meanings.get(name, ""))
     settings = dict(declaration.settings)
-    if declaration.cls.rate is None and meanings["rate"] == _attribute_docstrings(Node)["rate"]:
+    if declaration.cls.rate is None and meanings["rate"] == attribute_docstrings(Node)["rate"]:
         del settings["rate"]  # every node has it; list it where it has a default or a meaning
     yield from _setting_rows("", settings, meanings)
 
@@ -104,7 +104,7 @@ def _setting_rows(
                     if get_origin(setting.annotation) is not dict
                     else f"{key}.<{record.__name__}>."
                 )
-                yield from _setting_rows(inner, fields_of(record), _attribute_docstrings(record))
+                yield from _setting_rows(inner, fields_of(record), attribute_docstrings(record))
 
 
 def _records_in(annotation: Any) -> list[type]:
@@ -126,7 +126,7 @@ def _default(value: Any) -> str:
     return msgspec.json.format(text.decode(), indent=0)
 
 
-def _attribute_docstrings(cls: type) -> dict[str, str]:
+def attribute_docstrings(cls: type) -> dict[str, str]:
     """The string that follows each annotation in the source of a class and its bases."""
     found = {}
     for base in reversed(cls.__mro__):

@@ -1,12 +1,14 @@
-"""`pipe run`."""
+"""`pipe run`, and what other commands that run a pipeline share with it."""
 
 import json
 import math
 import os
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 from msgspec.structs import replace
@@ -15,24 +17,18 @@ from sensepipe import system
 from sensepipe.cli.arguments import File, Overrides
 from sensepipe.cli.events import EventLog
 from sensepipe.errors import BadFile, SensepipeError
-from sensepipe.graph.check import plan_file
+from sensepipe.graph.check import check
+from sensepipe.graph.plan import Plan
+from sensepipe.graph.read import Graph, read
+from sensepipe.graph.watching import Watcher
 from sensepipe.runtime.protocol import Options
 from sensepipe.runtime.supervisor import Supervisor
 
 
-def run(
-    file: File,
-    /,
-    *,
-    seconds: Annotated[float | None, Parameter("--for")] = None,
-    overrides: Overrides = (),
-    headless: bool = False,
-    virtual: Annotated[bool, Parameter("--virtual-time")] = False,
-    no_fallback: bool = False,
-    snapshot: Path | None = None,
-    report: Path | None = None,
-) -> int:
-    """Check a pipeline, then run it.
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Flags:
+    """How to run a pipeline.
 
     Args:
         seconds: End after this many seconds.
@@ -41,29 +37,79 @@ def run(
         no_fallback: Fail rather than let a fallback stand in.
         snapshot: A folder for each renderer's last frame, as NODE.png.
         report: A JSON file for the run's statistics.
+        record: An MCAP file for all that comes from the world.
+        channels: Record this in its place: a node, node.port, or *. Repeatable.
+        inspect: Serve a page that shows the run, on this computer alone.
+        watch: Take up each saved edit of the pipeline, or of its nodes' files.
+        machine: Run only this computer's nodes, by its name in the machines table.
     """
-    if seconds is not None and not 0 < seconds < math.inf:
-        raise SensepipeError(f"--for needs a number of seconds above 0, not {seconds:g}.")
-    plan = plan_file(file, overrides)
-    if no_fallback:
-        plan = replace(plan, nodes=tuple(replace(node, fallback=None) for node in plan.nodes))
-    if snapshot:
-        _prepare_folder(snapshot)
-    if report:
-        if report.is_dir() or report.suffix == ".toml":
-            raise BadFile(report, "--report needs a file to write, such as report.json.")
-        _prepare_folder(report.parent)
-    options = Options(seconds, headless, virtual, str(snapshot.absolute()) if snapshot else None)
-    with _audience(live_table=sys.stderr.isatty() and not virtual) as audience:
-        supervisor = Supervisor(plan, options, audience)
-        system.on_stop_signal(supervisor.interrupt)
-        status, statistics = supervisor.run()
-    if report:
+
+    seconds: Annotated[float | None, Parameter("--for")] = None
+    overrides: Overrides = ()
+    headless: bool = False
+    virtual: Annotated[bool, Parameter("--virtual-time")] = False
+    no_fallback: bool = False
+    snapshot: Path | None = None
+    report: Path | None = None
+    record: Path | None = None
+    channels: Annotated[tuple[str, ...], Parameter("--channel", show_default=False)] = ()
+    inspect: bool = False
+    watch: bool = False
+    machine: str | None = None
+
+
+PLAIN = Flags()
+
+
+def run(file: File, /, *, flags: Flags = PLAIN) -> int:
+    """Check a pipeline, then run it."""
+    return int(launch(lambda: read(file, flags.overrides), flags)["status"])
+
+
+def launch(
+    load: Callable[[], Graph], flags: Flags, speed: float = 1, has_devices: bool = True
+) -> dict[str, Any]:
+    """Check and run what `load` gives, with its overrides applied. Returns the report."""
+    _refuse_bad(flags)
+    plan = _plan(graph := load(), flags)
+    _prepare_outputs(flags)
+    watcher = Watcher(graph.file, plan, lambda: _plan(load(), flags)) if flags.watch else None
+    snapshots = str(flags.snapshot.absolute()) if flags.snapshot else None
+    options = Options(
+        flags.seconds, flags.headless, flags.virtual, snapshots, flags.watch, speed, has_devices
+    )
+    with _audience(live_table=sys.stderr.isatty() and not flags.virtual) as audience:
+        supervisor = Supervisor(plan, options, audience, watcher)
+        with system.stop_signals_to(supervisor.interrupt):
+            report = supervisor.run()
+    if flags.report:
         try:
-            report.write_text(json.dumps(statistics, indent=2) + "\n")
+            flags.report.write_text(json.dumps(report, indent=2) + "\n")
         except OSError as error:
-            raise BadFile(report, f"cannot be written: {error.strerror}.") from None
-    return status
+            raise BadFile(flags.report, f"cannot be written: {error.strerror}.") from None
+    return report
+
+
+def _refuse_bad(flags: Flags) -> None:
+    if flags.seconds is not None and not 0 < flags.seconds < math.inf:
+        raise SensepipeError(f"--for needs a number of seconds above 0, not {flags.seconds:g}.")
+    if flags.channels and not flags.record:
+        raise SensepipeError("--channel chooses what to record, so it needs --record FILE.mcap.")
+    if flags.virtual and (flags.watch or flags.machine):
+        raise SensepipeError("--watch and --machine need real time. Leave out --virtual-time.")
+
+
+def _plan(graph: Graph, flags: Flags) -> Plan:
+    document, graph.machine = graph.document, flags.machine
+    if flags.record and isinstance(table := document.setdefault("record", {}), dict):
+        table["file"] = str(flags.record)
+        table |= {"channels": list(flags.channels)} if flags.channels else {}
+    if flags.inspect:
+        document.setdefault("inspect", {})
+    plan = check(graph)
+    if flags.no_fallback:
+        return replace(plan, nodes=tuple(replace(node, fallback=None) for node in plan.nodes))
+    return plan
 
 
 def _audience(live_table: bool) -> AbstractContextManager[EventLog]:
@@ -74,11 +120,14 @@ def _audience(live_table: bool) -> AbstractContextManager[EventLog]:
     return LiveTable()
 
 
-def _prepare_folder(folder: Path) -> None:
+def _prepare_outputs(flags: Flags) -> None:
     """Find out now, not at the end of a participant's hour, that nothing can be written."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadFile(folder, f"cannot be made a folder: {error.strerror}.") from None
-    if not os.access(folder, os.W_OK):
-        raise BadFile(folder, "cannot be written to.")
+    if flags.report and (flags.report.is_dir() or flags.report.suffix in (".toml", ".mcap")):
+        raise BadFile(flags.report, "--report needs a file to write, such as report.json.")
+    for folder in filter(None, [flags.snapshot, flags.report and flags.report.parent]):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadFile(folder, f"cannot be made a folder: {error.strerror}.") from None
+        if not os.access(folder, os.W_OK):
+            raise BadFile(folder, "cannot be written to.")

@@ -17,15 +17,17 @@ from sensepipe.plugins import Plugins, describe, load
 from sensepipe.settings import between
 
 MAX_NODES = 128
+OBSERVERS = ("record", "inspect")
+"""These tables are rewritten last, to see what the others have made."""
 
 
 def plan_file(file: Path, overrides: Sequence[str] = ()) -> Plan:
-    """Read, rewrite and check a pipeline. Raises BadPipeline."""
+    return check(read(file, overrides))
+
+
+def check(graph: Graph) -> Plan:
+    """Rewrite and check a pipeline. Raises BadPipeline."""
     plugins = Plugins.installed()
-    return check(read(file, overrides, plugins), plugins)
-
-
-def check(graph: Graph, plugins: Plugins) -> Plan:
     problems = graph.problems
     tables = _node_tables(graph, plugins)
     seed = Converter(graph.origins, problems).convert(
@@ -58,21 +60,18 @@ def check(graph: Graph, plugins: Plugins) -> Plan:
             processes[draft.name],
             renderers.get(draft.name),
         )
-        for draft in map(drafts.__getitem__, flow_order(drafts))
+        for draft in map(drafts.__getitem__, flow_order(drafts, graph.order))
     ]
     return Plan(Path(graph.name).stem, tuple(nodes), graph.origins, seed)
 
 
 def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
     """The table of nodes, after each other top-level table's plugin has rewritten it."""
-    nodes = graph.document.get("nodes", {})
-    if not isinstance(nodes, dict):
-        graph.problems.append(Problem("nodes", "give each node a table, such as [nodes.camera]."))
-        return {}
-    for key, table in graph.document.items():
+    nodes = graph.nodes
+    for key, table in sorted(graph.document.items(), key=lambda item: item[0] in OBSERVERS):
         if key in plugins.rewrites.names():
             try:
-                load(plugins.rewrites.target(key))(nodes, table)
+                load(plugins.rewrites.target(key))(graph, table)
             except Exception as error:
                 meant_for_users = isinstance(error, ValueError | SensepipeError)
                 graph.problems.append(
@@ -83,6 +82,8 @@ def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
             if isinstance(table, dict) and "type" in table:
                 hint = f"Did you mean [nodes.{key}]?"
             graph.problems.append(Problem(key, f"a pipeline has no such key. {hint}"))
+    if graph.machine and "machines" not in graph.document:
+        graph.problems.append(Problem("--machine", "the pipeline has no [machines] table."))
     if not nodes:
         text = 'there are no nodes. Add one: [nodes.camera], then type = "sim.camera".'
         graph.problems.append(Problem("nodes", text))

@@ -45,9 +45,10 @@ class Variant:
         return is_woken_by_news(self.declaration, has_rate, self.paced)
 
     def recipe(self) -> Recipe:
-        outputs = tuple(self.outputs)
+        outputs = {name: schema_of(port.message) for name, port in self.outputs.items()}
+        kind = self.declaration.kind.__name__
         return Recipe(
-            self.type, self.target, self.settings, self.links, outputs, self.woken_by_news
+            self.type, self.target, self.settings, self.links, outputs, self.woken_by_news, kind
         )
 
 
@@ -75,6 +76,7 @@ class Drafter:
         self._problems = graph.problems
         self._plugins = plugins
         self._converter = Converter(graph.origins, graph.problems, self._claim)
+        self.paths = self._converter.found
         self._writers: dict[Path, Place] = {}
 
     def draft(self, name: str, table: Any) -> Draft | None:
@@ -86,7 +88,7 @@ class Drafter:
             self._fault(place, f"a node is a table: write [nodes.{name}], and its type below.")
             return None
         if "machine" in table:
-            self._fault((*place, "machine"), "no installed plugin runs nodes on other machines.")
+            self._fault((*place, "machine"), "needs a [machines] table, with each one's address.")
         group = self._key(table, "group", str, place)
         restart = self._key(table, "restart", bool, place)
         main = self._variant(place, table, None)

@@ -1,6 +1,6 @@
 """The order in which nodes step, and the loops that would never rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from sensepipe.display import Renderer
@@ -23,17 +23,17 @@ def spinning_loops(drafts: Mapping[str, Draft]) -> Iterator[Problem]:
             return
 
 
-def flow_order(drafts: Mapping[str, Draft]) -> list[str]:
-    """Each node after its sources, and otherwise by name.
+def flow_order(drafts: Mapping[str, Draft], first: Sequence[str] = ()) -> list[str]:
+    """Those that are to come `first`, and then each node after its sources, or else by name.
 
     A loop is cut where it enters the node that has least need of this instant's news.
     """
     before: dict[str, set[str]] = {name: set() for name in drafts}
     for draft in sorted(drafts.values(), key=lambda draft: (_patience(draft), draft.name)):
-        for source in sorted(draft.sources):
+        for source in sorted(draft.sources & drafts.keys()):
             if draft.name not in _upstream(source, before):
                 before[draft.name].add(source)
-    order: list[str] = []
+    order = [name for name in dict.fromkeys(first) if name in drafts]
     while len(order) < len(before):
         done = set(order)
         order.append(min(name for name in before if name not in done and before[name] <= done))

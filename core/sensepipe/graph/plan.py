@@ -27,6 +27,8 @@ class Origins(Struct, frozen=True):
     current_folder: str
     overrides: list[Given] = []
     """The text of each `--set`."""
+    confined: bool = False
+    """Whether it came from a stranger, and so may write only in the current folder."""
 
     def folder_for(self, place: Place) -> Path:
         typed = any(place[: len(given.place)] == given.place for given in self.overrides)
@@ -61,8 +63,10 @@ class Recipe(Struct, frozen=True):
     settings: dict[str, Given]
     inputs: dict[str, tuple[Link, ...]]
     """Every input, wired or not, in the order declared."""
-    outputs: tuple[str, ...]
+    outputs: dict[str, str]
+    """Each with its schema."""
     woken_by_news: bool
+    kind: str = ""
 
     @property
     def links(self) -> list[Link]:

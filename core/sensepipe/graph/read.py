@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,34 @@ class Graph:
     document: dict[str, Any]
     origins: Origins
     problems: list[Problem] = field(default_factory=list)
+    order: list[str] = field(default_factory=list)
+    """An order of flow to keep to, where the wiring no longer shows it. Other nodes follow."""
+    machine: str | None = None
+    """Which of the pipeline's computers this is."""
+    file: Path | None = None
+
+    @property
+    def nodes(self) -> dict[str, Any]:
+        """Each node's table, as it was written. Raises BadPipeline if they are not tables."""
+        nodes = self.document.setdefault("nodes", {})
+        if not isinstance(nodes, dict):
+            text = "give each node a table, such as [nodes.camera]."
+            raise BadPipeline(self.name, [Problem("nodes", text)])
+        return nodes
+
+    def set(self, overrides: Sequence[str]) -> None:
+        for override in overrides:
+            _apply(override, self)
+
+    def unused_name(self, wanted: str) -> str:
+        return next(name for n in count() if (name := wanted + "_" * n) not in self.nodes)
 
 
-def read(file: Path, overrides: Sequence[str], plugins: Plugins) -> Graph:
-    path = _locate(file, plugins)
-    graph = Graph(str(file), _parse(path), Origins(str(path.parent), str(Path.cwd())))
-    for override in overrides:
-        _apply(override, graph)
+def read(file: Path, overrides: Sequence[str] = ()) -> Graph:
+    """From a file here, or else a shipped one. Raises BadPipeline."""
+    path = _locate(file, Plugins.installed())
+    graph = Graph(str(file), _parse(path), Origins(str(path.parent), str(Path.cwd())), file=path)
+    graph.set(overrides)
     return graph
 
 

@@ -44,8 +44,10 @@ class Converter:
         origins: Origins,
         problems: list[Problem],
         claim: Callable[[Path, Place], Path] = lambda path, _: path,
+        found: dict[Place, Path] | None = None,
     ) -> None:
-        """`claim` is given each `OutputPath`, and returns the path to use."""
+        """`claim` is given each `OutputPath`, and returns the one to use. `found` gains `Path`s."""
+        self.found = {} if found is None else found
         self._claim = claim
         self._origins = origins
         self._problems = problems
@@ -71,7 +73,7 @@ class Converter:
         return values
 
     def convert(self, value: Any, annotation: Any, place: Place) -> Any:
-        origin, arguments = _take_apart(annotation)
+        origin, arguments = take_apart(annotation)
         if origin is Annotated:
             return self._annotated(value, arguments[0], arguments[1:], place)
         if not _has_shape(value, annotation):
@@ -102,8 +104,8 @@ class Converter:
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
         if OUTPUT in marks and isinstance(value, str | Path):
             try:
-                path = Path(self._origins.current_folder, Path(value).expanduser())
-                return self._claim(path, place)
+                wanted = Path(value).name if self._origins.confined else Path(value).expanduser()
+                return self._claim(Path(self._origins.current_folder, wanted), place)
             except (OSError, RuntimeError) as error:
                 return self._fault(place, f"{value} cannot be written: {error}.")
         value = self.convert(value, inner, place)
@@ -123,7 +125,7 @@ class Converter:
         for choice in choices:
             if _has_shape(value, choice):
                 problems: list[Problem] = []
-                converted = Converter(self._origins, problems, self._claim).convert(
+                converted = Converter(self._origins, problems, self._claim, self.found).convert(
                     value, choice, place
                 )
                 if not problems:
@@ -165,6 +167,7 @@ class Converter:
         try:
             path = folder / Path(name).expanduser()
             if path.exists() and name != "":
+                self.found[place] = path
                 return path
             match = closest(path.name, (other.name for other in path.parent.glob("*")))
         except (OSError, RuntimeError) as error:
@@ -226,7 +229,7 @@ def fields_of(record: type) -> dict[str, Setting]:
 
 def noun(annotation: Any) -> str:
     """What a value of this type is, for someone who writes TOML."""
-    origin, arguments = _take_apart(annotation)
+    origin, arguments = take_apart(annotation)
     if origin is Annotated:
         labels = [mark.label for mark in arguments if isinstance(mark, Check) and mark.label]
         return labels[0] if labels else noun(arguments[0])
@@ -245,16 +248,16 @@ def noun(annotation: Any) -> str:
     return _NOUNS.get(origin) or f"a {getattr(origin, '__name__', origin)}"
 
 
-def _take_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
+def take_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
     origin = get_origin(annotation) or annotation
     if hasattr(origin, "__value__"):  # made by a `type` statement, as newer numpy's NDArray is
-        return _take_apart(origin.__value__)
+        return take_apart(origin.__value__)
     return origin, get_args(annotation)
 
 
 def _has_shape(value: Any, annotation: Any) -> bool:
     """Whether the value is the right sort of thing, whatever is inside it."""
-    origin, arguments = _take_apart(annotation)
+    origin, arguments = take_apart(annotation)
     if origin is Annotated:
         return _has_shape(value, arguments[0])
     if origin in _UNIONS:

@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sensepipe.geometry import Floats
 from sensepipe.records import Message, Record
 
@@ -25,6 +28,13 @@ class Views(Message):
     """One view for each eye or screen."""
 
     views: tuple[View, ...]
+
+
+class Photo(Message):
+    """A frame that a renderer has drawn."""
+
+    pixels: NDArray[np.uint8]
+    """Rows of RGB, from the top."""
 
 
 class Pointer(Message):

@@ -87,6 +87,10 @@ class Pose(Message):
             angular_velocity=self.angular_velocity + turn @ pose.angular_velocity,
         )
 
+    def undone(self) -> "Pose":
+        """The room's origin, in this pose's own frame."""
+        return Pose(position=self.from_room(ZERO), orientation=geometry.inverse(self.orientation))
+
     def from_room(self, points: Floats) -> Floats:
         """Points in the room, as points in this pose's own frame."""
         return (points - self.position) @ geometry.rotation_matrix(self.orientation)

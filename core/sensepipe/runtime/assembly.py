@@ -28,13 +28,11 @@ class Assembler:
 
     def build(self, declaration: Declaration, recipe: Recipe) -> Node:
         node = make(declaration, self._settings(declaration, recipe))
-        ages = self.switchboard.stats[self.name].inputs
-        tallies = {
-            name: Tally(ages[name].add, ages[name].counters, self.now) for name in recipe.inputs
-        }
+        tallies = [self._tallies(name, links) for name, links in recipe.inputs.items()]
         default_time = self.now
-        if tallies and (recipe.woken_by_news or declaration.kind is Projector):
-            default_time = next(iter(tallies.values())).last_time
+        if tallies and tallies[0] and (recipe.woken_by_news or declaration.kind is Projector):
+            default_time = tallies[0][0].last_time
+        tallies_by_port = dict(zip(recipe.inputs, tallies, strict=True))
         for name, port in declaration.ports_of(node).items():
             end: object
             if port.kind is Out:
@@ -42,10 +40,19 @@ class Assembler:
                 writer = self.switchboard.writers[output]
                 end = Outlet(output, port.message, writer, self.now, default_time)
             else:
-                inlets = [self._inlet(port, link, tallies[name]) for link in recipe.inputs[name]]
+                links = zip(recipe.inputs[name], tallies_by_port[name], strict=True)
+                inlets = [self._inlet(port, link, tally) for link, tally in links]
                 end = Many(inlets) if port.kind is Many else inlets[0] if inlets else Unwired()
             setattr(node, name, end)
         return node
+
+    def _tallies(self, port: str, links: tuple[Link, ...]) -> list[Tally]:
+        stats = self.switchboard.stats[self.name]
+        tallies: list[Tally] = []
+        for link in links:
+            ages = stats.links.get((port, link.output), stats.spare)  # after an edit that failed
+            tallies.append(Tally(ages.add, ages.counters, self.now, *tallies[:1]))
+        return tallies
 
     def _settings(self, declaration: Declaration, recipe: Recipe) -> dict[str, Any]:
         problems: list[Problem] = []

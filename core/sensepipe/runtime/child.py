@@ -1,5 +1,6 @@
 """The supervisor's handle on one worker process."""
 
+import math
 import socket
 import subprocess
 import time
@@ -28,14 +29,22 @@ class Child:
     def __init__(self, name: str, nodes: list[NodePlan]) -> None:
         self.name = name
         self.nodes = nodes
-        self.label = ", ".join(node.name for node in nodes)
-        self.restarts = any(node.restart for node in nodes)
+        self.answer_by = math.inf
+        """When it is taken to be stuck, if it has not answered a revision."""
         self.backoff = Backoff()
         self.launch_at: float | None = None
         self.alive = False
         self.started = False
         self.answers_owed = 0
         self._patience = HUNG_AFTER
+
+    @property
+    def label(self) -> str:
+        return ", ".join(node.name for node in self.nodes)
+
+    @property
+    def restarts(self) -> bool:
+        return any(node.restart for node in self.nodes)
 
     def launch(self, fds: Collection[int], streams: Streams) -> None:
         ours, theirs = socket.socketpair()
@@ -47,7 +56,7 @@ class Child:
             )
         self.line = Line(ours.detach(), News)
         self.alive, self.started, self.launch_at, self.answers_owed = True, False, None, 0
-        self._pulse = (-1, time.monotonic())
+        self._pulse, self.answer_by = (-1, time.monotonic()), math.inf
 
     def tell(self, order: Order) -> None:
         if self.alive:

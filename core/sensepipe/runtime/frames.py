@@ -7,7 +7,7 @@ import numpy as np
 
 from sensepipe.declarations import declaration_of
 from sensepipe.display import Renderer
-from sensepipe.messages.display import View
+from sensepipe.messages.display import Photo, View
 from sensepipe.node import Frame, Projector
 from sensepipe.ports import Mark
 from sensepipe.runtime.task import Task
@@ -65,6 +65,8 @@ class RendererTask(Task):
             node.draw(display.ctx, view)
         if views:
             self.stats.pose_ages.add(self.now() - views.time)
+        if node.photos.wanted:
+            node.photos.send(Photo(time=self.now(), pixels=display.picture()))
         display.present()
         self._has_drawn = True
 

@@ -16,5 +16,9 @@ class Playlist:
         self._awaited.discard(node)
         self.finished.add(node)
 
+    def forget(self, node: str) -> None:
+        self._awaited.discard(node)
+        self.finished.discard(node)
+
     def is_over(self) -> bool:
         return bool(self.finished) and not self._awaited

@@ -2,6 +2,7 @@
 
 import json
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle, send_handle
 from typing import Any
 
 import msgspec
@@ -18,10 +19,14 @@ class Options(msgspec.Struct, frozen=True):
     headless: bool = False
     virtual: bool = False
     snapshots: str | None = None
+    watched: bool = False
+    speed: float = 1
+    """Of the clock, in real time."""
+    has_devices: bool = True
 
 
 class Handles(msgspec.Struct, frozen=True):
-    """File descriptors, which have the same numbers in every process."""
+    """File descriptors. Those that a process is started with have the same numbers in it."""
 
     rings: dict[str, int]
     """By output."""
@@ -60,6 +65,17 @@ class WarmUp(_Said, frozen=True):
 class Go(_Said, frozen=True):
     epoch: float
     fallbacks: dict[str, str]
+
+
+class Revise(_Said, frozen=True):
+    """Go on with another plan. Answered by `Idle`, before any node starts again."""
+
+    plan: Plan
+    handles: Handles
+    changed: set[str]
+    modules: list[str]
+    fds: list[int]
+    """Those of the handles that follow on the socket."""
 
 
 class Halt(_Said, frozen=True):
@@ -115,7 +131,7 @@ class Failed(_Said, frozen=True):
     status: int
 
 
-Order = Assign | WarmUp | Go | Halt | LastStep | Stop
+Order = Assign | WarmUp | Go | Revise | Halt | LastStep | Stop
 News = Started | Idle | Event | FellBack | Finished | Ended | Failed
 
 
@@ -131,12 +147,21 @@ class Line:
         try:
             # The standard JSON, as it carries file names that are not valid Unicode.
             self.connection.send_bytes(json.dumps(msgspec.to_builtins(said)).encode())
+            for fd in said.fds if isinstance(said, Revise) else ():
+                send_handle(self.connection, fd, None)
         except ConnectionError:
             return
 
     def receive(self) -> Any:
         """The next thing said, or None once the other end has gone."""
         try:
-            return msgspec.convert(json.loads(self.connection.recv_bytes()), self._hearing)
+            said = msgspec.convert(json.loads(self.connection.recv_bytes()), self._hearing)
+            return self._with_own_fds(said) if isinstance(said, Revise) else said
         except (EOFError, OSError):
             return None
+
+    def _with_own_fds(self, order: Revise) -> Revise:
+        own = {fd: recv_handle(self.connection) for fd in order.fds}
+        tables = msgspec.structs.astuple(order.handles)
+        handles = Handles(*({k: own[fd] for k, fd in fds.items() if fd in own} for fds in tables))
+        return msgspec.structs.replace(order, handles=handles, fds=list(own.values()))

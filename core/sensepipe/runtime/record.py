@@ -7,7 +7,7 @@ from typing import Any
 from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, Plan, Recipe
 from sensepipe.runtime.resources import Resources
-from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Measured
+from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Measured, Summed
 
 
 class RunRecord:
@@ -22,11 +22,18 @@ class RunRecord:
         self._resources = resources
         self._gaps_told: Counter[tuple[str, str]] = Counter()
 
+    def revise(self, plan: Plan, changed: set[str]) -> None:
+        self.nodes = {node.name: node for node in plan.nodes}
+        for name in changed:
+            self.settled.pop(name, None)
+            self.fallbacks.pop(name, None)
+        self._gaps_told = Counter({k: n for k, n in self._gaps_told.items() if k[0] not in changed})
+
     def recipe(self, node: NodePlan) -> Recipe:
         """What really runs."""
         return node.recipes[self.settled.get(node.name, False)]
 
-    def inputs(self, node: NodePlan) -> dict[str, Measured]:
+    def inputs(self, node: NodePlan) -> dict[str, Summed]:
         wired = [name for name, links in self.recipe(node).inputs.items() if links]
         return {name: self.stats[node.name].inputs[name] for name in wired}
 
@@ -71,7 +78,7 @@ class RunRecord:
             "inputs": {
                 name: {
                     "received": ages.timing().count,
-                    "dropped": dropped(ages),
+                    "dropped": _dropped(ages),
                     "age_ms": _summary(ages, 1e3),
                 }
                 for name, ages in self.inputs(node).items()
@@ -83,11 +90,11 @@ class RunRecord:
         }
 
 
-def dropped(measured: Measured) -> int:
+def _dropped(measured: Summed) -> int:
     return measured.counters[SKIPPED] + measured.counters[LOST]
 
 
-def _summary(measured: Measured, scale: float) -> dict[str, float]:
+def _summary(measured: Measured | Summed, scale: float) -> dict[str, float]:
     timing = measured.timing()
     figures = {"p50": timing.percentile(0.5), "p99": timing.percentile(0.99), "max": timing.longest}
     return {name: round(seconds * scale, 3) for name, seconds in figures.items()}

@@ -1,6 +1,7 @@
 """The shared memory and bells of a run. Whoever makes them keeps them through restarts."""
 
 import os
+from collections.abc import Collection
 
 from sensepipe import system
 from sensepipe.channels import _ring
@@ -12,15 +13,27 @@ from sensepipe.runtime.stats import NodeStats
 class Resources:
     def __init__(self, plan: Plan) -> None:
         system.allow_many_files()
-        outputs = sorted(output for node in plan.nodes for output in node.outputs)
-        self.handles = Handles(
-            rings={output: system.shared_memory(output, _ring.file_size()) for output in outputs},
-            bells={name: system.new_bell() for name in {node.process for node in plan.nodes}},
-            stats={n.name: system.shared_memory(n.name, NodeStats.size(n)) for n in plan.nodes},
-        )
-        self.stats = {n.name: NodeStats(self.handles.stats[n.name], n) for n in plan.nodes}
-        for link in (link for node in plan.nodes for link in node.links if link.queued):
-            self._ring(link.output).keep_backlog(link.reader, True)
+        self.handles = Handles({}, {}, {})
+        self.stats: dict[str, NodeStats] = {}
+        self._schemas: dict[str, str] = {}
+        self._readers: dict[tuple[str, int], str] = {}
+        self.revise(plan, [node.name for node in plan.nodes])
+
+    def revise(self, plan: Plan, changed: Collection[str]) -> None:
+        """Make what the changed nodes need. A ring stays for as long as its messages' type does."""
+        rings, bells, stats = self.handles.rings, self.handles.bells, self.handles.stats
+        for name in self.stats.keys() - {node.name for node in plan.nodes}:
+            del self.stats[name]
+        for node in (node for node in plan.nodes if node.name in changed):
+            if node.process not in bells:
+                bells[node.process] = system.new_bell()
+            _replace(stats, node.name, NodeStats.size(node))
+            self.stats[node.name] = NodeStats(stats[node.name], node)
+            for port, schema in (node.recipes[-1].outputs | node.recipe.outputs).items():
+                if self._schemas.get(output := f"{node.name}.{port}") != schema:
+                    self._schemas[output] = schema
+                    _replace(rings, output, _ring.file_size())
+        self._seat_readers(plan, changed)
 
     def fds_for(self, nodes: list[NodePlan]) -> set[int]:
         """What a process with these nodes needs."""
@@ -28,7 +41,7 @@ class Resources:
         outputs |= {link.output for node in nodes for link in node.links}
         return {
             *(self.handles.rings[output] for output in outputs),
-            *(self.handles.stats[node.name] for node in nodes),
+            *self.handles.stats.values(),
             *self.handles.bells.values(),
         }
 
@@ -47,5 +60,23 @@ class Resources:
             while fds:
                 os.close(fds.popitem()[1])
 
+    def _seat_readers(self, plan: Plan, changed: Collection[str]) -> None:
+        readers = {(k.output, k.reader): node.name for node in plan.nodes for k in node.links}
+        for output, number in self._readers.keys() - readers.keys():
+            self._ring(output).keep_backlog(number, False)
+        for node in (node for node in plan.nodes if node.name in changed):
+            for link in sorted(node.links, key=lambda link: link.queued):
+                reader = _ring.Reader(self.handles.rings[link.output], link.reader)
+                reader.keep_backlog(link.reader, link.queued)
+                if self._readers.get((link.output, link.reader)) != node.name:
+                    reader.cursor = reader.head  # what was sent before it came is not its to read
+        self._readers = readers
+
     def _ring(self, output: str) -> _ring.Ring:
         return _ring.Ring(self.handles.rings[output])
+
+
+def _replace(fds: dict[str, int], name: str, size: int) -> None:
+    old, fds[name] = fds.get(name), system.shared_memory(name, size)
+    if old is not None:
+        os.close(old)

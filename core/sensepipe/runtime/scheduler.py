@@ -1,12 +1,10 @@
 """Steps the nodes of one process, on whichever clock it is given."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from sensepipe.display import Renderer
 from sensepipe.graph.plan import NodePlan
-from sensepipe.node import HapticLoop, Node, Projector
 from sensepipe.runtime.clocks import Clock, NothingDue
 from sensepipe.runtime.frames import ProjectorTask, RendererTask
 from sensepipe.runtime.stats import HEARTBEAT
@@ -17,11 +15,7 @@ HEARTBEAT_EVERY = 1.0
 # A device's wait cannot be interrupted, so these bound how long other work is kept waiting.
 LONGEST_DEVICE_WAIT = 0.1
 LONGEST_SHARED_DEVICE_WAIT = 0.005
-TASKS: dict[type[Node], type[Task]] = {
-    Renderer: RendererTask,
-    Projector: ProjectorTask,
-    HapticLoop: HapticTask,
-}
+TASKS = {"Renderer": RendererTask, "Projector": ProjectorTask, "HapticLoop": HapticTask}
 
 
 class Scheduler:
@@ -56,6 +50,10 @@ class Scheduler:
             else:
                 sleep_until(deadline)
 
+    def resume(self, tasks: Sequence[Task]) -> None:
+        """Undo a halt, and go on with these."""
+        self.tasks, self._halted = tasks, False
+
     def halt(self) -> None:
         """Make `run` return after its current pass. Any thread may call this."""
         self._halted = True
@@ -64,14 +62,20 @@ class Scheduler:
 
 def schedule(nodes: Sequence[NodePlan], surroundings: Surroundings) -> Scheduler:
     """A scheduler for the nodes of one process, none of which has started."""
-
-    def task_for(node: NodePlan) -> Task:
-        kind = surroundings.declaration_for(node.recipe).kind
-        return TASKS.get(kind, Task)(node, surroundings)
-
-    tasks = {node.name: task_for(node) for node in nodes}
-    for node in nodes:
-        projector, renderer = tasks.get(node.name), tasks.get(node.renderer or "")
-        if isinstance(projector, ProjectorTask) and isinstance(renderer, RendererTask):
-            renderer.projectors += (projector,)
+    tasks = tasks_for(nodes, surroundings, {})
     return Scheduler(list(tasks.values()), surroundings.clock, surroundings.run.virtual)
+
+
+def tasks_for(
+    nodes: Sequence[NodePlan], surroundings: Surroundings, kept: Mapping[str, Task]
+) -> dict[str, Task]:
+    """New ones, but for those that are kept."""
+    tasks = {
+        node.name: kept.get(node.name) or TASKS.get(node.recipe.kind, Task)(node, surroundings)
+        for node in nodes
+    }
+    for name, task in tasks.items():
+        if isinstance(task, RendererTask):
+            own = [tasks[node.name] for node in nodes if node.renderer == name]
+            task.projectors = tuple(each for each in own if isinstance(each, ProjectorTask))
+    return tasks

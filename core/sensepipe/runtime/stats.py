@@ -54,18 +54,39 @@ class Measured:
         return Timing.of(self._durations)
 
 
+class Summed:
+    """What several links have measured."""
+
+    def __init__(self, parts: list[Measured]) -> None:
+        self._parts = parts
+
+    @property
+    def counters(self) -> list[int]:
+        return [sum(part.counters[index] for part in self._parts) for index in range(_COUNTERS)]
+
+    def timing(self) -> Timing:
+        timings = [part.timing() for part in self._parts]
+        return Timing(np.sum([t.counts for t in timings], axis=0), max(t.longest for t in timings))
+
+
 class NodeStats:
     def __init__(self, fd: int, node: NodePlan) -> None:
         words = np.frombuffer(mmap.mmap(fd, self.size(node)), np.uint64)
         rows = map(Measured, words.reshape(-1, Measured.WORDS))
-        self.steps, self.lateness, self.pose_ages, *ages = rows
+        self.steps, self.lateness, self.pose_ages, self.spare, *ages = rows
         self.counters = self.steps.counters
-        self.inputs = dict(zip(_input_names(node), ages, strict=True))
+        self.links = dict(zip(_link_names(node), ages, strict=True))
+        """By port, and the output that it reads."""
+        self.inputs = {
+            port: Summed([ages for (own, _), ages in self.links.items() if own == port])
+            for port, _ in self.links
+        }
 
     @staticmethod
     def size(node: NodePlan) -> int:
-        return (3 + len(_input_names(node))) * Measured.WORDS * 8
+        return (4 + len(_link_names(node))) * Measured.WORDS * 8
 
 
-def _input_names(node: NodePlan) -> list[str]:
-    return sorted({name for recipe in node.recipes for name in recipe.inputs})
+def _link_names(node: NodePlan) -> list[tuple[str, str]]:
+    inputs = [item for recipe in node.recipes for item in recipe.inputs.items()]
+    return sorted({(port, link.output) for port, links in inputs for link in links})

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from multiprocessing.connection import wait
 from typing import Any, Protocol
@@ -10,7 +9,9 @@ from typing import Any, Protocol
 from msgspec.structs import replace
 
 from sensepipe import system
+from sensepipe.errors import SensepipeError
 from sensepipe.graph.plan import Plan
+from sensepipe.graph.watching import Watcher
 from sensepipe.runtime.child import Child, Streams
 from sensepipe.runtime.playlist import Playlist
 from sensepipe.runtime.protocol import (
@@ -33,6 +34,7 @@ from sensepipe.runtime.protocol import (
 )
 from sensepipe.runtime.record import RunRecord
 from sensepipe.runtime.resources import Resources
+from sensepipe.runtime.revising import members_of, revise
 from sensepipe.runtime.stats import HEARTBEAT, RESTARTS
 
 LOOK_EVERY = 0.1
@@ -53,16 +55,16 @@ class Audience(Protocol):
 
 
 class Supervisor:
-    def __init__(self, plan: Plan, options: Options, audience: Audience) -> None:
+    def __init__(
+        self, plan: Plan, options: Options, audience: Audience, watcher: Watcher | None = None
+    ) -> None:
         if options.virtual:
             plan = replace(plan, nodes=tuple(replace(n, process="virtual") for n in plan.nodes))
-        members = defaultdict(list)
-        for node in plan.nodes:
-            members[node.process].append(node)
         self._plan = plan
         self._options = options
         self._audience = audience
-        self._children = {name: Child(name, nodes) for name, nodes in members.items()}
+        self._watcher = watcher
+        self._children = {name: Child(name, nodes) for name, nodes in members_of(plan).items()}
         self._resources = Resources(plan)
         self._playlist = Playlist(node.name for node in plan.nodes)
         self._record = RunRecord(plan, self._resources)
@@ -72,14 +74,14 @@ class Supervisor:
         self._next_review = 0.0
         self._ending = False
 
-    def run(self) -> tuple[int, dict[str, Any]]:
-        """Run to the end. Returns the exit status and the report."""
+    def run(self) -> dict[str, Any]:
+        """Run to the end. Returns the report."""
         try:
             self._start()
             if not self._ending:
                 self._go()
             self._wind_down()
-            return self._record.status, self._record.report()
+            return self._record.report()
         finally:
             for child in self._living():
                 child.reap()
@@ -116,7 +118,8 @@ class Supervisor:
             if child.started:
                 child.tell(Go(self._epoch, self._record.fallbacks))
         seconds = None if self._options.virtual else self._options.seconds
-        self._serve(lambda: self._ending or self._playlist.is_over(), seconds or math.inf)
+        real_seconds = (seconds or math.inf) / self._options.speed
+        self._serve(lambda: self._ending or self._playlist.is_over(), real_seconds)
         self._record.seconds = min(self._now(), seconds or math.inf)
 
     def _wind_down(self) -> None:
@@ -196,15 +199,22 @@ class Supervisor:
                 self._end(status)
 
     def _look_around(self) -> None:
+        if self._watcher and self._epoch is not None:
+            self._take_edits(self._watcher)
         for child in self._children.values():
             counters = self._resources.stats[child.nodes[0].name].counters
             waits_for_others = child.started and self._epoch is None
             watched = child.alive and self._can_restart(child) and not waits_for_others
             if child.launch_at is not None and time.monotonic() >= child.launch_at:
                 for node in child.nodes:
-                    self._resources.stats[node.name].counters[RESTARTS] += 1
+                    self._resources.stats[node.name].counters[RESTARTS] += bool(child.launch_at)
                 child.launch(self._resources.fds_for(child.nodes), self._audience.streams)
                 self._assign(child)
+            elif child.busy and time.monotonic() > child.answer_by:
+                child.reap()
+                self._resources.clean_up_after(child.nodes)
+                self._say(child.label, "its process was stuck, and starts again.")
+                child.launch_at = 0
             elif watched and child.has_hung(counters[HEARTBEAT]):
                 child.reap()
                 self._bury(child, "hung")
@@ -212,7 +222,24 @@ class Supervisor:
             self._next_review = time.monotonic() + REVIEW_EVERY
             for node_name, text in self._record.new_gaps():
                 self._say(node_name, text)
-            self._audience.progress(self._record, time.monotonic() - self._epoch)
+            self._audience.progress(self._record, self._now())
+
+    def _take_edits(self, watcher: Watcher) -> None:
+        try:
+            if not (revision := watcher.revision()):
+                return
+        except SensepipeError as error:
+            self._say("watch", f"{error}\nThe pipeline goes on as it was.")
+            return
+        removed = self._record.nodes.keys() - {node.name for node in revision.plan.nodes}
+        for name in removed | revision.changed:
+            self._playlist.forget(name)
+        self._plan = revision.plan
+        revise(self._children, self._resources, revision)
+        self._record.revise(revision.plan, removed | revision.changed)
+        lists = {"starting": revision.changed, "stopping": removed}
+        news = "; ".join(f"{k} {', '.join(sorted(names))}" for k, names in lists.items() if names)
+        self._say("watch", f"{news or 'nothing has changed'}.")
 
     def _bury(self, child: Child, how: str) -> None:
         self._resources.clean_up_after(child.nodes)
@@ -222,6 +249,8 @@ class Supervisor:
             delay = child.backoff.delay(time.monotonic())
             child.launch_at = time.monotonic() + delay
             self._say(child.label, f"its process {how}; restarting in {delay:g} s.")
+        elif self._watcher and self._epoch is not None and not self._ending:
+            self._say(child.label, f"its process {how}. It waits for the next edit.")
         else:
             self._say(child.label, f"its process {how}.")
             self._end(1)
@@ -243,7 +272,9 @@ class Supervisor:
     def _now(self) -> float:
         if self._options.virtual:
             return self._virtual_time
-        return 0.0 if self._epoch is None else time.monotonic() - self._epoch
+        return (
+            0.0 if self._epoch is None else (time.monotonic() - self._epoch) * self._options.speed
+        )
 
     def _living(self) -> list[Child]:
         return [child for child in self._children.values() if child.alive]

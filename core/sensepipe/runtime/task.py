@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
+from typing import Any
 
 from sensepipe.channels._ring import Reader
 from sensepipe.declarations import Declaration
@@ -14,6 +15,7 @@ from sensepipe.node import Node, Run
 from sensepipe.runtime.assembly import Assembler
 from sensepipe.runtime.clocks import Clock
 from sensepipe.runtime.failures import Backoff, NodeFailure, explain
+from sensepipe.runtime.observer import Observer
 from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, News
 from sensepipe.runtime.stats import MISSED, RESTARTS
 from sensepipe.runtime.switchboard import Switchboard
@@ -33,6 +35,8 @@ class Surroundings:
     clock: Clock
     tell: Callable[[News], None]
     declaration_for: Callable[[Recipe], Declaration]
+    forgiving: bool = False
+    """Whether a node that fails waits for the next edit, rather than end the run."""
 
 
 class Task:
@@ -59,6 +63,8 @@ class Task:
         self._finished = False
         self._revive: Callable[[], None] | None = None
         self._backoff = Backoff()
+        self._observer = Observer()
+        self._before_edit: tuple[NodePlan, Recipe, Declaration] | None = None
 
     # What the node calls.
 
@@ -81,6 +87,10 @@ class Task:
     def say(self, text: str) -> None:
         self._surroundings.tell(Event(self.name, self.now(), str(text)))
 
+    def observe(self) -> dict[str, Any]:
+        nodes, stats = self._switchboard.plan.nodes, self._switchboard.all_stats()
+        return self._observer.look(nodes, stats, self.run.fallbacks, self.now())
+
     # What the scheduler calls. Each may raise NodeFailure.
 
     def start(self, as_fallback: bool | None = None) -> None:
@@ -101,6 +111,12 @@ class Task:
             self._fail(error)
         unused = self._plan.links - set(self._recipe.links)
         self._switchboard.hang_up(unused)
+
+    def succeed(self, other: "Task") -> None:
+        """Take the place of a task from before an edit. If this node fails, that one comes back."""
+        if type(other) is type(self):
+            own = (other._plan, other._recipe, other._declaration) if other.running else None
+            self._before_edit = own
 
     def warm_up(self) -> None:
         try:
@@ -203,9 +219,9 @@ class Task:
 
     # The rest.
 
-    def _begin(self) -> None:
-        declaration = self._surroundings.declaration_for(self._recipe)
-        node = self.node = self._assembler.build(declaration, self._recipe)
+    def _begin(self, declaration: Declaration | None = None) -> None:
+        self._declaration = declaration or self._surroundings.declaration_for(self._recipe)
+        node = self.node = self._assembler.build(self._declaration, self._recipe)
         node._sensepipe_host = self
         self.finite, self.paced = node.is_finite(), is_paced(node)
         if node.is_live() and not self.run.has_devices:
@@ -241,6 +257,9 @@ class Task:
         if unplugged:
             self.say(f"disconnected: {explain(error).rstrip('.')}. Waiting for it to come back.")
             self._later(self._reconnect, RECONNECT_EVERY)
+        elif self._before_edit:
+            self.say(f"{explain(error)}\nIt goes on as it was before the edit.")
+            self._undo_edit(*self._before_edit)
         elif self._plan.restart and not isinstance(error, BadFile):
             delay = self._backoff.delay(self.now())
             self.say(explain(error))
@@ -248,7 +267,16 @@ class Task:
             self._later(self._restart, delay)
         else:
             self.timer, self._revive = Timer(), None
-            raise NodeFailure(self.name, error) from error
+            if not self._surroundings.forgiving:
+                raise NodeFailure(self.name, error) from error
+            self.say(f"{explain(error)}\nIt waits for the next edit.")
+
+    def _undo_edit(self, plan: NodePlan, recipe: Recipe, declaration: Declaration) -> None:
+        self._plan, self._recipe, self._before_edit = plan, recipe, None
+        try:
+            self._begin(declaration)
+        except NODE_ERRORS as error:
+            self._fail(error)
 
     def _later(self, revive: Callable[[], None], delay: float) -> None:
         self.timer, self._revive = Timer(), revive

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 
 from sensepipe import system
 from sensepipe.graph.making import declaration_at
+from sensepipe.graph.watching import forget
 from sensepipe.node import Run
 from sensepipe.runtime import _lifeline
 from sensepipe.runtime._clock import RealClock
@@ -24,6 +25,7 @@ from sensepipe.runtime.protocol import (
     Ended,
     Event,
     Failed,
+    FellBack,
     Finished,
     Go,
     Halt,
@@ -32,11 +34,12 @@ from sensepipe.runtime.protocol import (
     Line,
     News,
     Order,
+    Revise,
     Started,
     Stop,
     WarmUp,
 )
-from sensepipe.runtime.scheduler import schedule
+from sensepipe.runtime.scheduler import schedule, tasks_for
 from sensepipe.runtime.switchboard import Switchboard
 from sensepipe.runtime.task import Surroundings
 
@@ -50,19 +53,22 @@ class Worker:
         self._one_speaker = threading.RLock()
         self._playlist = Playlist(node.name for node in plan.nodes)
         self._ending = False
-        self._real_clock = RealClock(job.handles.bells[job.process])
+        self._real_clock = RealClock(job.handles.bells[job.process], options.speed)
         self._real_clock.start(job.history.epoch or math.inf)
         self._clock = VirtualClock() if options.virtual else self._real_clock
         snapshots = Path(options.snapshots) if options.snapshots else None
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
-        self._run.has_devices = not options.virtual
-        surroundings = Surroundings(
+        self._run.has_devices = options.has_devices and not options.virtual
+        self._run.seconds = options.seconds
+        self._revised_fds: list[int] = []
+        self._surroundings = surroundings = Surroundings(
             self._run,
             plan.origins,
             Switchboard(plan, job.process, job.handles, self._clock),
             self._clock,
             self._tell,
             lambda recipe: declaration_at(recipe.target, plan.origins.file_folder),
+            forgiving=options.watched and job.history.epoch is not None,
         )
         self._scheduler = schedule(
             [n for n in plan.nodes if n.process == job.process], surroundings
@@ -80,9 +86,12 @@ class Worker:
                         self._guarded(task.warm_up)
                 case Go():
                     self._guarded(partial(self._go, order))
-                case LastStep(node):
+                case Revise():
+                    self._tell(Idle(self._clock.now()))
+                    self._guarded(partial(self._revise, order))
+                case LastStep(node) if node in self._tasks:
                     self._guarded(self._tasks[node].last_step)
-            if not isinstance(order, Go):
+            if not isinstance(order, Go | Revise):
                 self._tell(Idle(self._clock.now()))
         for task in self._tasks.values():
             self._guarded(task.stop)
@@ -106,10 +115,33 @@ class Worker:
     def _go(self, order: Go) -> None:
         self._run.fallbacks.update(order.fallbacks)
         self._real_clock.start(order.epoch)
+        self._surroundings.forgiving = self._job.options.watched
         self._halt_if_played_out()
         self._scheduler.run(self._job.options.seconds or math.inf)
         if self._run.virtual:
             self._tell(Ended())
+
+    def _revise(self, order: Revise) -> None:
+        nodes = [node for node in order.plan.nodes if node.process == self._job.process]
+        kept = {node.name for node in nodes} - order.changed
+        before, self._run.seed = self._tasks, order.plan.seed
+        forget(order.modules)
+        self._surroundings.switchboard.revise(order.plan, order.handles)
+        for fd in self._revised_fds:
+            os.close(fd)
+        self._revised_fds = order.fds
+        self._tasks = tasks_for(nodes, self._surroundings, {name: before[name] for name in kept})
+        for name in before.keys() - kept:
+            if name in self._tasks:
+                self._tasks[name].succeed(before[name])
+            self._guarded(before[name].stop)
+        for name in (name for name in self._tasks if name not in kept):
+            self._run.fallbacks.pop(name, None)
+            self._tasks[name].start()
+            self._tasks[name].warm_up()
+        self._scheduler.resume(list(self._tasks.values()))
+        if self._orders.empty():
+            self._scheduler.run(self._job.options.seconds or math.inf)
 
     def _guarded(self, work: Callable[[], None]) -> None:
         try:
@@ -121,7 +153,9 @@ class Worker:
         with self._one_speaker:
             self._line.send(news)
         # Halting here, not on the supervisor's word, makes a virtual run end repeatably.
-        if isinstance(news, Ended):
+        if isinstance(news, FellBack):
+            self._run.fallbacks[news.node] = news.reason
+        elif isinstance(news, Ended):
             self._scheduler.halt()
         elif isinstance(news, Finished):
             self._playlist.note_finished(news.node)
@@ -140,6 +174,7 @@ class Worker:
         self._orders.put(order)
         if isinstance(order, Halt | Stop):
             self._ending = True
+        if isinstance(order, Halt | Revise | Stop):
             self._scheduler.halt()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sensepipe import Mesh, Model, Pose, Text, vec
-from sensepipe.geometry import Floats, compose, inverse
+from sensepipe.geometry import Floats
 from sensepipe_plugins.haptics import Workspace
 from sensepipe_plugins.paint.tools import shade
 from sensepipe_plugins.scene import grid_triangles
@@ -26,8 +26,7 @@ class Desk:
         self._cube = self._model(_rgb_cube(), CUBE, CUBE_SIDE).replace(opacity=0.5)
 
     def from_room(self, pose: Pose) -> Pose:
-        orientation = compose(inverse(self.pose.orientation), pose.orientation)
-        return Pose(position=self.pose.from_room(pose.position), orientation=orientation)
+        return self.pose.undone().carrying(pose)
 
     def color_at(self, place: Floats) -> Floats | None:
         """In the cube, red grows to the right, green upward, and blue toward the user."""

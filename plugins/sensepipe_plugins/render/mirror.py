@@ -22,7 +22,7 @@ class Mirrored(Wrapper):
             Canvas(self.ctx, self._size, headset.background, headset.samples) for _ in range(2)
         ]
         self._copy = Pass(self.ctx, "copy")
-        self._run = headset.run
+        self._headset, self._window = headset, Frame(0, headset.size)
         self._wanted = True
         runtime.attach(self.ctx, self._size)
 
@@ -43,11 +43,11 @@ class Mirrored(Wrapper):
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         for canvas, view in zip(self._canvases, views if self._wanted else (), strict=False):
             yield from canvas.targets([view.replace(viewport=WHOLE.viewport)])
+        if self._window.monitor_size or self._headset.run.snapshots or self._headset.photos.wanted:
+            self._mirror()
 
     def present(self) -> None:
         self._runtime.submit([canvas.finished for canvas in self._canvases if self._wanted])
-        if self._window.monitor_size or self._run.snapshots:
-            self._mirror()
         super().present()
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sensepipe import Controller, Key, Out, Pointer, Pose, Problem, vec
+from sensepipe import Controller, In, Key, Out, Pointer, Pose, Problem, optional, vec
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
 from sensepipe_plugins.sim.head import Wearing
 
@@ -17,6 +17,8 @@ class SimulatedHeadset(Wearing, Headset):
     W, A, S and D walk, and Q and E sink and rise. The hands are held out before the head.
     """
 
+    worn: In[Pose] = optional()
+    """A head in the room to follow, in place of the mouse and keys."""
     eye_distance: EyeDistance = 0.063
     """In metres."""
 
@@ -36,7 +38,7 @@ class _Overheard:
     """Stands in for an output, and keeps what is sent on it."""
 
     def __init__(self, port: Out[Any]) -> None:
-        self._port, self.empty = port, port.empty
+        self._port, self.empty, self.wanted = port, port.empty, port.wanted
         self.sent: list[Any] = []
 
     def send(self, message: Any) -> None:
@@ -73,6 +75,9 @@ class _Simulation:
         seen_at = now + 1 / (headset.rate or headset.display.rate)
         if headset.has_played_out(now):
             headset.finish()
+        if worn := headset.worn.latest():
+            head: Pose | None = headset.placement.undone().carrying(worn)
+            return Sighting(seen_at, head if worn.tracked else None, self._eyes)
         if not (head := headset.worn_pose(pointer, keys, now)):
             return Sighting(seen_at, None, self._eyes)
         head = head.replace(position=head.position + self._lift)

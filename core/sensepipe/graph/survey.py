@@ -1,0 +1,112 @@
+"""What a pipeline's nodes are, and how they are wired. Faults are left to the check."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sensepipe.channels.schema import schema_of
+from sensepipe.errors import SensepipeError
+from sensepipe.graph.drafts import Draft, Drafter
+from sensepipe.graph.flow import flow_order
+from sensepipe.graph.plan import Place
+from sensepipe.graph.read import Graph
+from sensepipe.graph.wiring import Wirer
+from sensepipe.messages.raw import Raw
+from sensepipe.plugins import Plugins
+from sensepipe.ports import In, Many, Mark
+
+
+class Output(NamedTuple):
+    schema: str | None
+    """None if it may send anything."""
+    external: bool
+
+
+class Wire(NamedTuple):
+    """An input that names its sources rightly."""
+
+    place: Place
+    sources: list[str]
+    """Each as "node.port"."""
+    kind: str
+    """In, Queue or Many."""
+    message: str
+    optional: bool
+
+
+class Facts(NamedTuple):
+    kind: str
+    """Such as "Source" or "Renderer"."""
+    outputs: dict[str, Output]
+    """Those that its fallback has too, each as "node.port"."""
+    wires: list[Wire]
+    """Its fallback's as well."""
+    settings: frozenset[str]
+    paths: dict[Place, Path]
+    """The files and folders that its settings name."""
+
+
+def survey(graph: Graph) -> dict[str, Facts]:
+    """In order of flow. A node whose type cannot be loaded is left out."""
+    plugins, nodes = Plugins.installed(), graph.nodes
+    drafter = Drafter(replace(graph, problems=[]), plugins)
+    drafts = {name: draft for name in nodes if (draft := drafter.draft(name, nodes[name]))}
+    Wirer(drafts, nodes, plugins, []).wire_all()
+    return {
+        name: Facts(
+            drafts[name].main.declaration.kind.__name__,
+            _outputs(drafts[name]),
+            _wires(drafts[name]),
+            frozenset(drafts[name].main.declaration.settings),
+            {place: path for place, path in drafter.paths.items() if place[1] == name},
+        )
+        for name in flow_order(drafts, graph.order)
+    }
+
+
+def rewire(graph: Graph, wires: list[Wire], source_for: Callable[[str], str | None] = str) -> None:
+    """Write each source out in full, or as what `source_for` gives. None takes it away."""
+    for wire in wires:
+        sources = [new for old in wire.sources if (new := source_for(old))]
+        table = table_at(graph.document, wire.place)
+        if wire.kind == "Many" or sources:
+            table[wire.place[-1]] = sources if wire.kind == "Many" else sources[0]
+        else:
+            del table[wire.place[-1]]
+
+
+def table_at(document: dict[str, Any], place: Place) -> Any:
+    """The table or list that holds a place."""
+    table: Any = document
+    for key in place[:-1]:
+        table = table[key]
+    return table
+
+
+def _outputs(draft: Draft) -> dict[str, Output]:
+    outputs = {}
+    for name, port in draft.main.outputs.items():
+        try:
+            schema = None if port.message is Raw else schema_of(port.message)
+        except SensepipeError:
+            continue
+        stand_in = draft.variants[-1].outputs.get(name)
+        if stand_in and stand_in.message is port.message:
+            outputs[f"{draft.name}.{name}"] = Output(schema, port.mark is Mark.EXTERNAL)
+    return outputs
+
+
+def _wires(draft: Draft) -> list[Wire]:
+    wires = {}
+    for variant in draft.variants:
+        for name, given in variant.wires.items():
+            port, links = variant.inputs.get(name), variant.links.get(name, ())
+            written = len(given.value) if isinstance(given.value, list) else 1
+            if port and len(links) == written:
+                kind = {In: "In", Many: "Many"}.get(port.kind, "Queue")
+                sources, optional = [link.output for link in links], port.mark is Mark.OPTIONAL
+                wires[given.place] = Wire(
+                    given.place, sources, kind, port.message.__name__, optional
+                )
+    return list(wires.values())

@@ -1,0 +1,131 @@
+"""Notices that a pipeline, or a file of its nodes, has been saved, and works out what changed."""
+
+import importlib
+import importlib.util
+import re
+import sys
+import sysconfig
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from sensepipe.graph.plan import Link, NodePlan, Plan, Recipe
+
+
+class Revision(NamedTuple):
+    plan: Plan
+    changed: set[str]
+    """The nodes that are new, or must start again."""
+    modules: list[str]
+    """That must be imported afresh."""
+
+
+class Watcher:
+    def __init__(self, file: Path | None, plan: Plan, replan: Callable[[], Plan]) -> None:
+        self._file, self._plan, self._replan = file, plan, replan
+        self._modules = _own_modules(plan)
+        self._running = self._tried = self._seen = self._stamps()
+
+    def revision(self) -> Revision | None:
+        """Raises SensepipeError for a faulty edit, once."""
+        stamps, seen = self._stamps(), self._seen
+        self._seen = stamps
+        if stamps == self._tried or stamps != seen:  # an editor may be in the middle of saving
+            return None
+        self._tried = stamps
+        edited = [m for m, path in self._modules.items() if stamps[path] != self._running.get(path)]
+        forgotten = list(self._modules) if edited else []
+        forget(forgotten)
+        old, new = self._plan, _keeping_readers(self._plan, self._replan())
+        before = {node.name: node for node in old.nodes}
+        changed = {
+            node.name
+            for node in new.nodes
+            if node != before.get(node.name) or new.seed != old.seed or self._uses(node, edited)
+        }
+        self._plan, self._modules = new, _own_modules(new)
+        self._running = self._tried = self._seen = self._stamps() | stamps
+        return Revision(new, changed, forgotten)
+
+    def _stamps(self) -> dict[Path, object]:
+        """Every module beside the pipeline counts, as one that failed to import is not known."""
+        beside = Path(self._plan.origins.file_folder).glob("*.py")
+        stamps: dict[Path, object] = {}
+        for path in filter(None, [self._file, *self._modules.values(), *beside]):
+            stamps[path] = None
+            with suppress(OSError):
+                stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)
+        return stamps
+
+    def _uses(self, node: NodePlan, edited: Collection[str]) -> bool:
+        """Whether its module is one of those, or leads to one through others that it names."""
+        reached = [name for name in _modules_of(node) if name in self._modules]
+        for name in reached:
+            with suppress(OSError):
+                words = set(re.findall(r"\w+", self._modules[name].read_text(errors="replace")))
+                named = [other for other in self._modules if other.rpartition(".")[2] in words]
+                reached += [other for other in named if other not in reached]
+        return any(name in edited for name in reached)
+
+
+def forget(modules: Collection[str]) -> None:
+    for name in modules:
+        if source := getattr(sys.modules.pop(name, None), "__file__", None):
+            # The cache goes by whole seconds, and so would miss a quick second edit.
+            with suppress(OSError):
+                Path(importlib.util.cache_from_source(source)).unlink()
+    importlib.invalidate_caches()
+
+
+def _modules_of(node: NodePlan) -> list[str]:
+    return [recipe.target.partition(":")[0] for recipe in node.recipes]
+
+
+def _own_modules(plan: Plan) -> dict[str, Path]:
+    """Those that lie beside the pipeline, or in a plugin that is installed from its source."""
+    packages = {name.partition(".")[0] for node in plan.nodes for name in _modules_of(node)}
+    installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+    own = {}
+    for name, module in list(sys.modules.items()):
+        file, package = getattr(module, "__file__", None) or "", name.partition(".")[0]
+        is_near = package in packages or file.startswith(f"{plan.origins.file_folder}/")
+        is_ours = package in ("sensepipe", "sensepipe_plugins", "__main__")
+        if is_near and file.endswith(".py") and not (is_ours or file.startswith(installed)):
+            own[name] = Path(file)
+    return own
+
+
+def _keeping_readers(old: Plan, new: Plan) -> Plan:
+    """Give each link that stays its old number, so that its node need not start again."""
+    numbers = {
+        (link.output, node.name, port): link.reader
+        for node in old.nodes
+        for recipe in node.recipes
+        for port, links in recipe.inputs.items()
+        for link in links
+    }
+
+    def renumbered(link: Link, node: str, port: str) -> Link:
+        if (key := (link.output, node, port)) not in numbers:
+            taken = {number for (output, *_), number in numbers.items() if output == link.output}
+            numbers[key] = next(number for number in count() if number not in taken)
+        return replace(link, reader=numbers[key])
+
+    def revised(recipe: Recipe, node: str) -> Recipe:
+        inputs = {
+            port: tuple(renumbered(link, node, port) for link in links)
+            for port, links in recipe.inputs.items()
+        }
+        return replace(recipe, inputs=inputs)
+
+    nodes = [
+        replace(
+            n, recipe=revised(n.recipe, n.name), fallback=n.fallback and revised(n.fallback, n.name)
+        )
+        for n in new.nodes
+    ]
+    return replace(new, nodes=tuple(nodes))
