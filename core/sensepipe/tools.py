@@ -6,7 +6,7 @@ from sensepipe.cli.schema import json_schema
 from sensepipe.errors import suggest
 from sensepipe.graph.plan import Given, Origins, Place
 from sensepipe.graph.read import Graph, read
-from sensepipe.graph.survey import Facts, Wire, rewire, survey, table_at
+from sensepipe.graph.survey import Facts, Wire, rewire, survey, table_as, table_at
 from sensepipe.plugins import Plugins, load
 from sensepipe.script import flags_from, succeeded
 
@@ -31,5 +31,6 @@ __all__ = [
     "succeeded",
     "suggest",
     "survey",
+    "table_as",
     "table_at",
 ]

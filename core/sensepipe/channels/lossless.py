@@ -18,7 +18,7 @@ class LosslessReader(Reader):
 
     def collect(self) -> None:
         while self._oldest <= self.cursor:
-            del self._unread[self._oldest]
+            self._unread.pop(self._oldest, None)
             self._oldest += 1
         self._unread[self.head] = super().read(self.head)
 

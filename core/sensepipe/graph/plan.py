@@ -27,8 +27,13 @@ class Origins(Struct, frozen=True):
     current_folder: str
     overrides: list[Given] = []
     """The text of each `--set`."""
-    confined: bool = False
-    """Whether it came from a stranger, and so may write only in the current folder."""
+    trusted_from: int | None = None
+    """For a stranger's pipeline: how many of the overrides came with it."""
+
+    def confines(self, place: Place) -> bool:
+        """Whether an output must stay in the current folder, as a stranger has named it."""
+        typed = [given.place for given in self.overrides[self.trusted_from :]]
+        return self.trusted_from is not None and place not in typed
 
     def folder_for(self, place: Place) -> Path:
         typed = any(place[: len(given.place)] == given.place for given in self.overrides)

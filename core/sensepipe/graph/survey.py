@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
 
 from sensepipe.channels.schema import schema_of
 from sensepipe.errors import SensepipeError
@@ -14,7 +16,9 @@ from sensepipe.graph.read import Graph
 from sensepipe.graph.wiring import Wirer
 from sensepipe.messages.raw import Raw
 from sensepipe.plugins import Plugins
-from sensepipe.ports import In, Many, Mark
+from sensepipe.ports import Mark
+
+T = TypeVar("T")
 
 
 class Output(NamedTuple):
@@ -104,9 +108,17 @@ def _wires(draft: Draft) -> list[Wire]:
             port, links = variant.inputs.get(name), variant.links.get(name, ())
             written = len(given.value) if isinstance(given.value, list) else 1
             if port and len(links) == written:
-                kind = {In: "In", Many: "Many"}.get(port.kind, "Queue")
+                kind = port.kind.__name__
                 sources, optional = [link.output for link in links], port.mark is Mark.OPTIONAL
                 wires[given.place] = Wire(
                     given.place, sources, kind, port.message.__name__, optional
                 )
     return list(wires.values())
+
+
+def table_as(table: Any, kind: type[T]) -> T:
+    """A rewrite's table as a msgspec type. Raises ValueError."""
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{error}.".replace("$.", "").replace("Object", "The table")) from None

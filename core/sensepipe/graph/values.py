@@ -104,7 +104,9 @@ class Converter:
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
         if OUTPUT in marks and isinstance(value, str | Path):
             try:
-                wanted = Path(value).name if self._origins.confined else Path(value).expanduser()
+                wanted = (
+                    Path(value).name if self._origins.confines(place) else Path(value).expanduser()
+                )
                 return self._claim(Path(self._origins.current_folder, wanted), place)
             except (OSError, RuntimeError) as error:
                 return self._fault(place, f"{value} cannot be written: {error}.")

@@ -8,3 +8,8 @@ def sensepipe_nodes() -> dict[str, str]:
     return {
         "kinect.camera": "sensepipe_plugins.kinect.camera:Camera",
     }
+
+
+@sensepipe.hookimpl
+def sensepipe_checks() -> dict[str, str]:
+    return {"Kinect": "kinect.camera"}

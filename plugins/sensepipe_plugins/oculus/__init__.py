@@ -9,3 +9,8 @@ def sensepipe_nodes() -> dict[str, str]:
         "oculus.display": "sensepipe_plugins.oculus.display:Panel",
         "oculus.tracker": "sensepipe_plugins.oculus.tracker:Tracker",
     }
+
+
+@sensepipe.hookimpl
+def sensepipe_checks() -> dict[str, str]:
+    return {"Oculus DK2": "oculus.tracker"}

@@ -19,7 +19,7 @@ class Rift:
         try:
             self._hmd = hmd = ctypes.CDLL(NAME)
         except OSError:
-            raise NoDevice("OpenHMD is not installed. Debian's package is libopenhmd0.") from None
+            raise NoDevice("OpenHMD is missing (sudo apt-get install libopenhmd0)") from None
         for name in ("ctx_create", "device_settings_create", "list_open_device_s"):
             getattr(hmd, f"ohmd_{name}").restype = c_void_p
         hmd.ohmd_list_gets.restype = c_char_p

@@ -139,7 +139,7 @@ def _motion(pose: Any) -> dict[str, Any]:
 def _explained(error: Exception) -> DeviceError:
     words = _in_words(error)
     if re.search("installation not|path registry not|dll not", words):
-        return NoDevice(f"SteamVR is not installed ({words}).")
+        return NoDevice(f"SteamVR is not installed ({words}). Run: steam steam://install/250820")
     if "hmd not found" in words:
         return NoDevice("SteamVR finds no headset.")
     return DeviceError(f"SteamVR cannot be started: {words}.")

@@ -60,7 +60,8 @@ class OpenDevice:
         try:
             self._hd = hd = ctypes.CDLL(NAME)
         except OSError as error:
-            raise absent(f"OpenHaptics cannot be loaded ({error}).") from None
+            fix = "Install the vendor's, then run: sudo ldconfig"
+            raise absent(f"OpenHaptics cannot be loaded ({error}). {fix}") from None
         locale.setlocale(locale.LC_NUMERIC, "C")  # it misreads its files under a decimal comma
         hd.hdGetError.restype, hd.hdInitDevice.restype = _Error, ctypes.c_uint
         self._error()  # an earlier connection's

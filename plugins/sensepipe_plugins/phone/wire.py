@@ -1,32 +1,19 @@
 """What the page and the link say to each other. It is JSON, but for pictures, which are JPEG."""
 
 import base64
-import io
 from typing import Annotated, Literal
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
 from sensepipe import DepthFrame, rgb
 from sensepipe_plugins.phone.messages import Chart
+from sensepipe_plugins.scene import coded, depth_colors
 
 Bounded = Annotated[float, msgspec.Meta(ge=-2, le=2)]
 Finger = tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], Bounded, Bounded]
 Shows = Literal["chart", "depth", "color"]
 
 WIDEST_PICTURE = 400
-_METRES = [0, 0.001, 1, 2, 3, 4.5, 7]
-_TINTS = [
-    (0, 0, 0),
-    (255, 255, 255),
-    (255, 235, 170),
-    (240, 140, 90),
-    (160, 80, 150),
-    (60, 70, 140),
-    (20, 30, 60),
-]
 
 
 class _Said(msgspec.Struct, tag=str.lower):
@@ -75,9 +62,7 @@ def chart_text(chart: Chart) -> str:
         {**msgspec.structs.asdict(mark), "color": [round(255 * c) for c in rgb(mark.color)]}
         for mark in chart.marks
     ]
-    ground = (
-        None if chart.ground is None else base64.b64encode(_coded(chart.ground, "PNG")).decode()
-    )
+    ground = None if chart.ground is None else base64.b64encode(coded(chart.ground, "PNG")).decode()
     return say("chart", title=chart.title, caption=chart.caption, ground=ground, marks=marks)
 
 
@@ -85,12 +70,5 @@ def picture_of(frame: DepthFrame, shows: Shows) -> bytes:
     """Mirrored, as people expect to see themselves."""
     stride = -(-frame.depth.shape[1] // WIDEST_PICTURE)
     if shows == "color" and frame.color is not None:
-        return _coded(frame.color[::stride, ::-stride], "JPEG")
-    metres = frame.depth[::stride, ::-stride] * frame.scale
-    tinted = [np.interp(metres, _METRES, channel) for channel in np.transpose(_TINTS)]
-    return _coded(np.dstack(tinted).astype(np.uint8), "JPEG")
-
-
-def _coded(pixels: NDArray[np.uint8], kind: str) -> bytes:
-    Image.fromarray(pixels).save(file := io.BytesIO(), kind)
-    return file.getvalue()
+        return coded(frame.color[::stride, ::-stride], "JPEG")
+    return coded(depth_colors(frame.depth[::stride, ::-stride] * frame.scale), "JPEG")

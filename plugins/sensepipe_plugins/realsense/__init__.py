@@ -6,3 +6,8 @@ import sensepipe
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {"realsense.camera": "sensepipe_plugins.realsense.camera:Camera"}
+
+
+@sensepipe.hookimpl
+def sensepipe_checks() -> dict[str, str]:
+    return {"RealSense": "realsense.camera"}

@@ -35,3 +35,11 @@ def sensepipe_nodes() -> dict[str, str]:
 @sensepipe.hookimpl
 def sensepipe_displays() -> dict[str, str]:
     return {"window": "sensepipe_plugins.render.displays:open_display"}
+
+
+@sensepipe.hookimpl
+def sensepipe_checks() -> dict[str, str]:
+    return {
+        "OpenGL": "sensepipe_plugins.render.checks:opengl",
+        "Desktop": "sensepipe_plugins.render.checks:windows",
+    }

@@ -26,8 +26,6 @@ _KEY_NAMES = {
 class DesktopWindow:
     def __init__(self, renderer: Renderer, options: WindowOptions) -> None:
         self._renderer = renderer
-        if not glfw.init():
-            raise NoDevice(f"no window can be opened ({_last_error()}). --headless needs none.")
         self._monitor = _choose_monitor(renderer.monitor)
         mode = glfw.get_video_mode(self._monitor)
         self.rate = float(mode.refresh_rate or options.usual_rate)
@@ -121,10 +119,15 @@ class DesktopWindow:
         self._on_mouse(window)
 
 
+def monitor_names() -> list[str]:
+    if not glfw.init():
+        raise NoDevice(f"no window can be opened ({_last_error()}). --headless needs none.")
+    return [glfw.get_monitor_name(monitor).decode() for monitor in glfw.get_monitors()]
+
+
 def _choose_monitor(wanted: int | str | None) -> Any:
-    monitors = glfw.get_monitors()
-    names = [glfw.get_monitor_name(monitor).decode() for monitor in monitors]
-    for number, monitor in enumerate(monitors):
+    names = monitor_names()
+    for number, monitor in enumerate(glfw.get_monitors()):
         if wanted in (None, number, names[number]):
             return monitor
     listed = ", ".join(f"{number} ({name})" for number, name in enumerate(names)) or "none"

@@ -11,14 +11,18 @@ from sensepipe_plugins.render.displays import WindowOptions
 _EGL: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
 
 
+def headless_context() -> moderngl.Context:
+    try:
+        return moderngl.create_context(330, standalone=True, **_EGL)
+    except Exception as error:  # moderngl raises nothing more exact
+        raise NoDevice(f"OpenGL 3.3 is not available ({error}). {GET_OPENGL}") from None
+
+
 class Offscreen:
     def __init__(self, renderer: Renderer, options: WindowOptions) -> None:
         self._renderer = renderer
         self.rate = options.usual_rate
-        try:
-            self.ctx: Any = moderngl.create_context(330, standalone=True, **_EGL)
-        except Exception as error:  # moderngl raises nothing more exact
-            raise NoDevice(f"OpenGL 3.3 is not available ({error}). {GET_OPENGL}") from None
+        self.ctx: Any = headless_context()
         samples = 1 if options.flat else renderer.samples
         self._canvas = Canvas(self.ctx, renderer.size, renderer.background, samples)
         self.targets = self._canvas.targets

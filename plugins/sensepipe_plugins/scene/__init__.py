@@ -2,6 +2,7 @@
 
 import sensepipe
 from sensepipe_plugins.scene.loading import Shape, load_surface
+from sensepipe_plugins.scene.pictures import coded, depth_colors
 from sensepipe_plugins.scene.scenery import merged, tree
 from sensepipe_plugins.scene.shapes import grid_triangles
 from sensepipe_plugins.scene.surface import PLAIN_GREY, Part, Surface, linear, model_matrix, srgb
@@ -11,6 +12,8 @@ __all__ = [
     "Part",
     "Shape",
     "Surface",
+    "coded",
+    "depth_colors",
     "grid_triangles",
     "linear",
     "load_surface",

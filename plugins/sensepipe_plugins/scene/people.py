@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sensepipe import (
     Bodies,
@@ -23,12 +22,11 @@ from sensepipe import (
     optional,
     vec,
 )
+from sensepipe_plugins.scene.pictures import depth_colors
 
 Part = Literal["head", "left_hand", "right_hand", "hip"]
 
 _COLORS = {"head": "gold", "left_hand": "deepskyblue", "right_hand": "springgreen", "hip": "violet"}
-_RAMP_METRES = [0.5, 1.5, 2.5, 4, 6]
-_RAMP = np.array([(255, 240, 220), (235, 150, 110), (150, 110, 170), (60, 90, 140), (30, 45, 70)])
 
 
 class People(Filter):
@@ -80,10 +78,5 @@ def _cloud_of(frame: DepthFrame, count: int) -> Points:
     rows, columns = np.multiply(np.nonzero(frame.depth[::stride, ::stride]), stride)
     metres = frame.depth[rows, columns] * frame.scale
     points = frame.pose.to_room(frame.intrinsics.point(columns, rows, metres))
-    colors = _tint(metres) if frame.color is None else frame.color[rows, columns]
+    colors = depth_colors(metres) if frame.color is None else frame.color[rows, columns]
     return Points(positions=points.astype(np.float32), colors=colors, size=4)
-
-
-def _tint(metres: NDArray[np.float64]) -> NDArray[np.uint8]:
-    channels = [np.interp(metres, _RAMP_METRES, channel) for channel in _RAMP.T]
-    return np.column_stack(channels).astype(np.uint8)

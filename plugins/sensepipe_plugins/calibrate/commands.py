@@ -1,0 +1,202 @@
+"""`pipe calibrate`."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from cyclopts import App
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from sensepipe import SensepipeError
+from sensepipe.tools import Graph
+from sensepipe_plugins.calibrate.fitting import Fit, PoorFit, fit_floor, fit_motion, fit_screen
+from sensepipe_plugins.calibrate.sampling import Options, Rig, read_samples
+from sensepipe_plugins.calibrate.writing import write_settings
+
+Part = Literal["right_hand", "left_hand", "head"]
+USUAL = Options()
+TRACKED = ("Bodies", "Pose", "Stylus")
+MOST_NAMED = 10
+
+calibrate = App("calibrate", help="Measure where a rig's parts are, and write that in its file.")
+
+
+@calibrate.command
+def floor(
+    file: Path, /, *, camera: str | None = None, level: float = 0, options: Options = USUAL
+) -> None:
+    """Find a depth camera's height, pitch and roll, from the floor or a table.
+
+    Args:
+        file: Your own pipeline.
+        camera: Its node, if there are several.
+        level: The y of that floor or table in the room, in metres.
+    """
+    rig = Rig(file, options)
+    frames = rig.one("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
+    device = rig.device_behind(frames)
+    points = rig.collect("Cloud", {"in": {"frame": frames}})
+    (x, _, z), turn, (yaw, *_) = _placement(rig.graph, device)
+    fit = fit_floor(points, turn.inv().apply([0, 1, 0]))
+    up, height, share = fit.answer
+    print(f"A plane {height:.3f} m below the camera fills {share:.0%} of its readings.")
+    pitch, roll = math.degrees(-math.asin(up[2])), math.degrees(math.atan2(up[0], up[1]))
+    settings = {"position": (x, level + height, z), "rotation_deg": (yaw, pitch, roll)}
+    _conclude(file, device, settings, fit, [], options)
+
+
+@calibrate.command
+def screen(
+    file: Path,
+    /,
+    *,
+    screen: str | None = None,
+    source: str | None = None,
+    part: Part = "right_hand",
+    sight: bool = False,
+    samples: Path | None = None,
+    options: Options = USUAL,
+) -> None:
+    """Find a screen's corners, by touching marks on it or sighting them.
+
+    Args:
+        file: Your own pipeline.
+        screen: Its project.screen, if there are several.
+        source: What is tracked: bodies, a pose or a stylus. By default, the bodies.
+        part: Of a body, to hold on the marks.
+        sight: Cover each mark with the hand as seen from the head, for a screen out of view.
+        samples: In place of the guide, a CSV file of u, v, x, y, z; and head_x and so on, to sight.
+    """
+    rig = Rig(file, options)
+    screens = [name for name, facts in rig.facts.items() if "lower_left" in facts.settings]
+    node = rig.one("screen", "--screen", screen, screens)
+    if samples:
+        rows, lines = read_samples(samples, [*"uvxyz"], [f"head_{axis}" for axis in "xyz"])
+        rows, names = (
+            np.hstack([rows[:, :2], rows[:, 5:], rows[:, 2:5]]),
+            [f"line {n}" for n in lines],
+        )
+    else:
+        choices = rig.outputs_of("Bodies") if sight or not source else rig.outputs_of(*TRACKED)
+        tracked = rig.one(
+            "tracker", "--source", source, choices or rig.outputs_of(*TRACKED) * (not sight)
+        )
+        settings = {"in": {"tracked": tracked}, "part": part, "sight": sight}
+        rows = rig.collect(
+            "Guide", settings, amend=lambda graph, guide: _shown_on(rig, node, guide)
+        )
+        names = [f"mark {number + 1}" for number in range(len(rows))]
+    marks, points = rows[:, :2], rows[:, 2:5]
+    if ((marks < 0) | (marks > 1)).any():
+        raise SensepipeError("u and v are shares of the picture, from 0 to 1, across and up.")
+    ways = rows[:, 5:] - points if rows.shape[1] > 5 else None
+    if ways is not None and (np.linalg.norm(ways, axis=1) < 0.05).any():
+        raise PoorFit("in some samples the hand is at the head. Hold it out at arm's length.")
+    fit = fit_screen(marks, points, ways)
+    corners, doubt = fit.answer
+    width, height = np.linalg.norm(corners[1:] - corners[0], axis=1)
+    print(
+        f"The picture is {width:.3f} by {height:.3f} m, and its corners are sure to {1000 * doubt:.1f} mm."
+    )
+    found = dict(zip(["lower_left", "lower_right", "upper_left"], corners, strict=True))
+    _conclude(file, node, found, fit, names, options, doubt)
+
+
+@calibrate.command
+def align(
+    file: Path,
+    fixed: str,
+    moved: str,
+    /,
+    *,
+    part: Part = "right_hand",
+    seconds: float = 20,
+    samples: Path | None = None,
+    options: Options = USUAL,
+) -> None:
+    """Place one tracked device so that it agrees with another, while both follow one thing.
+
+    Args:
+        file: Your own pipeline.
+        fixed: The output of bodies, a pose or a stylus, that is taken to be right.
+        moved: The one whose device is to be placed.
+        part: Of a body.
+        seconds: How long to watch them.
+        samples: In place of watching, a CSV file of fixed_x, moved_x, and so on.
+    """
+    rig = Rig(file, options)
+    outputs = [rig.one("tracker", "", name, rig.outputs_of(*TRACKED)) for name in (fixed, moved)]
+    device = rig.device_behind(outputs[1])
+    if device in rig.upstream(outputs[0].partition(".")[0]):
+        raise SensepipeError(f"{fixed} and {moved} both come from {device}.")
+    if samples:
+        columns = [f"{which}_{axis}" for which in ("fixed", "moved") for axis in "xyz"]
+        rows, lines = read_samples(samples, columns, [])
+        names = [f"line {line}" for line in lines]
+    else:
+        settings = {"in": dict(zip(("fixed", "moved"), outputs, strict=True)), "part": part}
+        timed = rig.collect("Pairs", settings, seconds)
+        rows, names = timed[:, 1:], [f"the sample at {time:.1f} s" for time in timed[:, 0]]
+    fit = fit_motion(rows[:, :3], rows[:, 3:])
+    (turn, shift), (position, turned, _) = fit.answer, _placement(rig.graph, device)
+    placed = {
+        "position": turn.apply(position) + shift,
+        "rotation_deg": (turn * turned).as_euler("YXZ", degrees=True),
+    }
+    _conclude(file, device, placed, fit, names, options)
+
+
+def _placement(graph: Graph, device: str) -> tuple[list[float], Rotation, list[float]]:
+    position, angles = (graph.nodes[device].get(k, [0, 0, 0]) for k in ("position", "rotation_deg"))
+    try:
+        x, y, z = map(float, position)
+        return [x, y, z], Rotation.from_euler("YXZ", angles, degrees=True), angles
+    except (TypeError, ValueError):
+        raise SensepipeError(f"{device} has a faulty position or rotation_deg.") from None
+
+
+def _shown_on(rig: Rig, screen: str, guide: str) -> str:
+    """Puts the guide in the place of all that the screen's own renderer shows."""
+    fed = [name for name, facts in rig.facts.items() if facts.kind == "Renderer"]
+    fed = [
+        name for name in fed if any(f"{screen}.views" in w.sources for w in rig.facts[name].wires)
+    ]
+    window = rig.one(f"renderer of {screen}", "", None, fed)
+    table = rig.graph.nodes[window]
+    table["in"]["scene"] = guide
+    if rig.graph.nodes[screen].get("follow_window"):  # whose corners are the whole monitor's
+        table["fullscreen"] = True
+    return window
+
+
+def _conclude(
+    file: Path,
+    node: str,
+    settings: dict[str, Any],
+    fit: Fit[Any],
+    names: Sequence[str],
+    options: Options,
+    doubt: float = 0,
+) -> None:
+    for index, miss in list(fit.left_out.items())[:MOST_NAMED]:
+        print(f"Left out {names[index]}, which misses by {1000 * miss:.0f} mm.")
+    if len(fit.left_out) > MOST_NAMED:
+        print(f"Left out {len(fit.left_out) - MOST_NAMED} more.")
+    print(f"The samples fit to {1000 * fit.error:.1f} mm.")
+    if not 1000 * max(fit.error, doubt) <= options.tolerance:
+        text = f"the fit is too poor: the limit is {options.tolerance:g} mm. Nothing was written."
+        raise PoorFit(f"{text} Try again, or raise --tolerance.")
+    rounded = {
+        key: _rounded(value, 2 if key.endswith("deg") else 4) for key, value in settings.items()
+    }
+    for key, value in rounded.items():
+        print(f"{node}.{key} = {value}")
+    if not options.dry_run:
+        print(f"Written to {file}. It was copied to {write_settings(file, node, rounded).name}.")
+
+
+def _rounded(values: ArrayLike, digits: int) -> list[float]:
+    return [round(value, digits) + 0.0 for value in np.asarray(values, float).tolist()]

@@ -1,0 +1,152 @@
+"""The mathematics. Lengths are metres."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import least_squares
+from scipy.spatial.transform import Rotation
+
+from sensepipe import SensepipeError
+from sensepipe.geometry import Floats, unit
+
+T = TypeVar("T")
+Flags = NDArray[np.bool_]
+
+WILD, LEAST_WILD, MOST_LEFT_OUT = 4.0, 0.015, 0.25
+"""A sample is left out if it misses by this many medians, and metres; but only this share may be."""
+FLOOR_TILT, FLOOR_SHARE, FLOOR_THICKNESS = np.radians(60), 0.03, 0.008
+"""The last is in inverse metres, in which a depth camera's noise is even."""
+
+
+class PoorFit(SensepipeError):
+    """Nothing has been written."""
+
+
+class Fit(NamedTuple, Generic[T]):
+    answer: T
+    error: float
+    """The root mean square, of the samples that were kept."""
+    left_out: dict[int, float]
+    """By how much each missed."""
+
+
+def _robustly(solve: Callable[[Flags], tuple[T, Floats]], count: int, fewest: int) -> Fit[T]:
+    """`solve` fits the samples that are flagged, and gives by how much each of them all misses."""
+    if count < fewest:
+        raise PoorFit(f"there are {count} samples, and it needs at least {fewest}.")
+    # Start from the subset that suits most samples, as wild ones would drag a fit of them all.
+    rng, size = np.random.default_rng(0), max(fewest - 1, min(count // 2, 8))
+    subsets = [np.ones(count, bool)] + [rng.permutation(count) < size for _ in range(40)]
+    misses = min((solve(subset)[1] for subset in subsets), key=lambda m: np.quantile(m, 0.7))
+    for _ in range(3):
+        kept = misses <= max(WILD * np.median(misses), LEAST_WILD)
+        answer, misses = solve(kept)
+    if kept.sum() < max(fewest, (1 - MOST_LEFT_OUT) * count):
+        raise PoorFit(f"only {kept.sum()} of the {count} samples agree with each other.")
+    left_out = {int(index): float(misses[index]) for index in np.flatnonzero(~kept)}
+    return Fit(answer, float(np.sqrt(np.mean(misses[kept] ** 2))), left_out)
+
+
+def _spread(points: Floats) -> float:
+    """Across their longest direction."""
+    return float(np.linalg.svd(points - points.mean(axis=0))[1][1] / np.sqrt(len(points)))
+
+
+def _without(values: Floats, fit: Fit[T]) -> Floats:
+    return np.delete(values, list(fit.left_out), axis=0)
+
+
+def fit_screen(marks: Floats, points: Floats, ways: Floats | None) -> Fit[tuple[Floats, float]]:
+    """The lower left, lower right and upper left corners, and how unsure the worst of four is.
+
+    `marks` are shares of the picture, across and up. Each lies at its point or, with `ways`, on the
+    line from its point that way.
+    """
+    count = len(marks)
+    across = np.tile(np.eye(3), (count, 1, 1))
+    if ways is not None:
+        ways = ways / np.linalg.norm(ways, axis=1, keepdims=True)
+        across -= ways[:, :, None] * ways[:, None]
+    weights = np.column_stack([np.ones(count), marks])
+
+    def offsets(plane: Floats) -> Floats:
+        return np.asarray(np.einsum("nij,nj->ni", across, weights @ plane - points))
+
+    def solve_affine(kept: Flags) -> tuple[Floats, Floats]:
+        system = np.einsum("nk,nij->nikj", weights[kept], across[kept]).reshape(-1, 9)
+        wanted = np.einsum("nij,nj->ni", across[kept], points[kept]).ravel()
+        plane = np.linalg.lstsq(system, wanted)[0].reshape(3, 3)
+        return plane, np.linalg.norm(offsets(plane), axis=1)
+
+    rough = _robustly(solve_affine, count, 5 if ways is None else 8)
+    origin, right, up = rough.answer
+    if _spread(_without(marks, rough)) < 0.1 or np.linalg.norm(np.cross(right, up)) < 0.002:
+        raise PoorFit("the samples lie in a line, or at one place. Spread them over the screen.")
+    turn = Rotation.align_vectors([unit(right), unit(up)], np.eye(3)[:2])[0]
+
+    def plane_of(numbers: Floats) -> Floats:
+        axes = (Rotation.from_rotvec(numbers[3:6]) * turn).as_matrix().T
+        return np.vstack([numbers[:3], axes[:2] * numbers[6:, None]])
+
+    start = np.array([*origin, 0, 0, 0, np.linalg.norm(right), np.linalg.norm(up)])
+    found = least_squares(
+        lambda numbers: _without(offsets(plane_of(numbers)), rough).ravel(), start
+    )
+    kept = count - len(rough.left_out)
+    variance = 2 * found.cost / (kept * (3 if ways is None else 2) - len(start))
+    corners = np.array([(1, 0, 0), (1, 1, 0), (1, 0, 1), (1, 1, 1)])
+    best = corners @ plane_of(found.x)
+    slopes = np.array([corners @ plane_of(found.x + 1e-6 * e) - best for e in np.eye(8)]) / 1e-6
+    covariance = variance * np.linalg.inv(found.jac.T @ found.jac + 1e-9 * np.eye(8))
+    doubt = float(np.sqrt(np.einsum("aci,ab,bci->c", slopes, covariance, slopes).max()))
+    return Fit((best[:3], doubt), float(np.sqrt(2 * found.cost / kept)), rough.left_out)
+
+
+def fit_motion(fixed: Floats, moved: Floats) -> Fit[tuple[Rotation, Floats]]:
+    """The turn, and then the shift, that take `moved` points to `fixed` ones."""
+
+    def solve(kept: Flags) -> tuple[tuple[Rotation, Floats], Floats]:
+        to, start = fixed[kept].mean(axis=0), moved[kept].mean(axis=0)
+        u, _, v = np.linalg.svd((fixed[kept] - to).T @ (moved[kept] - start))
+        turn = Rotation.from_matrix(u @ np.diag([1, 1, np.sign(np.linalg.det(u @ v))]) @ v)
+        shift = to - turn.apply(start)
+        return (turn, shift), np.linalg.norm(moved @ turn.as_matrix().T + shift - fixed, axis=1)
+
+    fit = _robustly(solve, len(fixed), 5)
+    if min(_spread(_without(points, fit)) for points in (fixed, moved)) < max(0.01, 2 * fit.error):
+        raise PoorFit("the samples lie in a line, or at one place. Move about in wide circles.")
+    return fit
+
+
+def fit_floor(points: Floats, believed_up: Floats) -> Fit[tuple[Floats, float, float]]:
+    """Of the largest level plane below a camera: its upward normal, its distance, and its share.
+
+    All is in the camera's frame. A plane is n.p = -1, and so is linear in inverse depth.
+    """
+    if len(points) < 100:
+        raise PoorFit("the camera gave too few readings.")
+    rays, nearness = points / points[:, 2:], 1 / points[:, 2]
+    rng, best = np.random.default_rng(0), np.zeros(len(points), bool)
+
+    def fit(kept: NDArray[np.intp] | Flags) -> tuple[Floats, Flags]:
+        plane = np.linalg.lstsq(rays[kept], -nearness[kept])[0]
+        is_level = plane @ believed_up > np.cos(FLOOR_TILT) * np.linalg.norm(plane)
+        return plane, (abs(rays @ plane + nearness) < FLOOR_THICKNESS) & is_level
+
+    heights = points @ believed_up
+    for pool in [np.arange(len(points)), np.flatnonzero(heights <= np.quantile(heights, 0.15))]:
+        for _ in range(300):
+            best = max(best, fit(rng.choice(pool, 3))[1], key=np.count_nonzero)
+    if best.mean() < FLOOR_SHARE:
+        raise PoorFit("no floor or table is in view. Tip the camera down, or clear the view.")
+    for _ in range(6):  # ever thinner, to shed the feet of walls and people
+        plane, near = fit(best)
+        misses = abs(rays @ plane + nearness)
+        best = near & (misses <= max(3 * np.median(misses[best]), 1e-4))
+        if best.mean() < FLOOR_SHARE / 2 or _spread(points[best]) < 0.05:
+            raise PoorFit("the floor or table in view is too small. Tip the camera down.")
+    height = 1 / float(np.linalg.norm(plane))
+    error = float(np.sqrt(np.mean(((points[best] @ plane + 1) * height) ** 2)))
+    return Fit((plane * height, height, float(best.mean())), error, {})

@@ -1,0 +1,112 @@
+"""Runs the part of a pipeline that a calibration needs, with a collector on its end."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import numpy as np
+from cyclopts import Parameter
+
+from sensepipe import BadFile, SensepipeError, kinds_in, read_table
+from sensepipe.geometry import Floats
+from sensepipe.tools import Facts, Flags, Graph, Overrides, launch, read, suggest, survey
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What every calibration takes.
+
+    Args:
+        tolerance: The largest error to accept, in millimetres.
+        dry_run: Report, but write nothing.
+        headless: Draw, but open no window.
+        virtual: For a simulated rig: run fast and repeatably.
+    """
+
+    tolerance: float = 20
+    dry_run: bool = False
+    overrides: Overrides = ()
+    headless: bool = False
+    virtual: Annotated[bool, Parameter("--virtual-time")] = False
+
+
+class Rig:
+    def __init__(self, file: Path, options: Options) -> None:
+        self._options = options
+        self.graph = read(file, options.overrides)
+        if not file.exists() and not options.dry_run:
+            raise BadFile(
+                file, f"is a shipped one. Copy it first: pipe new mine.toml --from {file}"
+            )
+        self.facts = survey(self.graph)
+
+    def one(self, what: str, flag: str, given: str | None, choices: list[str]) -> str:
+        """The only choice, or the one that was asked for. A node stands for its only output."""
+        fitting = [c for c in choices if given in (None, c, c.partition(".")[0])]
+        if len(fitting) == 1:
+            return fitting[0]
+        if not choices:
+            raise SensepipeError(f"{self.graph.name} has no {what} that passes `pipe check`.")
+        hint = suggest(given or "", fitting or choices)
+        raise SensepipeError(f"say which {what}{flag and f', with {flag}'}. {hint}")
+
+    def outputs_of(self, *kinds: str) -> list[str]:
+        outputs = [item for facts in self.facts.values() for item in facts.outputs.items()]
+        return [name for name, o in outputs if o.schema and set(kinds) & set(kinds_in(o.schema))]
+
+    def upstream(self, node: str) -> Iterator[str]:
+        """The node, and then all that feed it, the nearest first."""
+        found = [node]
+        for name in found:
+            yield name
+            wires = [w for w in self.facts[name].wires if "fallback" not in w.place[2:3]]
+            sources = dict.fromkeys(s.partition(".")[0] for wire in wires for s in wire.sources)
+            found += [source for source in sources if source not in found]
+
+    def device_behind(self, output: str) -> str:
+        def is_placed(facts: Facts) -> bool:
+            return {"position", "rotation_deg"} <= facts.settings
+
+        behind = self.upstream(output.partition(".")[0])
+        if not (device := next((name for name in behind if is_placed(self.facts[name])), None)):
+            raise SensepipeError(f"{output} comes from no device that has a position.")
+        return device
+
+    def collect(
+        self,
+        kind: str,
+        settings: dict[str, Any],
+        seconds: float | None = None,
+        amend: Callable[[Graph, str], str] = lambda _, collector: collector,
+    ) -> Floats:
+        """`amend` returns the node that all else is kept for. No fallback may stand in."""
+        graph, options = self.graph, self._options
+        with TemporaryDirectory() as folder:
+            name, file = graph.unused_name("calibration"), Path(folder, "samples.npy")
+            target = f"sensepipe_plugins.calibrate.collectors:{kind}"
+            graph.nodes[name] = {"type": target, "file": str(file), **settings}
+            last = amend(graph, name)
+            self.facts = survey(graph)
+            nodes = {node: graph.nodes[node] for node in self.upstream(last)}
+            for table in nodes.values():
+                table.pop("fallback", None)
+                table.pop("machine", None)
+            graph.document = {"seed": graph.document.get("seed", 0), "nodes": nodes}
+            flags = Flags(seconds=seconds, headless=options.headless, virtual=options.virtual)
+            if status := launch(lambda: graph, flags)["status"]:
+                raise SystemExit(status)
+            return np.asarray(np.load(file))
+
+
+def read_samples(path: Path, needed: list[str], more: list[str]) -> tuple[Floats, list[int]]:
+    """The columns that are needed, and `more` if they are there; and each row's line."""
+    table = read_table(path, needed[0], needed[1:] + more)
+    names = needed + more * any(name in table.columns for name in more)
+    if missing := [name for name in names if name not in table.columns]:
+        raise BadFile(path, f"has no column {missing[0]}. It needs {', '.join(names)}.")
+    rows = np.column_stack([table.columns[name] for name in names])
+    table.refuse({"has an empty cell": ~np.isfinite(rows), "is not in metres": abs(rows) > 50})
+    return rows, table.lines

@@ -1,0 +1,96 @@
+"""`filter.impair`."""
+
+import math
+from collections import deque
+from typing import Annotated, Any
+
+import numpy as np
+
+from sensepipe import DeviceError, Filter, Out, Queue, Raw, between, fields_in, raw_from
+
+Seconds = Annotated[float, between(0, 10, "seconds")]
+Deviation = Annotated[float, between(0, 1e6)]
+PLACES = ("position", "proxy", "head", "left_hand", "right_hand", "hip")
+
+
+class Impair(Filter):
+    """Makes any stream worse, for experiments: late, uneven, noisy and patchy. Order is kept.
+
+    The pipeline's `seed` decides its random numbers.
+    """
+
+    stream: Queue[Raw]
+    impaired: Out[Raw]
+    delay: Seconds = 0.0
+    jitter: Seconds = 0.0
+    """Each message waits up to this much more, evenly spread."""
+    noise: Deviation | dict[str, Deviation] = 0.0
+    """Normal noise's standard deviation: in metres on every position, or by the names of fields."""
+    loss: Annotated[float, between(0, 1)] = 0.0
+    """The chance that a message is dropped."""
+    outages: Annotated[float, between(0, 100, "a second")] = 0.0
+    """How many begin in a second, on average. In one, every message is dropped."""
+    outage: Seconds = 0.2
+    """How long each lasts."""
+    hidden: bool = False
+    """Make delayed messages seem fresh, so that prediction does not make up for the delay."""
+
+    def start(self) -> None:
+        self._waiting: deque[tuple[float, Raw]] = deque()
+        # Apart, so that changing one impairment leaves the others' draws as they were.
+        self._jitters, self._noises, self._losses, self._outages = self.rng.spawn(4)
+        self._outage_at = self._next_outage(self.now)
+        noise = self.noise
+        self._deviations = (
+            noise if isinstance(noise, dict) else dict.fromkeys(PLACES, noise) if noise else {}
+        )
+        self._has_checked = not self._deviations
+
+    def step(self) -> None:
+        for raw in self.stream:
+            wait = self.delay + self.jitter * self._jitters.random()
+            if not self._is_dropped(raw.sent):
+                due = max(raw.sent + wait, self._waiting[-1][0] if self._waiting else 0)
+                time = raw.time + (due - raw.sent) * self.hidden
+                self._waiting.append((due, self._noisy(raw).replace(time=time)))
+                if due > self.now:
+                    self.wake_at(due)
+        while self._waiting and self._waiting[0][0] <= self.now:
+            self.impaired.send(self._waiting.popleft()[1])
+
+    def _is_dropped(self, sent: float) -> bool:
+        while sent >= self._outage_at + self.outage:
+            self._outage_at = self._next_outage(self._outage_at)
+        return self._losses.random() < self.loss or sent >= self._outage_at
+
+    def _next_outage(self, after: float) -> float:
+        return after + self._outages.exponential(1 / self.outages) if self.outages else math.inf
+
+    def _noisy(self, raw: Raw) -> Raw:
+        if not self._has_checked:
+            self._has_checked = True
+            unknown = [name for name in self._deviations if f'"{name}":' not in raw.schema]
+            if unknown and isinstance(self.noise, dict):
+                raise DeviceError(f"noise.{unknown[0]} names no field of its messages.")
+            if len(unknown) == len(self._deviations):
+                raise DeviceError("its messages hold no position. Name a field, as in noise.x = 1.")
+        return raw_from(self._shaken(fields_in(raw)), raw.schema) if self._deviations else raw
+
+    def _shaken(self, value: Any, deviation: float = 0) -> Any:
+        if isinstance(value, dict):
+            return {k: self._shaken(v, self._deviations.get(k, 0)) for k, v in value.items()}
+        if isinstance(value, list):
+            return [self._shaken(item, deviation) for item in value]
+        if (
+            not deviation
+            or isinstance(value, bool)
+            or not isinstance(value, float | int | np.ndarray)
+        ):
+            return value
+        noisy = self._noises.normal(value, deviation)
+        if not isinstance(value, np.ndarray):
+            return round(noisy) if isinstance(value, int) else noisy
+        if value.dtype.kind in "iu":  # where 0 is no reading, as in depth
+            limits = np.iinfo(value.dtype)
+            noisy = np.rint(noisy).clip(limits.min, limits.max) * (value != 0)
+        return np.asarray(noisy, value.dtype)

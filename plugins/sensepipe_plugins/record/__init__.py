@@ -1,0 +1,49 @@
+"""Recordings: making, replaying, reading and exporting them."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import sensepipe
+from sensepipe_plugins.record.recording import Recording
+from sensepipe_plugins.record.tables import flattened
+
+__all__ = ["Recording", "flattened", "replay"]
+
+
+def replay(
+    file: str | PathLike[str],
+    pipeline: str | PathLike[str] | None = None,
+    *,
+    speed: float = 1,
+    start: float = 0,
+    **options: Any,
+) -> dict[str, Any]:
+    """What `pipe replay` does. The options, and the result, are those of `sensepipe.run`."""
+    from sensepipe.tools import flags_from, succeeded
+    from sensepipe_plugins.record.replaying import launch_replay
+
+    given = Path(pipeline) if pipeline else None
+    return succeeded(launch_replay(Path(file), given, speed, start, flags_from(options)))
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {
+        "record.player": "sensepipe_plugins.record.player:Player",
+        "record.video": "sensepipe_plugins.record.video:Video",
+        "record.writer": "sensepipe_plugins.record.writer:Recorder",
+    }
+
+
+@sensepipe.hookimpl
+def sensepipe_rewrites() -> dict[str, str]:
+    return {"record": "sensepipe_plugins.record.rewrite:add_recorder"}
+
+
+@sensepipe.hookimpl
+def sensepipe_commands() -> dict[str, str]:
+    return {
+        "export": "sensepipe_plugins.record.export:export",
+        "replay": "sensepipe_plugins.record.replaying:replay",
+    }

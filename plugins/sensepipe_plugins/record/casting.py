@@ -1,0 +1,163 @@
+"""Puts a recording in the place of a pipeline's devices."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+from sensepipe import BadFile, kinds_in
+from sensepipe.tools import Facts, Given, Graph, Origins, rewire, survey, table_at
+from sensepipe_plugins.record import baggage
+from sensepipe_plugins.record.recording import Recording
+from sensepipe_plugins.record.rewrite import is_device
+
+_HEADSET_KEYS = ("rate", "size", "background", "title", "position", "rotation_deg", "near", "far")
+
+
+class Casting:
+    """`until` is when the players end the run, if they are to."""
+
+    def __init__(self, recording: Recording, start: float, until: float | None) -> None:
+        self._recording, self._start, self._until = recording, start, until
+        self._ports: dict[str, list[str]] = {}
+        for channel in recording.channels:
+            node, _, port = channel.partition(".")
+            self._ports.setdefault(node, []).append(port)
+
+    def own_pipeline(self) -> Graph:
+        """As it was recorded. It may be a stranger's, so no class that it names is loaded."""
+        about, here = self._recording.about, str(Path.cwd())
+        document = {key: copy.deepcopy(about.pipeline.get(key, 0)) for key in ("seed", "nodes")}
+        texts = [Given(place, text) for place, text in about.texts]
+        graph = Graph(about.name, document, Origins(here, here, texts, trusted_from=len(texts)))
+        graph.order = list(about.kinds)
+        try:
+            for carried in about.files:
+                path = baggage.unpacked(self._recording, carried)
+                table_at(document, carried.place)[carried.place[-1]] = str(path)
+            own = [name for name, table in graph.nodes.items() if _names_code(table)]
+            is_fed = {name: bool(graph.nodes[name].get("in")) for name in own}
+        except (LookupError, TypeError, AttributeError):
+            raise BadFile(self._recording.path, "is damaged: its pipeline is faulty.") from None
+        for name in own:
+            # What was computed from others must be computed again, which needs its code.
+            is_source = about.kinds.get(name) in ("Source", "HapticLoop") or not is_fed[name]
+            if name not in self._ports or not is_source or about.kinds.get(name) == "Renderer":
+                text = f"has the node {name!r}, whose code is your own and is never run unasked."
+                raise BadFile(
+                    self._recording.path, f"{text} Add the pipeline's file to the command."
+                )
+            graph.nodes[name] = self._player(name, {})
+        return graph
+
+    def cast(self, graph: Graph) -> Graph:
+        facts = survey(graph)
+        graph.order = list(facts)
+        self._check_fit(graph, facts)
+        for own in facts.values():
+            rewire(graph, own.wires)
+        played, missing = self._divide(graph, facts)
+        moved: dict[str, str | None] = dict.fromkeys(missing)
+        for name, own in facts.items():
+            if own.kind == "Renderer":
+                moved |= self._beside_renderer(graph, name, facts)
+            elif name in played:
+                graph.nodes[name] = self._player(name, facts)
+                # What it made without the world, such as a link's QR code, is gone with it.
+                moved |= dict.fromkeys(own.outputs.keys() - self._recording.channels.keys())
+        for name, own in facts.items():
+            if name in graph.nodes and name not in played:
+                wires = [wire for wire in own.wires if _is_there(graph, wire.place)]
+                rewire(graph, wires, lambda source: moved.get(source, source))
+        return graph
+
+    def _check_fit(self, graph: Graph, facts: dict[str, Facts]) -> None:
+        if not self._ports.keys() & graph.nodes.keys():
+            held = ", ".join(self._recording.channels)
+            raise BadFile(
+                self._recording.path, f"holds {held}, and {graph.name} has no such nodes."
+            )
+        for channel, schema in self._recording.channels.items():
+            own = facts.get(channel.partition(".")[0])
+            wanted = own and channel in own.outputs and own.outputs[channel].schema
+            if schema and wanted and kinds_in(wanted)[0] not in kinds_in(schema):
+                text = f"holds a {kinds_in(schema)[0]} as {channel}, where {graph.name} has"
+                raise BadFile(self._recording.path, f"{text} a {kinds_in(wanted)[0]}.")
+
+    def _divide(self, graph: Graph, facts: dict[str, Facts]) -> tuple[set[str], set[str]]:
+        """The nodes to play, and the outputs that nothing can give. Drops what needs those."""
+        recorded = self._recording.channels
+        played = {name for name, own in facts.items() if is_device(own) and name in self._ports}
+        causes = {
+            output: output
+            for name, own in facts.items()
+            for output, about in own.outputs.items()
+            if is_device(own) and output not in recorded and (about.external or name not in played)
+        }
+        dropped = {name for name, own in facts.items() if is_device(own)} - played
+        for name in [*facts] * 2:  # twice, for loops
+            own = facts[name]
+            needs = [w for w in own.wires if w.kind != "Many" and not w.optional]
+            cause = next((causes[s] for w in needs for s in w.sources if s in causes), None)
+            if not cause or name in played | dropped:
+                continue
+            if name not in self._ports or own.kind == "Renderer":
+                if own.kind in ("Renderer", "Sink") or not own.outputs:
+                    text = f"does not hold {cause}, which {name} needs. It holds:"
+                    raise BadFile(self._recording.path, f"{text} {', '.join(recorded)}.")
+                dropped.add(name)
+            else:
+                played.add(name)
+            causes |= dict.fromkeys(own.outputs.keys() - recorded.keys(), cause)
+        for name in dropped:
+            del graph.nodes[name]
+        return played, set(causes)
+
+    def _beside_renderer(self, graph: Graph, name: str, facts: dict[str, Facts]) -> dict[str, str]:
+        """It still draws, but its keys and mouse are the recording's. Returns their names."""
+        outputs = facts[name].outputs
+        ports = [
+            p for p in self._ports.get(name, ()) if (o := outputs.get(f"{name}.{p}")) and o.external
+        ]
+        if not ports:
+            return {}
+        player = graph.unused_name(f"{name[:50]}-recorded")
+        graph.nodes[player] = self._player(name, facts, ports)
+        graph.order.insert(graph.order.index(name), player)
+        if "head" in ports:  # a headset, whose runtime would give the views of whoever wore it now
+            table = graph.nodes[name]
+            inputs = {"scene": table.get("in", {}).get("scene", []), "worn": f"{player}.head"}
+            kept = {key: table[key] for key in _HEADSET_KEYS if key in table}
+            graph.nodes[name] = {"type": "sim.headset", "in": inputs, **kept}
+        return {f"{name}.{port}": f"{player}.{port}" for port in ports}
+
+    def _player(
+        self, node: str, facts: dict[str, Facts], ports: list[str] | None = None
+    ) -> dict[str, Any]:
+        wires = [wire for own in facts.values() for wire in own.wires]
+        events = {
+            source
+            for wire in wires
+            if wire.kind == "Queue" or wire.message == "Key"
+            for source in wire.sources
+        }
+        plays = {port: f"{node}.{port}" for port in ports or self._ports[node]}
+        return {
+            "type": "record.player",
+            "recording": str(self._recording.path.absolute()),
+            "plays": plays,
+            "skips": self._start,
+            "states": [port for port, channel in plays.items() if channel not in events],
+            **({} if self._until is None else {"ends_run_at": self._until}),
+        }
+
+
+def _names_code(table: dict[str, Any]) -> bool:
+    fallback = table.get("fallback", "")
+    return ":" in f"{table['type']}{fallback['type'] if isinstance(fallback, dict) else fallback}"
+
+
+def _is_there(graph: Graph, place: tuple[str | int, ...]) -> bool:
+    try:
+        return place[-1] in table_at(graph.document, place)
+    except LookupError:
+        return False

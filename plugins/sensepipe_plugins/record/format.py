@@ -1,0 +1,103 @@
+"""What a recording holds within its MCAP file. docs/recordings.md describes it for other readers.
+
+This is apart from the layout in the rings, so that that may change while recordings last.
+"""
+
+import math
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+FORMAT = 1
+PROFILE = "sensepipe"
+ARRAY = 1
+
+Topic = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,80}\.\w{1,200}\Z")]
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+
+
+class Carried(msgspec.Struct):
+    """A file that a setting named. It is attached, under its digest."""
+
+    place: tuple[str | int, ...]
+    path: str
+    digests: dict[str, str]
+    """By the path from its folder: its own first, then those of the files that it refers to."""
+
+
+class About(msgspec.Struct):
+    name: str
+    pipeline: dict[str, Any]
+    """Its seed and nodes, after every override and rewrite, with each source written in full."""
+    kinds: dict[str, str]
+    """Of the nodes, in order of flow."""
+    channels: dict[Topic, str | None]
+    """Their schemas, where those were known beforehand."""
+    texts: list[tuple[tuple[str | int, ...], str]] = []
+    """The place and text of each `--set`."""
+    files: list[Carried] = []
+    versions: dict[str, str] = {}
+    began: str = ""
+
+
+class Gap(msgspec.Struct):
+    channel: str
+    lost: int
+    before: float
+    """When the next message that was kept was sent."""
+
+
+class End(msgspec.Struct):
+    seconds: Seconds
+    timed_out: bool
+    """Whether the run's time was up, so that nothing stepped at that instant."""
+
+
+class Entry(NamedTuple):
+    sent: float
+    early: bool
+    """Whether it was sent before the clock began."""
+    fields: dict[str, Any]
+
+
+class _Stored(msgspec.Struct, omit_defaults=True):
+    sent: Seconds
+    message: dict[str, Any]
+    early: bool = False
+
+
+def _pack_array(array: np.ndarray) -> msgspec.msgpack.Ext:
+    flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return msgspec.msgpack.Ext(ARRAY, _encode((array.dtype.str, array.shape, flat.data)))
+
+
+def _unpack_array(code: int, body: memoryview) -> np.ndarray:
+    dtype, shape, data = _decode_array(body)
+    if code != ARRAY or dtype[1:2] not in ("b", "i", "u", "f", "c"):
+        raise ValueError("an array is not of numbers")
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+_encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
+_decode = msgspec.msgpack.Decoder(_Stored, ext_hook=_unpack_array).decode
+_decode_array = msgspec.msgpack.Decoder(tuple[str, tuple[int, ...], bytes]).decode
+
+
+def stored(entry: Entry) -> bytes:
+    return _encode(_Stored(entry.sent, entry.fields, entry.early))
+
+
+def entry_in(data: bytes) -> Entry:
+    """Raises ValueError."""
+    try:
+        found = _decode(data)
+    except (msgspec.DecodeError, TypeError, SyntaxError, OverflowError, RecursionError) as error:
+        raise ValueError(error) from None
+    if not isinstance(found.message.get("time"), float | int):
+        raise ValueError("a message has no time")
+    return Entry(found.sent, found.early, found.message)
+
+
+def nanoseconds(seconds: float) -> int:
+    return round(min(max(seconds, 0), 1e9) * 1e9) if math.isfinite(seconds) else 0

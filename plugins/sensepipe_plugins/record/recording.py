@@ -1,0 +1,119 @@
+"""Reads a recording. It streams, and runs nothing that the file names."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import msgspec
+
+from sensepipe import BadFile, BadMessage, Message, kinds_in, raw_from, unpack
+from sensepipe_plugins.record.format import FORMAT, PROFILE, About, End, Entry, Gap, entry_in
+from sensepipe_plugins.record.tables import rows_of
+
+M = TypeVar("M", bound=Message)
+T = TypeVar("T")
+
+
+class Recording:
+    """Raises BadFile, when it is opened or at a damaged part."""
+
+    about: About
+    """The pipeline, its seed, and the versions of what ran it."""
+    channels: dict[str, str | None]
+    """By "node.port", each with its schema; or None, if it holds nothing of a known type."""
+    fallbacks: dict[str, str]
+    gaps: list[Gap]
+    seconds: float
+    end: End | None
+    """None if the file was cut off."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        from sensepipe_plugins.record.container import MAGIC, Container
+
+        self.path = Path(path)
+        with self._opened() as file:
+            if not MAGIC.startswith(file.read(len(MAGIC))):
+                raise BadFile(path, "is not an MCAP file.")
+            self._container = container = Container(file)
+            self._check_format()
+            self.about = self._notes("sensepipe", About)[0]
+            self.fallbacks = next(iter(self._notes("fallbacks", dict[str, str])), {})
+            self.gaps = self._notes("gap", Gap)
+            self.end = next(iter(self._notes("end", End)), None)
+            container.learn_channels(file)
+            self.channels = dict(self.about.channels)
+            for channel in container.channels.values():
+                if channel.topic in self.channels and channel.schema_id in container.schemas:
+                    self.channels[channel.topic] = container.schemas[
+                        channel.schema_id
+                    ].data.decode()
+            for schema in filter(None, self.channels.values()):
+                kinds_in(schema)
+        last = max((chunk.last for chunk in container.chunks), default=0)
+        self.seconds = self.end.seconds if self.end else last
+
+    def messages(self, channel: str, type: type[M]) -> Iterator[M]:
+        """One at a time, as that class."""
+        for entry in self.entries(channel):
+            yield unpack(raw_from(entry.fields, self.channels[channel] or ""), type)
+
+    def rows(self, channel: str) -> Iterator[dict[str, Any]]:
+        """Those of its tidy table, which `pandas.DataFrame` takes as they are."""
+        for entry in self.entries(channel):
+            yield from rows_of(entry.fields, entry.sent)
+
+    def entries(self, channel: str, start: float = 0) -> Iterator[Entry]:
+        """In order. Before `start`, all but the first few and the last few are skipped."""
+        if channel not in self.channels:
+            raise BadFile(self.path, f"has no {channel}. It holds: {', '.join(self.channels)}.")
+        ids = {id for id, own in self._container.channels.items() if own.topic == channel}
+        chunks = [chunk for chunk in self._container.chunks if chunk.channels & ids]
+        first_wanted = sum(chunk.last < start for chunk in chunks) - 1
+        with self._opened() as file:
+            for chunk in chunks[:1] + chunks[max(first_wanted, 1) :]:
+                for message in self._container.messages(file, chunk):
+                    if message.channel_id in ids:
+                        yield entry_in(message.data)
+
+    def attachment(self, digest: str) -> bytes | None:
+        with self._opened() as file:
+            data = self._container.attachment(file, digest)
+        return data if data is not None and hashlib.sha256(data).hexdigest() == digest else None
+
+    def warnings(self) -> list[str]:
+        """What its user should know before trusting it."""
+        cut = f"was cut off, and ends at {self.seconds:.2f} s."
+        lost = f"has {len(self.gaps)} gaps, in {', '.join(sorted({g.channel for g in self.gaps}))}."
+        texts = [cut] * (not self.end) + [lost] * bool(self.gaps)
+        texts += [f"was made with a fallback: {why}" for why in self.fallbacks.values()]
+        return [f"{self.path} {''.join(filter(str.isprintable, text))}" for text in texts]
+
+    def _check_format(self) -> None:
+        container = self._container
+        own = next((note.metadata for note in container.metadata if note.name == PROFILE), None)
+        if container.profile not in (None, PROFILE) or (own is None and container.is_whole):
+            raise BadFile(self.path, "is an MCAP file, but not one that sensepipe recorded.")
+        if own is None:
+            raise BadFile(self.path, "was cut off before anything was recorded.")
+        if (version := int(own.get("format", ""))) > FORMAT:
+            text = f"is of format {version}, and this sensepipe reads up to {FORMAT}. Upgrade it."
+            raise BadFile(self.path, text)
+
+    def _notes(self, name: str, kind: type[T]) -> list[T]:
+        notes = [note.metadata for note in self._container.metadata if note.name == name]
+        return [msgspec.json.decode(note.get("json", ""), type=kind) for note in notes]
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        from sensepipe_plugins.record.container import DAMAGE
+
+        try:
+            with self.path.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise BadFile(self.path, f"cannot be read: {error.strerror}.") from None
+        except (*DAMAGE, msgspec.DecodeError, BadMessage, RecursionError) as error:
+            raise BadFile(self.path, f"is damaged: {error}.") from None

@@ -1,0 +1,69 @@
+"""`pipe replay`."""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sensepipe import SensepipeError
+from sensepipe.tools import PLAIN, Flags, Graph, launch, read
+from sensepipe_plugins.record.casting import Casting
+from sensepipe_plugins.record.recording import Recording
+
+
+def replay(
+    file: Path,
+    pipeline: Path | None = None,
+    /,
+    *,
+    speed: float = 1,
+    start: float = 0,
+    flags: Flags = PLAIN,
+) -> int:
+    """Run a pipeline again, with a recording in place of its devices.
+
+    Args:
+        file: A recording.
+        pipeline: Without it, the one that was recorded.
+        speed: Of the clock. For as fast as it goes, use --virtual-time.
+        start: Skip this many seconds.
+    """
+    return int(launch_replay(file, pipeline, speed, start, flags)["status"])
+
+
+def launch_replay(
+    file: Path,
+    pipeline: Path | None,
+    speed: float,
+    start: float,
+    flags: Flags,
+    amend: Callable[[Graph], None] = lambda _: None,
+) -> dict[str, Any]:
+    recording = Recording(file)
+    if not 0.01 <= speed <= 100:
+        raise SensepipeError(f"--speed must be from 0.01 to 100, not {speed:g}.")
+    if not 0 <= start <= recording.seconds or (start and start == recording.seconds):
+        raise SensepipeError(f"--start must lie within the {recording.seconds:g} s of {file}.")
+    if flags.machine:
+        raise SensepipeError("a replay runs on one computer. Leave out --machine.")
+    for warning in recording.warnings():
+        print(warning, file=sys.stderr)
+    # A run whose time was up took no step at that instant, and nor must its replay.
+    length, timed_out = recording.seconds - start, recording.end and recording.end.timed_out
+    if timed_out:
+        flags = replace(
+            flags, seconds=min(math.inf if flags.seconds is None else flags.seconds, length)
+        )
+    casting = Casting(recording, start, None if timed_out else length)
+
+    def load() -> Graph:
+        graph = read(pipeline) if pipeline else casting.own_pipeline()
+        graph.document.pop("record", None)
+        graph.document.setdefault("seed", recording.about.pipeline.get("seed", 0))
+        graph.set(flags.overrides)
+        amend(casting.cast(graph))
+        return graph
+
+    return launch(load, flags, speed, has_devices=pipeline is not None)

@@ -1,0 +1,87 @@
+"""The `[record]` table, which `--record` sets."""
+
+import copy
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import msgspec
+
+from sensepipe.tools import Facts, Given, Graph, rewire, suggest, survey, table_as, table_at
+from sensepipe_plugins.record.format import About, Carried
+
+
+class _Table(msgspec.Struct, forbid_unknown_fields=True):
+    file: str
+    channels: list[str] = []
+
+
+def add_recorder(graph: Graph, table: Any) -> None:
+    wish = table_as(table, _Table)
+    if not wish.file.lower().endswith(".mcap"):
+        raise ValueError(f'recordings are MCAP files, so end "{wish.file}" in .mcap.')
+    if len(facts := survey(graph)) < len(graph.nodes):
+        return  # the check will say what is wrong
+    channels = _chosen(facts, wish.channels)
+    name = graph.unused_name("recorder")
+    graph.nodes[name] = {
+        "type": "record.writer",
+        "file": wish.file,
+        "about": msgspec.json.encode(_about(graph, facts, channels), enc_hook=str).decode(),
+        "in": {"channels": list(channels)},
+    }
+    graph.origins.overrides.append(Given(("nodes", name, "file"), wish.file))  # the user's own word
+
+
+def is_device(facts: Facts) -> bool:
+    """Whether a replay puts the recording in its place. A renderer stays, to draw."""
+    return facts.kind != "Renderer" and any(output.external for output in facts.outputs.values())
+
+
+def _chosen(facts: dict[str, Facts], patterns: list[str]) -> dict[str, str | None]:
+    outputs = {name: output for own in facts.values() for name, output in own.outputs.items()}
+    chosen = [name for name, output in outputs.items() if output.external and not patterns]
+    for pattern in patterns:
+        found = [name for name in outputs if name == pattern] or [
+            name
+            for name in outputs
+            if fnmatchcase(name, pattern) or name.startswith(f"{pattern}.")
+            if not name.endswith(".photos")  # which are costly, and so only go by name
+        ]
+        if not found:
+            raise ValueError(f'there is no output "{pattern}". {suggest(pattern, outputs)}')
+        chosen += found
+    if not chosen:
+        raise ValueError("nothing here comes from the world. Choose outputs with --channel.")
+    return {name: outputs[name].schema for name in chosen}
+
+
+def _about(graph: Graph, facts: dict[str, Facts], channels: dict[str, str | None]) -> About:
+    nodes = {name: copy.deepcopy(graph.nodes[name]) for name in facts}
+    document, files = {"seed": graph.document.get("seed", 0), "nodes": nodes}, []
+    for own in facts.values():
+        rewire(replace(graph, document=document), own.wires)
+        for place, path in own.paths.items():
+            if _is_written(document, place):
+                table_at(document, place)[place[-1]] = text = _as_text(path)
+                files += [Carried(place, text, {})] * (not is_device(own))
+    return About(
+        name=_as_text(graph.name),
+        pipeline=document,
+        kinds={name: own.kind for name, own in facts.items()},
+        channels=channels,
+        texts=[(given.place, _as_text(given.value)) for given in graph.origins.overrides],
+        files=files,
+    )
+
+
+def _is_written(document: dict[str, Any], place: tuple[str | int, ...]) -> bool:
+    """Rather than a default."""
+    try:
+        return table_at(document, place)[place[-1]] is not None
+    except (LookupError, TypeError):
+        return False
+
+
+def _as_text(name: object) -> str:
+    return str(name).encode(errors="replace").decode()

@@ -1,0 +1,20 @@
+"""Commands for getting started: `pipe new` and `pipe doctor`."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_commands() -> dict[str, str]:
+    return {
+        "doctor": "sensepipe_plugins.workbench.doctor:doctor",
+        "new": "sensepipe_plugins.workbench.new:new",
+    }
+
+
+@sensepipe.hookimpl
+def sensepipe_checks() -> dict[str, str]:
+    return {
+        "Real-time priority": "sensepipe_plugins.workbench.checks:priority",
+        "Timer": "sensepipe_plugins.workbench.checks:timer",
+        "USB permission": "sensepipe_plugins.workbench.checks:usb",
+    }

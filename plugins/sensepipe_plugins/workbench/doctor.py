@@ -1,0 +1,53 @@
+"""`pipe doctor`. Each check has a process of its own, as an SDK may crash or hang."""
+
+import subprocess
+import sys
+
+from sensepipe import DeviceError, NoDevice
+from sensepipe.tools import Plugins, load
+
+PATIENCE = 30
+_VERDICT = "verdict: "
+
+
+def doctor() -> int:
+    """Try each SDK, device and permission, OpenGL and the timer, and say how to mend them."""
+    plugins, faults = Plugins.installed(), 0
+    for name, why in plugins.broken.items():
+        faults += 1
+        print(f"FAULT   The plugin {name}: {why}")
+    for label in plugins.checks.names():
+        state, _, words = _verdict_on(plugins.checks.target(label)).partition(" ")
+        faults += state == "FAULT"
+        print(f"{state:7} {label}: {words}", flush=True)
+    return int(faults > 0)
+
+
+def _verdict_on(target: str) -> str:
+    command = [sys.executable, "-P", "-m", __name__, target]
+    try:
+        tried = subprocess.run(command, capture_output=True, errors="replace", timeout=PATIENCE)
+    except subprocess.TimeoutExpired:
+        return f"FAULT it gave no answer in {PATIENCE} s."
+    if _VERDICT in tried.stdout:
+        return tried.stdout.rpartition(_VERDICT)[2].splitlines()[0]
+    last_words = tried.stderr.strip().rpartition("\n")[2]
+    return f"FAULT it crashed, with status {tried.returncode}. {last_words}"
+
+
+def _try(target: str) -> str:
+    from sensepipe.testing import Rig
+
+    try:
+        if ":" in target:
+            return f"ok {load(target)()}"
+        with Rig(target):
+            return "ok it opens"
+    except DeviceError as error:
+        return (
+            f"{'absent' if isinstance(error, NoDevice) else 'FAULT'} {' '.join(str(error).split())}"
+        )
+
+
+if __name__ == "__main__":
+    print(_VERDICT + _try(sys.argv[1]), flush=True)
