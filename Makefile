@@ -33,7 +33,7 @@ lint: .venv/.dev
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
 bench: setup test-packages .venv/.bench
-	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo headset phone); do \
+	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo headset phone reload); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
 

@@ -23,16 +23,15 @@ def data():
 
 
 @pytest.fixture
-def own_folders(tmp_path, monkeypatch):
-    """So that tokens and unsaved paintings go nowhere but here. It must come before `pipe`."""
+def own_folders(tmp_path_factory, monkeypatch):
+    """So that tokens and unsaved paintings go nowhere but here."""
     for name in ("XDG_STATE_HOME", "TMPDIR"):
-        (tmp_path / name).mkdir()
-        monkeypatch.setenv(name, str(tmp_path / name))
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp(name)))
     monkeypatch.setattr(tempfile, "tempdir", None)
 
 
 @pytest.fixture
-def pipe(tmp_path):
+def pipe(own_folders, tmp_path):
     """The `pipe` command, in an empty folder and with no display."""
     command = Pipe(tmp_path)
     yield command

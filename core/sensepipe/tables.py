@@ -69,12 +69,18 @@ def _find_header(lines: list[str], key: str) -> tuple[int, str, list[str]]:
     for index, line in enumerate(lines[:50]):
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+            names = list(map(_name_in, cells))
             if key in names and len(names) > 1:
                 while not names[-1]:
                     names.pop()
                 return index, delimiter, names
     raise ValueError(f'it needs a header with a column called "{key}"')
+
+
+def _name_in(heading: str) -> str:
+    """`Head X (m)` is head_x, and `Yaw [deg]` is yaw_deg."""
+    name = re.sub(r"[(\[](m|s|rad)[)\]]", "", heading.lower())
+    return re.sub(r"[\s\-()\[\]]+", "_", name.replace("°", "deg")).strip("_")
 
 
 def _row(cells: list[str], width: int, places: dict[str, int], line: int) -> list[float]:

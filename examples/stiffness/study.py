@@ -71,8 +71,6 @@ class Study(Filter):
                     color="tan",
                     stiffness=stiffness if name == side else self.standard,
                 )
-            words = (
-                f"Trial {self._done + 1} of {len(self._trials)}\nWhich is harder? 1 left, 2 right"
-            )
+            words = f"Trial {self._done + 1}. Which is harder? 1 for left, 2 for right"
             objects["prompt"] = Text(text=words, position=vec(0, 0.7, 0), overlay=True)
         self.scene.send(Scene(objects=objects))

@@ -180,3 +180,11 @@ def test_a_map_from_notepad_is_the_same_map(tmp_path, game):
     (tmp_path / "untidy.toml").write_bytes(untidy.encode("utf-8-sig"))
     with Rig("bunnyhop.game", map=str(tmp_path / "untidy.toml")) as rig:
         assert rig.sent("game") == game.sent("game")
+
+
+def test_a_phone_that_drops_out_while_tilted_does_not_turn_twice(game):
+    tilt(game, 0.9, 1)
+    game.send("motion", Motion(tracked=False))
+    game.run(1)
+    tilt(game, 0.9, 2)
+    assert [state.heading for state in game.sent("game")] == [0, 90]

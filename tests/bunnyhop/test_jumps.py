@@ -117,3 +117,8 @@ def test_the_player_stays_the_player():
         assert see(2, p1=(0.7, 2.5)) == (None, (0.8, 0))
         assert see(2.5, p1=(0, 2.5), p3=(0.9, 2.5)) == (3, (0.9, 0))  # the tracker's new id for 2
         assert see(5, p1=(0, 2.5)) == (1, (0, 0))
+
+
+@pytest.mark.parametrize("clip", ["kinect/p734-run-in-place", "mocap/run"])
+def test_running_with_unseen_hands_is_no_jump(data, clip):
+    assert jumps_in(bodies_of(read(data / f"skeletons/{clip}.csv"), parts=("head", "hip"))) == []

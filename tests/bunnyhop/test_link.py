@@ -17,7 +17,7 @@ import pytest
 from PIL import Image
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from sensepipe import BadPipeline, DepthFrame, DeviceError, Intrinsics
+from sensepipe import BadPipeline, DepthFrame, DeviceError, Intrinsics, state_folder
 from sensepipe.testing import Rig
 from sensepipe_plugins.phone import Chart
 from support.command import eventually
@@ -75,14 +75,14 @@ def test_nothing_is_given_without_the_token(link):
             pass
 
 
-def test_what_it_keeps_is_private_and_lasts_until_it_has_gone_unused(own_folders, tmp_path):
+def test_what_it_keeps_is_private_and_lasts_until_it_has_gone_unused(own_folders):
     def token():
         with Rig("phone.link", host="127.0.0.1", port=0) as rig:
             (certificate,) = kept.glob("*.pem")
             assert get(url_of(rig), ssl.create_default_context(cafile=certificate))[0] == 200
             return urlsplit(url_of(rig)).path
 
-    kept = tmp_path / "XDG_STATE_HOME/sensepipe/phone"
+    kept = state_folder() / "phone"
     assert (first := token()) == token()
     assert {stat.S_IMODE(file.stat().st_mode) for file in kept.iterdir()} == {0o600}
     os.utime(kept / "token-0", (0, 0))
@@ -90,7 +90,7 @@ def test_what_it_keeps_is_private_and_lasts_until_it_has_gone_unused(own_folders
 
 
 def test_the_users_own_certificate(link, tmp_path):
-    (own,) = tmp_path.glob("XDG_STATE_HOME/sensepipe/phone/*.pem")
+    (own,) = state_folder().glob("phone/*.pem")
     own = own.rename(tmp_path / "own.pem")
     with Rig("phone.link", host="127.0.0.1", port=0, certificate=str(own)) as rig:
         assert get(url_of(rig), ssl.create_default_context(cafile=own))[0] == 200

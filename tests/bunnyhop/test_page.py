@@ -172,3 +172,17 @@ def test_text_stays_text(link, page):
     expect(page.locator("h1")).to_have_text(words)
     expect(page.locator("#caption")).to_have_text(words)
     assert page.locator("img").count() == 0
+
+
+def test_a_tilt_that_turns_the_screen_is_no_tilt_the_other_way_on_its_return(link, page):
+    motion, tilts = Motion(page), []
+    for roll, screen in [(0, 0), (45, 0), (70, 270), (45, 270), (10, 270), (0, 0)]:
+        across = np.sin(np.radians(roll)) * 0.87
+        felt = {"x": -9.81 * across, "y": 9.81 * 0.87 * np.cos(np.radians(roll)), "z": 4.8}
+        event = json.dumps({"accelerationIncludingGravity": felt})
+        page.evaluate(f"dispatchEvent(new DeviceMotionEvent('devicemotion', {event}))")
+        tilts += [m.gravity[0] for m in eventually(lambda: link.sent("motion"))]
+        motion.turn_screen(screen)
+        eventually(lambda wanted=screen: page.evaluate("screen.orientation.angle") == wanted)
+    assert max(tilts) > 0.7
+    assert min(tilts) > -0.01

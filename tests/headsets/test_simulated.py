@@ -183,3 +183,10 @@ def test_painting_in_vr(own_folders, pipe):
     for half in np.hsplit(picture, 2):
         assert (half[280:360, 200:280, 1] > half[280:360, 200:280, 0] + 60).sum() > 20
     assert (pipe.folder / "painting-unsaved.ply").exists()
+
+
+def test_angles_go_all_the_way_round_under_any_usual_heading(tmp_path):
+    poses = played(tmp_path, "Time (s),Head yaw (deg)\n0,0\n1,360\n1.1,\n1.2,0")
+    assert abs(poses[5].orientation[1]) == pytest.approx(1)
+    assert poses[5].angular_velocity == pytest.approx([0, 2 * np.pi, 0])
+    assert not poses[11].tracked

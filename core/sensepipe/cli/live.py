@@ -30,6 +30,7 @@ class LiveTable(EventLog):
             redirect_stderr=False,
         )
         self._observer = Observer()
+        self._making_room = ("", 0.0)
         # What nodes print must pass through here, or each redraw would wipe it out.
         printed, self._sink = os.pipe()
         self.streams = Streams(self._sink if sys.stdout.isatty() else None, self._sink)
@@ -46,6 +47,14 @@ class LiveTable(EventLog):
         with suppress(OSError):
             self._live.stop()
 
+    def event(self, time: float, node: str, text: str) -> None:
+        """A tall one, such as a QR code, is not pushed off the screen until its node says more."""
+        if text.count("\n") > TALL:
+            self._making_room = (node, time + ROOM_FOR)
+        elif node == self._making_room[0]:
+            self._making_room = ("", 0.0)
+        super().event(time, node, text)
+
     def write(self, line: str) -> None:
         self._live.console.print(Text.from_ansi(line), soft_wrap=True)
 
@@ -57,7 +66,7 @@ class LiveTable(EventLog):
         for name, node in nodes.items():
             _add_rows(table, name, node)
         with suppress(OSError):
-            self._live.update(table, refresh=True)
+            self._live.update(table if time > self._making_room[1] else Text(), refresh=True)
 
     def _relay_lines(self, fd: int) -> None:
         with open(fd, errors="replace") as lines:
@@ -66,7 +75,7 @@ class LiveTable(EventLog):
                     self.write(line.rstrip("\n"))
 
 
-MOST_INPUTS = 4
+MOST_INPUTS, TALL, ROOM_FOR = 4, 10, 60
 _WORDS = ("node", "type", "input")
 
 

@@ -103,6 +103,13 @@ class Drafter:
             self._fault((*place, key), "this belongs to the node, not to its fallback.")
         fallback = self._variant(place, table, main)
         if main and fallback:
+            theirs_alone = fallback.declaration.settings.keys() - main.declaration.settings.keys()
+            for key in theirs_alone & main.settings.keys():
+                text = f"{main.type} has no such setting. Did you mean fallback.{key}?"
+                where = spell((*main.place, key))
+                self._problems[:] = [
+                    p._replace(text=text) if p.place == where else p for p in self._problems
+                ]
             ours, theirs = main.declaration.kind, fallback.declaration.kind
             if ours is not theirs and not {ours, theirs} <= {Source, Filter, Sink}:
                 self._fault(place, f"a {theirs.__name__} cannot stand in for a {ours.__name__}.")

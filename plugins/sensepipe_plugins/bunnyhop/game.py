@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from sensepipe import BadFile, Filter, In, Key, Many, Out, Problem, Queue, optional
+from sensepipe import BadFile, Filter, In, Key, Length, Many, Out, Problem, Queue, optional
 from sensepipe_plugins.bunnyhop import rules
 from sensepipe_plugins.bunnyhop.maps import MEADOW, read_map
 from sensepipe_plugins.bunnyhop.rules import Game
@@ -30,6 +30,8 @@ class Bunnyhop(Filter):
     """For a relay: the rabbit's cell, counted along each row from the north-west corner."""
     map: Path | None = None
     """A TOML file. Without it, the meadow."""
+    leap: Length = 0.3
+    """How high a jump must be to carry two cells, in metres. Lower it for children."""
 
     def check_settings(self) -> Iterator[Problem]:
         try:
@@ -53,7 +55,7 @@ class Bunnyhop(Filter):
             self._game = rules.sidestepped(self._game, player.place[0] if player.body else 0)
         for jump in self.jumps:
             if player is None or jump.id == self._player_id:
-                self._game = rules.jumped(self._game, self._fresh, jump.strength, now)
+                self._game = rules.jumped(self._game, self._fresh, jump.strength >= self.leap, now)
         self._game = rules.waited(self._game, now)
         if self._game != before:
             self._tell()
@@ -66,7 +68,8 @@ class Bunnyhop(Filter):
 
     def _steer(self, now: float) -> None:
         turns = sum(TURNS.get(key.name, 0) for keys in self.keys for key in keys if key.pressed)
-        for tilt in [float(motion.gravity[0]) for motion in self.motion] or [self._tilt]:
+        tilts = [float(m.gravity[0]) if m.tracked else math.nan for m in self.motion]
+        for tilt in tilts or [self._tilt]:
             self._steering, quarters = rules.steered(self._steering, tilt, now)
             self._tilt, turns = tilt, turns + quarters
         self._game = rules.turned(self._game, turns)

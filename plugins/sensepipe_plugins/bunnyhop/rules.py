@@ -13,8 +13,6 @@ GRASS, WATER = ".c*", "~o"
 WAYS = [(0, -1), (1, 0), (0, 1), (-1, 0)]
 """By quarter turns, clockwise from north."""
 HOP_SECONDS, REST_SECONDS = 0.4, 3.0
-LEAP = 0.3
-"""The strength of a jump that carries two cells."""
 SHIFT_A_METRE, MOST_SHIFT, REACH = 1.0, 0.45, 0.35
 """In cells. A rabbit that is shifted past `REACH` takes what lies in the cell beside it."""
 TILT, TURNS_APART = 0.7, 1.0
@@ -70,7 +68,7 @@ def next_change(game: Game) -> float:
     return min(game.hopped_at + HOP_SECONDS if game.route else math.inf, game.since + game.seconds)
 
 
-def jumped(game: Game, fresh: Game, strength: float, now: float) -> Game:
+def jumped(game: Game, fresh: Game, leaps: bool, now: float) -> Game:
     """The first jump starts the clock. After the end and a rest, one sets `fresh` out again."""
     game = _landed(waited(game, now), now)
     if game.phase in ("won", "lost"):
@@ -79,7 +77,7 @@ def jumped(game: Game, fresh: Game, strength: float, now: float) -> Game:
         game = game.replace(phase="playing", since=now)
     one, two = beside(game.cell, game.heading), beside(game.cell, game.heading, 2)
     route: tuple[Cell, ...] = (game.cell,)
-    if strength >= LEAP and at(game.rows, one) in GRASS + WATER and at(game.rows, two) in GRASS:
+    if leaps and at(game.rows, one) in GRASS + WATER and at(game.rows, two) in GRASS:
         route += (one, two)
     elif at(game.rows, one) in GRASS:
         route += (one,)
@@ -130,8 +128,13 @@ class Steering(NamedTuple):
 
 
 def steered(steering: Steering, gravity: float, now: float) -> tuple[Steering, int]:
-    """From gravity along the screen, toward its right, in g. Also gives the quarter turns."""
-    if not abs(gravity) > TILT:
+    """From gravity along the screen, toward its right, in g. Also gives the quarter turns.
+
+    NaN is a phone that has gone silent, and so may not have come back inside.
+    """
+    if math.isnan(gravity):
+        return steering, 0
+    if abs(gravity) <= TILT:
         return steering._replace(armed=True), 0
     if steering.armed and now > steering.turned_at + TURNS_APART:
         return Steering(False, now), 1 if gravity > 0 else -1

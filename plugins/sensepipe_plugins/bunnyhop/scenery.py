@@ -35,7 +35,7 @@ def field(rows: tuple[str, ...]) -> dict[str, Model]:
             if kind == "#":
                 standing.append(_piece("box", (0.9, 0.26, 0.9), foot, 0.13, HEDGE))
             elif kind == "T":
-                standing += tree(foot, rng.uniform(1.3, 1.6), rng)
+                standing += tree(foot, rng.uniform(0.8, 0.9), rng)  # the camera sees over these
     middle = vec(len(rows[0]) - 1, 0, len(rows) - 1) / 2
     tiles.append(_piece("disc", (160, 1, 160), middle, -0.12, "#6fae4d"))
     for angle in np.linspace(0, 2 * np.pi, 22, endpoint=False):

@@ -60,7 +60,9 @@ class Stage(Projector):
         things = _rabbit(foot, height, yaw_pitch_roll([facing, pitch, 0])) | self._cheering(
             foot, now
         )
-        things |= overlay.markers(player, width / tall) | overlay.words(game, player, now)
+        things |= overlay.markers(player, width / tall) | overlay.words(
+            game, player, now, by_keys=bool(self.run.fallbacks)
+        )
         self.scene.send(Scene(objects=things))
 
     def _notice(self, game: Game, now: float) -> None:

@@ -18,7 +18,7 @@ from sensepipe_plugins.calibrate.writing import write_settings
 
 Part = Literal["right_hand", "left_hand", "head"]
 USUAL = Options()
-TRACKED = ("Bodies", "Pose", "Stylus")
+TRACKED = ("Bodies", "Pose", "Stylus", "Raw")
 MOST_NAMED = 10
 
 calibrate = App("calibrate", help="Measure where a rig's parts are, and write that in its file.")
@@ -98,9 +98,7 @@ def screen(
     fit = fit_screen(marks, points, ways)
     corners, doubt = fit.answer
     width, height = np.linalg.norm(corners[1:] - corners[0], axis=1)
-    print(
-        f"The picture is {width:.3f} by {height:.3f} m, and its corners are sure to {1000 * doubt:.1f} mm."
-    )
+    print(f"The picture is {width:.3f} by {height:.3f} m. Its corners are ±{1000 * doubt:.1f} mm.")
     found = dict(zip(["lower_left", "lower_right", "upper_left"], corners, strict=True))
     _conclude(file, node, found, fit, names, options, doubt)
 

@@ -15,7 +15,7 @@ T = TypeVar("T")
 Flags = NDArray[np.bool_]
 
 WILD, LEAST_WILD, MOST_LEFT_OUT = 4.0, 0.015, 0.25
-"""A sample is left out if it misses by this many medians, and metres; but only this share may be."""
+"""A sample that misses by this many medians, and metres, is left out; up to this share of all."""
 FLOOR_TILT, FLOOR_SHARE, FLOOR_THICKNESS = np.radians(60), 0.03, 0.008
 """The last is in inverse metres, in which a depth camera's noise is even."""
 
@@ -131,7 +131,7 @@ def fit_floor(points: Floats, believed_up: Floats) -> Fit[tuple[Floats, float, f
     rng, best = np.random.default_rng(0), np.zeros(len(points), bool)
 
     def fit(kept: NDArray[np.intp] | Flags) -> tuple[Floats, Flags]:
-        plane = np.linalg.lstsq(rays[kept], -nearness[kept])[0]
+        plane = np.asarray(np.linalg.lstsq(rays[kept], -nearness[kept])[0], np.float64)
         is_level = plane @ believed_up > np.cos(FLOOR_TILT) * np.linalg.norm(plane)
         return plane, (abs(rays @ plane + nearness) < FLOOR_THICKNESS) & is_level
 

@@ -55,7 +55,11 @@ class Rig:
 
     def outputs_of(self, *kinds: str) -> list[str]:
         outputs = [item for facts in self.facts.values() for item in facts.outputs.items()]
-        return [name for name, o in outputs if o.schema and set(kinds) & set(kinds_in(o.schema))]
+        return [
+            name
+            for name, o in outputs
+            if set(kinds) & set(kinds_in(o.schema) if o.schema else ["Raw"])
+        ]
 
     def upstream(self, node: str) -> Iterator[str]:
         """The node, and then all that feed it, the nearest first."""

@@ -89,7 +89,7 @@ class Impair(Filter):
             return value
         noisy = self._noises.normal(value, deviation)
         if not isinstance(value, np.ndarray):
-            return round(noisy) if isinstance(value, int) else noisy
+            return round(float(noisy)) if isinstance(value, int) else noisy
         if value.dtype.kind in "iu":  # where 0 is no reading, as in depth
             limits = np.iinfo(value.dtype)
             noisy = np.rint(noisy).clip(limits.min, limits.max) * (value != 0)

@@ -78,7 +78,7 @@ def _self_signed(address: str) -> bytes:
 
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "sensepipe")])
-    host: x509.GeneralName = x509.DNSName(address.encode("idna").decode())
+    host: x509.GeneralName = x509.DNSName(address.encode("ascii", "replace").decode())
     with suppress(ValueError):
         host = x509.IPAddress(ipaddress.ip_address(address))
     certificate = (

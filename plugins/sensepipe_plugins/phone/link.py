@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,6 +32,7 @@ from sensepipe_plugins.phone.seats import Seats
 from sensepipe_plugins.phone.wire import State, chart_text, picture_of
 
 EVERYWHERE = "0.0.0.0"
+_ADDRESS = r"[\w-]{1,63}(\.[\w-]{1,63}){0,9}|([\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}"
 PICTURE_EVERY, RENEW_EVERY = 0.06, 60
 
 
@@ -67,7 +69,7 @@ class Link(Source):
     def check_settings(self) -> Iterator[Problem]:
         if self.key and not self.certificate:
             yield Problem("key", "is of no use without its certificate.")
-        if self.address and (set(self.address) & set("/@ ") or self.address.count(":") == 1):
+        if self.address and not re.fullmatch(_ADDRESS, self.address, re.ASCII):
             yield Problem("address", 'give the name alone, such as "lab.example.org".')
         try:
             if self.certificate:

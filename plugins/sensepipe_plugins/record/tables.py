@@ -32,8 +32,8 @@ def rows_of(fields: dict[str, Any], sent: float) -> Iterator[dict[str, Any]]:
         yield shared
         return
     items = fields[many]
-    for key, item in items.items() if isinstance(items, dict) else enumerate(items):
-        own = [*[("name", key)] * isinstance(items, dict), *flattened(item)]
+    for label, item in items.items() if isinstance(items, dict) else enumerate(items):
+        own = [*[("name", label)] * isinstance(items, dict), *flattened(item)]
         yield shared | {f"{many}_{name}" if name in shared else name: value for name, value in own}
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -44,7 +45,7 @@ class Recorder(Sink):
         self._from_the_start = self.now == 0
         with self._writing():
             self._file = self.file.open("xb")
-            self._writer = Writer(self._file, CHUNK_BYTES)
+            self._writer: Any = Writer(self._file, CHUNK_BYTES)
             self._writer.start(PROFILE, f"sensepipe {metadata.version('sensepipe')}")
             self._describe(msgspec.json.decode(self.about, type=About))
         self.say(f"recording to {self.file}")
@@ -77,7 +78,7 @@ class Recorder(Sink):
         plugins = [point.dist for point in metadata.entry_points(group="sensepipe") if point.dist]
         about.versions = {"python": platform.python_version(), "numpy": metadata.version("numpy")}
         about.versions |= {plugin.name: plugin.version for plugin in plugins}
-        attachments = {}
+        attachments: dict[str, bytes] = {}
         for carried in about.files:
             if not (files := baggage.packed(Path(carried.path))):
                 self.say(f"{carried.path} is not carried along, so a replay will need it there.")

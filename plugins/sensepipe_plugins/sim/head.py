@@ -53,6 +53,9 @@ class Wearing:
         pose = self._path.pose(now - self._began)
         return pose and pose.replace(time=now)
 
+    def path_has_places(self) -> bool:
+        return self._path is not None and self._path.has_places
+
     def has_played_out(self, now: float) -> bool:
         return self._path is not None and now - self._began >= self._path.length
 

@@ -24,8 +24,10 @@ class HeadPath:
     """Raises BadFile. Its first row is at time 0. One with empty cells is a loss of tracking."""
 
     def __init__(self, path: Path) -> None:
-        names = [prefix + name for name in PLACE + TURN for prefix in ("", "head_")]
-        table = read_table(path, "time", [*names, *ANGLE_COLUMNS])
+        names = [
+            prefix + name for name in [*PLACE, *TURN, *ANGLE_COLUMNS] for prefix in ("", "head_")
+        ]
+        table = read_table(path, "time", names)
         columns = {name.removeprefix("head_"): values for name, values in table.columns.items()}
         for group in (PLACE, TURN):
             if 0 < len(missing := [name for name in group if name not in columns]) < len(group):
@@ -33,42 +35,49 @@ class HeadPath:
         if len(columns) == 1:
             raise BadFile(path, "needs x, y and z; or qx, qy, qz and qw; or yaw, pitch or roll.")
         times = columns["time"]
-        self._places = np.column_stack([columns.get(name, 0 * times) for name in PLACE])
+        self.has_places = "x" in columns
+        places = np.column_stack([columns.get(name, 0 * times) for name in PLACE])
         angles, angle_faults = angles_in(columns)
-        if "qw" in columns:
-            self._turns = np.column_stack([columns[name] for name in TURN])
-        else:
-            self._turns = np.array([yaw_pitch_roll(row) for row in angles.clip(-1e6, 1e6)])
+        turns = np.column_stack([columns.get(name, 0 * times + (name == "qw")) for name in TURN])
         table.refuse(
             {
                 **table.time_faults(),
-                "is hundreds of metres away. Units are metres": abs(self._places) > FARTHEST,
-                "has a quaternion whose length is not 1": abs(_lengths(self._turns) - 1) > 0.02,
+                "is hundreds of metres away. Units are metres": abs(places) > FARTHEST,
+                "has a quaternion whose length is not 1": abs(_lengths(turns) - 1) > 0.02,
                 **angle_faults,
             }
         )
-        self._seen = np.isfinite(self._places.sum(axis=1) + self._turns.sum(axis=1))
-        if not self._seen.any():
+        if len(times) > 2 and np.median(np.diff(times)) > 30:
+            raise BadFile(path, "has rows that are minutes apart. Its time must be in seconds.")
+        places[np.isnan(sum(columns.values()))] = np.nan
+        if not np.isfinite(places).all(axis=1).any():
             raise BadFile(path, "has no row without empty cells.")
-        self._times = times - times[0]
+        self._times, self._places, self._turns = times - times[0], places, turns
+        self._angles = None if "qw" in columns else angles
         self.length = float(self._times[-1])
 
     def pose(self, time: float) -> Pose | None:
         after = int(np.searchsorted(self._times, time, "right"))
-        if not self._seen[before := max(after - 1, 0)]:
+        if np.isnan(place := self._places[before := max(after - 1, 0)]).any():
             return None
-        place, turn = self._places[before], unit(self._turns[before])
-        if after == len(self._times) or not self._seen[after]:
-            return Pose(time=time, position=place, orientation=turn)
-        seconds, onward = self._times[after] - self._times[before], unit(self._turns[after])
+        if after == len(self._times) or np.isnan(self._places[after]).any():
+            return Pose(time=time, position=place, orientation=self._turn(before, before, 0))
+        seconds = self._times[after] - self._times[before]
         velocity, since = (self._places[after] - place) / seconds, time - self._times[before]
+        turn, onward = (self._turn(before, after, since / seconds + more) for more in (0, 1e-4))
         return Pose(
             time=time,
             position=place + velocity * since,
-            orientation=slerp(turn, onward, since / seconds),
+            orientation=turn,
             velocity=velocity,
-            angular_velocity=axis_times_angle(compose(onward, inverse(turn))) / seconds,
+            angular_velocity=axis_times_angle(compose(onward, inverse(turn))) / (1e-4 * seconds),
         )
+
+    def _turn(self, before: int, after: int, share: float) -> Floats:
+        """Angles go as far round as they say, and quaternions by the shorter way."""
+        if self._angles is None:
+            return slerp(unit(self._turns[before]), unit(self._turns[after]), share)
+        return yaw_pitch_roll((1 - share) * self._angles[before] + share * self._angles[after])
 
 
 def _lengths(rows: Floats) -> Floats:

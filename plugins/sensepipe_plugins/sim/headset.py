@@ -58,7 +58,7 @@ class _Simulation:
             for side in (-0.5, 0.5)
         )
         self._eyes = (left, right)
-        self._lift = vec(0, 0 if headset.seated or headset.path else EYE_HEIGHT, 0)
+        self._lift = vec(0, 0 if headset.seated or headset.path_has_places() else EYE_HEIGHT, 0)
 
     def attach(self, ctx: object, size: tuple[int, int]) -> None:
         pass

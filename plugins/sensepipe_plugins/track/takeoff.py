@@ -18,7 +18,7 @@ LEAP, LEAP_SPEED = 0.16, 1.2
 """No stride of a run is as high and as quick as this."""
 HOP, HOP_SPEED, DIP = 0.1, 0.45, 0.045
 """A run's stride can be. So a hop must follow a dip, and must not have a runner's arms."""
-STRIDE = 0.15
+STRIDE, HOP_WITH_ARMS_UNSEEN = 0.15, 0.15
 LEANING, DEEP_DIP = 0.2, 0.1
 """Of the head, from over the hip. Rising from a chair is quick too, but leans and has no dip."""
 FASTEST = 5.0
@@ -91,7 +91,7 @@ class Takeoff:
         is_upright = max(sample.lean for sample in self._samples) < LEANING
         has_dipped = self._dip(seen) > (DIP if is_upright else DEEP_DIP)
         is_leap = top > LEAP and speed > LEAP_SPEED and (has_dipped or is_upright)
-        if is_leap or (top > HOP and has_dipped and not self._has_running_arms()):
+        if is_leap or (has_dipped and top > self._least_hop()):
             self._top = lift
             return max(top, lift + self._latest_speed(seen) ** 2 / (2 * GRAVITY))
         return None
@@ -107,12 +107,13 @@ class Takeoff:
         heights = np.array([self._standing[seen], *(s.heights[seen] for s in self._samples)])
         return float(np.fmax.reduce(np.fmax.accumulate(heights) - heights).min())
 
-    def _has_running_arms(self) -> bool:
+    def _least_hop(self) -> float:
         """A jumper's hands mirror each other. A runner's pass each other, to and fro."""
         hands = np.array([s.hands for s in self._samples if s.hands is not None]).reshape(-1, 2, 3)
         spans = hands[:, 1] - hands[:, 0]
         if len(spans) < 3 or not (across := spans.mean(axis=0) * (1, 0, 1)).any():
-            return False
+            return HOP_WITH_ARMS_UNSEEN
         passing = spans - np.outer(spans @ unit(across), unit(across))
         together = np.ptp(hands[..., 1].mean(axis=1))
-        return bool(np.linalg.norm(np.ptp(passing, axis=0)) > max(STRIDE, together / 2))
+        is_running = np.linalg.norm(np.ptp(passing, axis=0)) > max(STRIDE, together / 2)
+        return math.inf if is_running else HOP

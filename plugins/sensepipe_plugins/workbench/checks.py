@@ -8,6 +8,7 @@ from pathlib import Path
 from sensepipe import DeviceError, NoDevice
 
 USB_DEVICES, USB_FILES = Path("/sys/bus/usb/devices"), Path("/dev/bus/usb")
+RULES = "/etc/udev/rules.d/60-sensepipe.rules"
 # The first digits of each one's vendor and product.
 _KNOWN = {"045e02a": "Kinect", "045e02b": "Kinect", "045e02c": "Kinect", "1d27": "Xtion"}
 _KNOWN |= {"80860a": "RealSense", "80860b": "RealSense", "2833": "Oculus"}
@@ -46,8 +47,8 @@ def usb() -> str:
         for kind in (kind for ids, kind in _KNOWN.items() if (vendor + product).startswith(ids)):
             found.append(kind)
             if not os.access(USB_FILES / bus.zfill(3) / number.zfill(3), os.R_OK | os.W_OK):
-                rule = f'SUBSYSTEM=="usb", ATTR{{idVendor}}=="{vendor}", ATTR{{idProduct}}=="{product}"'
-                fix = f"echo '{rule}, MODE=\"0666\"' | sudo tee -a /etc/udev/rules.d/60-sensepipe.rules"
+                ids = f'ATTR{{idVendor}}=="{vendor}", ATTR{{idProduct}}=="{product}"'
+                fix = f"echo '{ids}, MODE=\"0666\"' | sudo tee -a {RULES}"
                 raise DeviceError(
                     f"you may not open the {kind}. Run this, and plug it in again: {fix}"
                 )

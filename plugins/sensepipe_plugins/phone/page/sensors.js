@@ -1,7 +1,7 @@
 // Gravity and orientation, in the axes of the screen as it is shown.
 
 const G = 9.81, RADIANS = Math.PI / 180;
-const STEEP = 0.7, TURNED_FOR_MS = 1500, ORIENTATION_LASTS_MS = 500;
+const STEERING = 0.4, TURNED_FOR_MS = 4000, ORIENTATION_LASTS_MS = 500;
 // Safari gives accelerations the other sign.
 const APPLE = /iPhone|iPad|Macintosh/.test(navigator.userAgent) && navigator.vendor.includes("Apple");
 
@@ -25,7 +25,7 @@ export class Sensors {
   #attitude = null;
   #orientedAt = -Infinity;
   #angle = screenAngle();
-  #angleAgreedAt = 0;
+  #turnedAt = null;
 
   constructor(onChange) {
     addEventListener("deviceorientation", (event) => this.#orient(event) && onChange());
@@ -43,16 +43,21 @@ export class Sensors {
   }
 
   read() {
+    this.#followScreen();
     if (!this.#down) return { gravity: null, orientation: null };
-    // A steep tilt makes a phone turn its screen. That counts only once it has lasted, or else
-    // tilting back would read as a tilt the other way.
-    const now = performance.now(), isSteep = Math.abs(this.#gravity()[0]) > STEEP;
-    if (!isSteep || this.#angle === screenAngle() || now > this.#angleAgreedAt + TURNED_FOR_MS) {
-      this.#angle = screenAngle();
-      this.#angleAgreedAt = now;
-    }
     const orientation = this.#attitude && compose(this.#attitude, about(2, -this.#angle));
     return { gravity: this.#gravity(), orientation };
+  }
+
+  // Steering hard makes a phone turn its screen. That counts only once it has lasted, or else
+  // coming back would read as steering the other way.
+  #followScreen() {
+    const now = performance.now(), isSteering = this.#down && Math.abs(this.#gravity()[0]) > STEERING;
+    if (this.#angle === screenAngle()) this.#turnedAt = null;
+    else if (now > (this.#turnedAt ??= isSteering ? now : -Infinity) + TURNED_FOR_MS) {
+      this.#angle = screenAngle();
+      this.#turnedAt = null;
+    }
   }
 
   #gravity() {

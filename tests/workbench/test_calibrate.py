@@ -1,0 +1,172 @@
+"""`pipe calibrate`, on simulated rigs."""
+
+import tomllib
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+TURN = Rotation.from_euler("YXZ", [10, -75, 3], degrees=True)
+CORNERS = TURN.apply([[0, 0, 0], [1.06, 0, 0], [0, 0.8, 0]]) + np.array([-0.5, -0.3, 1.0])
+KEYS = ["lower_left", "lower_right", "upper_left"]
+RIG = """# My rig.
+[nodes.people]
+type = "mine:Helper"
+
+[nodes.eye]
+type = "track.viewer"
+in.bodies = "people"
+
+[nodes.table]
+type = "project.screen"
+in.eye = "eye"
+lower_left = [0, 0, 0]  # measured with a tape
+lower_right = [1, 0, 0]
+upper_left = [0, 1, 0]
+
+[nodes.window]
+type = "render.window"
+in.views = "table"
+size = [64, 48]
+rate = 2
+"""
+HELPER = f"""
+CORNERS = np.array({CORNERS.tolist()})
+
+class Helper(Source):
+    "Follows the marks, as seen by a tracker with 5 mm of noise. The third is taken 20 cm off."
+    guide: In[Scene] = optional()
+    bodies: Out[Bodies] = external()
+    rate = 30
+    sights: bool = False
+    _hand, _head = vec(0, 0, 2), vec(0, 0.6, 1.4)
+
+    def step(self):
+        things = self.guide.latest().objects
+        across, up, _ = (things["mark"].position + 1) / 2
+        goal = CORNERS[0] + (across, up) @ (CORNERS[1:] - CORNERS[0])
+        head = vec(-0.5 if "left" in things["prompt"].text else 0.5, 0.4, 1.1)
+        goal = head + 0.55 * (goal - head) / np.linalg.norm(goal - head) if self.sights else goal
+        goal = goal + 0.2 * ("\\n3 of" in things["prompt"].text)
+        if self.now > 0.5:
+            self._hand, self._head = (a + (b - a) / 6 for a, b in [(self._hand, goal), (self._head, head)])
+        hand, head = self.rng.normal([self._hand, self._head], 0.005)
+        self.bodies.send(Bodies(bodies=(Body(id=1, head=head, right_hand=hand),)))
+"""
+
+
+def written(pipe, node, keys):
+    table = tomllib.loads((pipe.folder / "p.toml").read_text("utf-8-sig"))["nodes"][node]
+    return np.array([table[key] for key in keys])
+
+
+def on_screen(marks):
+    return CORNERS[0] + np.asarray(marks) @ (CORNERS[1:] - CORNERS[0])
+
+
+def save_samples(pipe, marks, points):
+    rows = np.hstack([marks, points])
+    np.savetxt(pipe.folder / "s.csv", rows, "%.5f", ",", header="u,v,x,y,z", comments="")
+
+
+@pytest.mark.parametrize("sight", [False, True])
+def test_guided_samples_find_the_corners_within_10_mm(pipe, sight):
+    pipe.write(RIG, HELPER)
+    before = (pipe.folder / "p.toml").read_bytes()
+    flags = ["--virtual-time", "--headless", "--set=people.in.guide=calibration"]
+    flags += ["--sight", "--set=people.sights=true"] * sight
+    said = pipe("calibrate", "screen", "p.toml", *flags).stdout
+    errors = np.linalg.norm(written(pipe, "table", KEYS) - CORNERS, axis=1)
+    print(f"sight={sight}: the corners are {np.round(1000 * errors, 1)} mm off")
+    assert errors.max() < 0.01
+    assert "Left out mark 3, which misses by" in said
+    text = (pipe.folder / "p.toml").read_text()
+    assert text.startswith("# My rig.")
+    assert "]  # measured with a tape" in text
+    assert (pipe.folder / "p.toml.bak").read_bytes() == before
+    pipe("check", "p.toml")
+
+
+def test_a_notepad_file_stays_one_and_no_backup_is_lost(pipe):
+    pipe.write("", HELPER)
+    (pipe.folder / "p.toml").write_bytes(RIG.replace("\n", "\r\n").encode("utf-8-sig"))
+    marks = np.random.default_rng(0).random((8, 2))
+    save_samples(pipe, marks, on_screen(marks))
+    for _ in range(2):
+        pipe("calibrate", "screen", "p.toml", "--samples=s.csv")
+    after = (pipe.folder / "p.toml").read_bytes()
+    assert after.startswith(b"\xef\xbb\xbf# My rig.\r\n")
+    assert after.count(b"\n") == after.count(b"\r\n") == RIG.count("\n")
+    assert b"[1, 0, 0]" in (pipe.folder / "p.toml.bak").read_bytes()
+    assert written(pipe, "table", KEYS) == pytest.approx(CORNERS, abs=2e-4)
+
+
+GRID = np.mgrid[0:1:3j, 0:1:3j].reshape(2, -1).T
+
+
+@pytest.mark.parametrize(
+    ("marks", "noise", "words"),
+    [
+        (GRID[:3], 0, "there are 3 samples, and it needs at least 5"),
+        (np.outer(np.linspace(0, 1, 9), [1, 1]), 0.001, "lie in a line"),
+        (GRID, 0.03, "too poor|agree"),
+        (GRID, np.array([[1], [0], [1], [0], [1], [0], [0], [1], [0]]), "too poor|agree"),
+    ],
+)
+def test_poor_samples_are_refused_and_nothing_is_written(pipe, marks, noise, words):
+    pipe.write(RIG, HELPER)
+    save_samples(pipe, marks, np.random.default_rng(0).normal(on_screen(marks), noise))
+    said = pipe("calibrate", "screen", "p.toml", "--samples=s.csv", status=2).stderr
+    assert any(part in said for part in words.split("|"))
+    assert (pipe.folder / "p.toml").read_text() == RIG
+
+
+CAMERA = """
+from sensepipe_plugins.sim.camera import Camera
+
+class Mounted(Camera):
+    "It is not where its settings say."
+    placement = Pose(position=vec(0, 1.3, 0), orientation=geometry.yaw_pitch_roll(np.radians([0, 22, -4])))
+"""
+
+
+def test_the_floor_gives_a_cameras_height_pitch_and_roll(pipe):
+    pipe.write(
+        'nodes.camera = { type = "mine:Mounted", head = [0.3, 1.64, 2.5], position = [2, 0, 3] }',
+        CAMERA,
+    )
+    said = pipe("calibrate", "floor", "p.toml", "--virtual-time").stdout
+    position, angles = written(pipe, "camera", ["position", "rotation_deg"])
+    print(f"height {position[1]} for 1.3; angles {angles} for [0, 22, -4]")
+    assert position == pytest.approx([2, 1.3, 3], abs=0.005)
+    assert angles == pytest.approx([0, 22, -4], abs=0.15)
+    assert " mm" in said
+
+
+def test_no_fallback_is_ever_calibrated_and_no_shipped_file_written(pipe):
+    assert "pipe new" in pipe("calibrate", "floor", "kinect-table.toml", status=2).stderr
+    pipe("new", "mine.toml")
+    assert "no camera" in pipe("calibrate", "floor", "mine.toml", status=1).stderr
+    flags = ["--set=camera.type=sim.camera", "--virtual-time"]
+    assert "no floor or table" in pipe("calibrate", "floor", "mine.toml", *flags, status=2).stderr
+
+
+def test_two_trackers_are_aligned(pipe):
+    times = np.arange(0, 21, 0.02)
+    path = 0.3 * np.sin(np.outer(times, [0.9, 1.3, 0.5]))
+    turn, shift = Rotation.from_euler("YXZ", [140, 20, -10], degrees=True), np.array([1, 0.5, -2])
+    own = turn.inv().apply(path - shift)
+    own[300:325] += 0.4
+    for name, points in [("a", path), ("b", own)]:
+        rows = np.column_stack([times, points])
+        np.savetxt(pipe.folder / f"{name}.csv", rows, "%.5f", ",", header="time,x,y,z", comments="")
+    pipe.write("""
+        nodes.a = { type = "sim.head", path = "a.csv", rate = 90 }
+        nodes.b = { type = "sim.head", path = "b.csv", rate = 30, position = [5, 5, 5] }
+        nodes.noisy = { type = "filter.impair", in.stream = "b", noise = 0.003, delay = 0.1 }
+    """)
+    said = pipe("calibrate", "align", "p.toml", "a", "noisy", "--virtual-time").stdout
+    position, angles = written(pipe, "b", ["position", "rotation_deg"])
+    assert position == pytest.approx(shift, abs=0.01)
+    assert angles == pytest.approx([140, 20, -10], abs=0.3)
+    assert "Left out the sample at 6.2 s" in said

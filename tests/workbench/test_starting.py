@@ -1,0 +1,134 @@
+"""`pipe new`, `doctor`, `schema` and `completion`, and the worked study."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import jsonschema
+import pytest
+
+from sensepipe import DeviceError
+from sensepipe_plugins.workbench import checks
+from support.command import PIPE, ROOT
+
+
+def test_a_new_plugin_passes_its_tests_and_installs(pipe):
+    pipe("new", "sensepipe-my-wand", "--plugin")
+    folder, site = pipe.folder / "sensepipe-my-wand", pipe.folder / "site"
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=folder, check=True)
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, folder]
+    subprocess.run(install, check=True)
+    pipe.environment["PYTHONPATH"] = str(site)
+    nodes = pipe.run("--virtual-time", "--for=0.1", file="my_wand.toml").nodes
+    assert (nodes["ball"]["type"], nodes["ball"]["steps"]) == ("my_wand.bounce", 6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["."], "is there already"),
+        (["a.toml", "--from=bunyhop"], "Did you mean bunnyhop.toml?"),
+        (["9 lives", "--plugin"], "English letters"),
+        (["sim", "--plugin"], "another plugin"),
+    ],
+)
+def test_new_refuses(pipe, arguments, words):
+    assert words in pipe("new", *arguments, status=2).stderr
+    assert not list(pipe.folder.iterdir())
+
+
+def test_the_schema_takes_every_shipped_pipeline_and_no_slip(pipe):
+    schema = json.loads(pipe("schema").stdout)
+    jsonschema.Draft7Validator.check_schema(schema)
+    validator = jsonschema.Draft7Validator(schema)
+    for file in [*ROOT.glob("pipelines/*.toml"), ROOT / "examples/stiffness/study.toml"]:
+        validator.validate(tomllib.loads(file.read_text()))
+    for slip in [{"sise": [1, 2]}, {"size": "big"}, {"in": {"veiws": "a"}}, {"type": "render.win"}]:
+        assert not validator.is_valid({"nodes": {"window": {"type": "render.window", **slip}}})
+
+
+def test_bash_completes_commands_and_flags(pipe):
+    def offered(*words):
+        script = f"""source <({PIPE} completion bash); function=$(complete -p pipe | cut -d' ' -f3)
+            COMP_WORDS=(pipe {" ".join(words)}); COMP_CWORD={len(words)}; $function; echo ${{COMPREPLY[@]}}"""
+        return subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split()
+
+    assert offered("rep") == ["replay"]
+    assert offered("run", "--virt") == ["--virtual-time"]
+
+
+def test_the_doctor_tries_everything_and_survives_a_check_that_crashes(pipe):
+    info = pipe.folder / "crash-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: crash\nVersion: 1")
+    (info / "entry_points.txt").write_text("[sensepipe]\ncrash = crash")
+    hook = (
+        "import sensepipe\n@sensepipe.hookimpl\ndef sensepipe_checks(): return {'Wand': 'os:abort'}"
+    )
+    (pipe.folder / "crash.py").write_text(hook)
+    pipe.environment["PYTHONPATH"] = str(pipe.folder)
+    lines = pipe("doctor", status=1).stdout.splitlines()
+    states = {line[8:].partition(":")[0]: line.split()[0] for line in lines}
+    assert (states["OpenGL"], states["Kinect"], states["Wand"]) == ("ok", "absent", "FAULT")
+    assert {"RealSense", "Oculus DK2", "OpenVR", "OpenXR", "PHANToM", "Timer"} < states.keys()
+
+
+def test_a_camera_that_may_not_be_opened_gets_its_udev_rule(tmp_path, monkeypatch):
+    (tmp_path / "1-2").mkdir()
+    for name, value in {"idVendor": "045e", "idProduct": "02bf", "busnum": 1, "devnum": 7}.items():
+        (tmp_path / "1-2" / name).write_text(f"{value}\n")
+    monkeypatch.setattr(checks, "USB_DEVICES", tmp_path)
+    monkeypatch.setattr(checks, "USB_FILES", tmp_path)
+    with pytest.raises(DeviceError, match=r'Kinect.*=="02bf", MODE="0666".*sudo tee'):
+        checks.usb()
+    (tmp_path / "001").mkdir()
+    (tmp_path / "001/007").touch()
+    assert checks.usb() == "you may open: Kinect"
+
+
+PARTICIPANT = """
+class Participant(Source):
+    "Presses both plates as deep, and answers by the force."
+    state: Queue[Stylus]
+    keys: Out[Key] = external()
+    rate = 0.5
+
+    def step(self):
+        states = list(self.state)
+        if states:
+            left, right = (max(s.force[1] for s in states if side * s.position[0] > 0) for side in (-1, 1))
+            self.keys.send(Key(name="1" if left > right else "2"))
+"""
+
+
+def test_the_study_is_short_and_a_simulated_participant_feels_its_plates(pipe):
+    assert len((ROOT / "examples/stiffness/study.py").read_text().splitlines()) < 100
+    shutil.copytree(ROOT / "examples/stiffness", pipe.folder, dirs_exist_ok=True)
+    pipe.write("", PARTICIPANT)
+    presses = [
+        (0.7, -1, 0),
+        (0.9, -1, -0.024),
+        (1.1, -1, 0),
+        (1.4, 1, 0),
+        (1.6, 1, -0.024),
+        (1.8, 1, 0),
+    ]
+    rows = [f"{2 * trial + t},{0.035 * x},{y},0" for trial in range(9) for t, x, y in presses]
+    (pipe.folder / "path.csv").write_text("\n".join(["time,x,y,z", *rows]))
+    settings = ["study.in.keys=someone", "someone.type=mine:Participant", "someone.in.state=stylus"]
+    settings += ["stylus.fallback.path=path.csv", "stylus.fallback.hand=rigid", "study.repeats=1"]
+    flags = [
+        "--virtual-time",
+        "--headless",
+        "--set=window.rate=0.5",
+        *(f"--set={s}" for s in settings),
+    ]
+    printed = pipe.run(*flags, file="study.toml").stdout
+    with (pipe.folder / "results.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [(row["correct"], row["seconds"]) for row in rows[1:]] == [("True", "1.5")] * 7
+    assert len({(row["comparison"], row["comparison_side"]) for row in rows}) == 8
+    assert "260  2 of 2" in printed

@@ -1,0 +1,129 @@
+"""`--watch`."""
+
+import signal
+
+import pytest
+
+from support.command import IMPORTS, eventually
+
+PIPELINE = """
+nodes.count = { type = "device:Camera" }
+nodes.scale = { type = "mine:Scale", in.number = "count", by = 1 }
+nodes.eye = { type = "mine:Eye", in.number = "scale", label = "a" }
+nodes.window = { type = "device:Window", in.views = "eye", size = [8, 8] }
+"""
+NODES = """
+class Scale(Filter):
+    number: In[Number]
+    scaled: Out[Number]
+    by: int
+
+    def step(self):
+        if self.number.latest():
+            self.scaled.send(Number(value=1 * self.by))
+
+class Eye(Projector):
+    number: In[Number]
+    views: Out[Views]
+    label: str
+
+    def step(self):
+        if number := self.number.latest():
+            log("notes", f"{self.label}{number.value}")
+"""
+DEVICES = """
+class Camera(Count):
+    def start(self):
+        log("starts", "camera")
+
+class Window(Renderer):
+    def start(self):
+        log("starts", "window")
+"""
+
+
+class Bench:
+    def __init__(self, pipe):
+        self.pipe = pipe
+        pipe.write(PIPELINE, NODES)
+        (pipe.folder / "device.py").write_text(IMPORTS + DEVICES)
+        with (pipe.folder / "said").open("w") as said:
+            self.run = pipe.start(
+                "run", "p.toml", "--watch", "--headless", "--report=report.json", stderr=said
+            )
+        self.shows("a1")
+
+    def edit(self, name, old, new):
+        text = (self.pipe.folder / name).read_text()
+        assert old in text
+        (self.pipe.folder / name).write_text(text.replace(old, new))
+
+    def shows(self, note):
+        """Still, or again."""
+        before = len(self.pipe.lines())
+        eventually(lambda: note in self.pipe.lines()[before:] or self.run.poll())
+        assert self.run.poll() is None, self.pipe.lines("said")
+
+    def says(self, words):
+        eventually(lambda: any(words in line for line in self.pipe.lines("said")))
+
+
+@pytest.fixture
+def bench(pipe):
+    bench = Bench(pipe)
+    yield bench
+    bench.run.send_signal(signal.SIGINT)
+    assert bench.run.wait() == 130, pipe.lines("said")
+    assert sorted(pipe.lines("starts")) == ["camera", "window"]
+    eventually(lambda: not pipe.processes())
+
+
+def test_only_what_changed_starts_again(bench):
+    bench.edit("p.toml", "by = 1", "by = 2")
+    bench.shows("a2")
+    bench.says("watch: starting scale.")
+    bench.edit("p.toml", '"a"', '"b"')  # a projector, in the window's own process
+    bench.shows("b2")
+    for old, new in [(1, 3), (3, 4)]:  # of one length, and perhaps within one second
+        bench.edit("mine.py", f"value={old} *", f"value={new} *")
+        bench.shows(f"b{2 * new}")
+    bench.says("watch: starting eye, scale.")
+
+
+def test_nodes_come_move_and_go(bench):
+    note = 'nodes.aaa = { type = "mine:Note", in.number = "count", to = "counts" }\n'
+    bench.edit("p.toml", "nodes.count", f"{note}nodes.count")
+    eventually(lambda: len(bench.pipe.numbers("counts")) > 3)
+    assert bench.pipe.numbers("counts")[0] > 1
+    bench.edit("p.toml", "by = 1", 'by = 5, group = "other"')
+    bench.shows("a5")
+    bench.edit("p.toml", note, "")
+    bench.says("watch: stopping aaa.")
+    bench.shows("a5")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "words"),
+    [
+        ("p.toml", "by = 1", "by = ", "not valid TOML"),
+        ("p.toml", "by = 1", "bye = 2", "Did you mean by?"),
+        ("mine.py", "1 * self.by", "1 * * self.by", "SyntaxError"),
+        ("mine.py", "1 * self.by", "1 * self.bye", "as it was before the edit"),
+    ],
+)
+def test_a_faulty_edit_is_reported_and_the_old_graph_runs_on(bench, name, old, new, words):
+    bench.edit(name, old, new)
+    bench.says(words)
+    bench.shows("a1")
+    bench.edit(name, new, old.replace("1", "7"))
+    bench.shows("a7")
+
+
+@pytest.mark.parametrize(
+    "mishap", ["log('stuck') or time.sleep(999)", "log('stuck') or os.abort()"]
+)
+def test_a_node_that_sticks_or_crashes_is_mended_by_the_next_edit(bench, mishap):
+    bench.edit("mine.py", "1 * self.by", mishap)
+    eventually(lambda: bench.pipe.lines("stuck"))
+    bench.edit("mine.py", mishap, "9")
+    bench.shows("a9")
