@@ -1,6 +1,7 @@
 """`phantom-paint.toml` as it is shipped, with the simulated stylus."""
 
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -113,7 +114,7 @@ def test_a_read_only_folder_loses_nothing(pipe):
     script = Script().stroke((-0.02, 0), (0.02, 0)).press("save")
     run = command(pipe, script, "--virtual-time")
     said = pipe(*run, "--set=studio.output=locked/mine.ply", preexec_fn=as_a_user).stderr
-    refuge = pipe.folder / "XDG_STATE_HOME/sensepipe/mine-unsaved.ply"
+    refuge = Path(pipe.environment["XDG_STATE_HOME"], "sensepipe/mine-unsaved.ply")
     assert f"mine.ply cannot be saved: Permission denied. It is kept in {refuge}" in said
     assert painted_in(refuge) == 41
 

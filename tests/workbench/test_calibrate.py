@@ -49,7 +49,8 @@ class Helper(Source):
         goal = head + 0.55 * (goal - head) / np.linalg.norm(goal - head) if self.sights else goal
         goal = goal + 0.2 * ("\\n3 of" in things["prompt"].text)
         if self.now > 0.5:
-            self._hand, self._head = (a + (b - a) / 6 for a, b in [(self._hand, goal), (self._head, head)])
+            self._hand = self._hand + (goal - self._hand) / 6
+            self._head = self._head + (head - self._head) / 6
         hand, head = self.rng.normal([self._hand, self._head], 0.005)
         self.bodies.send(Bodies(bodies=(Body(id=1, head=head, right_hand=hand),)))
 """
@@ -126,7 +127,8 @@ from sensepipe_plugins.sim.camera import Camera
 
 class Mounted(Camera):
     "It is not where its settings say."
-    placement = Pose(position=vec(0, 1.3, 0), orientation=geometry.yaw_pitch_roll(np.radians([0, 22, -4])))
+    _turn = geometry.yaw_pitch_roll(np.radians([0, 22, -4]))
+    placement = Pose(position=vec(0, 1.3, 0), orientation=_turn)
 """
 
 
@@ -148,7 +150,7 @@ def test_no_fallback_is_ever_calibrated_and_no_shipped_file_written(pipe):
     pipe("new", "mine.toml")
     assert "no camera" in pipe("calibrate", "floor", "mine.toml", status=1).stderr
     flags = ["--set=camera.type=sim.camera", "--virtual-time"]
-    assert "no floor or table" in pipe("calibrate", "floor", "mine.toml", *flags, status=2).stderr
+    assert "floor or table" in pipe("calibrate", "floor", "mine.toml", *flags, status=2).stderr
 
 
 def test_two_trackers_are_aligned(pipe):

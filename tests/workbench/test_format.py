@@ -87,7 +87,7 @@ def about(nodes, **more):
         ("ros2", {}, "not one that sensepipe recorded"),
         ("sensepipe", {"format": "2"}, "is of format 2, and this sensepipe reads up to 1"),
         ("sensepipe", {"format": "1", "json": "{"}, "is damaged"),
-        ("sensepipe", about([]), "is damaged"),
+        ("sensepipe", about([]), "give each node a table"),
         ("sensepipe", about({}, channels={"../x.y": None}), "is damaged"),
         ("sensepipe", about({"a": {"type": "sim.head"}, "z": {"type": "os:abort"}}), "your own"),
         (

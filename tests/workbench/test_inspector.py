@@ -56,7 +56,8 @@ def test_a_delay_of_40_ms_shows_as_40_and_names_stay_text(pipe, browser):
     expect(page.locator("h1")).to_have_text(name)
     expect(page.locator("#paths")).to_contain_text("head → lag → view → window")
     total, drawing = page.evaluate("""() => [
-        document.querySelector(".total").textContent, document.querySelector(".bar :last-child").title
+        document.querySelector(".total").textContent,
+        document.querySelector(".bar :last-child").title
     ]""")
     assert float(total.split()[0]) - float(drawing.split()[1]) == pytest.approx(40, abs=0.6)
     assert page.errors == []
@@ -72,9 +73,8 @@ def test_it_needs_its_token_and_rests_while_nobody_looks(pipe):
         run.send_signal(signal.SIGINT)
         run.wait()
         nodes = pipe.report()["nodes"]
-        return nodes["inspector"]["inputs"]["taps"]["received"], nodes["window"]["outputs"][
-            "photos"
-        ]["sent"]
+        taps, photos = nodes["inspector"]["inputs"]["taps"], nodes["window"]["outputs"]["photos"]
+        return taps["received"], photos["sent"]
 
     def stranger(url):
         assert url.startswith("http://127.0.0.1:")

@@ -109,7 +109,8 @@ def test_a_changed_filter_is_tried_on_yesterdays_data(pipe, recorded):
 
 def test_it_starts_later_and_goes_faster(pipe, recorded):
     pipe("replay", "a.mcap", "p.toml", "--start=1.25", "--virtual-time")
-    assert notes(pipe)[[0, -1]] == pytest.approx(np.array([(0.05, 1.3), (0.65, 1.9)]))
+    state, first, last = (-0.05, 1.2), (0.05, 1.3), (0.65, 1.9)
+    assert notes(pipe)[[0, 1, -1]] == pytest.approx(np.array([state, first, last]))
     pipe("replay", "a.mcap", "p.toml", "--speed=50", "--report=report.json")
     assert (notes(pipe)[-1, 1], pipe.report()["seconds"]) == (1.9, 2)
     assert "within the 2 s" in pipe("replay", "a.mcap", "--start=3", status=2).stderr

@@ -53,7 +53,8 @@ def test_the_schema_takes_every_shipped_pipeline_and_no_slip(pipe):
 def test_bash_completes_commands_and_flags(pipe):
     def offered(*words):
         script = f"""source <({PIPE} completion bash); function=$(complete -p pipe | cut -d' ' -f3)
-            COMP_WORDS=(pipe {" ".join(words)}); COMP_CWORD={len(words)}; $function; echo ${{COMPREPLY[@]}}"""
+            COMP_WORDS=(pipe {" ".join(words)}); COMP_CWORD={len(words)}
+            $function; echo ${{COMPREPLY[@]}}"""
         return subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split()
 
     assert offered("rep") == ["replay"]
@@ -98,8 +99,9 @@ class Participant(Source):
 
     def step(self):
         states = list(self.state)
-        if states:
-            left, right = (max(s.force[1] for s in states if side * s.position[0] > 0) for side in (-1, 1))
+        felt = [[s.force[1] for s in states if side * s.position[0] > 0] for side in (-1, 1)]
+        if all(felt):
+            left, right = map(max, felt)
             self.keys.send(Key(name="1" if left > right else "2"))
 """
 

@@ -45,8 +45,9 @@ class Window(Renderer):
 class Bench:
     def __init__(self, pipe):
         self.pipe = pipe
-        pipe.write(PIPELINE, NODES)
+        pipe.write(PIPELINE)
         (pipe.folder / "device.py").write_text(IMPORTS + DEVICES)
+        (pipe.folder / "mine.py").write_text("from device import *\n" + NODES)
         with (pipe.folder / "said").open("w") as said:
             self.run = pipe.start(
                 "run", "p.toml", "--watch", "--headless", "--report=report.json", stderr=said

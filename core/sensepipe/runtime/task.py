@@ -170,7 +170,7 @@ class Task:
             self.stats.lateness.add(late)
 
     def last_step(self) -> None:
-        """Step once more if anything has arrived since the last time."""
+        """Step once more if anything has arrived, or fallen due, since the last time."""
         if self.active and self._has_unread():
             (self.wait if self.paced else self.step)(0)
 
@@ -212,7 +212,8 @@ class Task:
 
     def _has_unread(self) -> bool:
         rings = zip(self._recipe.links, self._input_rings(), strict=True)
-        return self._woken or any(
+        is_asked_for = self._woken or self.timer.is_ringing(self.now())
+        return is_asked_for or any(
             ring.notice() is not None or (link.queued and ring.cursor < ring.head)
             for link, ring in rings
         )

@@ -20,6 +20,9 @@ class Timer:
         heapq.heappush(self._alarms, time)
         self._update()
 
+    def is_ringing(self, now: float) -> bool:
+        return bool(self._alarms) and self._alarms[0] <= now
+
     def pass_by(self, now: float) -> int:
         """Use up what the step now due answers. Returns how many ticks were missed altogether."""
         earliest = min(self.deadline, now)  # later alarms get steps of their own

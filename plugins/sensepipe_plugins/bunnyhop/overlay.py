@@ -16,17 +16,16 @@ MIRROR, MIRROR_SIZE, MIRROR_METRES = vec(-0.76, -0.62, 0), 0.3, 2.2
 _PARTS = {"head": "white", "left_hand": "deepskyblue", "right_hand": "springgreen", "hip": "violet"}
 
 
-def words(game: Game, player: Player | None, now: float, by_keys: bool) -> dict[str, Thing]:
+def words(game: Game, player: Player | None, now: float) -> dict[str, Thing]:
     left = math.ceil(rules.seconds_left(game, now))
     signs: dict[str, Thing] = {"score": _sign(f"Score {game.score}", -0.78, 0.9)}
     if game.phase in ("ready", "playing"):
         clock = _sign(f"{left // 60}:{left % 60:02}", 0.86, 0.9)
         signs["clock"] = clock.replace(color="tomato") if left <= 10 else clock
     if prompt := _prompt(game, player, now):
-        prompt += "\nOr use Space, and the arrow keys." * (by_keys and game.phase == "ready")
-        signs["prompt"] = _sign(prompt, 0, 0.76 - 0.06 * prompt.count("\n")).replace(
-            color="#ffd166"
-        )
+        prompt += "\nOr use Space, and the arrow keys." * (game.phase == "ready")
+        height = 0.76 - 0.06 * prompt.count("\n")
+        signs["prompt"] = _sign(prompt, 0, height).replace(color="#ffd166")
     return signs
 
 

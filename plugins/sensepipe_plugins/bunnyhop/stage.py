@@ -60,9 +60,7 @@ class Stage(Projector):
         things = _rabbit(foot, height, yaw_pitch_roll([facing, pitch, 0])) | self._cheering(
             foot, now
         )
-        things |= overlay.markers(player, width / tall) | overlay.words(
-            game, player, now, by_keys=bool(self.run.fallbacks)
-        )
+        things |= overlay.markers(player, width / tall) | overlay.words(game, player, now)
         self.scene.send(Scene(objects=things))
 
     def _notice(self, game: Game, now: float) -> None:

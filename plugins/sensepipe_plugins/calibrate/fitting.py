@@ -51,7 +51,7 @@ def _robustly(solve: Callable[[Flags], tuple[T, Floats]], count: int, fewest: in
 
 def _spread(points: Floats) -> float:
     """Across their longest direction."""
-    return float(np.linalg.svd(points - points.mean(axis=0))[1][1] / np.sqrt(len(points)))
+    return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(points.T, bias=True))[-2])))
 
 
 def _without(values: Floats, fit: Fit[T]) -> Floats:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from sensepipe import (
     Controller,
@@ -22,9 +21,6 @@ from sensepipe_plugins.render.displays import Detail, WindowOptions, open_displa
 from sensepipe_plugins.render.renderer import SceneRenderer
 from sensepipe_plugins.render.runtime import Runtime
 from sensepipe_plugins.render.wearer import Wearer
-
-if TYPE_CHECKING:
-    pass
 
 
 class Headset(SceneRenderer, Placed):

@@ -1,7 +1,7 @@
 """A headset's display: a picture for each eye, and a window that mirrors them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 from sensepipe import Display, Frame, View
 from sensepipe_plugins.render.canvas import Canvas
@@ -28,14 +28,17 @@ class Mirrored(Wrapper):
 
     def wait(self, timeout: float) -> bool:
         self.activate()
-        if not (due := self._runtime.wait(timeout)):
+        with self._lost_on_failure():
+            due = self._runtime.wait(timeout)
+        if not due:
             super().begin()  # so that the window can still be closed
             self._wearer.lose()
         return due
 
     def begin(self) -> Frame:
         self._window = super().begin()
-        sighting = self._runtime.look()
+        with self._lost_on_failure():
+            sighting = self._runtime.look()
         self._wanted = sighting.wanted
         views = self._wearer.follow(sighting)
         return Frame(sighting.seen_at, self._size, stereo=True, views=views)
@@ -47,13 +50,21 @@ class Mirrored(Wrapper):
             self._mirror()
 
     def present(self) -> None:
-        self._runtime.submit([canvas.finished for canvas in self._canvases if self._wanted])
+        with self._lost_on_failure():
+            self._runtime.submit([canvas.finished for canvas in self._canvases if self._wanted])
         super().present()
 
     def close(self) -> None:
-        self._wearer.lose()
         with closing(self._inner):
             self._runtime.close()
+
+    @contextmanager
+    def _lost_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            self._wearer.lose()
+            raise
 
     def _mirror(self) -> None:
         """Side by side, as large as will fit."""
