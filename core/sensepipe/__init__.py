@@ -2,7 +2,8 @@
 
 from sensepipe import geometry
 from sensepipe.cameras import DepthCamera, DepthStream
-from sensepipe.channels.raw import fields_in, kinds_in, pack, raw_from, unpack
+from sensepipe.channels.raw import fields_in, kinds_in, pack, raw_from, unpack, unpacker
+from sensepipe.channels.schema import schema_of
 from sensepipe.devices import DeviceClock, Placed
 from sensepipe.display import Display, Renderer
 from sensepipe.errors import (
@@ -34,7 +35,7 @@ from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Sour
 from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional
 from sensepipe.records import Message, Record
 from sensepipe.script import run
-from sensepipe.settings import Check, Color, Length, OutputPath, Port, between, rgb
+from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
 from sensepipe.system import state_folder
 from sensepipe.tables import read_table
 
@@ -66,6 +67,7 @@ __all__ = [
     "Many",
     "Mesh",
     "Message",
+    "MessageType",
     "Model",
     "NoDevice",
     "Out",
@@ -108,7 +110,9 @@ __all__ = [
     "read_table",
     "rgb",
     "run",
+    "schema_of",
     "state_folder",
     "unpack",
+    "unpacker",
     "vec",
 ]

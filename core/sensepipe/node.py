@@ -51,6 +51,7 @@ class Host(Protocol):
     def end_run(self) -> None: ...
     def say(self, text: str) -> None: ...
     def observe(self) -> dict[str, Any]: ...
+    def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None: ...
 
 
 class Node:
@@ -134,6 +135,10 @@ class Node:
     def say(self, text: str) -> None:
         """Tell the user something, with the time and the node's name."""
         self._sensepipe_host.say(text)
+
+    def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
+        """Named rows of numbers and words, for the report, the live table and the inspector."""
+        self._sensepipe_host.set_details(rows)
 
     def observe_run(self) -> dict[str, Any]:
         """Every node's rates, ages and drops, since this was last called."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from sensepipe.errors import closest
+from sensepipe.records import Message
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,9 @@ Length = Annotated[float, between(1e-6, 1e4, "metres")]
 
 Port = Annotated[int, between(0, 65535)]
 """To listen on 0 is to take any that is free."""
+
+MessageType = type[Message]
+"""A shipped type's name, such as "Pose", or "module:Class"."""
 
 OUTPUT = "output"
 

@@ -24,6 +24,7 @@ def unpack(raw: Raw, message: type[M]) -> M:
 
 
 def unpacker(message: type[M]) -> Callable[[Raw], M]:
+    """`unpack`, made ready for many messages of one type."""
     decode, fitting = Decoder(message).decode, {schema_of(message)}
 
     def unpack(raw: Raw) -> M:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any, Self
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
@@ -65,8 +65,14 @@ class LiveTable(EventLog):
         nodes = self._observer.look(record.nodes.values(), record.stats, record.fallbacks, time)
         for name, node in nodes.items():
             _add_rows(table, name, node)
+        details = [
+            Text(f"{name}: {label}: " + ", ".join(f"{k} {v}" for k, v in row.items() if v))
+            for name, node in nodes.items()
+            for label, row in node["details"].items()
+        ]
+        shown = Group(table, *details) if time > self._making_room[1] else Text()
         with suppress(OSError):
-            self._live.update(table if time > self._making_room[1] else Text(), refresh=True)
+            self._live.update(shown, refresh=True)
 
     def _relay_lines(self, fd: int) -> None:
         with open(fd, errors="replace") as lines:

@@ -118,6 +118,8 @@ def _default(value: Any) -> str:
         return "required"
     if value is None or repr(value) == "<factory>":
         return ""
+    if isinstance(value, type):
+        return f'"{value.__name__}"'
     if isinstance(value, Enum):
         return f'"{value.name.lower()}"'
     text = msgspec.json.encode(

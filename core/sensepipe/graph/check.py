@@ -17,7 +17,7 @@ from sensepipe.plugins import Plugins, describe, load
 from sensepipe.settings import between
 
 MAX_NODES = 128
-OBSERVERS = {"record": 1, "inspect": 2}
+LAST_REWRITES = {"machines": 1, "record": 2, "inspect": 3}
 """These tables are rewritten last, to see what the others have made."""
 
 
@@ -68,7 +68,7 @@ def check(graph: Graph) -> Plan:
 def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
     """The table of nodes, after each other top-level table's plugin has rewritten it."""
     nodes = graph.nodes
-    for key, table in sorted(graph.document.items(), key=lambda item: OBSERVERS.get(item[0], 0)):
+    for key, table in sorted(graph.document.items(), key=lambda kv: LAST_REWRITES.get(kv[0], 0)):
         if key in plugins.rewrites.names():
             try:
                 load(plugins.rewrites.target(key))(graph, table)

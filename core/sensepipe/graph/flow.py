@@ -7,10 +7,11 @@ from sensepipe.display import Renderer
 from sensepipe.errors import Problem
 from sensepipe.graph.drafts import Draft
 from sensepipe.node import Projector, Source
+from sensepipe.ports import Mark
 
 
 def spinning_loops(drafts: Mapping[str, Draft]) -> Iterator[Problem]:
-    woken = {name: draft.sources for name, draft in drafts.items() if _is_woken(draft)}
+    woken = {name: _causes(draft, drafts) for name, draft in drafts.items() if _is_woken(draft)}
     while True:
         try:
             TopologicalSorter({name: sorted(woken[name]) for name in woken}).prepare()
@@ -38,6 +39,12 @@ def flow_order(drafts: Mapping[str, Draft], first: Sequence[str] = ()) -> list[s
         done = set(order)
         order.append(min(name for name in before if name not in done and before[name] <= done))
     return order
+
+
+def _causes(draft: Draft, drafts: Mapping[str, Draft]) -> set[str]:
+    """Its sources, but for those that only pass on what comes from the world."""
+    links = [link for variant in draft.variants for own in variant.links.values() for link in own]
+    return {k.node for k in links if drafts[k.node].main.outputs[k.port].mark is not Mark.EXTERNAL}
 
 
 def _is_woken(draft: Draft) -> bool:

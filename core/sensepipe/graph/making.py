@@ -1,14 +1,18 @@
 """Turns a type's name into a class, and a class with settings into a node."""
 
 import copy
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from sensepipe.declarations import REQUIRED, Declaration, declaration_of
+from sensepipe.errors import suggest
+from sensepipe.messages import display, scene, tracking
 from sensepipe.node import Filter, Node, Sink
 from sensepipe.plugins import PluginError, load
+from sensepipe.records import Message
 
 
 def declaration_at(target: str, folder: str) -> Declaration:
@@ -25,6 +29,27 @@ def declaration_at(target: str, folder: str) -> Declaration:
     if not isinstance(cls, type):
         raise PluginError(f"{target} is not a class.")
     return declaration_of(cls)
+
+
+def message_type(name: str, is_strangers: bool) -> type[Message]:
+    """From a shipped type's name, or "module:Class"."""
+    if ":" not in name:
+        offered = [
+            value for module in (display, scene, tracking) for value in vars(module).values()
+        ]
+        shipped = {cls.__name__: cls for cls in offered if _is_message(cls) and cls is not Message}
+        if name not in shipped:
+            raise PluginError(f'there is no message type "{name}". {suggest(name, shipped)}')
+        return cast(type[Message], shipped[name])
+    if is_strangers and not re.fullmatch(r"sensepipe(_plugins)?\.[\w.]+:\w+", name):
+        raise PluginError("this names code of your own. Add the pipeline's file to the command.")
+    if not _is_message(cls := load(name)):
+        raise PluginError(f"{name} is not a subclass of Message.")
+    return cast(type[Message], cls)
+
+
+def _is_message(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Message)
 
 
 def make(declaration: Declaration, values: Mapping[str, Any]) -> Node:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from sensepipe.channels.schema import schema_of
-from sensepipe.errors import SensepipeError
+from sensepipe.errors import Problem, SensepipeError
 from sensepipe.graph.drafts import Draft, Drafter
 from sensepipe.graph.flow import flow_order
 from sensepipe.graph.plan import Place
@@ -17,11 +17,13 @@ from sensepipe.graph.wiring import Wirer
 from sensepipe.messages.raw import Raw
 from sensepipe.plugins import Plugins
 from sensepipe.ports import Mark
+from sensepipe.records import Message
 
 T = TypeVar("T")
 
 
 class Output(NamedTuple):
+    message: type[Message]
     schema: str | None
     """None if it may send anything."""
     external: bool
@@ -35,7 +37,7 @@ class Wire(NamedTuple):
     """Each as "node.port"."""
     kind: str
     """In, Queue or Many."""
-    message: str
+    message: type[Message]
     optional: bool
 
 
@@ -51,12 +53,12 @@ class Facts(NamedTuple):
     """The files and folders that its settings name."""
 
 
-def survey(graph: Graph) -> dict[str, Facts]:
+def survey(graph: Graph, miswired: list[Problem] | None = None) -> dict[str, Facts]:
     """In order of flow. A node whose type cannot be loaded is left out."""
     plugins, nodes = Plugins.installed(), graph.nodes
     drafter = Drafter(replace(graph, problems=[]), plugins)
     drafts = {name: draft for name in nodes if (draft := drafter.draft(name, nodes[name]))}
-    Wirer(drafts, nodes, plugins, []).wire_all()
+    Wirer(drafts, nodes, plugins, [] if miswired is None else miswired).wire_all()
     return {
         name: Facts(
             drafts[name].main.declaration.kind.__name__,
@@ -97,7 +99,9 @@ def _outputs(draft: Draft) -> dict[str, Output]:
             continue
         stand_in = draft.variants[-1].outputs.get(name)
         if stand_in and stand_in.message is port.message:
-            outputs[f"{draft.name}.{name}"] = Output(schema, port.mark is Mark.EXTERNAL)
+            outputs[f"{draft.name}.{name}"] = Output(
+                port.message, schema, port.mark is Mark.EXTERNAL
+            )
     return outputs
 
 
@@ -110,9 +114,7 @@ def _wires(draft: Draft) -> list[Wire]:
             if port and len(links) == written:
                 kind = port.kind.__name__
                 sources, optional = [link.output for link in links], port.mark is Mark.OPTIONAL
-                wires[given.place] = Wire(
-                    given.place, sources, kind, port.message.__name__, optional
-                )
+                wires[given.place] = Wire(given.place, sources, kind, port.message, optional)
     return list(wires.values())
 
 

@@ -20,7 +20,8 @@ import numpy as np
 
 from sensepipe.channels import dtypes
 from sensepipe.declarations import REQUIRED, Setting
-from sensepipe.errors import Problem, closest, suggest
+from sensepipe.errors import Problem, SensepipeError, closest, suggest
+from sensepipe.graph.making import message_type
 from sensepipe.graph.plan import Given, Origins, Place, spell
 from sensepipe.settings import OUTPUT, Check
 
@@ -33,6 +34,7 @@ _NOUNS: dict[object, str] = {
     str: "text in quotes",
     Path: "a path",
     np.ndarray: "a list of numbers",
+    type: "a message type",
 }
 
 
@@ -94,6 +96,8 @@ class Converter:
             return self._existing(self._origins.folder_for(place), value, place)
         if origin is np.ndarray:
             return self._array(value, annotation, place)
+        if origin is type:
+            return self._message_type(value, place)
         if isinstance(origin, EnumType):
             return self._member(value, origin, place)
         if origin is Literal and value not in arguments:
@@ -164,6 +168,13 @@ class Converter:
             if value in (member, member.value) or str(value).lower() == member.name.lower():
                 return member
         return self._fault(place, f"cannot be {_show(value)}. Choose from: {noun(choices)}.")
+
+    def _message_type(self, value: str | type, place: Place) -> Any:
+        is_strangers = self._origins.trusted_from is not None
+        try:
+            return message_type(value, is_strangers) if isinstance(value, str) else value
+        except SensepipeError as error:
+            return self._fault(place, str(error))
 
     def _existing(self, folder: Path, name: str | Path, place: Place) -> Any:
         try:
@@ -274,6 +285,8 @@ def _has_shape(value: Any, annotation: Any) -> bool:
         return isinstance(value, int | origin | np.number) and not isinstance(value, bool)
     if origin is Path:
         return isinstance(value, str | Path)
+    if origin is type:
+        return isinstance(value, str | type)
     return isinstance(value, origin) if origin in (str, bool, types.NoneType) else True
 
 

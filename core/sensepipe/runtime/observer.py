@@ -51,7 +51,8 @@ class Observer:
                     }
                 )
         rate, step = self._recent(stats.steps)
-        own = {"rate": rate, "step_ms": step, "missed": stats.counters[MISSED]}
+        own: dict[str, Any] = {"rate": rate, "step_ms": step, "missed": stats.counters[MISSED]}
+        own["details"] = stats.details.read()
         return {"type": recipe.type, "kind": recipe.kind, **own, "inputs": inputs}
 
     def _recent(self, measured: Measured) -> tuple[float, float | None]:

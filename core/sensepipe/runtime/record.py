@@ -75,6 +75,7 @@ class RunRecord:
             "step_us": _summary(stats.steps, 1e6),
             "late_us": _summary(stats.lateness, 1e6),
             **({"pose_age_ms": _summary(stats.pose_ages, 1e3)} if frames else {}),
+            **({"details": details} if (details := stats.details.read()) else {}),
             "inputs": {
                 name: {
                     "received": ages.timing().count,

@@ -1,8 +1,13 @@
 """A node's statistics, in shared memory: the supervisor reads them, and they outlive a crash."""
 
 import mmap
+import struct
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -69,9 +74,36 @@ class Summed:
         return Timing(np.sum([t.counts for t in timings], axis=0), max(t.longest for t in timings))
 
 
+class Details:
+    """What a node says of itself: a checksum, a length, and JSON."""
+
+    BYTES = 1 << 16
+    _HEAD = struct.Struct("II")
+
+    def __init__(self, memory: memoryview) -> None:
+        self._memory, self._body = memory, memory[self._HEAD.size :]
+        self._last: dict[str, Any] = {}
+
+    def write(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
+        text = msgspec.json.encode({name: dict(row) for name, row in rows.items()})
+        if len(text) > len(self._body):
+            raise ValueError(f"details are past the limit of {self.BYTES >> 10} KiB")
+        self._body[: len(text)] = text
+        self._HEAD.pack_into(self._memory, 0, zlib.crc32(text), len(text))
+
+    def read(self) -> dict[str, Any]:
+        """If they are being written just now, those that were read before."""
+        checksum, length = self._HEAD.unpack_from(self._memory)
+        if (text := bytes(self._body[:length])) and zlib.crc32(text) == checksum:
+            self._last = msgspec.json.decode(text)
+        return self._last
+
+
 class NodeStats:
     def __init__(self, fd: int, node: NodePlan) -> None:
-        words = np.frombuffer(mmap.mmap(fd, self.size(node)), np.uint64)
+        memory = memoryview(mmap.mmap(fd, self.size(node)))
+        self.details = Details(memory[: Details.BYTES])
+        words = np.frombuffer(memory[Details.BYTES :], np.uint64)
         rows = map(Measured, words.reshape(-1, Measured.WORDS))
         self.steps, self.lateness, self.pose_ages, self.spare, *ages = rows
         self.counters = self.steps.counters
@@ -84,7 +116,7 @@ class NodeStats:
 
     @staticmethod
     def size(node: NodePlan) -> int:
-        return (4 + len(_link_names(node))) * Measured.WORDS * 8
+        return Details.BYTES + (4 + len(_link_names(node))) * Measured.WORDS * 8
 
 
 def _link_names(node: NodePlan) -> list[tuple[str, str]]:

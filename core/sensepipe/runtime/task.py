@@ -1,7 +1,7 @@
 """One node's life: starting, stepping, falling back, reconnecting, restarting and stopping."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -86,6 +86,9 @@ class Task:
 
     def say(self, text: str) -> None:
         self._surroundings.tell(Event(self.name, self.now(), str(text)))
+
+    def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
+        self.stats.details.write(rows)
 
     def observe(self) -> dict[str, Any]:
         nodes, stats = self._switchboard.plan.nodes, self._switchboard.all_stats()

@@ -25,9 +25,10 @@ def _leading_to(name: str, nodes: Nodes, visited: set[str]) -> Iterator[list[Ste
         source = link["source"].partition(".")[0]
         if source in visited:
             continue
-        inherited = next((own["age_ms"] for own in _live(nodes[source]) if own["sets_time"]), 0)
-        step = (source, max(link["age_ms"] - inherited, 0))
         is_sensor = nodes[source]["kind"] in ("Source", "HapticLoop", "Renderer")
+        is_sensor |= nodes[source]["type"] == "network.link"  # with all that came before it
+        inherited = next((own["age_ms"] for own in _live(nodes[source]) if own["sets_time"]), 0)
+        step = (source, max(link["age_ms"] - (0 if is_sensor else inherited), 0))
         before = [] if is_sensor else _leading_to(source, nodes, visited | {source})
         yield from [[step]] * is_sensor
         yield from ([*steps, step] for steps in before)

@@ -4,7 +4,7 @@ import copy
 from pathlib import Path
 from typing import Any
 
-from sensepipe import BadFile, kinds_in
+from sensepipe import BadFile, Key, kinds_in
 from sensepipe.tools import Facts, Given, Graph, Origins, rewire, survey, table_at
 from sensepipe_plugins.record import baggage
 from sensepipe_plugins.record.recording import Recording
@@ -137,7 +137,7 @@ class Casting:
         events = {
             source
             for wire in wires
-            if wire.kind == "Queue" or wire.message == "Key"
+            if wire.kind == "Queue" or wire.message is Key
             for source in wire.sources
         }
         plays = {port: f"{node}.{port}" for port in ports or self._ports[node]}

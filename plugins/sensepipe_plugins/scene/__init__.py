@@ -32,6 +32,7 @@ def sensepipe_nodes() -> dict[str, str]:
         "scene.people": "sensepipe_plugins.scene.people:People",
         "scene.relief": "sensepipe_plugins.scene.relief:Relief",
         "scene.room": "sensepipe_plugins.scene.room:Room",
+        "scene.turntable": "sensepipe_plugins.scene.turntable:Turntable",
         "scene.hud": "sensepipe_plugins.scene.hud:HeadUp",
         "scene.caption": "sensepipe_plugins.scene.hud:Caption",
     }

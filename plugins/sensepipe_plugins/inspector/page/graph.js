@@ -64,3 +64,18 @@ export function showPaths(paths, nodes) {
   const none = make("p", "faint", "No sensor's messages have reached a renderer lately.");
   $("paths").replaceChildren(...(lines.length ? lines : [none]));
 }
+
+export function showDetails(nodes) {
+  const line = (tag, cells, className = "") =>
+    make("tr", className, ...cells.map((cell) => make(tag, "", String(cell ?? ""))));
+  const tables = nodes.flatMap(([name, { details }]) => {
+    const rows = Object.entries(details), keys = [...new Set(rows.flatMap(([, own]) => Object.keys(own)))];
+    const lines = rows.map(([label, own]) =>
+      line("td", [label, ...keys.map((key) => own[key])], (own.state ?? "up") === "up" ? "" : "warning"),
+    );
+    const headings = line("th", ["", ...keys.map((key) => key.replaceAll("_", " "))]);
+    return rows.length ? [make("h2", "", name), make("table", "", headings, ...lines)] : [];
+  });
+  $("details").replaceChildren(...tables);
+  $("details").hidden = !tables.length;
+}

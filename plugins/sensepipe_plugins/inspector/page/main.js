@@ -1,5 +1,5 @@
 import { $, make } from "./dom.js";
-import { showGraph, showPaths } from "./graph.js";
+import { showDetails, showGraph, showPaths } from "./graph.js";
 import { samplesWanted, showSamples } from "./plots.js";
 
 const ASK_EVERY_MS = 50, RETRY_MS = 500, MOST_PICTURES = 6;
@@ -14,6 +14,7 @@ function show(answer) {
   if (figures !== drawn) {
     drawn = figures;
     showGraph(Object.entries(answer.nodes));
+    showDetails(Object.entries(answer.nodes));
     showPaths(answer.paths, Object.entries(answer.nodes));
   }
   showSamples(answer);

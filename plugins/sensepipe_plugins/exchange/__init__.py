@@ -1,0 +1,13 @@
+"""Other programs, over UDP: OSC, and opentrack."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {
+        "opentrack.in": "sensepipe_plugins.exchange.opentrack:OpentrackIn",
+        "opentrack.out": "sensepipe_plugins.exchange.opentrack:OpentrackOut",
+        "osc.in": "sensepipe_plugins.exchange.osc_in:OscIn",
+        "osc.out": "sensepipe_plugins.exchange.osc_out:OscOut",
+    }

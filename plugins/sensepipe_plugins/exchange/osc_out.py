@@ -1,0 +1,82 @@
+"""`osc.out`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
+from pythonosc.osc_message import OscMessage
+from pythonosc.osc_message_builder import OscMessageBuilder
+
+from sensepipe import DeviceError, Queue, Raw, fields_in
+from sensepipe_plugins.exchange.addresses import Address
+from sensepipe_plugins.exchange.udp import Destination, Sender
+
+MOST_NUMBERS, BUNDLE_BYTES = 64, 1400
+"""A larger array is left out. A bundle fits in one Ethernet frame."""
+LARGEST_FLOAT = float(np.finfo(np.float32).max)
+
+
+class OscOut(Sender):
+    """Sends each message as an OSC bundle, with an address for each field, as in /head/position."""
+
+    stream: Queue[Raw]
+    port: Destination = 9000
+    address: Address = "/sensepipe"
+    """What each field's address starts with."""
+    fields: dict[str, Address] = {}
+    """To send only these, each to a whole address of its own: { position = "/xyz" }."""
+
+    def step(self) -> None:
+        for raw in self.stream:
+            fields = fields_in(raw)
+            if unknown := [path for path in self.fields if path.partition("/")[0] not in fields]:
+                raise DeviceError(f"fields.{unknown[0]} is none of: {', '.join(fields)}.")
+            leaves = dict(_leaves(fields, ""))
+            chosen = {address: f"/{path}" for path, address in self.fields.items()}
+            chosen = chosen or {self.address + path: path for path in leaves}
+            self._send(
+                [_message(to, leaves[path]) for to, path in chosen.items() if path in leaves]
+            )
+
+    def _send(self, messages: list[OscMessage]) -> None:
+        while messages:
+            bundle, size = OscBundleBuilder(IMMEDIATELY), 0
+            while messages and (not size or size + 20 + messages[0].size <= BUNDLE_BYTES):
+                size += 4 + messages[0].size
+                bundle.add_content(messages.pop(0))
+            self.put(bundle.build().dgram)
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
+    """Each field's arguments. A list of records also gives its length, at its own address."""
+    if isinstance(value, np.ndarray):
+        if value.size <= MOST_NUMBERS and value.dtype.kind != "c":
+            yield path, value.ravel().tolist()
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, path + "/" + re.sub(r"[^\w.-]", "_", key))
+    elif isinstance(value, list) and value and all(isinstance(v, int | float | str) for v in value):
+        yield path, value
+    elif isinstance(value, list):
+        yield path, [len(value)]
+        for index, item in enumerate(value):
+            yield from _leaves(item, f"{path}/{index}")
+    elif value is not None:
+        yield path, [value]
+
+
+def _message(address: str, arguments: list[Any]) -> OscMessage:
+    """In OSC 1.0's own types, which every program reads: a boolean is 0 or 1."""
+    builder = OscMessageBuilder(address)
+    for value in arguments:
+        if isinstance(value, int) and -(2**31) <= value < 2**31:
+            builder.add_arg(int(value), "i")
+        elif isinstance(value, int | float):
+            builder.add_arg(float(min(max(value, -LARGEST_FLOAT), LARGEST_FLOAT)), "f")
+        elif isinstance(value, str):
+            builder.add_arg(value.replace("\0", ""), "s")
+        elif value:
+            builder.add_arg(value, "b")
+    return builder.build()

@@ -1,0 +1,96 @@
+"""What passes between two machines: a header, then a beat or a message's bytes.
+
+All times are on the clock of the machine that took them.
+"""
+
+import math
+import struct
+from functools import cached_property
+from typing import Annotated, NamedTuple
+
+import msgspec
+import zstandard
+
+from sensepipe import BadMessage, Raw, pack
+from sensepipe_plugins.network.terms import Terms
+
+MARK = b"sp1"
+"""With the version of this protocol."""
+BEAT = 0xFFFF
+LARGE, LONGEST_BODY = 16 << 10, 128 << 20
+LONGEST_PACKET = LONGEST_BODY + (1 << 20)
+_LAYOUT = struct.Struct("<3s?HQQQddd")
+Seconds = Annotated[float, msgspec.Meta(ge=-1, le=1e10)]
+
+
+class Header(NamedTuple):
+    compressed: bool
+    route: int
+    """Its place in the receiver's list, or BEAT."""
+    life: int
+    """A random number, which the sender draws each time that it starts."""
+    for_life: int
+    """The receiver's, as far as the sender knows."""
+    sequence: int
+    put_at: float
+    expires: float
+    time: float
+    """The message's own."""
+
+
+class Beat(msgspec.Struct, array_like=True):
+    """Sent ten times a second, and in answer to a large packet."""
+
+    digest: str
+    terms: Terms | None
+    """In full, while the digests differ."""
+    echo: Seconds
+    """When the last beat that was heard had been put, or -1."""
+    held: Seconds
+    """How long ago that was heard."""
+    heard: Seconds
+    """When the last packet of any kind that was heard had been put."""
+    taken: list[Seconds]
+    """For each route, the same of the last that was delivered."""
+
+
+class Parcel:
+    """A message on its way out, made ready once for all machines."""
+
+    def __init__(self, raw: Raw, is_wrapped: bool) -> None:
+        self.time, self.sent, self.sequence = raw.time, raw.sent, raw.sequence
+        self.body = (pack(raw) if is_wrapped else raw).data.tobytes()
+        self.is_large = len(self.body) > LARGE
+
+    @cached_property
+    def compressed(self) -> bytes:
+        return zstandard.compress(self.body, 1)
+
+
+def packed(header: Header, body: bytes) -> bytes:
+    return _LAYOUT.pack(MARK, *header) + body
+
+
+def opened(packet: bytes) -> tuple[Header, bytes | memoryview]:
+    """Raises BadMessage."""
+    if len(packet) < _LAYOUT.size or not packet.startswith(MARK):
+        raise BadMessage("not a packet of this version of sensepipe")
+    header = Header._make(_LAYOUT.unpack_from(packet)[1:])
+    body = memoryview(packet)[_LAYOUT.size :]
+    if not (0 <= header.put_at < 1e10 and math.isfinite(header.expires + header.time)):
+        raise BadMessage("a packet with faulty times")
+    if not header.compressed:
+        return header, body
+    try:
+        if not 0 <= zstandard.frame_content_size(body) <= LONGEST_BODY:
+            raise BadMessage("an oversized packet")
+        return header, zstandard.decompress(body)
+    except zstandard.ZstdError:
+        raise BadMessage("a packet that cannot be unpacked") from None
+
+
+def beat_in(body: bytes | memoryview) -> Beat:
+    try:
+        return msgspec.msgpack.decode(body, type=Beat)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        raise BadMessage("a faulty beat") from None

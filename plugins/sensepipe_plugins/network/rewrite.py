@@ -1,0 +1,138 @@
+"""Cuts a pipeline down to one machine's nodes, and a link that stands for all the others."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sensepipe import Gesture, Key, Message, Problem, Raw, Scene, kinds_in, schema_of
+from sensepipe.tools import Facts, Graph, Wire, read, rewire, suggest, survey
+from sensepipe_plugins.network.keys import folder_for, read_key
+from sensepipe_plugins.network.machines import Machine, machines_in
+from sensepipe_plugins.network.terms import Mode, digest
+
+
+class Crossing(NamedTuple):
+    source: str
+    giver: str
+    taker: str
+    message: type[Message]
+    mode: Mode
+    port: str
+
+
+def keep_own_share(graph: Graph, table: Any) -> None:
+    tables = {name: node for name, node in graph.nodes.items() if isinstance(node, dict)}
+    asked = {name: node.pop("machine") for name, node in tables.items() if "machine" in node}
+    machines, before, miswired = machines_in(table), len(graph.problems), list[Problem]()
+    facts = survey(graph, miswired)
+    homes = _homes(graph, facts, asked, list(machines))
+    if graph.machine not in (None, *machines):
+        text = f'there is no machine "{graph.machine}". {suggest(str(graph.machine), machines)}'
+        graph.problems.append(Problem("--machine", text))
+    if miswired or len(facts) < len(graph.nodes) or len(graph.problems) > before:
+        return  # the check of the whole will say what else is wrong
+    crossings = dict(_crossings(graph, facts, homes))
+    if graph.machine:
+        _cut(graph, graph.machine, machines, facts, homes, crossings)
+
+
+def _homes(
+    graph: Graph, facts: dict[str, Facts], asked: dict[str, Any], machines: list[str]
+) -> dict[str, str]:
+    for name, machine in asked.items():
+        if machine not in machines:
+            text = f'there is no machine "{machine}". {suggest(str(machine), machines)}'
+            graph.problems.append(Problem(f"nodes.{name}.machine", text))
+    homes = {name: asked.get(name, machines[0]) for name in facts}
+    for name, own in facts.items():
+        for source in {_node_of(source) for wire in own.wires for source in wire.sources}:
+            if own.kind == "Renderer" and facts[source].kind == "Projector":
+                if asked.get(source, homes[name]) != homes[name]:
+                    text = f"a projector runs with its renderer, {name}. Leave this out."
+                    graph.problems.append(Problem(f"nodes.{source}.machine", text))
+                homes[source] = homes[name]
+    return homes
+
+
+def _crossings(
+    graph: Graph, facts: dict[str, Facts], homes: dict[str, str]
+) -> Iterator[tuple[tuple[object, str], Crossing]]:
+    """Each by the place of its wire, and its source."""
+    for name, own in facts.items():
+        for wire, source in ((wire, source) for wire in own.wires for source in wire.sources):
+            if (giver := homes[_node_of(source)]) == homes[name]:
+                continue
+            given = facts[_node_of(source)].outputs[source].message
+            message = wire.message if given is Raw else given
+            if "Forces" in kinds_in(schema_of(message)):
+                text = f"forces never cross the network. Run {_node_of(source)} on {homes[name]}."
+                graph.problems.append(Problem(".".join(map(str, wire.place)), text))
+            mode = _mode(wire, message)
+            words = [*source.split("."), *[message.__name__] * (given is Raw)]
+            port = "-".join(words + [mode] * (mode != "newest"))
+            yield (wire.place, source), Crossing(source, giver, homes[name], message, mode, port)
+
+
+def _mode(wire: Wire, message: type[Message]) -> Mode:
+    """A `Many` may be read either way, so its messages' type must tell."""
+    if wire.kind != "Many":
+        return "newest" if wire.kind == "In" else "every"
+    if issubclass(message, Scene):
+        return "newest"
+    return "every" if issubclass(message, Key | Gesture) else "both"
+
+
+def _cut(
+    graph: Graph,
+    here: str,
+    machines: dict[str, Machine],
+    facts: dict[str, Facts],
+    homes: dict[str, str],
+    crossings: dict[tuple[object, str], Crossing],
+) -> None:
+    link = graph.unused_name("link")
+    for name, own in facts.items():
+        if homes[name] != here:
+            del graph.nodes[name]
+            continue
+        for wire in own.wires:
+            far = {
+                s: crossings[wire.place, s] for s in wire.sources if (wire.place, s) in crossings
+            }
+            sources = [f"{link}.{far[s].port}" if s in far else s for s in wire.sources]
+            rewire(graph, [wire._replace(sources=sources)])
+    if not graph.nodes:
+        raise ValueError(f'no node runs on {here}. Give one machine = "{here}".')
+    ours = {crossing for crossing in crossings.values() if here in (crossing.giver, crossing.taker)}
+    if ours:
+        graph.nodes[link] = _link(graph, here, machines, sorted(ours, key=lambda c: c.port))
+
+
+def _link(
+    graph: Graph, here: str, machines: dict[str, Machine], crossings: list[Crossing]
+) -> dict[str, Any]:
+    key = folder_for(Path(graph.name)) / f"{here}.pem"
+    read_key(key, machines[here].address)
+    partners: dict[str, Any] = {}
+    for _, giver, taker, message, mode, port in crossings:
+        name, way = (taker, "sends") if giver == here else (giver, "takes")
+        compress = machines[name].compress or machines[here].compress
+        own = partners.setdefault(name, {"address": machines[name].address, "compress": compress})
+        target = f"{message.__module__}:{message.__qualname__}"
+        own.setdefault(way, []).append({"port": port, "message": target, "mode": mode})
+    # As it is in the file, since --set is how one machine chooses its own monitor or device.
+    written = read(graph.file).document if graph.file else {"nodes": {}}
+    parts = {f"nodes.{name}": node for name, node in written.pop("nodes").items()} | written
+    return {
+        "type": "network.link",
+        "name": here,
+        "address": machines[here].address,
+        "key": str(key.absolute()),
+        "partners": partners,
+        "pipeline": {name: digest(part) for name, part in parts.items()},
+        "in": {crossing.port: crossing.source for crossing in crossings if crossing.giver == here},
+    }
+
+
+def _node_of(source: str) -> str:
+    return source.partition(".")[0]

@@ -1,0 +1,101 @@
+"""The two ends of a route: what waits to be put, and what is delivered."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sensepipe import BadMessage, Out, Raw, kinds_in, schema_of, unpacker
+from sensepipe_plugins.network.packets import Header, Parcel
+from sensepipe_plugins.network.terms import Route
+
+STATE_LASTS, EVENT_LASTS, LONGEST_PATIENCE = 0.25, 1.0, 30.0
+"""Seconds, after which a message that is still on its way is dropped."""
+MOST_LARGE_IN_FLIGHT, MOST_WAITING_BYTES = 2, 64 << 20
+
+
+class Departures:
+    """The network is never given more than it carries, so any backlog stays here, to be thinned."""
+
+    def __init__(self, route: Route) -> None:
+        self.skipped = 0
+        self._mode = route.mode
+        self._waiting: deque[Parcel] = deque()
+        self._newest: Parcel | None = None
+        self._in_flight: deque[float] = deque()
+        self._large_in_flight: deque[float] = deque()
+        self._patience = STATE_LASTS
+
+    def add(self, parcel: Parcel, now: float) -> None:
+        self._newest, waiting = parcel, self._waiting
+        waiting.append(parcel)
+        room = 1 if self._mode == "newest" else max(1, MOST_WAITING_BYTES // len(parcel.body))
+        while len(waiting) > room or (len(waiting) > 1 and waiting[0].sent + EVENT_LASTS < now):
+            waiting.popleft()
+            self.skipped += 1
+
+    def leaving(self, now: float) -> Iterator[tuple[Parcel, float]]:
+        """What is to be put now, each with when it expires."""
+        while self._waiting and len(self._large_in_flight) < MOST_LARGE_IN_FLIGHT:
+            parcel = self._waiting.popleft()
+            expires = now + self._patience if self._mode == "newest" else parcel.sent + EVENT_LASTS
+            if self._mode == "both" and parcel is self._newest:
+                expires = max(expires, now + self._patience)
+            if expires < now:
+                self.skipped += 1
+                continue
+            self._in_flight.append(now)
+            if parcel.is_large:
+                self._large_in_flight.append(now)
+            yield parcel, expires
+
+    def acknowledge(self, heard: float, taken: float, now: float) -> None:
+        """Packets keep their order, so all that was put by `heard` has arrived, or never will."""
+        last = None
+        while self._in_flight and self._in_flight[0] <= heard:
+            last = self._in_flight.popleft()
+        while self._large_in_flight and self._large_in_flight[0] <= heard:
+            self._large_in_flight.popleft()
+        if last is not None and taken < last:
+            self._patience = min(2 * self._patience, LONGEST_PATIENCE)  # the link may be that slow
+            self._repeat_newest()
+        elif last is not None and now < last + STATE_LASTS:
+            self._patience = STATE_LASTS
+
+    def begin_again(self) -> None:
+        """The other machine has started afresh."""
+        self._in_flight.clear()
+        self._large_in_flight.clear()
+        self._repeat_newest()
+
+    def _repeat_newest(self) -> None:
+        if self._mode != "every" and self._newest and not (self._waiting or self._in_flight):
+            self._waiting.append(self._newest)
+
+
+class Arrivals:
+    def __init__(self, route: Route, outlet: Out[Any]) -> None:
+        self.port, self.lost, self.taken = route.port, 0, -1.0
+        self._counts_gaps, self._outlet = route.mode != "newest", outlet
+        self._schema, self._unpack = schema_of(route.message), unpacker(route.message)
+        self._sequence: int | None = None
+        self._last_times = (math.inf, -math.inf)
+
+    def deliver(self, header: Header, body: bytes | memoryview, time: float) -> None:
+        """`time` is the message's, on this clock. Raises BadMessage."""
+        if header.time > self._last_times[0]:  # a better guess at the clock must not reverse them
+            time = max(time, self._last_times[1] + 1e-6)
+        data = np.frombuffer(body, np.uint8)
+        message = self._unpack(Raw(time=time, schema=self._schema, data=data))
+        if isinstance(message, Raw) and "Forces" in kinds_in(message.schema):
+            raise BadMessage("forces, which never cross the network")
+        self._outlet.send(message)
+        if self._counts_gaps and self._sequence is not None:
+            self.lost += max(0, header.sequence - self._sequence - 1)
+        self._sequence, self.taken = header.sequence, header.put_at
+        self._last_times = (header.time, time)
+
+    def begin_again(self) -> None:
+        self._sequence, self.taken, self._last_times = None, -1.0, (math.inf, -math.inf)
