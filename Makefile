@@ -2,7 +2,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri fonts-dejavu-core \
 	libfreenect0.5 libopenhmd0 libopenni2-0 libusb-1.0-0
-TEST_PACKAGES := chromium g++ git libfreenect-bin libfreenect-dev libopenni2-dev xdotool xvfb
+TEST_PACKAGES := chromium g++ git iproute2 libfreenect-bin libfreenect-dev liblo-tools \
+	libopenni2-dev nftables vde-switch vde-wirefilter xdotool xvfb
 # openni comes as source, and needs a newer setuptools than a new environment has.
 BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptools
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
@@ -33,7 +34,7 @@ lint: .venv/.dev
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
 bench: setup test-packages .venv/.bench
-	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo headset phone reload); do \
+	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo headset phone reload network); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
 

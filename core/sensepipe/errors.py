@@ -47,7 +47,8 @@ class BadPipeline(SensepipeError):
         self.problems = list(dict.fromkeys(problems))
         count = len(self.problems)
         lines = [f"  {place}: {text}" if place else f"  {text}" for place, text in self.problems]
-        super().__init__("\n".join([f"{name}: {count} problem{'s' * (count != 1)}", *lines]))
+        text = "\n".join([f"{name}: {count} problem{'s' * (count != 1)}", *lines])
+        super().__init__(text.replace("\x1b", "\\e"))  # a stranger's name is no terminal command
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:

@@ -32,6 +32,8 @@ def flags_from(options: Mapping[str, Any]) -> "Flags":
     given = {**options}
     for key in ("snapshot", "report", "record"):
         given[key] = given.get(key) and Path(given[key])
+    if isinstance(given.get("channels"), str):
+        given["channels"] = (given["channels"],)
     overrides = tuple(f"{key}={_as_toml(value)}" for key, value in given.pop("set", {}).items())
     return Flags(**given, overrides=overrides)
 

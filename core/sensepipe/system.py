@@ -64,6 +64,29 @@ def stop_signals_to(handler: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, earlier)
 
 
+class Abandoned(BaseException):
+    """Not an Exception, so that the code that it stops does not catch it."""
+
+
+@contextlib.contextmanager
+def abandoned_when(is_time: Callable[[], bool]) -> Iterator[None]:
+    """Raises Abandoned within a block, if it runs on the main thread."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def look(*_: object) -> None:
+        if is_time():
+            raise Abandoned
+
+    before = signal.signal(signal.SIGALRM, look), signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *before[1])
+        signal.signal(signal.SIGALRM, before[0])
+
+
 def spawn(
     module: str, arguments: list[str], fds: Collection[int], stdout: int | None, stderr: int | None
 ) -> "subprocess.Popen[bytes]":

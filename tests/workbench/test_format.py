@@ -128,3 +128,33 @@ def test_what_is_no_mcap_at_all(pipe):
     (pipe.folder / "a.mcap").write_text("time,x")
     assert "is not an MCAP file" in pipe("export", "a.mcap", status=2).stderr
     assert "No such file" in pipe("replay", "b.mcap", status=2).stderr
+
+
+@pytest.mark.parametrize("trick", ["code", "message", "overwrite", "copy"])
+def test_a_strangers_pipeline_reaches_no_code_or_file(pipe, trick, tmp_path_factory):
+    thesis = tmp_path_factory.mktemp("home") / "thesis.txt"
+    thesis.write_text("mine")
+    (pipe.folder / "marker.py").write_text("open('imported', 'w')")
+    carried = json.loads(about({})["json"]) | {"files": [[["a"], str(thesis), {}]]}
+    node, key, text = {
+        "code": ({"type": 5}, "type", "marker:X"),
+        "message": ({"type": "osc.in", "message": 5}, "message", "marker:X"),
+        "overwrite": ({"type": "paint.studio", "output": 5}, "output", str(thesis)),
+        "copy": ({"type": "record.writer", "file": "loot", "about": json.dumps(carried)}, "a", ""),
+    }[trick]
+    header = about({"a": {"type": "sim.head"}, "z": node}, texts=[[["nodes", "z", key], text]])
+    mcap_with(pipe.folder / "a.mcap", "sensepipe", sensepipe=header)
+    assert "Traceback" not in pipe.start("replay", "a.mcap", "--virtual-time").communicate()[1]
+    assert sorted(path.name for path in pipe.folder.iterdir()) == ["a.mcap", "marker.py"]
+    assert thesis.read_text() == "mine"
+
+
+def test_zeros_from_a_power_cut_spoil_only_their_own_chunk(tmp_path):
+    data, offset, chunks = FORMAT_1.read_bytes(), 8, []
+    while data[offset] != 15:
+        chunks += [offset] * (data[offset] == 6)
+        offset += 9 + struct.unpack_from("<Q", data, offset + 1)[0]
+    (tmp_path / "a.mcap").write_bytes(data[: chunks[-1] + 70].ljust(len(data), b"\0"))
+    recording = Recording(tmp_path / "a.mcap")
+    assert "was cut off" in recording.warnings()[0]
+    assert sum(len(list(recording.entries(name))) for name in recording.channels) > 0

@@ -226,3 +226,18 @@ def test_from_a_script(pipe, monkeypatch):
     assert replay("a.mcap", virtual=True)["nodes"]["head"]["outputs"]["pose"]["sent"] == 5
     with pytest.raises(sensepipe.BadPipeline, match="Did you mean rate"):
         sensepipe.run("p.toml", set={"head.rat": 1})
+
+
+def test_a_given_pipeline_gets_the_recorded_seed_and_numbers(pipe):
+    pipe.write(f"seed = 1\n{WAND}{GAIN}", WANDS.replace("pose.time,", "self.rng.random(),"))
+    pipe.run("--virtual-time", "--for=1", "--record=a.mcap", "--set=seed=7", "--set=gain.gain=5")
+    said = pipe("replay", "a.mcap", "p.toml", "--virtual-time").stderr
+    assert pipe.lines()[:10] == pipe.lines()[10:]
+    assert "--set gain.gain=5" in said
+
+
+def test_a_script_sees_each_edit_of_its_nodes(pipe, monkeypatch):
+    monkeypatch.chdir(pipe.folder)
+    for name in ("bias", "offset"):
+        pipe.write('nodes.a.type = "mine:Own"', f"class Own(Count):\n    {name}: int = 0")
+        assert sensepipe.run("p.toml", virtual=True, seconds=0.1, set={f"a.{name}": 1})["seconds"]

@@ -128,3 +128,9 @@ def test_a_node_that_sticks_or_crashes_is_mended_by_the_next_edit(bench, mishap)
     eventually(lambda: bench.pipe.lines("stuck"))
     bench.edit("mine.py", mishap, "9")
     bench.shows("a9")
+
+
+def test_an_edit_that_never_finishes_importing_can_be_interrupted(bench):
+    bench.edit("mine.py", "class Scale", "log('stuck')\ntime.sleep(999)\nclass Scale")
+    eventually(lambda: bench.pipe.lines("stuck"))
+    bench.shows("a1")

@@ -20,7 +20,7 @@ from sensepipe.errors import BadFile, SensepipeError
 from sensepipe.graph.check import check
 from sensepipe.graph.plan import Plan
 from sensepipe.graph.read import Graph, read
-from sensepipe.graph.watching import Watcher
+from sensepipe.graph.watching import Watcher, leaving_no_imports
 from sensepipe.runtime.protocol import Options
 from sensepipe.runtime.supervisor import Supervisor
 
@@ -66,6 +66,7 @@ def run(file: File, /, *, flags: Flags = PLAIN) -> int:
     return int(launch(lambda: read(file, flags.overrides), flags)["status"])
 
 
+@leaving_no_imports()
 def launch(
     load: Callable[[], Graph], flags: Flags, speed: float = 1, has_devices: bool = True
 ) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import FRAMEWORK_KEYS, REQUIRED, Declaration, Port
 from sensepipe.errors import Problem, SensepipeError, closest
-from sensepipe.graph.making import declaration_at, is_paced, is_woken_by_news, make
+from sensepipe.graph.making import OWN_CODE, declaration_at, is_paced, is_woken_by_news, make
 from sensepipe.graph.plan import Given, Link, Place, Recipe, spell
 from sensepipe.graph.read import Graph
 from sensepipe.graph.values import FAULTY, Converter
@@ -153,6 +153,9 @@ class Drafter:
             self._fault((*place, "type"), f"{text} `pipe nodes` lists them.")
         name = self._key(table, "type", str, place)
         if name is None:
+            return None
+        if ":" in name and self._origins.confines((*place, "type")):
+            self._fault((*place, "type"), OWN_CODE)
             return None
         try:
             target = name if ":" in name else self._plugins.nodes.target(name)

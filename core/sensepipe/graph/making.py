@@ -14,6 +14,8 @@ from sensepipe.node import Filter, Node, Sink
 from sensepipe.plugins import PluginError, load
 from sensepipe.records import Message
 
+OWN_CODE = "this names code of your own. Add the pipeline's file to the command."
+
 
 def declaration_at(target: str, folder: str) -> Declaration:
     """Load "module:Class", where the module may be a file in the pipeline's `folder`."""
@@ -42,7 +44,7 @@ def message_type(name: str, is_strangers: bool) -> type[Message]:
             raise PluginError(f'there is no message type "{name}". {suggest(name, shipped)}')
         return cast(type[Message], shipped[name])
     if is_strangers and not re.fullmatch(r"sensepipe(_plugins)?\.[\w.]+:\w+", name):
-        raise PluginError("this names code of your own. Add the pipeline's file to the command.")
+        raise PluginError(OWN_CODE)
     if not _is_message(cls := load(name)):
         raise PluginError(f"{name} is not a subclass of Message.")
     return cast(type[Message], cls)

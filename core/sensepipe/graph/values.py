@@ -106,7 +106,9 @@ class Converter:
         return self._leaf(value, annotation, place)
 
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
-        if OUTPUT in marks and isinstance(value, str | Path):
+        if OUTPUT in marks:
+            if not isinstance(value, str | Path) and not (value := self._origins.text_for(place)):
+                return self._fault(place, "needs a path.")
             try:
                 wanted = (
                     Path(value).name if self._origins.confines(place) else Path(value).expanduser()

@@ -5,8 +5,8 @@ import importlib.util
 import re
 import sys
 import sysconfig
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -85,14 +85,30 @@ def _modules_of(node: NodePlan) -> list[str]:
     return [recipe.target.partition(":")[0] for recipe in node.recipes]
 
 
+@contextmanager
+def leaving_no_imports() -> Iterator[None]:
+    """So that a notebook's next run sees its nodes as they then are, or another folder's."""
+    path, modules = list(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        folders = [*(folder for folder in sys.path if folder not in path), str(Path.cwd())]
+        forget(_modules_in(folders, ()).keys() - modules)
+        sys.path[:] = path
+
+
 def _own_modules(plan: Plan) -> dict[str, Path]:
     """Those that lie beside the pipeline, or in a plugin that is installed from its source."""
     packages = {name.partition(".")[0] for node in plan.nodes for name in _modules_of(node)}
+    return _modules_in([plan.origins.file_folder], packages)
+
+
+def _modules_in(folders: list[str], packages: Collection[str]) -> dict[str, Path]:
     installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
     own = {}
     for name, module in list(sys.modules.items()):
         file, package = getattr(module, "__file__", None) or "", name.partition(".")[0]
-        is_near = package in packages or file.startswith(f"{plan.origins.file_folder}/")
+        is_near = package in packages or any(file.startswith(f"{top}/") for top in folders)
         is_ours = package in ("sensepipe", "sensepipe_plugins", "__main__")
         if is_near and file.endswith(".py") and not (is_ours or file.startswith(installed)):
             own[name] = Path(file)

@@ -39,7 +39,7 @@ from sensepipe.runtime.stats import HEARTBEAT, RESTARTS
 
 LOOK_EVERY = 0.1
 REVIEW_EVERY = 1.0
-SLOW_START = 3.0
+SLOW_START, IMPORT_PATIENCE = 3.0, 20.0
 # How long a node gets to end its step, and to stop: normally, and counted from a signal.
 STEP_PATIENCE, STOP_PATIENCE = 5.0, 30.0
 SIGNAL_HALT_PATIENCE, SIGNAL_LAST_STEPS_PATIENCE, SIGNAL_STOP_PATIENCE = 0.7, 1.1, 1.8
@@ -225,11 +225,14 @@ class Supervisor:
             self._audience.progress(self._record, self._now())
 
     def _take_edits(self, watcher: Watcher) -> None:
+        deadline = time.monotonic() + IMPORT_PATIENCE
         try:
-            if not (revision := watcher.revision()):
-                return
-        except SensepipeError as error:
-            self._say("watch", f"{error}\nThe pipeline goes on as it was.")
+            with system.abandoned_when(lambda: self._ending or time.monotonic() > deadline):
+                if not (revision := watcher.revision()):
+                    return
+        except (SensepipeError, system.Abandoned) as error:
+            cause = str(error) or "importing the edit did not come to an end."
+            self._say("watch", f"{cause}\nThe pipeline goes on as it was.")
             return
         removed = self._record.nodes.keys() - {node.name for node in revision.plan.nodes}
         for name in removed | revision.changed:

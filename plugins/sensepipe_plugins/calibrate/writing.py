@@ -25,9 +25,11 @@ def write_settings(file: Path, node: str, settings: dict[str, list[float]]) -> P
             raise BadFile(file, f"has no node {node}, which only --set has added.")
         table = document["nodes"][node]
         for key, value in settings.items():
-            table[key] = value
-            if isinstance(fallback := table.get("fallback"), dict) and key in fallback:
-                fallback[key] = value
+            if isinstance(table.get(key), list) and len(table[key]) == len(value):
+                for index, number in enumerate(value):  # there may be comments between them
+                    table[key][index] = number
+            else:
+                table[key] = value
         text = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
         names = (file.with_name(f"{file.name}{f'.{n}' * (n > 1)}.bak") for n in count(1))
         backup = Path(shutil.copy2(file, next(name for name in names if not name.exists())))

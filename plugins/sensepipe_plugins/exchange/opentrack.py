@@ -23,7 +23,7 @@ class _Axes(Placed):
     def _units(self) -> Floats:
         """Centimetres in a metre and degrees in a radian, with their signs."""
         signs = [-1 if axis in self.invert else 1 for axis in get_args(Axis)]
-        return np.repeat([100, math.degrees(1)], 3) * signs
+        return np.array([100] * 3 + [math.degrees(1)] * 3, np.float64) * np.array(signs, np.int8)
 
 
 class OpentrackIn(Listener, _Axes):

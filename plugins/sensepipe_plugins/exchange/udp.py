@@ -2,7 +2,7 @@
 
 import select
 import socket
-from typing import Annotated
+from typing import Annotated, Any
 
 from sensepipe import DeviceError, Port, Sink, Source, between
 from sensepipe.serving import bind
@@ -64,7 +64,8 @@ class Sender(Sink):
             found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_DGRAM)
         except (OSError, UnicodeError):
             raise DeviceError(f'it cannot send to "{self.host}", which is no address.') from None
-        family, _, _, _, self._address = min(found)  # IPv4, which such programs listen on
+        family, _, _, _, address = min(found)  # IPv4, which such programs listen on
+        self._address: tuple[Any, ...] = address
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
 

@@ -78,7 +78,8 @@ class Impair(Filter):
 
     def _shaken(self, value: Any, deviation: float = 0) -> Any:
         if isinstance(value, dict):
-            return {k: self._shaken(v, self._deviations.get(k, 0)) for k, v in value.items()}
+            own = {"time": 0.0} | self._deviations
+            return {k: self._shaken(v, own.get(k, deviation)) for k, v in value.items()}
         if isinstance(value, list):
             return [self._shaken(item, deviation) for item in value]
         if (

@@ -91,8 +91,10 @@ class Peer:
         if header.life != self._far_life:
             self._far_life, self.clock, self._answered = header.life, FarClock(), -math.inf
             self.refusal = ""
-            for end in (*self.departures, *self.arrivals):
-                end.begin_again()
+            for departures in self.departures:
+                departures.begin_again()
+            for arrivals in self.arrivals:
+                arrivals.begin_again()
         self._agrees = agrees
         if not agrees and beat.terms is not None:
             self.refusal = disagreement(self._terms, beat.terms)

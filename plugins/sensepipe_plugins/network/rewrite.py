@@ -59,7 +59,7 @@ def _crossings(
 ) -> Iterator[tuple[tuple[object, str], Crossing]]:
     """Each by the place of its wire, and its source."""
     for name, own in facts.items():
-        for wire, source in ((wire, source) for wire in own.wires for source in wire.sources):
+        for wire, source in [(w, source) for w in own.wires for source in w.sources]:
             if (giver := homes[_node_of(source)]) == homes[name]:
                 continue
             given = facts[_node_of(source)].outputs[source].message
@@ -90,7 +90,12 @@ def _cut(
     homes: dict[str, str],
     crossings: dict[tuple[object, str], Crossing],
 ) -> None:
+    if here not in homes.values():
+        raise ValueError(f'no node runs on {here}. Give one machine = "{here}".')
     link = graph.unused_name("link")
+    ours = {crossing for crossing in crossings.values() if here in (crossing.giver, crossing.taker)}
+    if ours:
+        graph.nodes[link] = _link(graph, here, machines, sorted(ours, key=lambda c: c.port))
     for name, own in facts.items():
         if homes[name] != here:
             del graph.nodes[name]
@@ -101,11 +106,6 @@ def _cut(
             }
             sources = [f"{link}.{far[s].port}" if s in far else s for s in wire.sources]
             rewire(graph, [wire._replace(sources=sources)])
-    if not graph.nodes:
-        raise ValueError(f'no node runs on {here}. Give one machine = "{here}".')
-    ours = {crossing for crossing in crossings.values() if here in (crossing.giver, crossing.taker)}
-    if ours:
-        graph.nodes[link] = _link(graph, here, machines, sorted(ours, key=lambda c: c.port))
 
 
 def _link(

@@ -75,7 +75,7 @@ class Line:
         self._session.declare_subscriber(self._inward, callback)
 
     def put(self, packet: bytes) -> None:
-        """A packet may be lost. A large one goes by a thread, as does all that would overtake it."""
+        """It may be lost. A large one goes by a thread, as does all that would overtake it."""
         if len(packet) > LARGE or (self._carried and not self._carried.done()):
             self._carried = self._porter.submit(self._sure.put, packet)
         else:

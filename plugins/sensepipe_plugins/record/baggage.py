@@ -44,11 +44,9 @@ def digest_of(data: bytes) -> str:
 
 def unpacked(recording: Recording, carried: Carried) -> Path:
     """The original, if that is still as it was. Or else a copy, kept in the user's own folder."""
-    original, wanted = Path(carried.path), next(iter(carried.digests.values()), None)
-    with suppress(OSError, ValueError):
-        is_small = original.is_file() and original.stat().st_size <= LARGEST
-        if not wanted or (is_small and digest_of(original.read_bytes()) == wanted):
-            return original
+    original = Path(carried.path)
+    if all(_is_unchanged(original.parent / name, own) for name, own in carried.digests.items()):
+        return original
     folder = state_folder() / "replays" / digest_of(repr(carried.digests).encode())[:32]
     for name, digest in carried.digests.items():
         place, data = PurePosixPath(name), recording.attachment(digest)
@@ -60,3 +58,10 @@ def unpacked(recording: Recording, carried: Carried) -> Path:
         except (OSError, ValueError) as error:
             raise BadFile(recording.path, f"cannot unpack {name!r}: {error}.") from None
     return folder / next(iter(carried.digests), "")
+
+
+def _is_unchanged(path: Path, digest: str) -> bool:
+    with suppress(OSError, ValueError):
+        is_small = path.is_file() and path.stat().st_size <= LARGEST
+        return is_small and digest_of(path.read_bytes()) == digest
+    return False

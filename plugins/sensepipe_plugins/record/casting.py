@@ -10,6 +10,9 @@ from sensepipe_plugins.record import baggage
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.rewrite import is_device
 
+_TYPE_KEYS = [("type",), ("fallback",)]
+_OBSERVERS = {"record.writer", "record.video", "inspector.page"}
+"""These read files and open ports, so only the user's own options add them."""
 _HEADSET_KEYS = ("rate", "size", "background", "title", "position", "rotation_deg", "near", "far")
 
 
@@ -27,14 +30,16 @@ class Casting:
         """As it was recorded. It may be a stranger's, so no class that it names is loaded."""
         about, here = self._recording.about, str(Path.cwd())
         document = {key: copy.deepcopy(about.pipeline.get(key, 0)) for key in ("seed", "nodes")}
-        texts = [Given(place, text) for place, text in about.texts]
+        texts = [Given(place, text) for place, text in about.texts if place[-1:] not in _TYPE_KEYS]
         graph = Graph(about.name, document, Origins(here, here, texts, trusted_from=len(texts)))
         graph.order = list(about.kinds)
         try:
             for carried in about.files:
                 path = baggage.unpacked(self._recording, carried)
                 table_at(document, carried.place)[carried.place[-1]] = str(path)
-            own = [name for name, table in graph.nodes.items() if _names_code(table)]
+            for name in [k for k, table in graph.nodes.items() if _types_in(table) & _OBSERVERS]:
+                del graph.nodes[name]
+            own = [name for name, table in graph.nodes.items() if ":" in "".join(_types_in(table))]
             is_fed = {name: bool(graph.nodes[name].get("in")) for name in own}
         except (LookupError, TypeError, AttributeError):
             raise BadFile(self._recording.path, "is damaged: its pipeline is faulty.") from None
@@ -120,7 +125,7 @@ class Casting:
         ]
         if not ports:
             return {}
-        player = graph.unused_name(f"{name[:50]}-recorded")
+        player = graph.unused_name(_understudy(name))
         graph.nodes[player] = self._player(name, facts, ports)
         graph.order.insert(graph.order.index(name), player)
         if "head" in ports:  # a headset, whose runtime would give the views of whoever wore it now
@@ -141,19 +146,27 @@ class Casting:
             for source in wire.sources
         }
         plays = {port: f"{node}.{port}" for port in ports or self._ports[node]}
+        states = [port for port, channel in plays.items() if channel not in events]
+        for port in plays:  # in a recording of a replay, the keys came from a player
+            if (channel := f"{_understudy(node)}.{port}") in self._recording.channels:
+                plays[port] = channel
         return {
             "type": "record.player",
             "recording": str(self._recording.path.absolute()),
             "plays": plays,
             "skips": self._start,
-            "states": [port for port, channel in plays.items() if channel not in events],
+            "states": states,
             **({} if self._until is None else {"ends_run_at": self._until}),
         }
 
 
-def _names_code(table: dict[str, Any]) -> bool:
+def _understudy(renderer: str) -> str:
+    return f"{renderer[:50]}-recorded"
+
+
+def _types_in(table: dict[str, Any]) -> set[str]:
     fallback = table.get("fallback", "")
-    return ":" in f"{table['type']}{fallback['type'] if isinstance(fallback, dict) else fallback}"
+    return {table["type"], fallback["type"] if isinstance(fallback, dict) else fallback}
 
 
 def _is_there(graph: Graph, place: tuple[str | int, ...]) -> bool:

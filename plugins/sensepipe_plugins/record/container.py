@@ -93,6 +93,11 @@ class Container:
 
     def learn_channels(self, file: BinaryIO) -> None:
         """Each is defined in the chunk of its first message."""
+        if self.chunks and not self.is_whole:
+            try:
+                list(self.messages(file, self.chunks[-1]))
+            except DAMAGE:  # a power cut has left zeros in it
+                self.chunks.pop()
         for chunk in self.chunks:
             if not chunk.channels or not chunk.channels <= self.channels.keys():
                 chunk.channels = {message.channel_id for message in self.messages(file, chunk)}

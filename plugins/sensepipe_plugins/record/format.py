@@ -13,7 +13,7 @@ FORMAT = 1
 PROFILE = "sensepipe"
 ARRAY = 1
 
-Topic = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,80}\.\w{1,200}\Z")]
+Topic = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,80}\.[\w-]{1,200}\Z")]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 

@@ -1,8 +1,10 @@
 """`pipe replay`."""
 
 import math
+import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ from sensepipe import SensepipeError
 from sensepipe.tools import PLAIN, Flags, Graph, launch, read
 from sensepipe_plugins.record.casting import Casting
 from sensepipe_plugins.record.recording import Recording
+
+_NUMBERS = re.compile(r"true|false|[-+.,\de\[\] ]+")
 
 
 def replay(
@@ -61,9 +65,28 @@ def launch_replay(
     def load() -> Graph:
         graph = read(pipeline) if pipeline else casting.own_pipeline()
         graph.document.pop("record", None)
-        graph.document.setdefault("seed", recording.about.pipeline.get("seed", 0))
+        graph.document["seed"] = recording.about.pipeline.get("seed", 0)
+        if pipeline:
+            graph.set(_set_again(recording, graph))
         graph.set(flags.overrides)
         amend(casting.cast(graph))
         return graph
 
     return launch(load, flags, speed, has_devices=pipeline is not None)
+
+
+def _set_again(recording: Recording, graph: Graph) -> list[str]:
+    """The recorded run's `--set`s, of numbers alone: text may name a stranger's files or code."""
+    again = []
+    for place, text in recording.about.texts:
+        if len(place) < 3 or place[0] != "nodes":
+            continue
+        override = "".join(filter(str.isprintable, f"{'.'.join(map(str, place[1:]))}={text}"))
+        with suppress(LookupError, TypeError):
+            now, then = graph.nodes[str(place[1])], recording.about.pipeline["nodes"][place[1]]
+            if now["type"] == then["type"] and _NUMBERS.fullmatch(text):
+                again.append(override)
+                print(f"As when it was recorded: --set {override}", file=sys.stderr)
+            else:
+                print(f"It was recorded with --set {override}, which is not kept.", file=sys.stderr)
+    return again

@@ -2,6 +2,7 @@
 
 import json
 import keyword
+import os
 import re
 import shlex
 from pathlib import Path
@@ -31,7 +32,7 @@ def new(
         shipped: The shipped pipeline to copy. By default, kinect-table.toml.
         plugin: Make a package that can be installed, with tests.
     """
-    if name.exists():
+    if os.path.lexists(name):
         raise BadFile(name, "is there already. Choose another name.")
     if plugin and (shipped or name.suffix == ".toml"):
         raise SensepipeError("a plugin is a folder of its own. Leave out --from, and .toml.")

@@ -1,0 +1,16 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from support.hosts import why_not
+from support.machines import Machines
+
+
+@pytest.fixture
+def rig(pipe):
+    """Makes a rig of test hosts, with a pipeline and keys."""
+    if reason := why_not():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with ExitStack() as stack:
+        yield lambda *arguments, **options: Machines(pipe, stack, *arguments, **options)

@@ -1,0 +1,193 @@
+"""OSC against liblo's own tools, and opentrack's packets."""
+
+import signal
+import socket
+import struct
+import subprocess
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from sensepipe import BadPipeline
+from sensepipe.testing import Rig
+from support.command import ROOT, eventually
+
+ECHO = """
+nodes.listen = {{ type = "osc.in", port = {listen}, message = "{message}", address = "/a" }}
+nodes.tell = {{ type = "osc.out", in.stream = "listen", port = {tell}, address = "/b" }}
+"""
+KNOB = """
+class Knob(Message):
+    level: float
+    on: bool = False
+    label: str = ""
+    range: tuple[int, int] = (0, 1)
+"""
+
+
+def bound():
+    own = socket.socket(type=socket.SOCK_DGRAM)
+    own.bind(("127.0.0.1", 0))
+    own.settimeout(60)
+    return own
+
+
+def free_port():
+    with bound() as probe:
+        return probe.getsockname()[1]
+
+
+def started(pipe, *flags):
+    with (pipe.folder / "said").open("w") as said:
+        run = pipe.start("run", "p.toml", "--report=report.json", *flags, stderr=said)
+    eventually(lambda: pipe.lines("said"))
+    return run
+
+
+@pytest.mark.parametrize(
+    ("message", "sends", "dumped"),
+    [
+        (
+            "Pose",
+            ["position fff 1 2 3"],
+            ["position fff 1.000000 2.000000 3.000000", "tracked i 1"],
+        ),
+        (
+            "mine:Knob",
+            ["on f 1", "label s tête", "range ff 2 3", "level i 7"],
+            ["level f 7.000000", "on i 1", 'label s "tête"', "range ii 2 3"],
+        ),
+        (
+            "Bodies",
+            ["bodies/0/id i 4", "bodies/0/head iii 0 1 2", "bodies i 0"],
+            ["bodies i 1", "bodies/0/head fff 0.000000 1.000000 2.000000", "bodies i 0"],
+        ),
+    ],
+)
+def test_oscsend_to_oscdump_through_a_pipeline(pipe, message, sends, dumped):
+    listen, tell = free_port(), free_port()
+    pipe.write(ECHO.format(listen=listen, tell=tell, message=message), KNOB)
+    with (pipe.folder / "dump").open("w") as dump:
+        command = ["oscdump", "-L", str(tell)]
+        subprocess.Popen(command, stdout=dump, env=pipe.environment)
+    started(pipe)
+    for words in sends:
+        subprocess.run(["oscsend", "127.0.0.1", str(listen), *f"/a/{words}".split()], check=True)
+    eventually(lambda: set(dumped) <= {line.partition(" /b/")[2] for line in pipe.lines("dump")})
+
+
+def listening(node, **settings):
+    class Offline(node):
+        """Takes its packets from the test."""
+
+        def is_live(self):
+            return False
+
+    return Rig(Offline, port=0, **settings)
+
+
+POSITION = b"/xyz\0\0\0\0,fff\0\0\0\0" + struct.pack(">3f", 1, 2, 3)
+BUNDLE = b"#bundle\0" + bytes(8)
+
+
+def test_a_faulty_osc_packet_changes_nothing():
+    from sensepipe_plugins.exchange.osc_in import OscIn
+
+    faulty = [POSITION[:length] for length in range(len(POSITION))]
+    faulty += [BUNDLE + struct.pack(">i", size) + POSITION for size in (-4, 999)]
+    faulty += [POSITION[:-4] + struct.pack(">f", np.nan), POSITION.replace(b",fff", b",ff\0")]
+    with listening(OscIn, fields={"position": "/xyz"}) as rig:
+        for packet in faulty:
+            with pytest.raises(ValueError):
+                rig.node.take(packet)
+        rig.node.take(BUNDLE + struct.pack(">i", len(POSITION)) + POSITION)
+        assert [pose.position.tolist() for pose in rig.sent("out")] == [[1, 2, 3]]
+
+        @given(st.integers(0, len(POSITION)), st.binary(max_size=12))
+        def nothing_else_is_raised(place, junk):
+            try:
+                rig.node.take(POSITION[:place] + junk + POSITION[place + len(junk) :])
+            except ValueError:
+                assert rig.sent("out") == []
+            assert all(pose.is_finite() for pose in rig.sent("out"))
+
+        nothing_else_is_raised()
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"message": "pose"}, "Did you mean Pose"),
+        ({"message": "sensepipe_plugins.haptics:Forces"}, "forces never cross"),
+        ({"fields": {"place": "/a"}}, "no such field"),
+        ({"address": "head"}, "needs an OSC address"),
+    ],
+)
+def test_osc_settings_are_checked(settings, words):
+    with pytest.raises(BadPipeline, match=words):
+        Rig("osc.in", **settings)
+
+
+def test_opentracks_packets_byte_for_byte(pipe):
+    with bound() as game:
+        pipe.write(f"""
+            nodes.head = {{ type = "sim.head", position = [0.25, 1.5, -0.5], rate = 10 }}
+            [nodes.game]
+            type = "opentrack.out"
+            in.pose = "head"
+            port = {game.getsockname()[1]}
+            position = [0, 1, 0]
+        """)
+        pipe.run("--for=0.3")
+        packet = game.recv(99)
+    assert packet.hex(" ", 8).split()[:3] == [
+        "0000000000003940",
+        "0000000000004940",
+        "00000000000049c0",
+    ]
+    assert struct.unpack("<6d", packet) == (25, 50, -50, 0, 0, 0)
+
+
+def test_opentrack_in_and_out_again(pipe):
+    note = """
+        class Noted(Sink):
+            pose: Queue[Pose]
+
+            def step(self):
+                for pose in self.pose:
+                    log("notes", *pose.position, *pose.orientation, int(pose.tracked))
+    """
+    port, numbers = free_port(), (10, 20, 30, 40, -25, 15)
+    with bound() as game:
+        out = f'type = "opentrack.out", in.pose = "head", port = {game.getsockname()[1]}'
+        pipeline = f"""
+            nodes.head = {{ type = "opentrack.in", port = {port} }}
+            nodes.game = {{ {out}, invert = ["yaw"] }}
+            nodes.noted = {{ type = "mine:Noted", in.pose = "head" }}
+        """
+        pipe.write(pipeline, note)
+        run = started(pipe)
+        whole = struct.pack("<6d", *numbers)
+        for packet in (whole[:47], whole + b"\0", b"\xff" * 48, whole):
+            game.sendto(packet, ("127.0.0.1", port))
+        assert struct.unpack("<6d", game.recv(99)) == pytest.approx((10, 20, 30, -40, -25, 15))
+    eventually(lambda: len(pipe.lines()) == 2)
+    seen, lost = np.loadtxt(pipe.folder / "notes")
+    turn = Rotation.from_euler("YXZ", numbers[3:], degrees=True).as_quat()
+    assert seen == pytest.approx([0.1, 0.2, 0.3, *turn, 1])
+    assert lost == pytest.approx([*seen[:-1], 0])
+    run.send_signal(signal.SIGINT)
+    run.wait()
+    assert pipe.report()["nodes"]["head"]["details"] == {"packets": {"received": 1, "bad": 3}}
+
+
+@pytest.mark.parametrize("example", ["osc", "to-opentrack", "from-opentrack"])
+def test_the_examples_run(pipe, example):
+    own_ports = {"osc": ["listen", "tell"], "to-opentrack": ["game"], "from-opentrack": ["head"]}
+    flags = [f"--set={node}.port={free_port()}" for node in own_ports[example]]
+    file = ROOT / f"examples/exchange/{example}.toml"
+    nodes = pipe.run("--headless", "--for=0.3", *flags, file=file).nodes
+    assert max(node["steps"] for node in nodes.values()) > 0

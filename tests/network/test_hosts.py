@@ -1,0 +1,171 @@
+"""Separate `pipe` commands, on hosts whose network is slow, lossy and cut."""
+
+import shutil
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+from support.command import ROOT, eventually
+from support.hosts import address_of
+
+STREAMS = """
+nodes.stamp.type = "mine:Stamp"
+nodes.look = { type = "mine:Look", in.stamped = "stamp", to = "newest", machine = "two" }
+nodes.tally = { type = "mine:Tally", in.stamped = "stamp", to = "every", machine = "two" }
+"""
+FRAMES = """
+nodes.camera = { type = "mine:Stamp", rate = 30, pixels = 307200 }
+nodes.frames = { type = "mine:Look", in.stamped = "camera", to = "frames", machine = "two" }
+nodes.local = { type = "mine:Tally", in.stamped = "stamp", to = "local" }
+"""
+
+
+def test_times_agree_within_1_ms_over_a_delay_with_a_skewed_clock(rig, tmp_path):
+    rig = rig(STREAMS, delay_ms=10)
+    library = tmp_path / "fast_clock.so"
+    source = ROOT / "tests/support/fast_clock.c"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, source], check=True)
+    skew = ["unshare", "--time", "--monotonic=86400", "env", f"LD_PRELOAD={library}"]
+    rig.start("one", before=[*skew, f"DRIFT_FROM={time.monotonic_ns() + 86400 * 10**9}"])
+    rig.start("two")
+    _, _, true_age, age = rig.notes("newest", 1000)
+    link = rig.stop("two")["link"]["details"]["one"]
+    errors = abs(age - true_age)[300:]
+    print(f"times agree to {1e3 * np.median(errors):.2f} ms; {link}")
+    assert np.quantile(errors, 0.95) < 0.001
+    assert np.median(true_age) > 0.01
+    assert link["round_trip_ms"] > 19
+    assert link["drift_ppm"] == pytest.approx(500, abs=200)
+
+
+@pytest.mark.parametrize("seconds", [0.6, 3.5])
+def test_after_a_cut_nothing_stale_comes_and_gaps_are_counted(rig, seconds):
+    rig = rig(STREAMS + FRAMES)
+    for name in ("two", "one"):
+        rig.start(name)
+    rig.notes("frames", 10)
+    rig.hosts.cut("two")
+    cut_at = time.time()
+    rig.notes("local", round(100 * seconds))  # which is not held up
+    rig.hosts.cut("two", False)
+    mended_at = time.time()
+    rig.notes("frames", 30)
+    link = rig.stop("two")["link"]["details"]["one"]
+    rig.stop("one")
+    for name in ("newest", "frames"):
+        _, came, true_age, age = rig.notes(name)
+        first = np.flatnonzero(came > mended_at)[0]
+        print(f"{name}: fresh {came[first] - mended_at:.2f} s after a cut of {seconds} s")
+        assert came[first] - true_age[first] > cut_at + 0.2
+        assert np.median(abs(age - true_age)[first:]) < 0.005
+    values, came, true_age, _ = rig.notes("every")
+    assert (np.diff(values) > 0).all()
+    assert link["gaps"] == (np.diff(values) - 1).sum() >= 100 * (seconds - 1.1)
+    assert (np.diff(rig.notes("local")[0]) == 1).all()
+
+
+def test_a_lossy_link_keeps_order_and_compressed_frames_whole(rig):
+    rig = rig(STREAMS + FRAMES)
+    rig.hosts.lose("two", 5)
+    rig.start("one", f'--set=machines.one={{address = "{address_of(0)}", compress = true}}')
+    rig.start("two")
+    rig.notes("frames", 60)
+    link = rig.stop("two")["link"]["details"]["one"]
+    values = rig.notes("every")[0]
+    assert (np.diff(values) > 0).all()
+    assert (link["gaps"], link["bad"]) == ((np.diff(values) - 1).sum(), 0)
+    received = int(rig.hosts.run("two", "cat", "/sys/class/net/cable/statistics/rx_bytes"))
+    assert received < 5 * 614400
+
+
+def test_machines_die_and_return_and_a_still_state_comes_again(rig):
+    once = """
+        class Once(Stamp):
+            rate = None
+    """
+    rig = rig(STREAMS.replace("mine:Stamp", "mine:Once"), nodes=once)
+    rig.start("two")
+    rig.says("two", f"one is waiting: nothing runs at {address_of(0)}:7447")
+    rig.start("one")
+    rig.notes("newest", 1)
+    for victim in ("two", "one"):
+        rig.runs[victim].kill()
+        rig.says({"one": "two", "two": "one"}[victim], f"{victim} is down: nothing runs")
+        rig.start(victim)
+        *_, true_age, age = rig.notes("newest", 1)
+        assert age[-1] == pytest.approx(true_age[-1], abs=0.05)
+    assert len(rig.pipe.lines("every")) <= 2  # an event is never repeated
+    sockets = rig.hosts.run("two", "ss", "--no-header", "--listening", "--tcp", "--udp", "-n")
+    assert [line.split()[4] for line in sockets.splitlines()] == [f"{address_of(1)}:7447"]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        ("p.toml", '"every"', '"all"', "the two differ in nodes.tally"),
+        ("mine.py", "truth: float", "truth: float | None", "differ in the layout of Stamped"),
+        ("p.keys", None, None, "not from the same `pipe keys`"),
+    ],
+)
+def test_a_refusal_is_explained_on_both_sides(rig, file, old, new, words):
+    rig = rig(STREAMS)
+    other = rig.pipe.folder / "other"
+    shutil.copytree(rig.pipe.folder, other)
+    if old:
+        (other / file).write_text((other / file).read_text().replace(old, new))
+    else:
+        shutil.rmtree(other / file)
+        rig.pipe("keys", "other/p.toml")
+    rig.start("one")
+    rig.start("two", file="other/p.toml")
+    for name in ("one", "two"):
+        rig.says(name, words)
+    link = rig.stop("two")["link"]["details"]["one"]
+    assert (link["state"], link["received"]) == ("refused", 0)
+
+
+def test_a_stylus_feels_a_far_scene_and_stays_calm_through_a_cut(rig):
+    nodes = """
+        class Lift(Source):
+            scene: Out[Scene]
+            rate = 30
+
+            def step(self):
+                height = -0.012 + 0.003 * np.sin(3 * self.now)
+                plate = Model(mesh="box", size=(0.1, 0.02, 0.1), position=vec(0, height, 0))
+                self.scene.send(Scene(objects={"plate": plate}))
+
+        class Feel(Sink):
+            state: Queue[Stylus]
+            rate = 20
+
+            def step(self):
+                for state in self.state:
+                    log("forces", state.force[1], state.time)
+    """
+    pipeline = """
+        nodes.plate.type = "mine:Lift"
+        nodes.feel = { type = "mine:Feel", in.state = "stylus", machine = "two" }
+        [nodes.stylus]
+        type = "sim.stylus"
+        machine = "two"
+        in.scene = "plate"
+        path = "path.csv"
+        hand = "rigid"
+    """
+    rig = rig(pipeline, nodes=nodes)
+    rows = [f"{t},{0.01 * (t % 2)},{-0.006 if t % 4 else 0.01},0" for t in range(100)]
+    (rig.pipe.folder / "path.csv").write_text("\n".join(["time,x,y,z", *rows]))
+    rig.start("one")
+    rig.start("two")
+    eventually(lambda: rig.notes("forces", 100)[0][-1] > 0.5)
+    rig.hosts.cut("two")
+    rig.says("two", "one is down")
+    rig.notes("forces", 500)
+    rig.hosts.cut("two", False)
+    force, times = rig.notes("forces", 2000)
+    assert 0.5 < force.max() <= 400 * 0.0071
+    rises = np.diff(force)[np.diff(times) < 0.002]
+    assert rises.max() < 0.3

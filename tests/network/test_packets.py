@@ -1,0 +1,134 @@
+"""A machine that holds a rig's key, but sends nonsense; and a stranger that holds none."""
+
+import json
+import signal
+import socket
+import ssl
+import struct
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sensepipe import Pose, pack, vec
+from sensepipe_plugins.network.keys import read_key
+from sensepipe_plugins.network.packets import Parcel
+from sensepipe_plugins.network.peer import Peer
+from sensepipe_plugins.network.session import Line, open_session
+from sensepipe_plugins.network.terms import Partner, Route
+from support.command import eventually
+from support.phones import free_port
+
+HEADER = struct.calcsize("<3s?HQQQddd")
+
+
+class Pair:
+    """Two ends in virtual time, with a wire whose packets a test may hold."""
+
+    def __init__(self, mode="newest"):
+        self.wire, self.back, self.delivered = [], [], []
+        port = SimpleNamespace(send=self.delivered.append)
+        self.link = SimpleNamespace(now=1.0, wake=lambda: None, pose=port)
+        routes = (Route(port="pose", message=Pose, mode=mode),)
+        self.sender = Peer(self.link, Partner(address="", sends=routes), {}, self.wire.append)
+        self.taker = Peer(self.link, Partner(address="", takes=routes), {}, self.back.append)
+        self.sent = 0
+        self.pass_time(0.3)
+
+    def send(self):
+        self.sent += 1
+        now = self.link.now
+        raw = pack(Pose(time=now, position=vec(self.sent, 0, 0)))
+        parcel = Parcel(raw.replace(sequence=self.sent, sent=now), False)
+        self.sender.departures[0].add(parcel, now)
+        self.sender.flush()
+
+    def pass_time(self, seconds, is_cut=False, sending=False):
+        for _ in range(round(10 * seconds)):
+            for packets, end in [(self.wire, self.taker), (self.back, self.sender)] * (not is_cut):
+                while packets:
+                    end.hear(packets.pop(0))
+            self.link.now += 0.001
+            self.sender.beat()
+            self.taker.beat()
+            self.send() if sending else self.sender.flush()
+            for packets, end in [(self.wire, self.taker), (self.back, self.sender)] * (not is_cut):
+                while packets:
+                    end.hear(packets.pop(0))
+            self.link.now += 0.099
+
+    @property
+    def values(self):
+        return [pose.position[0] for pose in self.delivered]
+
+
+def test_a_backlog_is_never_delivered_but_the_newest_is():
+    pair = Pair()
+    pair.pass_time(2, is_cut=True, sending=True)
+    pair.pass_time(0.5)
+    assert pair.values == [20]
+    assert pair.delivered[0].time == pytest.approx(3.201, abs=0.001)
+
+
+def test_events_outlast_a_hiccup_but_not_a_cut():
+    pair = Pair("every")
+    for seconds in (0.7, 3):
+        pair.pass_time(seconds, is_cut=True, sending=True)
+        pair.pass_time(0.5)
+    assert pair.values[:7] == list(range(1, 8))
+    assert 28 <= pair.values[7] <= pair.values[-1] == 37
+    assert pair.taker.arrivals[0].lost == 37 - len(pair.values)
+
+
+@given(st.data())
+def test_a_damaged_packet_is_counted_or_is_still_a_pose(data):
+    pair = Pair()
+    pair.send()
+    pair.sender.beat()
+    packet = bytearray(data.draw(st.sampled_from(pair.wire)))
+    for _ in range(data.draw(st.integers(0, 3))):
+        packet[data.draw(st.integers(0, len(packet) - 1))] = data.draw(st.integers(0, 255))
+    pair.taker.hear(bytes(packet[: data.draw(st.none() | st.integers(0, len(packet)))]))
+    assert all(pose.position.size == 3 for pose in pair.delivered)
+    pair.pass_time(1, sending=True)
+    assert pair.values[-1] == 11
+
+
+def test_each_cut_and_a_bomb_are_counted():
+    pair = Pair()
+    pair.send()
+    (packet,) = pair.wire
+    for length in range(len(packet)):
+        pair.taker.hear(packet[:length])
+    pair.taker.hear(b"sp1\1" + packet[4:HEADER] + zstandard.compress(bytes(129 << 20), 1))
+    assert (pair.taker.counts["bad"], pair.delivered) == (len(packet) + 1, [])
+    assert "oversized" in pair.taker.last_fault
+
+
+def test_a_running_link_drops_nonsense_and_turns_strangers_away(pipe):
+    one, two = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    pipe.write(f"""
+        machines = {{ one = "{one}", two = "{two}" }}
+        nodes.count = {{ type = "mine:Count", machine = "two" }}
+        nodes.note = {{ type = "mine:Note", in.number = "count" }}
+    """)
+    pipe("keys", "p.toml")
+    with (pipe.folder / "said").open("w") as said:
+        run = pipe.start("run", "p.toml", "--machine=one", "--report=report.json", stderr=said)
+    rng = np.random.default_rng(0)
+    with open_session(two, read_key(pipe.folder / "p.keys/two.pem", two), [one]) as session:
+        line = Line(session, "two", "one")
+        eventually(lambda: line.put(rng.bytes(99)) or "faulty" in "".join(pipe.lines("said")))
+    keyless = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    keyless.check_hostname, keyless.verify_mode = False, ssl.CERT_NONE
+    plain = socket.create_connection(("127.0.0.1", int(one.partition(":")[2])))
+    with pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"), plain:
+        keyless.wrap_socket(plain).recv(1)
+    run.send_signal(signal.SIGINT)
+    assert run.wait() == 130
+    link = json.loads((pipe.folder / "report.json").read_text())["nodes"]["link"]["details"]["two"]
+    assert (link["received"], pipe.lines()) == (0, [])
+    assert link["bad"] > 0
