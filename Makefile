@@ -33,10 +33,15 @@ lint: .venv/.dev
 	@# -S leaves out the editable install, which makes the whole checkout look like one package.
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
-bench: setup test-packages .venv/.bench
-	@for name in $(or $(ONLY),hop table window ending tracker accuracy touch servo headset phone reload network); do \
+bench: setup test-packages .venv/.bench build/peers
+	@for name in $(or $(ONLY),peers systems table window ending tracker accuracy touch servo headset phone reload network); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
+
+build/peers: bench/contest/requirements.txt | setup
+	.venv/bin/python -m venv $@
+	$@/bin/pip install --quiet --requirement $<
+	@touch $@
 
 weights: .venv/.training
 	$(MAKE) -j2 -C training

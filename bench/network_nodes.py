@@ -1,4 +1,4 @@
-"""The network benchmark's ends: as nodes or, run as `send|receive ADDRESS ADDRESS`, on bare Zenoh."""
+"""The two ends: as nodes or, run as `send|receive ADDRESS ADDRESS`, on bare Zenoh."""
 
 import struct
 import sys

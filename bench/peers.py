@@ -1,0 +1,110 @@
+"""sensepipe beside its peers, in interleaved rounds. Writes build/peers.md and build/peers.png."""
+
+import os
+import sys
+from collections import defaultdict
+from contextlib import redirect_stdout
+
+import numpy as np
+
+from common import HERE, print_table
+from contest.entrants import Job, dora, ezmsg, floor, iceoryx2, idle_share, measure, sensepipe
+
+ROUNDS = int(os.environ.get("ROUNDS", 5))
+ENTRANTS = {
+    "sensepipe": sensepipe,
+    "C floor": floor,
+    "iceoryx2": iceoryx2,
+    "dora-rs": dora,
+    "ezmsg": ezmsg,
+}
+JOBS = {
+    "64 B": Job(),
+    "614 kB": Job(614_400, 100),
+    "6.2 MB": Job(6_220_800, 30),
+    "in place": Job(6_220_800, 30, in_place=True),
+    "1 reader": Job(rate=100),
+    "8 readers": Job(rate=100, readers=8),
+    "3 nodes": Job(rate=50, relays=1),
+    "30 nodes": Job(rate=50, relays=28),
+}
+# Each row's job, figure, scale, and the most that it may be of each peer's.
+ROWS = {
+    "Hop of 64 B at 1 kHz, µs": ("64 B", "hop", 1e6, {"iceoryx2": 0.65, "dora-rs": 0.25}),
+    "Hop of 614 kB at 100 Hz, µs": ("614 kB", "hop", 1e6, {"iceoryx2": 0.65, "dora-rs": 0.35}),
+    "Hop of 6.2 MB at 30 Hz, µs": ("6.2 MB", "hop", 1e6, {"C floor": 1.1}),
+    "The same, ours filled in place, µs": ("in place", "hop", 1e6, {"C floor": 0.25}),
+    "CPU of both ends at 64 B, µs": ("64 B", "cpu", 1e6, {}),
+    "Lateness at 1 kHz, µs": ("64 B", "late", 1e6, {"dora-rs": 0.25}),
+    "Hop to 1 reader at 100 Hz, µs": ("1 reader", "hop", 1e6, {}),
+    "Hop to 8 readers, µs": ("8 readers", "hop", 1e6, {}),
+    "Chain of 3 nodes at 50 Hz, µs": ("3 nodes", "hop", 1e6, {}),
+    "Chain of 30 nodes, µs": ("30 nodes", "hop", 1e6, {}),
+    "First message, ms": ("1 reader", "first", 1e3, {"dora-rs": 1}),
+    "First message of 30 nodes, ms": ("30 nodes", "first", 1e3, {}),
+    "Memory for each node, MB": ("30 nodes", "each", 1e-6, {"dora-rs": 0.5}),
+    "Idle CPU of 3 nodes, % of a core": ("idle", "share", 100, {}),
+}
+
+
+def one_round() -> dict[tuple[str, str], dict[str, float]]:
+    found = defaultdict(dict)
+    for label, job in JOBS.items():
+        for name, entrant in ENTRANTS.items():
+            if job.in_place and entrant is not sensepipe:
+                found[label, name] = found["6.2 MB", name]
+            elif entrant is not floor or (job.relays, job.readers) == (0, 1):
+                found[label, name] = measure(entrant, job)
+        print(".", end="", file=sys.stderr, flush=True)
+    for name, entrant in ENTRANTS.items():
+        if entrant is not floor:
+            few, many = found["3 nodes", name], found["30 nodes", name]
+            many["each"] = (many["memory"] - few["memory"]) / 27
+            found["idle", name]["share"] = idle_share(entrant, Job(rate=0.01, relays=1))
+    del found["1 reader", "C floor"]["first"]
+    return found
+
+
+def plot(medians: dict[str, dict[str, float]]) -> None:
+    from matplotlib.figure import Figure
+
+    shown = [list(medians)[index] for index in (0, 1, 2, 5, 7, 9, 10, 12)]
+    figure = Figure((12, 4.4), layout="constrained")
+    for axes, row in zip(figure.subplots(2, 4).flat, shown, strict=True):
+        colors = ["#e4572e" if name == "sensepipe" else "#9aa8b5" for name in medians[row]]
+        axes.bar_label(axes.barh(*zip(*medians[row].items(), strict=True), color=colors), fmt=" %.0f")
+        axes.set(xticks=[], xlim=(0, 1.25 * max(medians[row].values())))
+        axes.set_title(row, loc="left", fontsize=10)
+        axes.invert_yaxis()
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    figure.savefig(HERE.parent / "build/peers.png", dpi=90)
+
+
+def main() -> None:
+    rounds, medians, lines = [one_round() for _ in range(ROUNDS)], {}, []
+    for row, (job, figure, scale, targets) in ROWS.items():
+        values = {
+            name: scale * np.array([found[job, name][figure] for found in rounds])
+            for name in ENTRANTS
+            if figure in rounds[0][job, name]
+        }
+        medians[row] = own = {name: np.median(each) for name, each in values.items()}
+        cells = [f"{own[k]:.{2 if scale == 100 else 0}f}" if k in own else "" for k in ENTRANTS]
+        ratios = [
+            f"{np.median(values['sensepipe'] / values[name]):.2f} of {name} ({most})"
+            for name, most in targets.items()
+        ]
+        lines.append([row, *cells, "; ".join(ratios)])
+    with (table := HERE.parent / "build/peers.md").open("w") as file, redirect_stdout(file):
+        print_table(["Median", *ENTRANTS, "Ratio (and target)"], lines)
+    print(f"\n{table.read_text()}")
+    plot(medians)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] != ["apart"]:
+        # With a network and shared memory of their own, the peers find nothing and leave nothing.
+        setup = 'ip link set lo up multicast on && mount -t tmpfs own /dev/shm && exec "$@"'
+        apart = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-c", setup, "sh"]
+        os.execvp("unshare", [*apart, sys.executable, __file__, "apart"])
+    main()
