@@ -72,7 +72,9 @@ def plot(medians: dict[str, dict[str, float]]) -> None:
     figure = Figure((12, 4.4), layout="constrained")
     for axes, row in zip(figure.subplots(2, 4).flat, shown, strict=True):
         colors = ["#e4572e" if name == "sensepipe" else "#9aa8b5" for name in medians[row]]
-        axes.bar_label(axes.barh(*zip(*medians[row].items(), strict=True), color=colors), fmt=" %.0f")
+        axes.bar_label(
+            axes.barh(*zip(*medians[row].items(), strict=True), color=colors), fmt=" %.0f"
+        )
         axes.set(xticks=[], xlim=(0, 1.25 * max(medians[row].values())))
         axes.set_title(row, loc="left", fontsize=10)
         axes.invert_yaxis()

@@ -108,7 +108,9 @@ def measure(entrant, job: Job) -> dict[str, float]:
     with running(entrant, job) as (folder, began):
         while len(list(folder.glob("*.json"))) < 1 + job.readers:
             if time.monotonic() > began + PATIENCE:
-                sys.exit(f"{entrant.__name__} did not finish:\n{(folder / 'log').read_text()[-2000:]}")
+                sys.exit(
+                    f"{entrant.__name__} did not finish:\n{(folder / 'log').read_text()[-2000:]}"
+                )
             time.sleep(0.5)
         memory = sum(_field(p / "smaps_rollup", "Pss:") << 10 for p in processes_in(folder))
         *readers, sender = (json.loads(f.read_text()) for f in sorted(folder.glob("*.json")))

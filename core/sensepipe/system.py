@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 # Ctrl-Z too: it would suspend the supervisor alone, and leave a stylus pushing.
@@ -87,27 +87,17 @@ def abandoned_when(is_time: Callable[[], bool]) -> Iterator[None]:
         signal.signal(signal.SIGALRM, before[0])
 
 
-def spawn(
-    module: str, arguments: list[str], fds: Collection[int], stdout: int | None, stderr: int | None
-) -> "subprocess.Popen[bytes]":
+def spawn(module: str, fd: int) -> "subprocess.Popen[bytes]":
     """Run a module in a process group of its own, which the terminal's Ctrl-C does not reach."""
     # A pool of spinning BLAS threads in every process would starve the others.
     environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
+        [sys.executable, "-P", "-m", module, str(fd)],
         stdin=subprocess.DEVNULL,
-        stdout=stdout,
-        stderr=stderr,
-        pass_fds=tuple(fds),
+        pass_fds=[fd],
         env=environment,
         process_group=0,
     )
-
-
-def kill_group(process: "subprocess.Popen[bytes]") -> None:
-    """Kill a spawned process, and whatever it spawned."""
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
 
 
 def describe_exit(status: int) -> str:

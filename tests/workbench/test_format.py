@@ -57,7 +57,7 @@ def test_a_full_disk_ends_the_run_and_keeps_what_was_written(pipe):
     run = pipe.start("run", "p.toml", "--record=a.mcap")
     assert "recording to" in run.stderr.readline()
     for worker in pipe.processes():
-        if b"recorder" in Path(f"/proc/{worker}/cmdline").read_bytes():
+        if b"recorder" in Path(f"/proc/{worker}/comm").read_bytes():
             resource.prlimit(worker, resource.RLIMIT_FSIZE, (200_000, 200_000))
     said = run.stderr.read()
     assert run.wait() == 1

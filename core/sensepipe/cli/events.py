@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 
-from sensepipe.runtime.child import Streams
+from sensepipe.runtime.nursery import Streams
 from sensepipe.runtime.record import RunRecord
 
 

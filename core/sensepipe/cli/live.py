@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sensepipe.cli.events import EventLog
-from sensepipe.runtime.child import Streams
+from sensepipe.runtime.nursery import Streams
 from sensepipe.runtime.observer import Observer
 from sensepipe.runtime.record import RunRecord
 
@@ -33,7 +33,7 @@ class LiveTable(EventLog):
         self._making_room = ("", 0.0)
         # What nodes print must pass through here, or each redraw would wipe it out.
         printed, self._sink = os.pipe()
-        self.streams = Streams(self._sink if sys.stdout.isatty() else None, self._sink)
+        self.streams = Streams(self._sink if sys.stdout.isatty() else 1, self._sink)
         self._relay = threading.Thread(target=self._relay_lines, args=[printed], daemon=True)
 
     def __enter__(self) -> Self:

@@ -5,7 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +21,7 @@ from sensepipe.graph.check import check
 from sensepipe.graph.plan import Plan
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.watching import Watcher, leaving_no_imports
+from sensepipe.runtime.nursery import Nursery
 from sensepipe.runtime.protocol import Options
 from sensepipe.runtime.supervisor import Supervisor
 
@@ -66,23 +67,23 @@ def run(file: File, /, *, flags: Flags = PLAIN) -> int:
     return int(launch(lambda: read(file, flags.overrides), flags)["status"])
 
 
-@leaving_no_imports()
 def launch(
     load: Callable[[], Graph], flags: Flags, speed: float = 1, has_devices: bool = True
 ) -> dict[str, Any]:
     """Check and run what `load` gives, with its overrides applied. Returns the report."""
     _refuse_bad(flags)
-    plan = _plan(graph := load(), flags)
-    _prepare_outputs(flags)
-    watcher = Watcher(graph.file, plan, lambda: _plan(load(), flags)) if flags.watch else None
     snapshots = str(flags.snapshot.absolute()) if flags.snapshot else None
     options = Options(
         flags.seconds, flags.headless, flags.virtual, snapshots, flags.watch, speed, has_devices
     )
-    with _audience(live_table=sys.stderr.isatty() and not flags.virtual) as audience:
-        supervisor = Supervisor(plan, options, audience, watcher)
-        with system.stop_signals_to(supervisor.interrupt):
-            report = supervisor.run()
+    with closing(Nursery()) as nursery, leaving_no_imports():  # it gets ready during the check
+        plan = _plan(graph := load(), flags)
+        _prepare_outputs(flags)
+        watcher = Watcher(graph.file, plan, lambda: _plan(load(), flags)) if flags.watch else None
+        with _audience(live_table=sys.stderr.isatty() and not flags.virtual) as audience:
+            supervisor = Supervisor(plan, options, audience, nursery, watcher)
+            with system.stop_signals_to(supervisor.interrupt):
+                report = supervisor.run()
     if flags.report:
         try:
             flags.report.write_text(json.dumps(report, indent=2) + "\n")

@@ -2,27 +2,15 @@
 
 import math
 import socket
-import subprocess
 import time
-from collections.abc import Collection
-from contextlib import suppress
-from dataclasses import dataclass
 
-from sensepipe import system
 from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.failures import Backoff
+from sensepipe.runtime.nursery import Nursery, Streams
 from sensepipe.runtime.protocol import Line, News, Order
 
 HUNG_AFTER = 3.0
 START_HUNG_AFTER = 30.0
-
-
-@dataclass(frozen=True)
-class Streams:
-    """Where workers print: a file descriptor, or None for the supervisor's own stream."""
-
-    stdout: int | None = None
-    stderr: int | None = None
 
 
 class Child:
@@ -46,14 +34,10 @@ class Child:
     def restarts(self) -> bool:
         return any(node.restart for node in self.nodes)
 
-    def launch(self, fds: Collection[int], streams: Streams) -> None:
+    def launch(self, nursery: Nursery, streams: Streams) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
-            fd = theirs.fileno()
-            arguments = [str(fd), self.name]  # the name is for those who read `ps`
-            self._process = system.spawn(
-                "sensepipe.runtime.worker", arguments, {fd, *fds}, streams.stdout, streams.stderr
-            )
+            self._process = nursery.fork(self.name, theirs.fileno(), streams)
         self.line = Line(ours.detach(), News)
         self.alive, self.started, self.launch_at, self.answers_owed = True, False, None, 0
         self._pulse, self.answer_by = (-1, time.monotonic()), math.inf
@@ -72,7 +56,7 @@ class Child:
         return self.alive and self.answers_owed > 0
 
     def has_exited(self) -> bool:
-        return self._process.poll() is not None
+        return self._process.has_exited()
 
     def has_hung(self, heartbeat: int) -> bool:
         """Whether the heartbeat has stood still too long. Each hang doubles the allowance."""
@@ -89,9 +73,7 @@ class Child:
 
     def reap(self, grace: float = 0) -> int:
         """End the process, and whatever it spawned. Returns its exit status."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(grace)
-        system.kill_group(self._process)
-        self.alive = False
+        self._process.has_exited(grace)
+        status, self.alive = self._process.end(), False
         self.line.connection.close()
-        return self._process.wait()
+        return status

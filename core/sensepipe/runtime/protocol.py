@@ -26,7 +26,7 @@ class Options(msgspec.Struct, frozen=True):
 
 
 class Handles(msgspec.Struct, frozen=True):
-    """File descriptors. Those that a process is started with have the same numbers in it."""
+    """File descriptors. `Line` gives them the numbers that they have at its far end."""
 
     rings: dict[str, int]
     """By output."""
@@ -56,6 +56,8 @@ class Assign(_Said, frozen=True):
     options: Options
     handles: Handles
     history: History
+    fds: list[int]
+    """Those of the handles that follow on the socket."""
 
 
 class WarmUp(_Said, frozen=True):
@@ -75,7 +77,6 @@ class Revise(_Said, frozen=True):
     changed: set[str]
     modules: list[str]
     fds: list[int]
-    """Those of the handles that follow on the socket."""
 
 
 class Halt(_Said, frozen=True):
@@ -147,7 +148,7 @@ class Line:
         try:
             # The standard JSON, as it carries file names that are not valid Unicode.
             self.connection.send_bytes(json.dumps(msgspec.to_builtins(said)).encode())
-            for fd in said.fds if isinstance(said, Revise) else ():
+            for fd in said.fds if isinstance(said, Assign | Revise) else ():
                 send_handle(self.connection, fd, None)
         except ConnectionError:
             return
@@ -156,11 +157,11 @@ class Line:
         """The next thing said, or None once the other end has gone."""
         try:
             said = msgspec.convert(json.loads(self.connection.recv_bytes()), self._hearing)
-            return self._with_own_fds(said) if isinstance(said, Revise) else said
+            return self._with_own_fds(said) if isinstance(said, Assign | Revise) else said
         except (EOFError, OSError):
             return None
 
-    def _with_own_fds(self, order: Revise) -> Revise:
+    def _with_own_fds(self, order: Assign | Revise) -> Assign | Revise:
         own = {fd: recv_handle(self.connection) for fd in order.fds}
         tables = msgspec.structs.astuple(order.handles)
         handles = Handles(*({k: own[fd] for k, fd in fds.items() if fd in own} for fds in tables))

@@ -12,7 +12,8 @@ from sensepipe import system
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.plan import Plan
 from sensepipe.graph.watching import Watcher
-from sensepipe.runtime.child import Child, Streams
+from sensepipe.runtime.child import Child
+from sensepipe.runtime.nursery import Nursery, Streams
 from sensepipe.runtime.playlist import Playlist
 from sensepipe.runtime.protocol import (
     Assign,
@@ -56,13 +57,19 @@ class Audience(Protocol):
 
 class Supervisor:
     def __init__(
-        self, plan: Plan, options: Options, audience: Audience, watcher: Watcher | None = None
+        self,
+        plan: Plan,
+        options: Options,
+        audience: Audience,
+        nursery: Nursery,
+        watcher: Watcher | None,
     ) -> None:
         if options.virtual:
             plan = replace(plan, nodes=tuple(replace(n, process="virtual") for n in plan.nodes))
         self._plan = plan
         self._options = options
         self._audience = audience
+        self._nursery = nursery
         self._watcher = watcher
         self._children = {name: Child(name, nodes) for name, nodes in members_of(plan).items()}
         self._resources = Resources(plan)
@@ -94,9 +101,7 @@ class Supervisor:
 
     def _start(self) -> None:
         for child in self._children.values():
-            child.launch(self._resources.fds_for(child.nodes), self._audience.streams)
-        for child in self._children.values():
-            self._assign(child)
+            self._launch(child)
         self._await_start(lambda child: not child.started)
         if not self._ending:
             for child in self._living():
@@ -208,8 +213,7 @@ class Supervisor:
             if child.launch_at is not None and time.monotonic() >= child.launch_at:
                 for node in child.nodes:
                     self._resources.stats[node.name].counters[RESTARTS] += bool(child.launch_at)
-                child.launch(self._resources.fds_for(child.nodes), self._audience.streams)
-                self._assign(child)
+                self._launch(child)
             elif child.busy and time.monotonic() > child.answer_by:
                 child.reap()
                 self._resources.clean_up_after(child.nodes)
@@ -261,9 +265,11 @@ class Supervisor:
     def _can_restart(self, child: Child) -> bool:
         return child.restarts and not self._options.virtual
 
-    def _assign(self, child: Child) -> None:
+    def _launch(self, child: Child) -> None:
+        child.launch(self._nursery, self._audience.streams)
         history = History(self._record.settled, self._playlist.finished, self._epoch)
-        child.tell(Assign(self._plan, child.name, self._options, self._resources.handles, history))
+        handles, fds = self._resources.handles, sorted(self._resources.fds_for(child.nodes))
+        child.tell(Assign(self._plan, child.name, self._options, handles, history, fds))
 
     def _end(self, status: int) -> None:
         self._record.status = self._record.status or status

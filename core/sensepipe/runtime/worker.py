@@ -178,8 +178,8 @@ class Worker:
             self._scheduler.halt()
 
 
-def main() -> None:
-    fd = int(sys.argv[1])
+def main(fd: int) -> None:
+    system.on_stop_signal(lambda signal: os._exit(128 + signal))
     os.set_inheritable(fd, False)
     _lifeline.hold(fd)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -187,7 +187,3 @@ def main() -> None:
     line = Line(fd, Order)
     if isinstance(job := line.receive(), Assign):
         Worker(line, job).serve()
-
-
-if __name__ == "__main__":
-    main()

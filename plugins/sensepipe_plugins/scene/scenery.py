@@ -30,7 +30,7 @@ def merged(models: Iterable[Model]) -> Mesh:
     )
 
 
-def tree(foot: Floats, height: float, rng: np.random.Generator) -> list[Model]:
+def tree(foot: Floats, height: float, rng: "np.random.Generator") -> list[Model]:
     """A fir or a broad tree, for `merged`."""
 
     def piece(mesh: str, width: float, tall: float, at: Floats, color: str) -> Model:
