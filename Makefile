@@ -9,7 +9,7 @@ BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptool
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
 
-.PHONY: run test monado lint bench weights docs setup clean run-packages test-packages
+.PHONY: run test monado soak fuzz sanitize release-check lint bench weights docs setup clean run-packages test-packages
 
 run: setup
 	@if [ -n "$$DISPLAY" ]; then \
@@ -24,6 +24,19 @@ test: setup test-packages .venv/.dev
 
 monado:
 	scripts/monado
+
+soak: setup test-packages .venv/.dev
+	.venv/bin/pytest tests/soak -rP --numprocesses 3 --dist worksteal
+
+fuzz: setup .venv/.dev
+	FUZZ_CASES=$(or $(CASES),5000) FUZZ_SEED=$(or $(SEED),$$(date +%s)) \
+		.venv/bin/pytest tests/test_fuzz.py -rP --numprocesses 2
+
+sanitize: setup test-packages .venv/.dev
+	scripts/sanitize
+
+release-check: setup .venv/.dev
+	PYTHONS="$(PYTHONS)" .venv/bin/pytest tests/release --numprocesses 2
 
 lint: .venv/.dev
 	.venv/bin/ruff check

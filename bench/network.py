@@ -1,5 +1,6 @@
 """Hops between machines that all stand on this computer's loopback, beside bare Zenoh."""
 
+import json
 import os
 import subprocess
 import sys
@@ -54,17 +55,24 @@ def rig(receivers: int, depth: bool):
         yield
 
 
-def ours(receivers: int, depth: bool = False) -> tuple[float, float]:
-    """The median hop, and the lowest rate."""
-    with rig(receivers, depth), ExitStack() as stack:
-        command = [PIPE, "run", "p.toml", "--for=120"]
-        runs = [running(*command, f"--machine=m{index}") for index in range(receivers + 1)]
-        _, *listening = map(stack.enter_context, runs)
-        for run in listening:
-            run.stdout.readline()
-        Path("go").touch()
-        hops, rates = np.loadtxt([run.stdout.readline() for run in listening], ndmin=2).T
-    return float(np.median(hops)), float(rates.min())
+def ours(receivers: int, depth: bool = False) -> list[float]:
+    """In µs: the median hop, and those parts of it that the reports give. Then the lowest rate."""
+    with rig(receivers, depth):
+        with ExitStack() as stack:
+            _, *listening = (stack.enter_context(machine(index)) for index in range(receivers + 1))
+            for run in listening:
+                run.stdout.readline()
+            Path("go").touch()
+            hops, rates = np.loadtxt([run.stdout.readline() for run in listening], ndmin=2).T
+        near, far = (json.loads(Path(f"{index}.json").read_text())["nodes"] for index in (0, 1))
+    parts = [near["link"]["late_us"], near["link"]["step_us"], far["receiver1"]["late_us"]]
+    return [np.median(hops), *(part["p50"] for part in parts), rates.min()]
+
+
+def machine(index: int):
+    return running(
+        PIPE, "run", "p.toml", "--for=120", f"--machine=m{index}", f"--report={index}.json"
+    )
 
 
 def bare() -> float:
@@ -79,21 +87,16 @@ def bare() -> float:
 
 
 if __name__ == "__main__":
-    own, zenoh = np.array([(ours(1)[0], bare()) for _ in range(ROUNDS)]).T
-    row = [
-        f"{np.median(own / zenoh):.2f}",
-        1.25,
-        f"{np.median(own):.0f}",
-        f"{np.median(zenoh):.0f}",
-    ]
-    print_table(["Ratio", "Target", "Our hop, µs", "Bare Zenoh's"], [row])
+    rounds = np.array([(bare(), *ours(1)[:-1]) for _ in range(ROUNDS)])
+    ratio, medians = np.median(rounds[:, 1] / rounds[:, 0]), np.median(rounds, axis=0)
+    parts = ["Waking the link", "Its step", "Waking the reader"]
+    row = [f"{ratio:.2f}", 1.25, *(f"{value:.0f}" for value in medians)]
+    print_table(["Ratio", "Target", "Bare Zenoh, µs", "Ours", *parts], [row])
     rows = []
     for count in (1, 4, 16):
-        (pose, pose_rate), (frame, frame_rate) = ours(count), ours(count, depth=True)
-        rows.append(
-            [count, *(f"{x:.1f}" for x in (pose / 1e3, pose_rate, frame / 1e3, frame_rate))]
-        )
+        pose, frame = ours(count), ours(count, depth=True)
+        figures = (pose[0] / 1e3, pose[2] / 1e3, pose[-1], frame[0] / 1e3, frame[-1])
+        rows.append([count, *(f"{figure:.1f}" for figure in figures)])
+    poses = ["A pose's hop, ms", "The sending link's step", "Of 100 Hz"]
     print()
-    print_table(
-        ["Receivers", "A pose's hop, ms", "Of 100 Hz", "A frame's hop, ms", "Of 30 Hz"], rows
-    )
+    print_table(["Receivers", *poses, "A frame's hop, ms", "Of 30 Hz"], rows)

@@ -1,37 +1,46 @@
-"""Installs the project afresh, with no device extras, and runs it away from the checkout."""
+"""The base install, with no device extras. `make release-check` tries more."""
 
 import subprocess
 import sys
 
 import pytest
-from PIL import Image
 
 from support.command import ROOT
-from support.pictures import is_red
+from support.installing import install, run_every_system
 
 pytestmark = pytest.mark.timeout(600)
 
+USERS_CODE = """
+from sensepipe import Filter, In, Out, Pose
+from sensepipe_plugins.haptics import Tree
 
-def install_and_run_the_table(requirement, folder):
-    environment = folder / "environment"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
-    subprocess.run([*pip, "install", "-q", "-c", ROOT / "constraints.txt", requirement], check=True)
-    command = [environment / "bin/pipe", "run", "kinect-table.toml", "--headless", "--for", "0.5"]
-    result = subprocess.run(
-        [*command, "--snapshot", "."], cwd=folder, capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
-    assert "pip install openni" in result.stderr
-    assert is_red(Image.open(folder / "window.png")).sum() > 5000
+class Own(Filter):
+    pose: In[Pose]
+    out: Out[Pose]
+
+    def step(self) -> None:
+        self.out.send(self.pose.latest())
+        Tree()
+"""
 
 
-def test_a_wheel_built_from_the_sdist(tmp_path):
+@pytest.fixture(autouse=True)
+def quick_build(monkeypatch):
+    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")  # which compiles in half the time
+
+
+def test_a_wheel_built_from_the_sdist_runs_and_is_typed(own_folders, tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
-    install_and_run_the_table(next(tmp_path.glob("*.whl")), tmp_path)
+    programs = install(next(tmp_path.glob("*.whl")), tmp_path)
+    run_every_system(programs, tmp_path)
+    (tmp_path / "own.py").write_text(USERS_CODE)
+    mypy = [sys.executable, "-m", "mypy", "--strict", f"--python-executable={programs}/python"]
+    found = subprocess.run([*mypy, "own.py"], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert 'incompatible type "Pose | None"' in found
+    assert 'in call to "Tree"' in found
+    assert "Found 2 errors" in found
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_a_git_url(tmp_path, monkeypatch):
-    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")  # which compiles in half the time
-    install_and_run_the_table(f"git+{ROOT.as_uri()}", tmp_path)
+def test_a_git_url(own_folders, tmp_path):
+    run_every_system(install(f"git+{ROOT.as_uri()}", tmp_path), tmp_path)

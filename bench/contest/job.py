@@ -41,7 +41,7 @@ class Stamper(Meter):
         super().__init__("sender")
 
     def stamp(self, block: np.ndarray, due: float = 0) -> None:
-        """The last thing before sending. It notes the tick's lateness or, with no `due`, its time."""
+        """Just before sending. It notes the lateness or, with no `due`, the time."""
         now = time.monotonic()
         self.note(now - due, now)
         block[:8].view(np.float64)[0] = time.monotonic()

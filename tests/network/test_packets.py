@@ -5,64 +5,18 @@ import signal
 import socket
 import ssl
 import struct
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import zstandard
-from hypothesis import given
-from hypothesis import strategies as st
 
-from sensepipe import Pose, pack, vec
 from sensepipe_plugins.network.keys import read_key
-from sensepipe_plugins.network.packets import Parcel
-from sensepipe_plugins.network.peer import Peer
 from sensepipe_plugins.network.session import Line, open_session
-from sensepipe_plugins.network.terms import Partner, Route
 from support.command import eventually
+from support.links import Pair
 from support.phones import free_port
 
 HEADER = struct.calcsize("<3s?HQQQddd")
-
-
-class Pair:
-    """Two ends in virtual time, with a wire whose packets a test may hold."""
-
-    def __init__(self, mode="newest"):
-        self.wire, self.back, self.delivered = [], [], []
-        port = SimpleNamespace(send=self.delivered.append)
-        self.link = SimpleNamespace(now=1.0, wake=lambda: None, pose=port)
-        routes = (Route(port="pose", message=Pose, mode=mode),)
-        self.sender = Peer(self.link, Partner(address="", sends=routes), {}, self.wire.append)
-        self.taker = Peer(self.link, Partner(address="", takes=routes), {}, self.back.append)
-        self.sent = 0
-        self.pass_time(0.3)
-
-    def send(self):
-        self.sent += 1
-        now = self.link.now
-        raw = pack(Pose(time=now, position=vec(self.sent, 0, 0)))
-        parcel = Parcel(raw.replace(sequence=self.sent, sent=now), False)
-        self.sender.departures[0].add(parcel, now)
-        self.sender.flush()
-
-    def pass_time(self, seconds, is_cut=False, sending=False):
-        for _ in range(round(10 * seconds)):
-            for packets, end in [(self.wire, self.taker), (self.back, self.sender)] * (not is_cut):
-                while packets:
-                    end.hear(packets.pop(0))
-            self.link.now += 0.001
-            self.sender.beat()
-            self.taker.beat()
-            self.send() if sending else self.sender.flush()
-            for packets, end in [(self.wire, self.taker), (self.back, self.sender)] * (not is_cut):
-                while packets:
-                    end.hear(packets.pop(0))
-            self.link.now += 0.099
-
-    @property
-    def values(self):
-        return [pose.position[0] for pose in self.delivered]
 
 
 def test_a_backlog_is_never_delivered_but_the_newest_is():
@@ -81,20 +35,6 @@ def test_events_outlast_a_hiccup_but_not_a_cut():
     assert pair.values[:7] == list(range(1, 8))
     assert 28 <= pair.values[7] <= pair.values[-1] == 37
     assert pair.taker.arrivals[0].lost == 37 - len(pair.values)
-
-
-@given(st.data())
-def test_a_damaged_packet_is_counted_or_is_still_a_pose(data):
-    pair = Pair()
-    pair.send()
-    pair.sender.beat()
-    packet = bytearray(data.draw(st.sampled_from(pair.wire)))
-    for _ in range(data.draw(st.integers(0, 3))):
-        packet[data.draw(st.integers(0, len(packet) - 1))] = data.draw(st.integers(0, 255))
-    pair.taker.hear(bytes(packet[: data.draw(st.none() | st.integers(0, len(packet)))]))
-    assert all(pose.position.size == 3 for pose in pair.delivered)
-    pair.pass_time(1, sending=True)
-    assert pair.values[-1] == 11
 
 
 def test_each_cut_and_a_bomb_are_counted():

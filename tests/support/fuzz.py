@@ -1,0 +1,250 @@
+"""Feeds damaged input to what we parse: `python -m support.fuzz TARGET CASES SEED`.
+
+Each case must succeed, or raise a SensepipeError, within its time and memory. The one that did
+not is left in the current folder, as `case`.
+"""
+
+import copy
+import io
+import json
+import os
+import random
+import re
+import resource
+import signal
+import sys
+import tomllib
+from collections import Counter
+from contextlib import redirect_stderr
+from pathlib import Path
+
+import numpy as np
+import tomlkit
+import trimesh
+from PIL import Image
+
+import sensepipe as sp
+from sensepipe.graph.check import check, plan_file
+from sensepipe.testing import Rig
+from sensepipe_plugins.record import Recording
+from sensepipe_plugins.record.casting import Casting
+from support.command import ROOT
+
+CPU_SECONDS, MEMORY = 10, 2 << 30
+EDGES = [b"\0", b"\xff", b"\x7f", b"\x80", b"\xff" * 4, b"\xff\xff\xff\x7f", b"\xff" * 8, bytes(8)]
+NUMBERS = [
+    b"-1",
+    b"0",
+    b"nan",
+    b"inf",
+    b"1e308",
+    b"-1e308",
+    b"4294967296",
+    b"9" * 30,
+    b"1e-320",
+    b"",
+]
+VALUES = [0, -1, 2**62, 1e308, 1e-320, float("nan"), True, "", ".", "a.b.c", "é" * 300, [], {}]
+VALUES += [[[]], [1, 2], [0, 0, 0], [1e308] * 3, ["a"], {"type": 1}, {"a": {}}, "camera", "a\0b"]
+CASE = Path("case")
+
+
+def damaged(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 2, 5])):
+        at = rng.randrange(min(len(data), rng.choice([200, len(data)])) + 1)
+        numbers = list(re.finditer(rb"-?[\d.]+", bytes(data[:4000])))
+        match rng.randrange(7):
+            case 0:
+                del data[at:]
+            case 1:
+                del data[at : at + rng.randrange(1, 30)]
+            case 2:
+                data[at:at] = data[rng.randrange(at + 1) : at][:200]
+            case 3:
+                data[at : at + 1] = rng.randbytes(1)
+            case 4 | 5 if numbers:
+                data[slice(*rng.choice(numbers).span())] = rng.choice(NUMBERS)
+            case _:
+                edge = rng.choice(EDGES)
+                data[at : at + len(edge)] = edge
+    return bytes(data)
+
+
+def twisted(document, rng):
+    """Well formed, but with an odd value, or none, at some place."""
+    document = copy.deepcopy(document)
+    places, tables = [], [document]
+    for table in tables:
+        for key in list(table) if isinstance(table, dict) else range(len(table)):
+            places.append((table, key))
+            tables += [table[key]] * isinstance(table[key], dict | list)
+    table, key = rng.choice(places)
+    if rng.random() < 0.15:
+        del table[key]
+    else:
+        other, its_key = rng.choice(places)
+        table[key] = copy.deepcopy(rng.choice([*VALUES, *[other[its_key]] * 8]))
+    return document
+
+
+def saved(name, data):
+    CASE.write_bytes(data)
+    Path(name).write_bytes(data)
+    return Path(name)
+
+
+def layouts():
+    lens = sp.Intrinsics(fx=1, fy=1, cx=1, cy=1)
+    mesh = sp.Mesh(vertices=np.eye(3, dtype="f"), triangles=np.uint32([[0, 1, 2]]))
+    things = {"a": sp.Model(mesh=mesh, color="red"), "b": sp.Text(text="hi")}
+    messages = [
+        sp.Pose(position=sp.vec(1, 2, 3)),
+        sp.Bodies(bodies=(sp.Body(id=1, head=sp.vec(0, 1, 2)),)),
+        sp.DepthFrame(depth=np.ones((100, 90), np.uint16), scale=1, intrinsics=lens),
+        sp.Scene(objects=things | {"c": sp.Points(positions=np.ones((2, 3), "f"))}),
+    ]
+
+    def attempt(rng):
+        raw = sp.pack(message := rng.choice(messages))
+        data = damaged(raw.data.tobytes()[::-1], rng)[::-1]  # the fields are at the end
+        raw = raw.replace(data=np.fromfile(saved("bytes", data), np.uint8))
+        if rng.random() < 0.5:
+            sp.pack(sp.unpack(raw, type(message)))  # which reads every array through
+        else:
+            sp.raw_from(sp.fields_in(raw), raw.schema)
+
+    return attempt
+
+
+def pipelines():
+    texts = [file.read_text() for file in sorted(ROOT.glob("pipelines/*.toml"))]
+
+    def attempt(rng):
+        text = rng.choice(texts)
+        if rng.random() < 0.3:
+            return plan_file(saved("p.toml", damaged(text.encode(), rng)))
+        return plan_file(saved("p.toml", tomlkit.dumps(twisted(tomllib.loads(text), rng)).encode()))
+
+    return attempt
+
+
+def recordings():
+    from mcap.reader import make_reader
+    from mcap.writer import Writer
+
+    whole = (ROOT / "tests/workbench/format-1.mcap").read_bytes()
+    reader = make_reader(io.BytesIO(whole))
+    notes, messages = list(reader.iter_metadata()), list(reader.iter_messages())[:12]
+
+    def rewritten(rng):
+        """With right checksums, so that the damage reaches further in."""
+        writer, victim = Writer(file := io.BytesIO()), rng.choice([notes[0], *notes, *messages[:4]])
+        writer.start("sensepipe")
+        for note in notes:
+            content = json.loads(note.metadata["json"])
+            content = twisted(content, rng) if note is victim and content else content
+            writer.add_metadata(note.name, note.metadata | {"json": json.dumps(content)})
+        for each in messages:
+            (schema, channel, message), which = each, rng.randrange(2) if each is victim else None
+            parts = [schema.data, message.data]
+            parts = [damaged(part, rng) if i == which else part for i, part in enumerate(parts)]
+            id = writer.register_channel(
+                channel.topic, "", writer.register_schema("", "", parts[0])
+            )
+            writer.add_message(id, message.log_time, parts[1], message.publish_time)
+        writer.finish()
+        return file.getvalue()
+
+    def attempt(rng):
+        data = damaged(whole, rng) if rng.random() < 0.4 else rewritten(rng)
+        recording = Recording(saved("a.mcap", data))
+        for channel in recording.channels:
+            list(recording.rows(channel))
+        casting = Casting(recording, 0, None)
+        check(casting.cast(casting.own_pipeline()))
+
+    return attempt
+
+
+def clips():
+    Image.fromarray(np.arange(600, dtype=np.uint16).reshape(20, 30)).save(
+        png := io.BytesIO(), "PNG"
+    )
+    camera = b'{"fx": 575, "fy": 575, "cx": 15, "cy": 10, "scale": 0.001, "rate": 30}'
+    files = {"clip/camera.json": camera, "clip/0.png": png.getvalue(), "clip/1.png": png.getvalue()}
+    Path("clip").mkdir()
+
+    def attempt(rng):
+        for name, data in files.items():
+            Path(name).write_bytes(data)
+        saved(name := rng.choice(list(files)), damaged(files[name], rng))
+        with Rig("files.depth", folder="clip") as rig:
+            rig.run(0.1)
+
+    return attempt
+
+
+def meshes():
+    box, kinds = trimesh.creation.box(), ["obj", "ply", "stl", "stl_ascii", "off", "glb"]
+    files = [(kind[:3], box.export(file_type=kind)) for kind in kinds]
+    files.append(("ply", box.export(file_type="ply", encoding="ascii")))
+
+    def attempt(rng):
+        kind, data = rng.choice(files)
+        path = saved(f"a.{kind}", damaged(data.encode() if isinstance(data, str) else data, rng))
+        with Rig("sim.stylus") as rig:
+            rig.send("scene", sp.Scene(objects={"a": sp.Model(mesh=path, size=0.05)}))
+            rig.run(0.005)
+
+    return attempt
+
+
+def typed_files():
+    rows = b"\n0,0,0.1,0\n0.01,0.01,0.1,0\n0.02,0,0.1,0.02\n"
+    field = (ROOT / "plugins/sensepipe_plugins/bunnyhop/meadow.toml").read_bytes()
+    readers = [
+        ("sim.stylus", "path", b"time,x,y,z" + rows),
+        ("sim.head", "path", b"time,x,y,z" + rows),
+        ("files.bodies", "file", b"time,head_x,head_y,head_z" + rows),
+        ("bunnyhop.game", "map", field),
+    ]
+
+    def attempt(rng):
+        node, setting, data = rng.choice(readers)
+        with Rig(node, **{setting: str(saved("typed", damaged(data, rng)))}) as rig:
+            rig.run(0.03)
+
+    return attempt
+
+
+def link_packets():
+    from support.links import Pair
+
+    def attempt(rng):
+        pair = Pair()
+        pair.send()
+        pair.sender.beat()
+        pair.taker.hear(saved("packet", damaged(rng.choice(pair.wire), rng)).read_bytes())
+        pair.pass_time(1, sending=True)
+        assert pair.values[-1] == pair.sent, "the link has not recovered"
+
+    return attempt
+
+
+TARGETS = [layouts, pipelines, recordings, clips, meshes, typed_files, link_packets]
+
+if __name__ == "__main__":
+    target, cases, seed = sys.argv[1:]
+    if "asan" not in os.environ.get("LD_PRELOAD", ""):  # which reserves terabytes
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    attempt, outcomes = globals()[target](), Counter()
+    for case in range(int(cases)):
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # whose signal ends even native code
+        try:
+            with redirect_stderr(io.StringIO()):
+                attempt(random.Random(f"{seed} {case}"))
+            outcomes["read"] += 1
+        except sp.SensepipeError:
+            outcomes["refused"] += 1
+    print(json.dumps(outcomes))

@@ -1,0 +1,31 @@
+"""The five shipped systems, with simulated people who keep them busy."""
+
+import numpy as np
+
+from support.painter import Script
+
+RENDERERS = {
+    "kinect-table": "window",
+    "realsense-window": "window",
+    "bunnyhop": "window",
+    "phantom-paint": "window",
+    "oculus-rift": "display",
+}
+
+
+def busy(system, folder, seconds):
+    """Writes what it needs in `folder`, and returns its `--set`s."""
+    settings = []
+    if system == "bunnyhop":
+        settings = ["phone.host=127.0.0.1", "phone.port=0"]
+    elif system == "phantom-paint":
+        script, rng = Script(), np.random.default_rng(0)
+        for _ in range(int(seconds) + 1):
+            script.stroke(*rng.uniform(-0.02, 0.02, (2, 2)), seconds=1)
+        script.write(folder / "path.csv")
+        settings = ["stylus.fallback.path=path.csv"]
+    elif system == "oculus-rift":
+        rows = [f"{time},0,0,0,{np.sin(time):.3f}" for time in range(int(seconds) + 9)]
+        (folder / "head.csv").write_text("\n".join(["time,x,y,z,yaw", *rows]))
+        settings = ["head.fallback.path=head.csv"]
+    return [f"--set={setting}" for setting in settings]
