@@ -28,6 +28,7 @@ from sensepipe.graph.check import check, plan_file
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from sensepipe_plugins.record.casting import Casting
+from sensepipe_plugins.scene import load_surface
 from support.command import ROOT
 
 CPU_SECONDS, MEMORY = 10, 2 << 30
@@ -192,7 +193,9 @@ def meshes():
 
     def attempt(rng):
         kind, data = rng.choice(files)
-        path = saved(f"a.{kind}", damaged(data.encode() if isinstance(data, str) else data, rng))
+        name = f"{rng.random()}.{kind}"  # as meshes are cached by name
+        path = saved(name, damaged(data.encode() if isinstance(data, str) else data, rng))
+        load_surface(str(path))
         with Rig("sim.stylus") as rig:
             rig.send("scene", sp.Scene(objects={"a": sp.Model(mesh=path, size=0.05)}))
             rig.run(0.005)

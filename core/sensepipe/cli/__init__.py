@@ -4,11 +4,14 @@ import os
 import sys
 
 from sensepipe import system
+from sensepipe.runtime.nursery import Nursery
 
 
 def main() -> None:
     # Until a run has something to stop, there is nothing to tidy.
     system.on_stop_signal(lambda signal: os._exit(128 + signal))
+    if sys.argv[1:2] == ["run"]:
+        Nursery.prepare()
 
     from cyclopts import CycloptsError
 

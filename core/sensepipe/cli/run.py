@@ -76,7 +76,7 @@ def launch(
     options = Options(
         flags.seconds, flags.headless, flags.virtual, snapshots, flags.watch, speed, has_devices
     )
-    with closing(Nursery()) as nursery, leaving_no_imports():  # it gets ready during the check
+    with closing(Nursery.take()) as nursery, leaving_no_imports():
         plan = _plan(graph := load(), flags)
         _prepare_outputs(flags)
         watcher = Watcher(graph.file, plan, lambda: _plan(load(), flags)) if flags.watch else None

@@ -51,8 +51,20 @@ class Process:
 
 
 class Nursery:
+    _spare: "Nursery | None" = None
+
     def __init__(self) -> None:
         self._open()
+
+    @classmethod
+    def prepare(cls) -> None:
+        """Start one now, so that it imports on another core while the command does."""
+        cls._spare = cls()
+
+    @classmethod
+    def take(cls) -> "Nursery":
+        spare, cls._spare = cls._spare, None
+        return spare or cls()
 
     def fork(self, name: str, line: int, streams: Streams) -> Process:
         try:

@@ -1,5 +1,6 @@
 """Reads a clip: a folder of 16-bit PNGs with a `camera.json`, and perhaps pictures in `color/`."""
 
+import io
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -74,9 +75,14 @@ def _read_picture(path: Path, mode: str | None) -> NDArray[Any]:
     from PIL import Image
 
     try:
-        with Image.open(path) as image:
+        if path.stat().st_size > 8 * _MAX_PIXELS:
+            raise BadFile(path, "is past the limit of 4096 by 4096 pixels.")
+        # From memory, where a size that the file lies about reserves nothing.
+        with Image.open(io.BytesIO(path.read_bytes())) as image:
             if image.width * image.height > _MAX_PIXELS:
                 raise BadFile(path, "is past the limit of 4096 by 4096 pixels.")
             return np.asarray(image.convert(mode) if mode else image)
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.UnidentifiedImageError:
+        raise BadFile(path, "cannot be read as a picture.") from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise BadFile(path, f"cannot be read as a picture: {error}.") from None
