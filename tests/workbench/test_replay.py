@@ -72,6 +72,9 @@ def test_two_virtual_replays_of_a_live_run_agree_bit_for_bit(pipe, system):
     pipe("run", f"{system}.toml", "--headless", "--for=1", "--record=a.mcap", *settings)
     first, second = (replayed(pipe, name, renderer, channels) for name in "bc")
     assert first == second
+    assert (
+        Recording(pipe.folder / "b.mcap").fallbacks == Recording(pipe.folder / "a.mcap").fallbacks
+    )
     assert sum(map(len, first[1].values())) > 10
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from sensepipe.cli.reference import attribute_docstrings
 from sensepipe.declarations import REQUIRED, Declaration, Setting, declaration_of
 from sensepipe.errors import SensepipeError
-from sensepipe.graph.values import fields_of, is_record, take_apart
+from sensepipe.graph.annotations import fields_of, is_record, take_apart
 from sensepipe.node import Node
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import Out

@@ -4,12 +4,7 @@ msgspec converts the leaves. It stops at its first error, so the walk over table
 done here.
 """
 
-import dataclasses
-import inspect
-import json
 import math
-import types
-import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import EnumType
 from pathlib import Path
@@ -21,21 +16,20 @@ import numpy as np
 from sensepipe.channels import dtypes
 from sensepipe.declarations import REQUIRED, Setting
 from sensepipe.errors import Problem, SensepipeError, closest, suggest
+from sensepipe.graph.annotations import (
+    UNIONS,
+    fields_of,
+    has_shape,
+    is_record,
+    noun,
+    show,
+    take_apart,
+)
 from sensepipe.graph.making import message_type
 from sensepipe.graph.plan import Given, Origins, Place, spell
 from sensepipe.settings import OUTPUT, Check
 
 FAULTY: Any = object()
-_UNIONS = (typing.Union, types.UnionType)
-_NOUNS: dict[object, str] = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    str: "text in quotes",
-    Path: "a path",
-    np.ndarray: "a list of numbers",
-    type: "a message type",
-}
 
 
 class Converter:
@@ -78,12 +72,12 @@ class Converter:
         origin, arguments = take_apart(annotation)
         if origin is Annotated:
             return self._annotated(value, arguments[0], arguments[1:], place)
-        if not _has_shape(value, annotation):
+        if not has_shape(value, annotation):
             text = self._origins.text_for(place)
-            if text is None or not _has_shape(text, annotation):
-                return self._fault(place, f"needs {noun(annotation)}, not {_show(value)}.")
+            if text is None or not has_shape(text, annotation):
+                return self._fault(place, f"needs {noun(annotation)}, not {show(value)}.")
             value = text  # as in --set camera.serial=1234
-        if origin in _UNIONS:
+        if origin in UNIONS:
             return self._union(value, arguments, place)
         if is_record(origin):
             return value if isinstance(value, origin) else self._record(value, origin, place)
@@ -102,7 +96,7 @@ class Converter:
             return self._member(value, origin, place)
         if origin is Literal and value not in arguments:
             hint = suggest(str(value), map(str, arguments))
-            return self._fault(place, f"cannot be {_show(value)}. {hint}")
+            return self._fault(place, f"cannot be {show(value)}. {hint}")
         return self._leaf(value, annotation, place)
 
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
@@ -131,7 +125,7 @@ class Converter:
         """Take the first choice that fits, or else report the faults of the nearest."""
         attempts = []
         for choice in choices:
-            if _has_shape(value, choice):
+            if has_shape(value, choice):
                 problems: list[Problem] = []
                 converted = Converter(self._origins, problems, self._claim, self.found).convert(
                     value, choice, place
@@ -169,7 +163,7 @@ class Converter:
         for member in choices:
             if value in (member, member.value) or str(value).lower() == member.name.lower():
                 return member
-        return self._fault(place, f"cannot be {_show(value)}. Choose from: {noun(choices)}.")
+        return self._fault(place, f"cannot be {show(value)}. Choose from: {noun(choices)}.")
 
     def _message_type(self, value: str | type, place: Place) -> Any:
         is_strangers = self._origins.trusted_from is not None
@@ -195,7 +189,7 @@ class Converter:
             if not np.isfinite(value).all():
                 raise ValueError
         except (TypeError, ValueError):
-            return self._fault(place, f"needs a list of finite numbers, not {_show(value)}.")
+            return self._fault(place, f"needs a list of finite numbers, not {show(value)}.")
         try:
             return dtypes.convert(np.array(value), dtypes.declared_dtype(annotation)).copy()
         except ValueError as error:
@@ -230,71 +224,5 @@ def _needs_converting(name: str, setting: Setting) -> bool:
     return is_plain and (name == "rate" or mentions_path(setting.annotation))
 
 
-def is_record(cls: Any) -> bool:
-    return isinstance(cls, type) and (
-        issubclass(cls, msgspec.Struct) or dataclasses.is_dataclass(cls)
-    )
-
-
-def fields_of(record: type) -> dict[str, Setting]:
-    hints = typing.get_type_hints(record, include_extras=True)
-    parameters = inspect.signature(record).parameters
-    return {name: Setting(hints[name], parameter.default) for name, parameter in parameters.items()}
-
-
-def noun(annotation: Any) -> str:
-    """What a value of this type is, for someone who writes TOML."""
-    origin, arguments = take_apart(annotation)
-    if origin is Annotated:
-        labels = [mark.label for mark in arguments if isinstance(mark, Check) and mark.label]
-        return labels[0] if labels else noun(arguments[0])
-    if origin in _UNIONS:
-        return " or ".join(dict.fromkeys(noun(a) for a in arguments if a is not types.NoneType))
-    if origin is Literal:
-        return ", ".join(map(_show, arguments))
-    if isinstance(origin, EnumType):
-        return ", ".join(_show(name.lower()) for name in origin.__members__)
-    if origin is tuple and arguments and arguments[-1] is not Ellipsis:
-        return f"a list of {len(arguments)}"
-    if origin in (list, tuple, Sequence):
-        return "a list"
-    if origin in (dict, Mapping) or is_record(origin):
-        return "a table"
-    return _NOUNS.get(origin) or f"a {getattr(origin, '__name__', origin)}"
-
-
-def take_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
-    origin = get_origin(annotation) or annotation
-    if hasattr(origin, "__value__"):  # made by a `type` statement, as newer numpy's NDArray is
-        return take_apart(origin.__value__)
-    return origin, get_args(annotation)
-
-
-def _has_shape(value: Any, annotation: Any) -> bool:
-    """Whether the value is the right sort of thing, whatever is inside it."""
-    origin, arguments = take_apart(annotation)
-    if origin is Annotated:
-        return _has_shape(value, arguments[0])
-    if origin in _UNIONS:
-        return any(_has_shape(value, choice) for choice in arguments)
-    if origin is Literal:
-        return type(value) in map(type, arguments)
-    if origin in (list, tuple, Sequence, np.ndarray):
-        return isinstance(value, list | tuple | np.ndarray)
-    if origin in (dict, Mapping) or is_record(origin):
-        return isinstance(value, dict | origin)
-    if origin in (int, float):
-        return isinstance(value, int | origin | np.number) and not isinstance(value, bool)
-    if origin is Path:
-        return isinstance(value, str | Path)
-    if origin is type:
-        return isinstance(value, str | type)
-    return isinstance(value, origin) if origin in (str, bool, types.NoneType) else True
-
-
 def _unless_faulty(parts: Collection[Any], whole: Any) -> Any:
     return FAULTY if any(part is FAULTY for part in parts) else whole
-
-
-def _show(value: Any) -> str:
-    return json.dumps(value, default=str, ensure_ascii=False)[:60]

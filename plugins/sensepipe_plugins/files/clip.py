@@ -72,7 +72,7 @@ def _pictures(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def _read_picture(path: Path, mode: str | None) -> NDArray[Any]:
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     try:
         if path.stat().st_size > 8 * _MAX_PIXELS:
@@ -82,7 +82,7 @@ def _read_picture(path: Path, mode: str | None) -> NDArray[Any]:
             if image.width * image.height > _MAX_PIXELS:
                 raise BadFile(path, "is past the limit of 4096 by 4096 pixels.")
             return np.asarray(image.convert(mode) if mode else image)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise BadFile(path, "cannot be read as a picture.") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise BadFile(path, f"cannot be read as a picture: {error}.") from None

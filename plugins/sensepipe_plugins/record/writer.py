@@ -22,6 +22,7 @@ from sensepipe_plugins.record.format import (
     nanoseconds,
     stored,
 )
+from sensepipe_plugins.record.recording import Recording
 
 CHUNK_BYTES = 4 << 20
 
@@ -57,7 +58,7 @@ class Recorder(Sink):
         if not self._has_stepped:
             self._has_stepped = True
             with self._writing():
-                self._note("fallbacks", self.run.fallbacks)
+                self._note("fallbacks", self._replayed_fallbacks | self.run.fallbacks)
         self._take(early=False)
 
     def stop(self) -> None:
@@ -78,6 +79,10 @@ class Recorder(Sink):
         plugins = [point.dist for point in metadata.entry_points(group="sensepipe") if point.dist]
         about.versions = {"python": platform.python_version(), "numpy": metadata.version("numpy")}
         about.versions |= {plugin.name: plugin.version for plugin in plugins}
+        self._replayed_fallbacks: dict[str, str] = {}  # or simulated data would pass for real
+        players = [n for n in about.pipeline["nodes"].values() if n["type"] == "record.player"]
+        for path in {player["recording"] for player in players}:
+            self._replayed_fallbacks |= Recording(path).fallbacks
         attachments: dict[str, bytes] = {}
         for carried in about.files:
             if not (files := baggage.packed(Path(carried.path))):

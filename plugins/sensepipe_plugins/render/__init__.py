@@ -1,9 +1,10 @@
 """Drawing with OpenGL. The names here are for the drivers of displays, and import none of it."""
 
 import sensepipe
-from sensepipe_plugins.render.displays import Detail, Shading, open_shaded
+from sensepipe_plugins.render.displays import open_shaded
 from sensepipe_plugins.render.eyes import Eye, EyeDistance, eye_views, side_by_side
 from sensepipe_plugins.render.headset import Headset
+from sensepipe_plugins.render.options import Detail, Shading
 from sensepipe_plugins.render.renderer import SceneRenderer
 from sensepipe_plugins.render.runtime import EYE_HEIGHT, Runtime, Sighting
 from sensepipe_plugins.render.wrappers import Stereo

@@ -7,7 +7,7 @@ import moderngl
 
 from sensepipe import DeviceError, Frame, Key, NoDevice, Pointer, Renderer
 from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
-from sensepipe_plugins.render.displays import WindowOptions
+from sensepipe_plugins.render.options import WindowOptions
 
 # Wayland hides where a window is, which a head-coupled picture needs. XWayland tells.
 os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")

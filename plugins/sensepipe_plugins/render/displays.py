@@ -3,27 +3,9 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
 
-from sensepipe import Display, Renderer, between
-
-Detail = Annotated[float, between(0.01, 2)]
-
-
-class WindowOptions(NamedTuple):
-    flat: bool = False
-    """Whether it only shows pictures that were drawn elsewhere, and so needs no samples."""
-    synced: bool = True
-    """Whether it waits for the monitor."""
-    usual_rate: float = 60
-    """For when there is no monitor to ask."""
-
-
-class Shading(NamedTuple):
-    size: tuple[int, int]
-    """Of the picture that the shader reads."""
-    uniforms: dict[str, Any]
-
+from sensepipe import Display, Renderer
+from sensepipe_plugins.render.options import Shading, WindowOptions
 
 _PLAIN = WindowOptions()
 

@@ -17,7 +17,8 @@ from sensepipe import (
     external,
     optional,
 )
-from sensepipe_plugins.render.displays import Detail, WindowOptions, open_display
+from sensepipe_plugins.render.displays import open_display
+from sensepipe_plugins.render.options import Detail, WindowOptions
 from sensepipe_plugins.render.renderer import SceneRenderer
 from sensepipe_plugins.render.runtime import Runtime
 from sensepipe_plugins.render.wearer import Wearer

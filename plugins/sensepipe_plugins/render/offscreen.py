@@ -6,7 +6,7 @@ import moderngl
 
 from sensepipe import Frame, NoDevice, Renderer
 from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
-from sensepipe_plugins.render.displays import WindowOptions
+from sensepipe_plugins.render.options import WindowOptions
 
 _EGL: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
 

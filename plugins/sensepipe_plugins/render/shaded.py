@@ -8,7 +8,7 @@ import numpy as np
 
 from sensepipe import Display, Frame, Renderer, View
 from sensepipe_plugins.render.canvas import Canvas
-from sensepipe_plugins.render.displays import Shading
+from sensepipe_plugins.render.options import Shading
 from sensepipe_plugins.render.programs import program, set_uniforms
 from sensepipe_plugins.render.wrappers import Wrapper
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Literal
 
 from sensepipe import Display, In, Views
-from sensepipe_plugins.render.displays import Shading, open_shaded
+from sensepipe_plugins.render.displays import open_shaded
+from sensepipe_plugins.render.options import Shading
 from sensepipe_plugins.render.renderer import SceneRenderer
 from sensepipe_plugins.render.wrappers import Stereo
 
