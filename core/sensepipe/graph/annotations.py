@@ -49,7 +49,7 @@ def noun(annotation: Any) -> str:
     if origin in UNIONS:
         return " or ".join(dict.fromkeys(noun(a) for a in arguments if a is not types.NoneType))
     if origin is Literal:
-        return ", ".join(map(_show, arguments))
+        return ", ".join(map(show, arguments))
     if isinstance(origin, EnumType):
         return ", ".join(show(name.lower()) for name in origin.__members__)
     if origin is tuple and arguments and arguments[-1] is not Ellipsis:
