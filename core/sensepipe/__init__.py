@@ -32,7 +32,7 @@ from sensepipe.messages.tracking import (
     Stylus,
 )
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
-from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional
+from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional, unlisted
 from sensepipe.records import Message, Record
 from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
@@ -112,6 +112,7 @@ __all__ = [
     "run",
     "schema_of",
     "state_folder",
+    "unlisted",
     "unpack",
     "unpacker",
     "vec",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.node import Frame, Node
 from sensepipe.plugins import Plugins, load
-from sensepipe.ports import In, Out, external, optional
+from sensepipe.ports import In, Out, external, optional, unlisted
 from sensepipe.settings import Color, between
 
 Pixels = Annotated[int, between(1, 8192, "pixels")]
@@ -52,7 +52,7 @@ class Renderer(Node):
     """Where to draw from. Unwired, a frame is one view whose matrices are the identity."""
     pointer: Out[Pointer] = external()
     keys: Out[Key] = external()
-    photos: Out[Photo]
+    photos: Out[Photo] = unlisted()
     """Each frame, while a queue wants them."""
 
     size: tuple[Pixels, Pixels] = (1280, 720)

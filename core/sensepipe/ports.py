@@ -66,6 +66,7 @@ class Out(Protocol[M_contra]):
 class Mark(Enum):
     OPTIONAL = "optional"
     EXTERNAL = "external"
+    UNLISTED = "unlisted"
 
 
 def optional() -> Any:
@@ -76,3 +77,8 @@ def optional() -> Any:
 def external() -> Any:
     """Mark an output that comes from the world, and so cannot be computed again."""
     return Mark.EXTERNAL
+
+
+def unlisted() -> Any:
+    """Mark an output that is costly or secret, and so is recorded only by its full name."""
+    return Mark.UNLISTED

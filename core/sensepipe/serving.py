@@ -191,7 +191,7 @@ class WebServer(Server):
 
         if name == "socket":
             connection = web.WebSocketResponse(
-                timeout=1, max_msg_size=self._largest_message, compress=False
+                timeout=1, max_msg_size=self._largest_message + 1, compress=False
             )
             await connection.prepare(request)
             try:

@@ -100,7 +100,9 @@ def spawn(module: str, fd: int) -> "subprocess.Popen[bytes]":
     )
 
 
-def describe_exit(status: int) -> str:
+def describe_exit(status: int | None) -> str:
+    if status is None:
+        return "ended, and its status is lost"
     if status < 0:
         return f"was killed by signal {-status} ({signal.strsignal(-status)})"
     return f"exited with status {status}"

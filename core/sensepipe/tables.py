@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def read_table(path: Path, key: str, wanted: list[str]) -> Table:
         raise BadFile(path, "is not UTF-8 text. Save it as CSV UTF-8.") from None
     try:
         start, delimiter, names = _find_header(lines, key)
+        names = _as_wanted(names, wanted)
         places = {name: names.index(name) for name in [key, *wanted] if name in names}
         if twice := [name for name in places if names.count(name) > 1]:
             raise ValueError(f"two columns are called {twice[0]}")
@@ -74,13 +76,28 @@ def _find_header(lines: list[str], key: str) -> tuple[int, str, list[str]]:
                 while not names[-1]:
                     names.pop()
                 return index, delimiter, names
-    raise ValueError(f'it needs a header with a column called "{key}"')
+    raise ValueError(
+        f'it needs a header with a column called "{key}"' + ", in seconds" * (key == "time")
+    )
 
 
 def _name_in(heading: str) -> str:
     """`Head X (m)` is head_x, and `Yaw [deg]` is yaw_deg."""
-    name = re.sub(r"[(\[](m|s|rad)[)\]]", "", heading.lower())
-    return re.sub(r"[\s\-()\[\]]+", "_", name.replace("°", "deg")).strip("_")
+    name = re.sub(r"[(\[](m|met(re|er)s|s|seconds|rad|radians)[)\]]", "", heading.lower())
+    return re.sub(r"[\s\-()\[\]]+", "_", re.sub("°|degrees", "deg", name)).strip("_")
+
+
+def _as_wanted(names: list[str], wanted: list[str]) -> list[str]:
+    """Takes lefthand_x for left_hand_x. Refuses what is only near, rather than pass it over."""
+    spellings = {name.replace("_", ""): name for name in wanted}
+    names = [spellings.get(name.replace("_", ""), name) for name in names]
+    absent = [name for name in wanted if name not in names]
+    for name in (name for name in names if name not in wanted):
+        bare = re.sub(r"_?(cm|mm|\d+)$", "", name)
+        if meant := get_close_matches(bare, absent, 1, 0.9):
+            unit = ", in metres" * name.endswith(("cm", "mm"))
+            raise ValueError(f'it has a column "{name}". If that is {meant[0]}{unit}, call it so')
+    return names
 
 
 def _row(cells: list[str], width: int, places: dict[str, int], line: int) -> list[float]:

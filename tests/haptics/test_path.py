@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from sensepipe import BadPipeline
 from sensepipe.testing import Rig
 from support.touch import run_out
 
@@ -60,3 +61,17 @@ def test_negative_and_nan_settings_are_each_refused_by_name(pipe):
     said = pipe("run", "p.toml", status=2).stderr
     for key in ["a.stiffness", "a.radius", "a.friction", "b.stiffness", "b.radius", "b.damping"]:
         assert key in said
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("time,x,y,z,Button 1\n0,0,0,0,1", 'a column "button_1". If that is button'),
+        ("time,x (cm),y (cm),z (cm)\n0,0,0,0", "If that is x, in metres"),
+        ("time,x,y,z,Yaw (degrees),yaw\n0,0,0,0,45,0.785", "both in radians and in degrees"),
+    ],
+)
+def test_a_heading_that_is_nearly_right_is_not_passed_over(tmp_path, text, words):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(BadPipeline, match=words):
+        Rig("sim.stylus", path=tmp_path / "a.csv")

@@ -169,3 +169,34 @@ def test_a_stylus_feels_a_far_scene_and_stays_calm_through_a_cut(rig):
     assert 0.5 < force.max() <= 400 * 0.0071
     rises = np.diff(force)[np.diff(times) < 0.002]
     assert rises.max() < 0.3
+
+
+def test_a_burst_and_the_last_words_of_a_run_all_arrive(rig):
+    nodes = """
+        class Burst(Count):
+            def step(self):
+                if "is up" in Path("one.said").read_text():
+                    for value in range(900):
+                        self.number.send(Number(value=value))
+                    self.end_run()
+    """
+    pipeline = """
+        nodes.burst.type = "mine:Burst"
+        nodes.note = { type = "mine:Note", in.number = "burst", machine = "two" }
+    """
+    rig = rig(pipeline, nodes=nodes)
+    for name in ("one", "two"):
+        rig.start(name)
+    assert rig.runs["one"].wait() == 0
+    rig.stop("two")
+    assert rig.pipe.numbers() == list(range(900))
+
+
+def test_a_queue_that_outruns_its_cable_goes_on_with_gaps(rig):
+    rig = rig(FRAMES.replace("mine:Look", "mine:Tally") + 'nodes.stamp.type = "mine:Stamp"')
+    slow = "tc qdisc add dev cable root tbf rate 80mbit burst 64k latency 20ms"
+    rig.hosts.run("one", *slow.split())
+    for name in ("one", "two"):
+        rig.start(name)
+    assert (np.diff(rig.notes("frames", 90)[0]) > 0).all()
+    rig.says("two", "were lost from camera-stamped")

@@ -28,3 +28,12 @@ def test_a_node_restarts_though_the_process_that_forks_workers_has_died(pipe):
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130
     eventually(lambda: not pipe.processes())
+
+
+def test_a_run_needs_no_standard_streams(pipe):
+    pipe.write("""
+        nodes.count = { type = "mine:Count", upto = 2 }
+        nodes.note = { type = "mine:Note", in.number = "count" }
+    """)
+    pipe("run", "p.toml", preexec_fn=lambda: os.closerange(0, 3))
+    assert pipe.numbers() == [1, 2]

@@ -16,8 +16,12 @@ class Pair:
         port = SimpleNamespace(send=self.delivered.append)
         self.link = SimpleNamespace(now=1.0, wake=lambda: None, pose=port)
         routes = (Route(port="pose", message=Pose, mode=mode),)
-        self.sender = Peer(self.link, Partner(address="", sends=routes), {}, self.wire.append)
-        self.taker = Peer(self.link, Partner(address="", takes=routes), {}, self.back.append)
+        self.sender = Peer(
+            self.link, Partner(address="", sends=routes), {}, lambda p, _: self.wire.append(p)
+        )
+        self.taker = Peer(
+            self.link, Partner(address="", takes=routes), {}, lambda p, _: self.back.append(p)
+        )
         self.sent = 0
         self.pass_time(0.3)
 

@@ -72,9 +72,8 @@ def test_two_virtual_replays_of_a_live_run_agree_bit_for_bit(pipe, system):
     pipe("run", f"{system}.toml", "--headless", "--for=1", "--record=a.mcap", *settings)
     first, second = (replayed(pipe, name, renderer, channels) for name in "bc")
     assert first == second
-    assert (
-        Recording(pipe.folder / "b.mcap").fallbacks == Recording(pipe.folder / "a.mcap").fallbacks
-    )
+    original, again = (Recording(pipe.folder / f"{name}.mcap") for name in "ab")
+    assert again.fallbacks == original.fallbacks != {}
     assert sum(map(len, first[1].values())) > 10
 
 
@@ -244,3 +243,21 @@ def test_a_script_sees_each_edit_of_its_nodes(pipe, monkeypatch):
     for name in ("bias", "offset"):
         pipe.write('nodes.a.type = "mine:Own"', f"class Own(Count):\n    {name}: int = 0")
         assert sensepipe.run("p.toml", virtual=True, seconds=0.1, set={f"a.{name}": 1})["seconds"]
+
+
+def test_it_holds_no_token_and_only_the_files_that_a_mesh_reads(pipe):
+    from PIL import Image
+
+    (pipe.folder / "textures/large").mkdir(parents=True)
+    for name in ("textures/large/vase1.png", "1.png", "textures/vase1.png"):
+        Image.new("RGB", (3, 3)).save(pipe.folder / name)
+    (pipe.folder / "a.mtl").write_text("newmtl a\nmap_Kd textures/large/vase1.png\n")
+    (pipe.folder / "a.obj").write_text("mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    pipe.write("""
+        nodes.a = { type = "scene.objects", objects.a.mesh = "a.obj" }
+        nodes.phone = { type = "phone.link", host = "127.0.0.1", port = 0 }
+    """)
+    pipe.run("--for=0.1", "--record=a.mcap", "--channel=*")
+    about = Recording(pipe.folder / "a.mcap").about
+    assert list(about.files[0].digests) == ["a.obj", "a.mtl", "textures/large/vase1.png"]
+    assert ("phone.motion" in about.channels, "phone.scene" in about.channels) == (True, False)

@@ -124,7 +124,7 @@ def _audience(live_table: bool) -> AbstractContextManager[EventLog]:
 
 def _prepare_outputs(flags: Flags) -> None:
     """Find out now, not at the end of a participant's hour, that nothing can be written."""
-    if flags.report and (flags.report.is_dir() or flags.report.suffix in (".toml", ".mcap")):
+    if flags.report and (flags.report.is_dir() or flags.report.suffix.lower() != ".json"):
         raise BadFile(flags.report, "--report needs a file to write, such as report.json.")
     for folder in filter(None, [flags.snapshot, flags.report and flags.report.parent]):
         try:

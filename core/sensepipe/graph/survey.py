@@ -27,6 +27,7 @@ class Output(NamedTuple):
     schema: str | None
     """None if it may send anything."""
     external: bool
+    unlisted: bool
 
 
 class Wire(NamedTuple):
@@ -99,9 +100,8 @@ def _outputs(draft: Draft) -> dict[str, Output]:
             continue
         stand_in = draft.variants[-1].outputs.get(name)
         if stand_in and stand_in.message is port.message:
-            outputs[f"{draft.name}.{name}"] = Output(
-                port.message, schema, port.mark is Mark.EXTERNAL
-            )
+            marks = port.mark is Mark.EXTERNAL, port.mark is Mark.UNLISTED
+            outputs[f"{draft.name}.{name}"] = Output(port.message, schema, *marks)
     return outputs
 
 

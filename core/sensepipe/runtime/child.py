@@ -71,7 +71,7 @@ class Child:
     def note_started(self) -> None:
         self.started, self._pulse = True, (-1, time.monotonic())
 
-    def reap(self, grace: float = 0) -> int:
+    def reap(self, grace: float = 0) -> int | None:
         """End the process, and whatever it spawned. Returns its exit status."""
         self._process.has_exited(grace)
         status, self.alive = self._process.end(), False

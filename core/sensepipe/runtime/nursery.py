@@ -38,7 +38,7 @@ class Process:
         poll.register(self._handle, select.POLLIN)
         return bool(poll.poll(1000 * patience))
 
-    def end(self) -> int:
+    def end(self) -> int | None:
         """Kill it, and whatever it spawned. Returns its exit status."""
         with suppress(ProcessLookupError):
             os.killpg(self._pid, signal.SIGKILL)
@@ -47,7 +47,7 @@ class Process:
         try:
             return _ask(self._parent, str(self._pid), [])
         except OSError:  # the nursery has been killed, and its status with it
-            return 0
+            return None
 
 
 class Nursery:
@@ -81,6 +81,9 @@ class Nursery:
         self._process.wait()
 
     def _open(self) -> None:
+        while (fd := os.open(os.devnull, os.O_RDWR)) <= 2:  # or a socket would stand as stdout
+            os.set_inheritable(fd, True)
+        os.close(fd)
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._line.settimeout(PATIENCE)
         with theirs:
@@ -123,6 +126,7 @@ def _become_worker(name: bytes, line: int, stdout: int, stderr: int) -> int:
 
 if __name__ == "__main__":
     system.on_stop_signal(lambda _: None)  # it ends with the supervisor, after its workers
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     system.allow_many_files()
     gc.disable()
     from sensepipe.runtime import worker

@@ -47,20 +47,21 @@ class OscIn(Listener):
         self._has_said: set[str] = set()
 
     def take(self, packet: bytes) -> None:
-        entries = {}
+        batches: list[dict[str, list[Any]]] = [{}]
         for message in _messages_in(packet):
             path = self._paths.get(message.address, "")
             if not self.fields and message.address.startswith(f"{self.address}/"):
                 path = message.address.removeprefix(f"{self.address}/")
             if self._form.has(path):
-                entries[path] = message.params
+                batches += [{}] * (path in batches[-1])  # a repeat begins the next message
+                batches[-1][path] = message.params
             else:
                 self._say_once("other", f"it passes over {message.address[:80]!r}, and its like.")
-        try:
-            if entries:
+        for entries in filter(None, batches):
+            try:
                 vars(self)["out"].send(self._form.filled(entries).replace(time=self.now))
-        except Unfilled as error:
-            self._say_once("unfilled", f"it waits for {error}.")
+            except Unfilled as error:
+                self._say_once("unfilled", f"it waits for {error}.")
 
     def _say_once(self, topic: str, text: str) -> None:
         if topic not in self._has_said:

@@ -31,7 +31,7 @@ class OscOut(Sender):
     def step(self) -> None:
         for raw in self.stream:
             fields = fields_in(raw)
-            if unknown := [path for path in self.fields if path.partition("/")[0] not in fields]:
+            if unknown := [path for path in self.fields if not _may_hold(fields, path)]:
                 raise DeviceError(f"fields.{unknown[0]} is none of: {', '.join(fields)}.")
             leaves = dict(_leaves(fields, ""))
             chosen = {address: f"/{path}" for path, address in self.fields.items()}
@@ -47,6 +47,12 @@ class OscOut(Sender):
                 size += 4 + messages[0].size
                 bundle.add_content(messages.pop(0))
             self.put(bundle.build().dgram)
+
+
+def _may_hold(fields: dict[str, Any], path: str) -> bool:
+    """Records come and go, but an array is only sent whole."""
+    name, _, within = path.partition("/")
+    return name in fields and not (within and isinstance(fields[name], np.ndarray | float | int))
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:

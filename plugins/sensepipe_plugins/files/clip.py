@@ -21,7 +21,7 @@ class _Camera(msgspec.Struct):
     fy: _Positive
     cx: float
     cy: float
-    scale: _Positive
+    scale: Annotated[float, msgspec.Meta(gt=0, le=1)]
     rate: Annotated[float, msgspec.Meta(ge=0.001, le=10_000)]
 
 
@@ -54,7 +54,7 @@ class Clip:
 
 
 def _read_camera(path: Path) -> _Camera:
-    needs = "A clip's folder needs this file, with fx, fy, cx, cy, scale and rate."
+    needs = "A clip's folder needs this file, with fx, fy, cx, cy, scale (metres a unit) and rate."
     try:
         return msgspec.json.decode(path.read_text("utf-8-sig"), type=_Camera, strict=False)
     except OSError as error:

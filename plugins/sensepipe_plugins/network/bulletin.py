@@ -69,7 +69,10 @@ class Bulletin:
         except ssl.SSLError:
             self._finding = "refused", f"some other program answers at {self._address}"
         except ConnectionRefusedError:
-            self._finding = "waiting", f"nothing runs at {self._address}"
+            self._finding = (
+                "waiting",
+                f"nothing runs at {self._address}, or its pipeline needs no link",
+            )
         except OSError:
             self._finding = (
                 "waiting",

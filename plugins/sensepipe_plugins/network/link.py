@@ -1,5 +1,6 @@
 """`network.link`."""
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -7,15 +8,15 @@ from pathlib import Path
 from types import GenericAlias
 from typing import Annotated, Any
 
-from sensepipe import Filter, In, Out, Queue, Raw, external
+from sensepipe import Filter, In, Out, Queue, Raw, Reader, external
 from sensepipe_plugins.network.bulletin import Bulletin
 from sensepipe_plugins.network.keys import read_key
 from sensepipe_plugins.network.packets import Parcel
 from sensepipe_plugins.network.peer import Peer
 from sensepipe_plugins.network.routes import Departures
-from sensepipe_plugins.network.terms import Partner, Route, terms_between
+from sensepipe_plugins.network.terms import Mode, Partner, Route, terms_between
 
-BEAT_EVERY = 0.1
+BEAT_EVERY, PARTING_PATIENCE = 0.1, 0.6
 
 
 class Link(Filter):
@@ -54,8 +55,7 @@ class Link(Filter):
     def step(self) -> None:
         now = self.now
         for port, route in self._routes.items():
-            inlet = getattr(self, port)
-            for raw in filter(None, [inlet.fresh()]) if route.mode == "newest" else inlet:
+            for raw in _news(getattr(self, port), route.mode):
                 parcel = Parcel(raw, is_wrapped=route.message is Raw)
                 for departures in self._departures[port]:
                     departures.add(parcel, now)
@@ -70,8 +70,17 @@ class Link(Filter):
             self._review()
 
     def stop(self) -> None:
+        deadline = time.monotonic() + PARTING_PATIENCE
+        while self.now and time.monotonic() < deadline and self._unanswered():
+            self.step()
+            time.sleep(0.005)
+        for name, count in self._unanswered().items():
+            self.say(f"{name} may not have had the last {count} messages of its queues.")
         self._review()
         self._closing.close()
+
+    def _unanswered(self) -> dict[str, int]:
+        return {name: n for name, peer in self._peers.items() if (n := peer.events_on_their_way())}
 
     def _open(self, closing: ExitStack) -> None:
         from sensepipe_plugins.network.session import Line, open_session
@@ -95,3 +104,9 @@ class Link(Filter):
         self.set_details(
             {name: own.review(peers[name], now) for name, own in self._bulletins.items()}
         )
+
+
+def _news(inlet: Reader[Raw], mode: Mode) -> list[Raw]:
+    """For a link that has started again, `fresh` gives the state that the last one had read."""
+    every = [] if mode == "newest" else list(inlet)
+    return every or list(filter(None, [mode != "every" and inlet.fresh()]))

@@ -27,7 +27,10 @@ def machines_in(table: Any) -> dict[str, Machine]:
     for name, entry in table.items():
         if not re.fullmatch(r"[\w-]{1,32}", name, re.ASCII):
             raise ValueError(f'"{name}" needs a name of up to 32 English letters, digits, _ and -.')
-        machine = table_as(entry if isinstance(entry, dict) else {"address": entry}, Machine)
+        try:
+            machine = table_as(entry if isinstance(entry, dict) else {"address": entry}, Machine)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
         machine.address = _in_full(name, machine.address)
         for other, earlier in machines.items():
             if earlier.address == machine.address:

@@ -22,7 +22,7 @@ class Peer:
     """`hear` runs on the network's thread, and the rest on the link's."""
 
     def __init__(
-        self, link: Filter, partner: Partner, terms: Terms, put: Callable[[bytes], None]
+        self, link: Filter, partner: Partner, terms: Terms, put: Callable[[bytes, bool], None]
     ) -> None:
         self.clock = FarClock()
         self.counts = Counter(dict.fromkeys(["sent", "received", "stale", "bad"], 0))
@@ -45,6 +45,9 @@ class Peer:
     def is_up(self, now: float) -> bool:
         return self._agrees and self.clock.is_known and self.is_heard(now)
 
+    def events_on_their_way(self) -> int:
+        return sum(own.unanswered for own in self.departures if own.keeps_all)
+
     def beat(self) -> None:
         with self._lock:
             self.owes_beat, now = False, self._link.now
@@ -52,7 +55,7 @@ class Peer:
             taken = [arrivals.taken for arrivals in self.arrivals]
             beat = Beat(self._digest, terms, self._echo, now - self._echo_at, self._heard, taken)
             header = Header(False, BEAT, self._life, self._far_life, 0, now, 0, 0)
-        self._put(packed(header, msgspec.msgpack.encode(beat)))
+        self._put(packed(header, msgspec.msgpack.encode(beat)), False)
 
     def flush(self) -> None:
         """Put what is waiting, if the other machine is taking it."""
@@ -65,7 +68,8 @@ class Peer:
             for parcel, expires in leaving:
                 compress = self._compress and parcel.is_large
                 header = Header(compress, route, *lives, parcel.sequence, now, expires, parcel.time)
-                self._put(packed(header, parcel.compressed if compress else parcel.body))
+                packet = packed(header, parcel.compressed if compress else parcel.body)
+                self._put(packet, departures.keeps_all)
                 self.counts["sent"] += 1
 
     def hear(self, packet: bytes) -> None:
@@ -126,6 +130,7 @@ class Peer:
                 )
                 self.counts["received"] += 1
             else:
+                arrivals.miss(header)
                 self.counts["stale"] += 1
         finally:
             if len(body) > LARGE:

@@ -21,18 +21,24 @@ class Departures:
 
     def __init__(self, route: Route) -> None:
         self.skipped = 0
-        self._mode = route.mode
+        self._mode, self.keeps_all = route.mode, route.mode != "newest"
         self._waiting: deque[Parcel] = deque()
         self._newest: Parcel | None = None
         self._in_flight: deque[float] = deque()
         self._large_in_flight: deque[float] = deque()
         self._patience = STATE_LASTS
 
+    @property
+    def unanswered(self) -> int:
+        return len(self._waiting) + len(self._in_flight)
+
     def add(self, parcel: Parcel, now: float) -> None:
         self._newest, waiting = parcel, self._waiting
         waiting.append(parcel)
         room = 1 if self._mode == "newest" else max(1, MOST_WAITING_BYTES // len(parcel.body))
-        while len(waiting) > room or (len(waiting) > 1 and waiting[0].sent + EVENT_LASTS < now):
+        # A large one that waited all its time would then expire on the way, as would every next.
+        oldest = now - EVENT_LASTS / (4 if parcel.is_large else 1)
+        while len(waiting) > room or (len(waiting) > 1 and waiting[0].sent < oldest):
             waiting.popleft()
             self.skipped += 1
 
@@ -59,7 +65,8 @@ class Departures:
         while self._large_in_flight and self._large_in_flight[0] <= heard:
             self._large_in_flight.popleft()
         if last is not None and taken < last:
-            self._patience = min(2 * self._patience, LONGEST_PATIENCE)  # the link may be that slow
+            if self._newest and self._newest.is_large:  # the link may be that slow
+                self._patience = min(2 * self._patience, LONGEST_PATIENCE)
             self._repeat_newest()
         elif last is not None and now < last + STATE_LASTS:
             self._patience = STATE_LASTS
@@ -92,10 +99,17 @@ class Arrivals:
         if isinstance(message, Raw) and "Forces" in kinds_in(message.schema):
             raise BadMessage("forces, which never cross the network")
         self._outlet.send(message)
+        self._count_up_to(header.sequence, missed=False)
+        self.taken, self._last_times = header.put_at, (header.time, time)
+
+    def miss(self, header: Header) -> None:
+        if header.sequence != self._sequence:
+            self._count_up_to(header.sequence, missed=True)
+
+    def _count_up_to(self, sequence: int, missed: bool) -> None:
         if self._counts_gaps and self._sequence is not None:
-            self.lost += max(0, header.sequence - self._sequence - 1)
-        self._sequence, self.taken = header.sequence, header.put_at
-        self._last_times = (header.time, time)
+            self.lost += max(0, sequence - self._sequence - 1) + missed
+        self._sequence = sequence
 
     def begin_again(self) -> None:
         self._sequence, self.taken, self._last_times = None, -1.0, (math.inf, -math.inf)

@@ -74,9 +74,9 @@ class Line:
         )
         self._session.declare_subscriber(self._inward, callback)
 
-    def put(self, packet: bytes) -> None:
-        """It may be lost. A large one goes by a thread, as does all that would overtake it."""
-        if len(packet) > LARGE or (self._carried and not self._carried.done()):
+    def put(self, packet: bytes, must_go: bool = False) -> None:
+        """One that is large or must go waits on a thread, as does all that would overtake it."""
+        if must_go or len(packet) > LARGE or (self._carried and not self._carried.done()):
             self._carried = self._porter.submit(self._sure.put, packet)
         else:
             with suppress(zenoh.ZError):

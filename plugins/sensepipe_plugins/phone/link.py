@@ -22,6 +22,7 @@ from sensepipe import (
     Text,
     external,
     optional,
+    unlisted,
     vec,
 )
 from sensepipe.geometry import UNROTATED, unit
@@ -50,7 +51,7 @@ class Link(Source):
     touches: Out[Touches] = external()
     keys: Out[Key] = external()
     """The page's buttons, "left" and "right", which a phone with no sensor shows."""
-    scene: Out[Scene]
+    scene: Out[Scene] = unlisted()  # its QR code holds the token
     """The QR code, while no phone has the controls."""
 
     rate = 30

@@ -1,41 +1,33 @@
 """The files that a pipeline's settings name, such as meshes. They travel in its recordings."""
 
 import hashlib
+import os
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from sensepipe import BadFile, state_folder
 from sensepipe_plugins.record.format import Carried
 from sensepipe_plugins.record.recording import Recording
+from sensepipe_plugins.scene import load_surface
 
 LARGEST = 64 << 20
-_REFERRING = (".obj", ".mtl", ".gltf", ".ply")
-_REFERRED = (".mtl", ".bin", ".png", ".jpg", ".jpeg", ".tga", ".bmp", ".webp")
+_REFERRING = (".obj", ".gltf", ".glb", ".ply")
 
 
-def packed(path: Path) -> dict[str, bytes]:
-    """The file, and the materials and textures near it that it mentions. Empty if too large."""
-    if not path.is_file() or path.stat().st_size > LARGEST:
-        return {}
-    files, unread = {path.name: path.read_bytes()}, [path]
-    nearby = [*path.parent.glob("*"), *path.parent.glob("*/*")] * (
-        path.suffix.lower() in _REFERRING
-    )
-    nearby = sorted(other for other in nearby if other.suffix.lower() in _REFERRED)
-    for file in unread:
-        text = files[str(file.relative_to(path.parent))][: 1 << 20]
-        for other in nearby:
-            name = str(other.relative_to(path.parent))
-            is_named = other.name.encode(errors="replace") in text
-            if (
-                is_named
-                and name not in files
-                and other.is_file()
-                and other.stat().st_size <= LARGEST
-            ):
-                files[name] = other.read_bytes()
-                unread += [other] * (other.suffix.lower() in _REFERRING)
-    return files
+def packed(path: Path) -> tuple[dict[str, bytes], list[Path]]:
+    """The file and, for a mesh, those that it reads; and those of them that cannot be carried."""
+    if not _fits(path):
+        return {}, [path]
+    others: tuple[Path, ...] = ()
+    if path.suffix.lower() in _REFERRING:
+        with suppress(BadFile):
+            others = load_surface(str(path)).other_files
+    files = {path.name: path.read_bytes()}
+    for other in filter(_fits, others):
+        name = os.path.relpath(other, path.parent)
+        # One from outside the folder goes beside the mesh, where the readers look next.
+        files.setdefault(other.name if name.startswith("../") else name, other.read_bytes())
+    return files, [other for other in others if not _fits(other)]
 
 
 def digest_of(data: bytes) -> str:
@@ -62,6 +54,9 @@ def unpacked(recording: Recording, carried: Carried) -> Path:
 
 def _is_unchanged(path: Path, digest: str) -> bool:
     with suppress(OSError, ValueError):
-        is_small = path.is_file() and path.stat().st_size <= LARGEST
-        return is_small and digest_of(path.read_bytes()) == digest
+        return _fits(path) and digest_of(path.read_bytes()) == digest
     return False
+
+
+def _fits(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size <= LARGEST

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from itertools import count
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import msgspec
+import numpy as np
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
@@ -83,16 +85,22 @@ class _Exporter:
         from PIL import Image
 
         clip, first, frames = self._unused(channel, ""), None, 0
+        times = array("d")
         for frame in self._shown(
             f"{clip.name}/", self._recording.messages(channel, DepthFrame), lambda f: f.time
         ):
             first, frames = first or frame, frames + 1
+            times.append(frame.time)
             for folder, pixels in [(clip, frame.depth), (clip / "color", frame.color)]:
                 if pixels is not None:
                     folder.mkdir(exist_ok=True)
                     Image.fromarray(pixels).save(folder / f"{frames - 1:06}.png", compress_level=1)
         if first:
-            rate = (frames - 1) / (frame.time - first.time) if frame.time > first.time else 30
+            intervals = np.diff(times)
+            usual = float(np.median(intervals)) if frames > 1 else 0
+            if (intervals > 1.8 * usual).any():
+                self._bars.console.print(f"{channel} has gaps. Its table gives each frame's time.")
+            rate = round(1 / usual, 3) if usual > 0 else 30
             camera = {
                 **msgspec.structs.asdict(first.intrinsics),
                 "scale": first.scale,

@@ -46,7 +46,7 @@ def _chosen(facts: dict[str, Facts], patterns: list[str]) -> dict[str, str | Non
             name
             for name in outputs
             if fnmatchcase(name, pattern) or name.startswith(f"{pattern}.")
-            if not name.endswith(".photos")  # which are costly, and so only go by name
+            if not outputs[name].unlisted
         ]
         if not found:
             raise ValueError(f'there is no output "{pattern}". {suggest(pattern, outputs)}')

@@ -85,8 +85,9 @@ class Recorder(Sink):
             self._replayed_fallbacks |= Recording(path).fallbacks
         attachments: dict[str, bytes] = {}
         for carried in about.files:
-            if not (files := baggage.packed(Path(carried.path))):
-                self.say(f"{carried.path} is not carried along, so a replay will need it there.")
+            files, left = baggage.packed(Path(carried.path))
+            for path in left:
+                self.say(f"{path} is not carried along, so a replay will need it there.")
             carried.digests = {name: baggage.digest_of(data) for name, data in files.items()}
             attachments |= {carried.digests[name]: data for name, data in files.items()}
         self._note(PROFILE, about, format=str(FORMAT))

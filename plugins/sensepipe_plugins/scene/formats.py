@@ -21,13 +21,18 @@ class _Resolver(trimesh.resolvers.FilePathResolver):
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
         self.missing: list[str] = []
+        self.found: list[Path] = []
+        self._folder = path.parent
 
     def get(self, name: str) -> Any:
         try:
-            return super().get(name)
+            data = super().get(name)
         except OSError:
             self.missing.append(name)
             raise
+        places = [self._folder / name.strip(), self._folder / Path(name.strip()).name]
+        self.found += [place for place in places if place.is_file()][:1]
+        return data
 
 
 def read_with_trimesh(path: Path) -> Surface:
@@ -49,7 +54,7 @@ def read_with_trimesh(path: Path) -> Surface:
         ]
     except Exception as error:  # a faulty file raises whatever it first trips over
         raise ValueError(f"it is damaged or cut short ({type(error).__name__}: {error})") from None
-    return Surface(tuple(parts), tuple(resolver.missing))
+    return Surface(tuple(parts), tuple(resolver.missing), tuple(resolver.found))
 
 
 def _check_whole(kind: str, data: bytes) -> None:

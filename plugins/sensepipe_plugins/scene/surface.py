@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,6 +40,8 @@ class Surface:
     parts: tuple[Part, ...]
     missing_files: tuple[str, ...] = ()
     """Materials and textures that were named, but could not be read."""
+    other_files: tuple[Path, ...] = ()
+    """Those that were read."""
 
     def __post_init__(self) -> None:
         count = sum(len(part.triangles) for part in self.parts)

@@ -37,11 +37,13 @@ class _Material:
 
 def read_obj(path: Path) -> Surface:
     """Raises ValueError if the file is faulty."""
-    text = _read(path)
+    if "\0" in (text := _read(path))[:4]:
+        raise ValueError("it is not UTF-8 text. Save it as UTF-8")
     rows: dict[str, list[list[str]]] = {"v": [], "vt": [], "vn": []}
     groups: dict[str, _Faces] = defaultdict(_Faces)
     materials: dict[str, _Material] = defaultdict(_Material)
     missing: list[str] = []
+    found: list[Path] = []
     material = ""
     for number, line in enumerate(text.split("\n"), 1):
         keyword, *words = line.partition("#")[0].split() or [""]
@@ -59,7 +61,7 @@ def read_obj(path: Path) -> Surface:
         elif keyword == "mtllib":
             one_name = " ".join(words)
             for name in words if all(w.lower().endswith(".mtl") for w in words) else [one_name]:
-                _read_materials(_beside(path, name), materials, missing)
+                _read_materials(_beside(path, name), materials, missing, found)
     tables = _Tables(rows)
     parts = tuple(tables.part(faces, materials[name]) for name, faces in groups.items())
     # OBJ has no counts to check against, but a cut leaves signs.
@@ -69,7 +71,7 @@ def read_obj(path: Path) -> Surface:
         and (tables.used.mean() < 0.95 or _stops_short(groups[material]))
     ):
         raise ValueError("it seems to be cut short in its last line. If it is whole, end that line")
-    return Surface(parts, tuple(missing))
+    return Surface(parts, tuple(missing), tuple(found))
 
 
 def _stops_short(faces: _Faces) -> bool:
@@ -132,12 +134,15 @@ def _lookup(table: Floats, indices: NDArray[np.intp]) -> Floats | None:
     return table[indices] if indices.min() >= 0 and indices.max() < len(table) else None
 
 
-def _read_materials(path: Path, materials: dict[str, _Material], missing: list[str]) -> None:
+def _read_materials(
+    path: Path, materials: dict[str, _Material], missing: list[str], found: list[Path]
+) -> None:
     from PIL import Image
 
     if not path.is_file():
         missing.append(path.name)
         return
+    found.append(path)
     material = _Material()
     for line in _read(path).split("\n"):
         keyword, rest, *_ = [*line.strip().split(maxsplit=1), "", ""]
@@ -150,7 +155,8 @@ def _read_materials(path: Path, materials: dict[str, _Material], missing: list[s
             try:
                 with Image.open(picture) as image:
                     material.texture = np.asarray(image.convert("RGB"))
-            except OSError:
+                found.append(picture)
+            except (OSError, SyntaxError, Image.DecompressionBombError):
                 missing.append(picture.name)
 
 

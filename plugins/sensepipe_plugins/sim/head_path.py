@@ -47,8 +47,8 @@ class HeadPath:
                 **angle_faults,
             }
         )
-        if len(times) > 2 and np.median(np.diff(times)) > 30:
-            raise BadFile(path, "has rows that are minutes apart. Its time must be in seconds.")
+        if len(times) > 2 and np.median(np.diff(times)) > (30 if len(times) < 30 else 3):
+            raise BadFile(path, "has rows that are far apart. Its time must be in seconds, not ms.")
         places[np.isnan(sum(columns.values()))] = np.nan
         if not np.isfinite(places).all(axis=1).any():
             raise BadFile(path, "has no row without empty cells.")

@@ -43,7 +43,10 @@ def angles_in(columns: dict[str, Floats]) -> tuple[Floats, dict[str, NDArray[np.
     both = np.column_stack([_optional(columns, name) for name in ANGLE_COLUMNS])
     radians, angles = both[:, :3], both[:, :3] + np.radians(both[:, 3:])
     wild = (abs(radians) > MOST_RADIANS) | (abs(angles) > 1e6)
-    return angles, {"has an angle of several turns. For degrees, add _deg, as in roll_deg": wild}
+    return angles, {
+        "has an angle of several turns. For degrees, add _deg, as in roll_deg": wild,
+        "gives one angle both in radians and in degrees": (radians != 0) & (both[:, 3:] != 0),
+    }
 
 
 def _optional(columns: dict[str, Floats], name: str, default: float = 0) -> Floats:
