@@ -109,4 +109,4 @@ class Link(Filter):
 def _news(inlet: Reader[Raw], mode: Mode) -> list[Raw]:
     """For a link that has started again, `fresh` gives the state that the last one had read."""
     every = [] if mode == "newest" else list(inlet)
-    return every or list(filter(None, [mode != "every" and inlet.fresh()]))
+    return every if every or mode == "every" else list(filter(None, [inlet.fresh()]))
