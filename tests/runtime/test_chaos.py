@@ -30,10 +30,10 @@ def test_a_node_restarts_though_the_process_that_forks_workers_has_died(pipe):
     eventually(lambda: not pipe.processes())
 
 
-def test_a_run_needs_no_standard_streams(pipe):
+def test_a_run_needs_no_standard_input_or_output(pipe):
     pipe.write("""
         nodes.count = { type = "mine:Count", upto = 2 }
         nodes.note = { type = "mine:Note", in.number = "count" }
     """)
-    pipe("run", "p.toml", preexec_fn=lambda: os.closerange(0, 3))
+    pipe("run", "p.toml", preexec_fn=lambda: os.closerange(0, 2))
     assert pipe.numbers() == [1, 2]

@@ -60,16 +60,7 @@ class Peer:
     def flush(self) -> None:
         """Put what is waiting, if the other machine is taking it."""
         for route, departures in enumerate(self.departures):
-            with self._lock:
-                now, lives = self._link.now, (self._life, self._far_life)
-                if self.owes_beat or not self._is_flowing(now):
-                    return
-                leaving = list(departures.leaving(now))
-            for parcel, expires in leaving:
-                compress = self._compress and parcel.is_large
-                header = Header(compress, route, *lives, parcel.sequence, now, expires, parcel.time)
-                packet = packed(header, parcel.compressed if compress else parcel.body)
-                self._put(packet, departures.keeps_all)
+            while self._put_next(route, departures):
                 self.counts["sent"] += 1
 
     def hear(self, packet: bytes) -> None:
@@ -84,6 +75,21 @@ class Peer:
         except BadMessage as error:
             self.counts["bad"] += 1
             self.last_fault = str(error)
+
+    def _put_next(self, route: int, departures: Departures) -> bool:
+        with self._lock:
+            now, lives = self._link.now, (self._life, self._far_life)
+            if self.owes_beat or not self._is_flowing(now):
+                return False
+            if not (leaving := departures.next_to_leave(now)):
+                return False
+        parcel, expires = leaving
+        compress = self._compress and parcel.is_large
+        header = Header(compress, route, *lives, parcel.sequence, now, expires, parcel.time)
+        self._put(
+            packed(header, parcel.compressed if compress else parcel.body), departures.keeps_all
+        )
+        return True
 
     def _is_flowing(self, now: float) -> bool:
         return self._agrees and now < self._answered + CLOGGED_AFTER + self.clock.round_trip

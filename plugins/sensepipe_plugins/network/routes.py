@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -42,8 +41,8 @@ class Departures:
             waiting.popleft()
             self.skipped += 1
 
-    def leaving(self, now: float) -> Iterator[tuple[Parcel, float]]:
-        """What is to be put now, each with when it expires."""
+    def next_to_leave(self, now: float) -> tuple[Parcel, float] | None:
+        """With when it expires. `now` is what it will be acknowledged by."""
         while self._waiting and len(self._large_in_flight) < MOST_LARGE_IN_FLIGHT:
             parcel = self._waiting.popleft()
             expires = now + self._patience if self._mode == "newest" else parcel.sent + EVENT_LASTS
@@ -55,7 +54,8 @@ class Departures:
             self._in_flight.append(now)
             if parcel.is_large:
                 self._large_in_flight.append(now)
-            yield parcel, expires
+            return parcel, expires
+        return None
 
     def acknowledge(self, heard: float, taken: float, now: float) -> None:
         """Packets keep their order, so all that was put by `heard` has arrived, or never will."""
