@@ -1,6 +1,7 @@
 """The Python calls that tie sensepipe to Linux. The native ones are in `ext/`."""
 
 import contextlib
+import ctypes
 import os
 import resource
 import signal
@@ -13,12 +14,20 @@ from pathlib import Path
 # Ctrl-Z too: it would suspend the supervisor alone, and leave a stylus pushing.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP)
 
+# conda's Python is built for a libc so old that its `os` lacks these calls.
+_LIBC, _MFD_CLOEXEC, _SYS_PIDFD_OPEN = ctypes.CDLL(None, use_errno=True), 1, 434
+
 
 def shared_memory(label: str, size: int) -> int:
     """A sparse file of zeros with no name, which vanishes with its last user."""
-    fd = os.memfd_create(f"sensepipe:{label[:60]}")
+    fd = _checked(_LIBC.memfd_create(f"sensepipe:{label[:60]}".encode()[:240], _MFD_CLOEXEC))
     os.ftruncate(fd, size)
     return fd
+
+
+def process_handle(pid: int) -> int:
+    """A file descriptor that becomes readable when the process has exited."""
+    return _checked(_LIBC.syscall(_SYS_PIDFD_OPEN, pid, 0))
 
 
 def new_bell() -> int:
@@ -106,3 +115,9 @@ def describe_exit(status: int | None) -> str:
     if status < 0:
         return f"was killed by signal {-status} ({signal.strsignal(-status)})"
     return f"exited with status {status}"
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result

@@ -31,7 +31,7 @@ class Process:
 
     def __init__(self, pid: int, parent: socket.socket) -> None:
         self._pid, self._parent = pid, parent
-        self._handle = os.pidfd_open(pid)
+        self._handle = system.process_handle(pid)
 
     def has_exited(self, patience: float = 0) -> bool:
         poll = select.poll()
