@@ -13,7 +13,7 @@ from support.installing import install, run_every_system
 PYTHONS = os.environ.get("PYTHONS", "").split() or ["python3.11", "python3.12", "python3.13"]
 EXTRAS = {
     "face": "cv2",
-    "kinect": "openni.openni2",
+    "kinect": "sensepipe_plugins.kinect.bindings as own; own.import_openni()",
     "network": "sensepipe_plugins.network.session",
     "openvr": "openvr",
     "openxr": "xr",

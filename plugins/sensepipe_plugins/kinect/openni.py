@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import DepthFrame, DeviceError, Intrinsics, NoDevice
+from sensepipe_plugins.kinect.bindings import import_openni
 
 _LIBRARY_NAMES = ("libOpenNI2.so", "libOpenNI2.so.0")  # Debian ships only the second
 _METRES_A_UNIT = {100: 0.001, 101: 0.0001}  # by OniPixelFormat
@@ -25,7 +26,7 @@ _HOW_TO_OPEN = (
 
 def load_sdk() -> Any:
     try:
-        from openni import openni2
+        openni2 = import_openni()
     except ImportError:
         raise NoDevice("the openni package is missing (pip install openni)") from None
     library = _find_library()
