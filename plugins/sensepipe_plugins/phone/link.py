@@ -116,7 +116,7 @@ class Link(Source):
         )
         if driver and frame and shows != "chart" and is_due:
             self._pictured_at = self.now
-            server.call(driver.post, "picture", picture_of(frame, shows))
+            server.call(driver.post_picture, picture_of(frame, shows))
         if self.now > self._renewed_at + RENEW_EVERY:
             self._renewed_at = self.now
             credentials.renew_token(self.port)

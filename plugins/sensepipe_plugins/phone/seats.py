@@ -33,6 +33,10 @@ class Phone:
         self._unsent[kind] = news
         self._news.set()
 
+    def post_picture(self, picture: bytes) -> None:
+        if "picture" not in self.awaited:  # or it would wait, and grow stale
+            self.post("picture", picture)
+
     def got(self, kind: str) -> None:
         self.awaited.discard(kind)
         self._news.set()
