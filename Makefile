@@ -19,8 +19,9 @@ run: setup
 		echo "There is no display, so the table ran headless. Its picture is out/window.png"; \
 	fi
 
+# As in a worker, numpy gets one thread: a pool's idle ones would spin against the other tests.
 test: setup test-packages .venv/.dev
-	.venv/bin/pytest --numprocesses 3 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --numprocesses 3 --dist worksteal
 
 monado:
 	scripts/monado
