@@ -1,6 +1,7 @@
 """sensepipe beside its peers, in interleaved rounds. Writes build/peers.md and build/peers.png."""
 
 import os
+import resource
 import sys
 from collections import defaultdict
 from contextlib import redirect_stdout
@@ -107,6 +108,9 @@ if __name__ == "__main__":
     if sys.argv[1:] != ["apart"]:
         # With a network and shared memory of their own, the peers find nothing and leave nothing.
         setup = 'ip link set lo up multicast on && mount -t tmpfs own /dev/shm && exec "$@"'
-        apart = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-c", setup, "sh"]
+        as_root = ["--map-root-user"] * (os.geteuid() != 0)
+        if as_root and 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] < 512 << 20:
+            sys.exit("dora-rs is slow unless it can lock memory. Raise `ulimit -l` to 524288.")
+        apart = ["unshare", *as_root, "--net", "--mount", "sh", "-c", setup, "sh"]
         os.execvp("unshare", [*apart, sys.executable, __file__, "apart"])
     main()

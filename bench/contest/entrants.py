@@ -55,7 +55,9 @@ def dora(job: Job, folder: Path) -> list[list]:
         for name, role, source in job.wiring()
     ]
     (folder / "flow.yml").write_text(json.dumps({"nodes": nodes}))
-    return [[PEERS / "dora", "run", "flow.yml", f"--env=DORA_NODE_SHM_POOL_SIZE={128 << 20}"]]
+    # Large messages need a large pool. Small ones would only start later, and use more memory.
+    pool = [f"--env=DORA_NODE_SHM_POOL_SIZE={128 << 20}"] * (job.size > 4096)
+    return [[PEERS / "dora", "run", "flow.yml", *pool]]
 
 
 def ezmsg(job: Job, _: Path) -> list[list]:
