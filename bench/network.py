@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,18 +56,28 @@ def rig(receivers: int, depth: bool):
         yield
 
 
+def cpu_seconds(pid: int | str) -> float:
+    """Of a process and all that descend from it."""
+    tasks = list(Path(f"/proc/{pid}/task").iterdir())
+    own = sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+    children = [child for task in tasks for child in (task / "children").read_text().split()]
+    return own + sum(map(cpu_seconds, children))
+
+
 def ours(receivers: int, depth: bool = False) -> list[float]:
-    """In µs: the median hop, and those parts of it that the reports give. Then the lowest rate."""
+    """In µs: the median hop, and its reported parts. Then the lowest rate, and the sender's CPU."""
     with rig(receivers, depth):
         with ExitStack() as stack:
-            _, *listening = (stack.enter_context(machine(index)) for index in range(receivers + 1))
+            sender, *listening = (stack.enter_context(machine(n)) for n in range(receivers + 1))
             for run in listening:
                 run.stdout.readline()
+            began, spent = time.monotonic(), cpu_seconds(sender.pid)
             Path("go").touch()
             hops, rates = np.loadtxt([run.stdout.readline() for run in listening], ndmin=2).T
+            share = (cpu_seconds(sender.pid) - spent) / (time.monotonic() - began)
         near, far = (json.loads(Path(f"{index}.json").read_text())["nodes"] for index in (0, 1))
     parts = [near["link"]["late_us"], near["link"]["step_us"], far["receiver1"]["late_us"]]
-    return [np.median(hops), *(part["p50"] for part in parts), rates.min()]
+    return [np.median(hops), *(part["p50"] for part in parts), rates.min(), 100 * share]
 
 
 def machine(index: int):
@@ -87,7 +98,7 @@ def bare() -> float:
 
 
 if __name__ == "__main__":
-    rounds = np.array([(bare(), *ours(1)[:-1]) for _ in range(ROUNDS)])
+    rounds = np.array([(bare(), *ours(1)[:-2]) for _ in range(ROUNDS)])
     ratio, medians = np.median(rounds[:, 1] / rounds[:, 0]), np.median(rounds, axis=0)
     parts = ["Waking the link", "Its step", "Waking the reader"]
     row = [f"{ratio:.2f}", 1.25, *(f"{value:.0f}" for value in medians)]
@@ -95,8 +106,8 @@ if __name__ == "__main__":
     rows = []
     for count in (1, 4, 16):
         pose, frame = ours(count), ours(count, depth=True)
-        figures = (pose[0] / 1e3, pose[2] / 1e3, pose[-1], frame[0] / 1e3, frame[-1])
+        figures = (pose[0] / 1e3, *pose[-2:], frame[0] / 1e3, *frame[-2:])
         rows.append([count, *(f"{figure:.1f}" for figure in figures)])
-    poses = ["A pose's hop, ms", "The sending link's step", "Of 100 Hz"]
+    poses, cpu = ["A pose's hop, ms", "Of 100 Hz"], "Sender's CPU, %"
     print()
-    print_table(["Receivers", *poses, "A frame's hop, ms", "Of 30 Hz"], rows)
+    print_table(["Receivers", *poses, cpu, "A frame's hop, ms", "Of 30 Hz", cpu], rows)
