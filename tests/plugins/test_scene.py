@@ -79,11 +79,18 @@ def test_an_obj_as_people_save_it(tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    "old, new", [("3 4", "3 5"), ("2 2 0", "nan 2 0"), ("2 2 0", "2,5 2 0"), ("f 1", "f 0")]
+    "old, new, cause",
+    [
+        ("3 4", "3 5", "not there"),
+        ("f 1", "f 0", "not there"),
+        ("2 2 0", "nan 2 0", ""),
+        ("2 2 0", "2,5 2 0", "line 3 has '2,5' for a number. Write decimals with a point"),
+        ("f 1", "f 1.5", "line 5 has '1.5'"),
+    ],
 )
-def test_a_faulty_obj_is_refused(tmp_path, old, new):
+def test_a_faulty_obj_is_refused(tmp_path, old, new, cause):
     (tmp_path / "bad.obj").write_text(SQUARE.replace(old, new))
-    with pytest.raises(BadFile, match=r"bad\.obj"):
+    with pytest.raises(BadFile, match=rf"bad\.obj.*{cause}"):
         load_surface(str(tmp_path / "bad.obj"))
 
 

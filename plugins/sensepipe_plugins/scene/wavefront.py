@@ -62,8 +62,12 @@ def read_obj(path: Path) -> Surface:
             one_name = " ".join(words)
             for name in words if all(w.lower().endswith(".mtl") for w in words) else [one_name]:
                 _read_materials(_beside(path, name), materials, missing, found)
-    tables = _Tables(rows)
-    parts = tuple(tables.part(faces, materials[name]) for name, faces in groups.items())
+    try:
+        tables = _Tables(rows)
+        parts = tuple(tables.part(faces, materials[name]) for name, faces in groups.items())
+    except ValueError:
+        _check_numbers(text)  # only now, as it would double the time to load
+        raise
     # OBJ has no counts to check against, but a cut leaves signs.
     if (
         parts
@@ -72,6 +76,17 @@ def read_obj(path: Path) -> Surface:
     ):
         raise ValueError("it seems to be cut short in its last line. If it is whole, end that line")
     return Surface(parts, tuple(missing), tuple(found))
+
+
+def _check_numbers(text: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
+        keyword, *words = line.partition("#")[0].replace("/", " ").split() or [""]
+        for word in words if keyword in _FEWEST_WORDS else ():
+            try:
+                (int if keyword == "f" else float)(word)
+            except ValueError:
+                hint = ". Write decimals with a point" if "," in word else ""
+                raise ValueError(f"line {number} has {word[:20]!r} for a number{hint}") from None
 
 
 def _stops_short(faces: _Faces) -> bool:
