@@ -64,8 +64,9 @@ def on_bare_zenoh(role: str, sender: str, receiver: str) -> None:
     from sensepipe_plugins.network.keys import read_key
     from sensepipe_plugins.network.session import open_session
 
-    name, own, dialled = ("m0", sender, []) if role == "send" else ("m1", receiver, [sender])
-    with open_session(own, read_key(Path(f"p.keys/{name}.pem"), own), dialled) as session:
+    name, own = ("m0", sender) if role == "send" else ("m1", receiver)
+    key = read_key(Path(f"p.keys/{name}.pem"), own)
+    with open_session(key, sender, dials=role != "send") as session:
         publisher, meter = session.declare_publisher("pose", express=True), Meter()
         while role == "send":
             time.sleep(1 / RATE)

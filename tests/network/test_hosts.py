@@ -69,6 +69,33 @@ def test_after_a_cut_nothing_stale_comes_and_gaps_are_counted(rig, seconds):
     assert (np.diff(rig.notes("local")[0]) == 1).all()
 
 
+def test_connections_that_were_cut_while_full_are_replaced(rig):
+    rig = rig("""
+        nodes.near = { type = "mine:Stamp", rate = 10, pixels = 2_000_000 }
+        nodes.far = { type = "mine:Stamp", rate = 10, pixels = 2_000_000, machine = "two" }
+        nodes.out = { type = "mine:Look", in.stamped = "near", to = "out", machine = "two" }
+        nodes.back = { type = "mine:Look", in.stamped = "far", to = "back" }
+        nodes.beat = { type = "mine:Stamp" }
+        nodes.local = { type = "mine:Tally", in.stamped = "beat", to = "local" }
+    """)
+    for name in ("one", "two"):
+        rig.start(name)
+    rig.notes("out", 3)
+    for ticks in (70, 110, 330):
+        rig.hosts.cut("two")
+        rig.notes("local", ticks)
+        rig.hosts.cut("two", False)
+        mended_at = time.time()
+        for name in ("out", "back"):
+            came = rig.notes(name, 3)[1]
+            print(f"{name}: {came[came > mended_at][0] - mended_at:.2f} s after {ticks / 100} s")
+    rig.hosts.cut("two")
+    rig.notes("local", 40)
+    for name in ("one", "two"):  # nor does a full connection hold up the end
+        assert rig.stop(name)["link"]["restarts"] == 0
+        assert "killed" not in "".join(rig.pipe.lines(f"{name}.said"))
+
+
 def test_a_lossy_link_keeps_order_and_compressed_frames_whole(rig):
     rig = rig(STREAMS + FRAMES)
     rig.hosts.lose("two", 5)

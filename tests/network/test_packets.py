@@ -1,5 +1,6 @@
 """A machine that holds a rig's key, but sends nonsense; and a stranger that holds none."""
 
+import itertools
 import json
 import signal
 import socket
@@ -11,7 +12,9 @@ import pytest
 import zstandard
 
 from sensepipe_plugins.network.keys import read_key
-from sensepipe_plugins.network.session import Line, open_session
+from sensepipe_plugins.network.line import Line
+from sensepipe_plugins.network.pieces import PIECE, Joiner, pieces_of
+from sensepipe_plugins.network.session import open_session
 from support.command import eventually
 from support.links import Pair
 from support.phones import free_port
@@ -48,6 +51,21 @@ def test_each_cut_and_a_bomb_are_counted():
     assert "oversized" in pair.taker.last_fault
 
 
+def test_a_packet_that_lacks_a_piece_is_lost_whole():
+    packets = [np.random.default_rng(seed).bytes(3 * PIECE - 9) for seed in range(2)]
+    pieces = [piece for packet in packets for piece in pieces_of(packet)]
+    for came in itertools.product([False, True], repeat=6):
+        joined = filter(None, map(Joiner().add, itertools.compress(pieces, came)))
+        assert list(joined) == list(itertools.compress(packets, [all(came[:3]), all(came[3:])]))
+
+
+def test_a_cut_or_oversized_piece_is_counted():
+    pair, piece = Pair(), next(pieces_of(bytes(2 * PIECE)))
+    for faulty in (piece[:9], piece[:-1], piece[:11] + struct.pack("<I", 1 << 30) + piece[15:]):
+        pair.taker.hear(Joiner().add(faulty))
+    assert pair.taker.counts["bad"] == 3
+
+
 def test_a_running_link_drops_nonsense_and_turns_strangers_away(pipe):
     one, two = (f"127.0.0.1:{free_port()}" for _ in range(2))
     pipe.write(f"""
@@ -59,7 +77,7 @@ def test_a_running_link_drops_nonsense_and_turns_strangers_away(pipe):
     with (pipe.folder / "said").open("w") as said:
         run = pipe.start("run", "p.toml", "--machine=one", "--report=report.json", stderr=said)
     rng = np.random.default_rng(0)
-    with open_session(two, read_key(pipe.folder / "p.keys/two.pem", two), [one]) as session:
+    with open_session(read_key(pipe.folder / "p.keys/two.pem", two), one, dials=True) as session:
         line = Line(session, "two", "one")
         eventually(lambda: line.put(rng.bytes(99)) or "faulty" in "".join(pipe.lines("said")))
     keyless = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import GenericAlias
 from typing import Annotated, Any
@@ -83,13 +84,19 @@ class Link(Filter):
         return {name: n for name, peer in self._peers.items() if (n := peer.events_on_their_way())}
 
     def _open(self, closing: ExitStack) -> None:
-        from sensepipe_plugins.network.session import Line, open_session
+        from sensepipe_plugins.network.line import DialledLine, Line
+        from sensepipe_plugins.network.session import close_all, make_room, open_session
 
-        dialled = [partner.address for name, partner in self.partners.items() if name < self.name]
-        session = open_session(self.address, read_key(Path(self.key), self.address), dialled)
-        closing.enter_context(session)
+        make_room(len(self.partners))
+        key = read_key(Path(self.key), self.address)
+        listening = open_session(key, self.address)
+        lines: list[Line] = []
+        closing.callback(lambda: close_all({listening, *(line.session for line in lines)}))
         for name, partner in self.partners.items():
-            line = Line(session, self.name, name)
+            dial = partial(open_session, key, partner.address, dials=True)
+            names = self.name, name
+            line = DialledLine(dial, *names) if name < self.name else Line(listening, *names)
+            lines.append(line)
             closing.callback(line.close)
             terms = terms_between(self.pipeline, self.name, name, partner)
             self._peers[name] = peer = Peer(self, partner, terms, line.put)
