@@ -113,6 +113,7 @@ def test_the_wearer_sees_it_the_right_way_round(pipe, monado, headset_screen, re
     end(run)
     rows, columns = np.nonzero(screen.any(axis=-1))
     both = screen[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    assert both.any(axis=-1).mean() > 0.95, "part of each eye is black"
     nears = []
     for eye in np.array_split(both, 2, axis=1):
         centre = np.array(eye.shape[1::-1]) / 2

@@ -11,6 +11,8 @@ from sensepipe_plugins.render.shaded import WHOLE, Pass
 from sensepipe_plugins.render.wearer import Wearer
 from sensepipe_plugins.render.wrappers import Wrapper
 
+_SCISSOR_TEST = 0x0C11
+
 
 class Mirrored(Wrapper):
     def __init__(self, window: Display, runtime: Runtime, wearer: Wearer, headset: Headset) -> None:
@@ -50,6 +52,7 @@ class Mirrored(Wrapper):
             self._mirror()
 
     def present(self) -> None:
+        self.ctx.disable_direct(_SCISSOR_TEST)  # or the mirror's would cut copies of the pictures
         with self._lost_on_failure():
             self._runtime.submit([canvas.finished for canvas in self._canvases if self._wanted])
         super().present()
