@@ -13,6 +13,7 @@ import numpy as np
 
 from common import HERE, PIPE, print_table
 from network_nodes import RATE
+from processes import cpu_seconds, family
 
 ROUNDS = 7
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(HERE), "OPENBLAS_NUM_THREADS": "1"}
@@ -56,14 +57,6 @@ def rig(receivers: int, depth: bool):
         yield
 
 
-def cpu_seconds(pid: int | str) -> float:
-    """Of a process and all that descend from it."""
-    tasks = list(Path(f"/proc/{pid}/task").iterdir())
-    own = sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
-    children = [child for task in tasks for child in (task / "children").read_text().split()]
-    return own + sum(map(cpu_seconds, children))
-
-
 def ours(receivers: int, depth: bool = False) -> list[float]:
     """In µs: the median hop, and its reported parts. Then the lowest rate, and the sender's CPU."""
     with rig(receivers, depth):
@@ -71,10 +64,10 @@ def ours(receivers: int, depth: bool = False) -> list[float]:
             sender, *listening = (stack.enter_context(machine(n)) for n in range(receivers + 1))
             for run in listening:
                 run.stdout.readline()
-            began, spent = time.monotonic(), cpu_seconds(sender.pid)
+            began, spent = time.monotonic(), cpu_seconds(family(sender.pid))
             Path("go").touch()
             hops, rates = np.loadtxt([run.stdout.readline() for run in listening], ndmin=2).T
-            share = (cpu_seconds(sender.pid) - spent) / (time.monotonic() - began)
+            share = (cpu_seconds(family(sender.pid)) - spent) / (time.monotonic() - began)
         near, far = (json.loads(Path(f"{index}.json").read_text())["nodes"] for index in (0, 1))
     parts = [near["link"]["late_us"], near["link"]["step_us"], far["receiver1"]["late_us"]]
     return [np.median(hops), *(part["p50"] for part in parts), rates.min(), 100 * share]

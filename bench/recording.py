@@ -4,10 +4,10 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import processes
 from common import PIPE, print_table
 from sensepipe_plugins.record import Recording
 
@@ -20,11 +20,7 @@ nodes.stylus.type = "sim.stylus"
 
 def own_memory(pid: int) -> float:
     """In MiB, of a process and its children. The rings are shared, and of a fixed size."""
-    with suppress(OSError, IndexError):
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        own = int(Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2].split()[0])
-        return own / 1024 + sum(own_memory(int(child)) for child in children)
-    return 0
+    return processes.memory(processes.family(pid), "status", "RssAnon:") / 2**20
 
 
 def measure(folder: Path, *arguments: str) -> list[str]:

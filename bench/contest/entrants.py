@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+import processes
+
 HERE = Path(__file__).parent
 PEERS = HERE.parents[1] / "build/peers/bin"
 PATIENCE = 120
@@ -114,7 +116,7 @@ def measure(entrant, job: Job) -> dict[str, float]:
                     f"{entrant.__name__} did not finish:\n{(folder / 'log').read_text()[-2000:]}"
                 )
             time.sleep(0.5)
-        memory = sum(_field(p / "smaps_rollup", "Pss:") << 10 for p in processes_in(folder))
+        memory = processes.memory(processes_in(folder), "smaps_rollup", "Pss:")
         *readers, sender = (json.loads(f.read_text()) for f in sorted(folder.glob("*.json")))
     return {
         "hop": np.median([value for reader in readers for value in reader["values"]]),
@@ -127,16 +129,11 @@ def measure(entrant, job: Job) -> dict[str, float]:
 
 def idle_share(entrant, job: Job) -> float:
     """Of a core, with every node waiting."""
-
-    def spent() -> float:
-        tasks = [task for process in processes_in(folder) for task in process.glob("task/*")]
-        return sum(_field(task / "schedstat", "") for task in tasks) / 1e9
-
     with running(entrant, job) as (folder, _):
         time.sleep(4)
-        before = spent()
+        before = processes.cpu_seconds(processes_in(folder))
         time.sleep(4)
-        return (spent() - before) / 4
+        return (processes.cpu_seconds(processes_in(folder)) - before) / 4
 
 
 def _lateness(values: np.ndarray, period: float) -> float:
@@ -145,10 +142,3 @@ def _lateness(values: np.ndarray, period: float) -> float:
         return float(np.median(values))
     choices = (values - np.linspace(0, period, 200)[:, None]) % period
     return float(np.median(choices[choices.mean(axis=1).argmin()]))
-
-
-def _field(file: Path, label: str) -> int:
-    with suppress(OSError, IndexError):
-        text = file.read_text()
-        return int(text[text.find(label) + len(label) :].split()[0])
-    return 0
