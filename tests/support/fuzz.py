@@ -235,7 +235,21 @@ def link_packets():
     return attempt
 
 
-TARGETS = [layouts, pipelines, recordings, clips, meshes, typed_files, link_packets]
+def link_pieces():
+    from sensepipe_plugins.network.pieces import PIECE, Joiner, pieces_of
+
+    packet = random.Random(0).randbytes(2 * PIECE + 99)
+
+    def attempt(rng):
+        joiner, pieces = Joiner(), list(pieces_of(packet))
+        for piece in rng.choices(pieces, k=4):  # damage to the start, where its header is
+            joiner.add(saved("piece", damaged(piece[:32], rng) + piece[32:]).read_bytes())
+        assert list(map(joiner.add, pieces)) == [None, None, packet], "it has not recovered"
+
+    return attempt
+
+
+TARGETS = [layouts, pipelines, recordings, clips, meshes, typed_files, link_packets, link_pieces]
 
 if __name__ == "__main__":
     target, cases, seed = sys.argv[1:]
