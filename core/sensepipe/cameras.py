@@ -13,6 +13,8 @@ SUSPICIOUS_SILENCE = 0.4
 """Seconds without a frame before the bus is searched for the camera, which is slow."""
 SILENCE = 3.0
 """Seconds without a frame, after which a camera or a file has failed."""
+WARM_UP = 10.0
+"""Seconds that a camera has, once it is open, to send its first frame."""
 
 
 class DepthStream(Protocol):
@@ -48,7 +50,6 @@ class DepthCamera(Source, Placed):
         return self.file is not None
 
     def start(self) -> None:
-        self._due = self._heard_at = self.now
         self._clock = DeviceClock(self)
         self._stream = self.open_recording(self.file) if self.file else self.open_camera()
         if self.file:
@@ -57,16 +58,19 @@ class DepthCamera(Source, Placed):
             except EOFError:
                 self._stream.close()
                 raise BadFile(self.file, "holds no depth frames.") from None
+        # Only now, as opening can take seconds.
+        self._due = self._heard_at = self.now
+        self._longest_silence = WARM_UP
 
     def wait(self, timeout: float) -> bool:
         try:
             if frame := self._stream.read(timeout):
-                self._next, self._heard_at = frame, self.now
+                self._next, self._heard_at, self._longest_silence = frame, self.now, SILENCE
                 return True
             silence = self.now - self._heard_at
             if silence > SUSPICIOUS_SILENCE and not self._stream.is_attached():
                 raise DeviceError("the camera was unplugged")
-            if silence > SILENCE:
+            if silence > self._longest_silence:
                 raise DeviceError("the camera has stopped sending frames")
         except DeviceError as error:
             raise Disconnected(str(error)) from None
