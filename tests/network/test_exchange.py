@@ -13,6 +13,8 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import BadPipeline
 from sensepipe.testing import Rig
+from sensepipe_plugins.exchange.opentrack import OpentrackIn
+from sensepipe_plugins.exchange.osc_in import OscIn
 from support.command import ROOT, eventually
 
 ECHO = """
@@ -94,8 +96,6 @@ BUNDLE = b"#bundle\0" + bytes(8)
 
 
 def test_a_faulty_osc_packet_changes_nothing():
-    from sensepipe_plugins.exchange.osc_in import OscIn
-
     faulty = [POSITION[:length] for length in range(len(POSITION))]
     faulty += [BUNDLE + struct.pack(">i", size) + POSITION for size in (-4, 999)]
     faulty += [POSITION[:-4] + struct.pack(">f", np.nan), POSITION.replace(b",fff", b",ff\0")]
@@ -144,11 +144,32 @@ def test_opentracks_packets_byte_for_byte(pipe):
         pipe.run("--for=0.3")
         packet = game.recv(99)
     assert packet.hex(" ", 8).split()[:3] == [
-        "0000000000003940",
+        "00000000000039c0",
         "0000000000004940",
         "00000000000049c0",
     ]
-    assert struct.unpack("<6d", packet) == (25, 50, -50, 0, 0, 0)
+    assert struct.unpack("<6d", packet) == (-25, 50, -50, 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "position", "gaze", "crown"),
+    [
+        ((10, 20, 30, 0, 0, 0), (-0.1, 0.2, 0.3), (0, 0, -1), (0, 1, 0)),
+        ((0, 0, 0, 90, 0, 0), (0, 0, 0), (1, 0, 0), (0, 1, 0)),
+        ((0, 0, 0, 0, 90, 0), (0, 0, 0), (0, 1, 0), (0, 0, 1)),
+        ((0, 0, 0, 0, 0, 90), (0, 0, 0), (0, 0, -1), (-1, 0, 0)),
+    ],
+    ids=["left, up and back", "turned right", "looking up", "tipped left"],
+)
+def test_opentracks_signs_are_those_of_its_rift_tracker(numbers, position, gaze, crown):
+    with listening(OpentrackIn) as rig:
+        rig.node.take(struct.pack("<6d", *numbers))
+        (head,) = rig.sent("pose")
+    turned = Rotation.from_quat(head.orientation.copy()).apply([(0, 0, -1), (0, 1, 0)])
+    np.testing.assert_allclose([head.position, *turned], [position, gaze, crown], atol=1e-9)
+    with bound() as game, Rig("opentrack.out", port=game.getsockname()[1]) as rig:
+        rig.send("pose", head)
+        assert struct.unpack("<6d", game.recv(99)) == pytest.approx(numbers, abs=1e-6)
 
 
 def test_opentrack_in_and_out_again(pipe):
@@ -176,8 +197,8 @@ def test_opentrack_in_and_out_again(pipe):
         assert struct.unpack("<6d", game.recv(99)) == pytest.approx((10, 20, 30, -40, -25, 15))
     eventually(lambda: len(pipe.lines()) == 2)
     seen, lost = np.loadtxt(pipe.folder / "notes")
-    turn = Rotation.from_euler("YXZ", numbers[3:], degrees=True).as_quat()
-    assert seen == pytest.approx([0.1, 0.2, 0.3, *turn, 1])
+    turn = Rotation.from_euler("YXZ", (-40, -25, 15), degrees=True).as_quat()
+    assert seen == pytest.approx([-0.1, 0.2, 0.3, *turn, 1])
     assert lost == pytest.approx([*seen[:-1], 0])
     run.send_signal(signal.SIGINT)
     run.wait()

@@ -12,17 +12,20 @@ from sensepipe_plugins.exchange.udp import Destination, Listener, Sender
 
 PACKET = struct.Struct("<6d")
 Axis = Literal["x", "y", "z", "yaw", "pitch", "roll"]
+REVERSED: tuple[Axis, ...] = ("x", "yaw")
+"""In opentrack, x grows to the left, and yaw to the right."""
 SILENT_AFTER, LARGEST = 0.5, 1e6
 
 
 class _Axes(Placed):
     invert: tuple[Axis, ...] = ()
-    """The numbers whose signs are to be changed, as programs differ."""
+    """The numbers to reverse, for a program whose signs are not opentrack's."""
 
     @property
     def _units(self) -> Floats:
         """Centimetres in a metre and degrees in a radian, with their signs."""
-        signs = [-1 if axis in self.invert else 1 for axis in get_args(Axis)]
+        flipped = set(REVERSED) ^ set(self.invert)
+        signs = [-1 if axis in flipped else 1 for axis in get_args(Axis)]
         return np.array([100] * 3 + [math.degrees(1)] * 3, np.float64) * np.array(signs, np.int8)
 
 
