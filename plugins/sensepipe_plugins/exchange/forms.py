@@ -15,7 +15,7 @@ from sensepipe import BadMessage, Check, Message, Record, pack, unpack
 MOST_RECORDS = 64
 
 
-class Unfilled(Exception):
+class _Unfilled(Exception):
     """Names a field that has no default, and has yet to come."""
 
 
@@ -23,45 +23,68 @@ class Form:
     """A path leads to a field, as "position" or "bodies/0/head" does."""
 
     def __init__(self, message: type[Message]) -> None:
-        self._message = message
+        self.message: Message | None = None
+        """None while a field that has no default has yet to come."""
+        self.missing = ""
+        """The path of that field."""
+        self._type = message
         self._values: dict[str, Any] = {}
 
     def has(self, path: str) -> bool:
         return self._annotation_at(path) is not None
 
-    def filled(self, entries: Mapping[str, list[Any]]) -> Message:
-        """Raises ValueError, and then keeps none of the entries; or Unfilled."""
-        values = dict(self._values)
+    def fill(self, entries: Mapping[str, list[Any]]) -> list[str]:
+        """Keep each entry that fits, and say of each other one why it does not."""
+        values, misfits = dict(self._values), {}
         for path, arguments in entries.items():
             try:
-                if _records_in(annotation := self._annotation_at(path)):  # how many there now are
-                    count = _value(arguments, Annotated[int, msgspec.Meta(ge=0, le=MOST_RECORDS)])
-                    gone = tuple(f"{path}/{index}/" for index in range(count, MOST_RECORDS))
-                    values = {
-                        key: value for key, value in values.items() if not key.startswith(gone)
-                    }
-                else:
-                    values[path] = _value(arguments, annotation)
+                self._enter(values, path, arguments)
             except (ValueError, TypeError, OverflowError) as error:
-                raise ValueError(f"{path}: {str(error).rstrip('.')}.") from None
+                misfits[path] = _misfit(path, error)
+        fitting = [path for path in entries if path not in misfits]
         try:
-            message: Message = unpack(pack(_built(self._message, values, "")), self._message)
-        except Unfilled:
-            self._values = values
-            raise
-        except (BadMessage, TypeError) as error:
-            raise ValueError(f"{error}.") from None
+            if fitting:
+                self._keep(values)
+        except (BadMessage, ValueError, TypeError) as error:  # the type's own checks refuse one
+            if len(fitting) == 1:
+                return [*misfits.values(), _misfit(fitting[0], error)]
+            singly = (why for path in fitting for why in self.fill({path: entries[path]}))
+            return [*misfits.values(), *singly]
+        return [*misfits.values()]
+
+    def _enter(self, values: dict[str, Any], path: str, arguments: list[Any]) -> None:
+        declared = self._annotation_at(path)
+        annotation = _without_none(declared)
+        if _records_in(annotation):  # how many there now are
+            count = _value(arguments, Annotated[int, msgspec.Meta(ge=0, le=MOST_RECORDS)])
+            gone = tuple(f"{path}/{index}/" for index in range(count, MOST_RECORDS))
+            for key in [key for key in values if key.startswith(gone)]:
+                del values[key]
+        elif arguments == [None] and types.NoneType in get_args(declared):
+            values[path] = None
+        else:
+            values[path] = _value(arguments, annotation)
+
+    def _keep(self, values: dict[str, Any]) -> None:
+        try:
+            self.message = unpack(pack(_built(self._type, values, "")), self._type)
+        except _Unfilled as error:
+            self.message, self.missing = None, str(error)
         self._values = values
-        return message
 
     def _annotation_at(self, path: str) -> Any:
-        annotation: Any = self._message
+        declared: Any = self._type
         for key in path.split("/"):
-            if record := _records_in(annotation):
-                annotation = record if key in map(str, range(MOST_RECORDS)) else None
+            parent = _without_none(declared)
+            if record := _records_in(parent):
+                declared = record if key in map(str, range(MOST_RECORDS)) else None
             else:
-                annotation = _fields_of(annotation).get(key) if _is_record(annotation) else None
-        return None if _is_record(annotation) else annotation
+                declared = _fields_of(parent).get(key) if _is_record(parent) else None
+        return None if _is_record(_without_none(declared)) else declared
+
+
+def _misfit(path: str, error: Exception) -> str:
+    return f"{path}: {str(error).rstrip('.')}."
 
 
 def _built(record: type[Record], values: Mapping[str, Any], prefix: str) -> Any:
@@ -70,7 +93,7 @@ def _built(record: type[Record], values: Mapping[str, Any], prefix: str) -> Any:
 
     fields = {}
     for field in msgspec.structs.fields(record):
-        path, annotation = prefix + field.name, _fields_of(record)[field.name]
+        path, annotation = prefix + field.name, _without_none(_fields_of(record)[field.name])
         if path in values:
             fields[field.name] = values[path]
         elif (item := _records_in(annotation)) and (has_any(path) or field.required):
@@ -79,13 +102,12 @@ def _built(record: type[Record], values: Mapping[str, Any], prefix: str) -> Any:
         elif has_any(path):
             fields[field.name] = _built(annotation, values, f"{path}/")
         elif field.required:
-            raise Unfilled(path)
+            raise _Unfilled(path)
     return record(**fields)
 
 
 def _value(arguments: list[Any], annotation: Any) -> Any:
-    if not all(math.isfinite(value) for value in arguments if isinstance(value, float)):
-        raise ValueError("needs finite numbers")
+    arguments = [int(value) if isinstance(value, bool) else value for value in arguments]
     inner, *marks = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
     kind = get_origin(inner) or inner
     value: Any
@@ -95,10 +117,15 @@ def _value(arguments: list[Any], annotation: Any) -> Any:
         value = np.array(msgspec.convert(arguments, list[float]))
     elif len(arguments) != 1:
         raise ValueError(f"needs one value, not {len(arguments)}")
-    elif kind is bool and isinstance(arguments[0], int | float):
+    elif kind is bool and isinstance(arguments[0], int | float) and math.isfinite(arguments[0]):
         value = bool(arguments[0])
     else:
         value = msgspec.convert(arguments[0], annotation, strict=False)
+    for number in value if isinstance(value, tuple | list | np.ndarray) else [value]:
+        if isinstance(number, float) and not math.isfinite(number):
+            raise ValueError("needs finite numbers")
+        if isinstance(number, int) and not -(2**63) <= number < 2**64:
+            raise ValueError("is too large")
     for check in marks:
         if isinstance(check, Check):
             check.test(value)
@@ -107,12 +134,14 @@ def _value(arguments: list[Any], annotation: Any) -> Any:
 
 @cache
 def _fields_of(record: type[Record]) -> dict[str, Any]:
-    """An optional field counts as what it holds."""
-    fields = typing.get_type_hints(record, include_extras=True)
-    for name, annotation in fields.items():
-        if get_origin(annotation) in (typing.Union, types.UnionType):
-            fields[name] = next(a for a in get_args(annotation) if a is not types.NoneType)
-    return fields
+    return typing.get_type_hints(record, include_extras=True)
+
+
+def _without_none(annotation: Any) -> Any:
+    """What an optional field holds."""
+    if get_origin(annotation) in (typing.Union, types.UnionType):
+        return next(option for option in get_args(annotation) if option is not types.NoneType)
+    return annotation
 
 
 def _is_record(annotation: Any) -> bool:

@@ -1,25 +1,21 @@
 """`osc.in`."""
 
-import re
 from collections.abc import Iterator, Mapping
 from types import GenericAlias
 from typing import Annotated, Any
 
-from pythonosc.osc_message import OscMessage, ParseError
-
 from sensepipe import MessageType, Out, Port, Pose, Problem, external
 from sensepipe_plugins.exchange.addresses import Address
-from sensepipe_plugins.exchange.forms import Form, Unfilled
+from sensepipe_plugins.exchange.forms import Form
+from sensepipe_plugins.exchange.osc_packets import address_of, arguments_of, messages_in
 from sensepipe_plugins.exchange.udp import Listener
-
-BUNDLE, DEEPEST = b"#bundle\0", 8
-_HEAD = re.compile(rb"/[^\0]*\0{1,4},[ifdhsbTF]*\0")
 
 
 class OscIn(Listener):
     """Fills in a message's fields from OSC, and sends it on `out` after each packet.
 
-    A field keeps its value until it is sent again. Other addresses are passed over.
+    A field keeps its value until it is sent again. Other addresses are passed over, and a
+    value that does not fit its field is dropped alone.
     """
 
     port: Port = 9001
@@ -47,51 +43,53 @@ class OscIn(Listener):
         self._has_said: set[str] = set()
 
     def take(self, packet: bytes) -> None:
-        batches: list[dict[str, list[Any]]] = [{}]
-        for message in _messages_in(packet):
-            path = self._paths.get(message.address, "")
-            if not self.fields and message.address.startswith(f"{self.address}/"):
-                path = message.address.removeprefix(f"{self.address}/")
-            if self._form.has(path):
-                batches += [{}] * (path in batches[-1])  # a repeat begins the next message
-                batches[-1][path] = message.params
-            else:
-                self._say_once("other", f"it passes over {message.address[:80]!r}, and its like.")
+        batches, faults = self._read(packet)
+        has_taken = False
         for entries in filter(None, batches):
+            misfits = self._form.fill(entries)
+            faults += misfits
+            if len(misfits) == len(entries):
+                continue
+            has_taken = True
+            if self._form.message is None:
+                self._say_once("unfilled", f"it waits for {self._form.missing}.")
+            else:
+                vars(self)["out"].send(self._form.message.replace(time=self.now))
+        if faults and not has_taken:
+            raise ValueError(faults[0])
+        if faults:
+            self.count_bad("part of a packet", faults[0])
+
+    def _read(self, packet: bytes) -> tuple[list[dict[str, list[Any]]], list[str]]:
+        """The arguments by path, for each message to be sent; and what could not be read."""
+        batches: list[dict[str, list[Any]]] = [{}]
+        messages, faults = [], []
+        try:
+            for message in messages_in(packet):
+                messages.append(message)
+        except ValueError as error:
+            faults.append(str(error))
+        for message in messages:
+            path = None
             try:
-                vars(self)["out"].send(self._form.filled(entries).replace(time=self.now))
-            except Unfilled as error:
-                self._say_once("unfilled", f"it waits for {error}.")
+                if path := self._path_for(address_of(message)):
+                    arguments = arguments_of(message)
+                    batches += [{}] * (path in batches[-1])  # a repeat begins the next message
+                    batches[-1][path] = arguments
+            except ValueError as error:
+                faults.append(f"{path}: {error}" if path else str(error))
+        return batches, faults
+
+    def _path_for(self, address: str) -> str | None:
+        path = self._paths.get(address, "")
+        if not self.fields and address.startswith(f"{self.address}/"):
+            path = address.removeprefix(f"{self.address}/")
+        if self._form.has(path):
+            return path
+        self._say_once("other", f"it passes over {address[:80]!r}, and its like.")
+        return None
 
     def _say_once(self, topic: str, text: str) -> None:
         if topic not in self._has_said:
             self._has_said.add(topic)
             self.say(text)
-
-
-def _messages_in(packet: bytes, depth: int = 0) -> Iterator[OscMessage]:
-    """python-osc's own walk over bundles never ends, given a negative size."""
-    if len(packet) % 4 or depth > DEEPEST:
-        raise ValueError("it is not OSC.")
-    if not packet.startswith(BUNDLE):
-        yield _whole(packet)
-        return
-    start = len(BUNDLE) + 8
-    while start != len(packet):
-        end = start + 4 + int.from_bytes(packet[start : start + 4])
-        if end > len(packet):
-            raise ValueError("it is cut short.")
-        yield from _messages_in(packet[start + 4 : end], depth + 1)
-        start = end
-
-
-def _whole(packet: bytes) -> OscMessage:
-    """python-osc pads a float that is cut short with zeros, so see if other padding changes it."""
-    if not _HEAD.match(packet):
-        raise ValueError("it is not OSC, or has types other than numbers, booleans and text.")
-    try:
-        if (message := OscMessage(packet)).params == OscMessage(packet + b"\xff" * 4).params:
-            return message
-    except (ParseError, UnicodeError):
-        pass
-    raise ValueError("it is cut short, or holds what is not a number.")

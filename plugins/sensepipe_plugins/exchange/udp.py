@@ -39,13 +39,16 @@ class Listener(Source):
             except BlockingIOError:
                 break
             except ValueError as error:
-                self._counts["bad"] += 1
-                if self._counts["bad"].bit_count() == 1:  # ever more rarely
-                    self.say(f"dropped packet {self._counts['bad']}: {error}")
+                self.count_bad("a packet", str(error))
         self.set_details({"packets": self._counts})
 
     def stop(self) -> None:
         self._socket.close()
+
+    def count_bad(self, what: str, why: str) -> None:
+        self._counts["bad"] += 1
+        if self._counts["bad"].bit_count() == 1:  # ever more rarely
+            self.say(f"dropped {what} ({self._counts['bad']} so far): {why}")
 
 
 class Sender(Sink):
