@@ -32,7 +32,7 @@ from sensepipe.messages.tracking import (
     Stylus,
 )
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
-from sensepipe.ports import In, Many, Out, Queue, Reader, external, optional, unlisted
+from sensepipe.ports import In, Many, Out, Queue, Reader, computed, external, optional, unlisted
 from sensepipe.records import Message, Record
 from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
@@ -99,6 +99,7 @@ __all__ = [
     "View",
     "Views",
     "between",
+    "computed",
     "external",
     "fields_in",
     "geometry",

@@ -3,6 +3,7 @@
 import math
 from typing import Annotated, TypeAlias
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -21,8 +22,10 @@ def _unit_quaternion(value: Floats) -> None:
         raise ValueError("needs a quaternion [x, y, z, w] of length 1, such as [0, 0, 0, 1].")
 
 
-Vec3: TypeAlias = Annotated[Floats, Check(_three_numbers, "[x, y, z]")]
-Quaternion: TypeAlias = Annotated[Floats, Check(_unit_quaternion, "[x, y, z, w]")]
+# The axes go into a message's schema, which is all that a recording knows of its type.
+_XYZ, _XYZW = msgspec.Meta(extra={"axes": "xyz"}), msgspec.Meta(extra={"axes": "xyzw"})
+Vec3: TypeAlias = Annotated[Floats, Check(_three_numbers, "[x, y, z]"), _XYZ]
+Quaternion: TypeAlias = Annotated[Floats, Check(_unit_quaternion, "[x, y, z, w]"), _XYZW]
 
 
 def vec(*components: float) -> Floats:

@@ -66,6 +66,7 @@ class Out(Protocol[M_contra]):
 class Mark(Enum):
     OPTIONAL = "optional"
     EXTERNAL = "external"
+    COMPUTED = "computed"
     UNLISTED = "unlisted"
 
 
@@ -77,6 +78,11 @@ def optional() -> Any:
 def external() -> Any:
     """Mark an output that comes from the world, and so cannot be computed again."""
     return Mark.EXTERNAL
+
+
+def computed() -> Any:
+    """Mark a source's output that follows from its settings, so that a replay makes it again."""
+    return Mark.COMPUTED
 
 
 def unlisted() -> Any:

@@ -36,12 +36,16 @@ def _describe(info: types.Type, place: str, seen: set[type]) -> Any:
     match info:
         case types.StructType(cls=cls) if cls in seen:
             return {"record": cls.__name__}
-        case types.StructType(cls=cls, fields=fields):
+        case types.StructType(cls=cls, fields=fields, tag_field=tag_field, tag=tag):
             seen.add(cls)
-            described = {f.name: _describe(f.type, f"{place}.{f.name}", seen) for f in fields}
+            described = {tag_field: {"literal": [tag]}} if tag_field else {}
+            for field in fields:
+                described[field.encode_name] = _describe(field.type, f"{place}.{field.name}", seen)
             return {"record": cls.__name__, "fields": described}
+        case types.Metadata(type=types.CustomType(cls=np.ndarray), extra={"axes": axes}):
+            return {"array": axes}
         case types.CustomType(cls=np.ndarray):
-            return "array"
+            return {"array": None}
         case types.VarTupleType(item_type=item) | types.ListType(item_type=item):
             return {"many": _describe(item, place, seen)}
         case types.TupleType(item_types=items):

@@ -28,6 +28,7 @@ class Variant:
     settings: dict[str, Given]
     wires: dict[str, Given]
     ports: dict[str, Port]
+    live: bool = False
     paced: bool = False
     links: dict[str, tuple[Link, ...]] = field(default_factory=dict)
 
@@ -175,7 +176,7 @@ class Drafter:
         try:
             node = make(variant.declaration, {k: v for k, v in values.items() if k not in faulty})
             variant.ports = variant.declaration.ports_of(node)
-            variant.paced = is_paced(node)
+            variant.live, variant.paced = node.is_live(), is_paced(node)
             for port in variant.ports.values():
                 schema_of(port.message)
             for key, text in node.check_settings():

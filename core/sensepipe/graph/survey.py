@@ -10,6 +10,7 @@ import msgspec
 from sensepipe.channels.schema import schema_of
 from sensepipe.errors import Problem, SensepipeError
 from sensepipe.graph.drafts import Draft, Drafter
+from sensepipe.graph.external import external_ports, is_device
 from sensepipe.graph.flow import flow_order
 from sensepipe.graph.plan import Place
 from sensepipe.graph.read import Graph
@@ -27,6 +28,9 @@ class Output(NamedTuple):
     schema: str | None
     """None if it may send anything."""
     external: bool
+    """Whether it comes from the world, or may."""
+    presumed: bool
+    """Whether it is external only for want of a sign that it can be computed."""
     unlisted: bool
 
 
@@ -93,6 +97,7 @@ def table_at(document: dict[str, Any], place: Place) -> Any:
 
 def _outputs(draft: Draft) -> dict[str, Output]:
     outputs = {}
+    external, is_known = external_ports(draft), is_device(draft)
     for name, port in draft.main.outputs.items():
         try:
             schema = None if port.message is Raw else schema_of(port.message)
@@ -100,7 +105,7 @@ def _outputs(draft: Draft) -> dict[str, Output]:
             continue
         stand_in = draft.variants[-1].outputs.get(name)
         if stand_in and stand_in.message is port.message:
-            marks = port.mark is Mark.EXTERNAL, port.mark is Mark.UNLISTED
+            marks = name in external, name in external and not is_known, port.mark is Mark.UNLISTED
             outputs[f"{draft.name}.{name}"] = Output(port.message, schema, *marks)
     return outputs
 

@@ -1,13 +1,13 @@
 """`haptics.effects`."""
 
-from sensepipe import Out, Source
+from sensepipe import Out, Source, computed
 from sensepipe_plugins.haptics.effects import AnyEffect, Forces
 
 
 class SteadyEffects(Source):
     """Springs, pushes, viscosity and vibration that do not change."""
 
-    forces: Out[Forces]
+    forces: Out[Forces] = computed()
     effects: dict[str, AnyEffect] = {}
     """By any name. Its keys tell which kind each is."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sensepipe import Model, Out, Pose, Scene, Source, vec
+from sensepipe import Model, Out, Pose, Scene, Source, computed, vec
 from sensepipe.geometry import Floats, yaw_pitch_roll
 from sensepipe_plugins.scene.scenery import merged, tree
 
@@ -17,7 +17,7 @@ TABLE, TABLE_HEIGHT = vec(0, 0, -1.3), 0.74
 class Garden(Source):
     """A terrace in a garden, at true scale. The floor is at y = 0, with a table toward -z."""
 
-    scene: Out[Scene]
+    scene: Out[Scene] = computed()
 
     def start(self) -> None:
         rng = np.random.default_rng(3)  # the same garden in every pipeline

@@ -19,6 +19,7 @@ from sensepipe import (
     Text,
     Vec3,
     between,
+    computed,
 )
 from sensepipe.geometry import ZERO, yaw_pitch_roll
 from sensepipe_plugins.scene.loading import Shape, load_surface
@@ -66,7 +67,7 @@ class Prop(Record):
 class Objects(Source):
     """A still scene of shapes, mesh files and text."""
 
-    scene: Out[Scene]
+    scene: Out[Scene] = computed()
     objects: dict[str, Prop | Text] = {}
     """By any name. One with `mesh` is a Prop, and one with `text` is a Text."""
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from sensepipe import Color, Length, Lines, Out, Scene, Source, Vec3, between
+from sensepipe import Color, Length, Lines, Out, Scene, Source, Vec3, between, computed
 from sensepipe.geometry import ZERO
 
 Cells = Annotated[int, between(1, 200)]
@@ -13,7 +13,7 @@ Cells = Annotated[int, between(1, 200)]
 class Room(Source):
     """A room of grid lines, open toward +z. Straight lines show parallax best."""
 
-    scene: Out[Scene]
+    scene: Out[Scene] = computed()
     size: tuple[Length, Length, Length]
     """Its width, height and depth, in metres."""
     position: Vec3 = ZERO

@@ -3,14 +3,14 @@
 import math
 from typing import Annotated
 
-from sensepipe import Out, Placed, Pose, Source, between, vec
+from sensepipe import Out, Placed, Pose, Source, between, computed, vec
 from sensepipe.geometry import rotation
 
 
 class Turntable(Source, Placed):
     """A pose that turns steadily about its own y. `scene.hud` can carry things round on it."""
 
-    pose: Out[Pose]
+    pose: Out[Pose] = computed()
     rate = 30
     speed_deg: Annotated[float, between(-3600, 3600, "degrees a second")] = 20.0
     """In a second."""
