@@ -38,6 +38,7 @@ from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
 from sensepipe.system import state_folder
 from sensepipe.tables import read_table
+from sensepipe.usb import usb_devices
 
 __all__ = [
     "BadFile",
@@ -116,5 +117,6 @@ __all__ = [
     "unlisted",
     "unpack",
     "unpacker",
+    "usb_devices",
     "vec",
 ]

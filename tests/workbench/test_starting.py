@@ -10,8 +10,6 @@ import tomllib
 import jsonschema
 import pytest
 
-from sensepipe import DeviceError
-from sensepipe_plugins.workbench import checks
 from support.command import PIPE, ROOT
 
 
@@ -75,19 +73,6 @@ def test_the_doctor_tries_everything_and_survives_a_check_that_crashes(pipe):
     states = {line[8:].partition(":")[0]: line.split()[0] for line in lines}
     assert (states["OpenGL"], states["Kinect"], states["Wand"]) == ("ok", "absent", "FAULT")
     assert {"RealSense", "Oculus DK2", "OpenVR", "OpenXR", "PHANToM", "Timer"} < states.keys()
-
-
-def test_a_camera_that_may_not_be_opened_gets_its_udev_rule(tmp_path, monkeypatch):
-    (tmp_path / "1-2").mkdir()
-    for name, value in {"idVendor": "045e", "idProduct": "02bf", "busnum": 1, "devnum": 7}.items():
-        (tmp_path / "1-2" / name).write_text(f"{value}\n")
-    monkeypatch.setattr(checks, "USB_DEVICES", tmp_path)
-    monkeypatch.setattr(checks, "USB_FILES", tmp_path)
-    with pytest.raises(DeviceError, match=r'Kinect.*=="02bf", MODE="0666".*sudo tee'):
-        checks.usb()
-    (tmp_path / "001").mkdir()
-    (tmp_path / "001/007").touch()
-    assert checks.usb() == "you may open: Kinect"
 
 
 PARTICIPANT = """

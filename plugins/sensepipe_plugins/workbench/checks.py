@@ -3,15 +3,18 @@
 import os
 import statistics
 import time
-from pathlib import Path
+from fnmatch import fnmatch
 
-from sensepipe import DeviceError, NoDevice
+from sensepipe import DeviceError, NoDevice, usb_devices
 
-USB_DEVICES, USB_FILES = Path("/sys/bus/usb/devices"), Path("/dev/bus/usb")
 RULES = "/etc/udev/rules.d/60-sensepipe.rules"
-# The first digits of each one's vendor and product.
-_KNOWN = {"045e02a": "Kinect", "045e02b": "Kinect", "045e02c": "Kinect", "1d27": "Xtion"}
-_KNOWN |= {"80860a": "RealSense", "80860b": "RealSense", "2833": "Oculus"}
+_USB_IDS = {
+    "Kinect": ["045e:02a[de]", "045e:02b[0bef]", "045e:02c2"],
+    "Kinect 2": ["045e:02c4", "045e:02d8"],
+    "Xtion": ["1d27:*"],
+    "RealSense": ["8086:0[ab]??", "8086:115[56]", "38e5:*"],
+    "Oculus": ["2833:*"],
+}
 
 
 def timer() -> str:
@@ -40,18 +43,25 @@ def priority() -> str:
 
 
 def usb() -> str:
-    found = []
-    for device in sorted(path.parent for path in USB_DEVICES.glob("*/idVendor")):
-        names = ("idVendor", "idProduct", "busnum", "devnum")
-        vendor, product, bus, number = ((device / name).read_text().strip() for name in names)
-        for kind in (kind for ids, kind in _KNOWN.items() if (vendor + product).startswith(ids)):
-            found.append(kind)
-            if not os.access(USB_FILES / bus.zfill(3) / number.zfill(3), os.R_OK | os.W_OK):
-                ids = f'ATTR{{idVendor}}=="{vendor}", ATTR{{idProduct}}=="{product}"'
-                fix = f"echo '{ids}, MODE=\"0666\"' | sudo tee -a {RULES}"
-                raise DeviceError(
-                    f"you may not open the {kind}. Run this, and plug it in again: {fix}"
-                )
-    return (
-        f"you may open: {', '.join(dict.fromkeys(found))}" if found else "no known device is there"
-    )
+    kinds = {
+        device: kind
+        for device in usb_devices()
+        for kind, patterns in _USB_IDS.items()
+        if any(fnmatch(device.id, pattern) for pattern in patterns)
+    }
+    if refused := {device.id: kind for device, kind in kinds.items() if not device.is_permitted}:
+        rules = " ".join(f"'{_udev_rule(usb_id)}'" for usb_id in refused)
+        raise DeviceError(
+            f"you may not open the {' or the '.join(dict.fromkeys(refused.values()))}. "
+            f"Run this, and plug it in again: printf '%s\\n' {rules} | sudo tee -a {RULES}"
+        )
+    if not kinds:
+        return "no known device is there"
+    return f"you may open: {', '.join(dict.fromkeys(kinds.values()))}"
+
+
+def _udev_rule(usb_id: str) -> str:
+    """With ATTRS, it also covers the video and HID files through which an SDK may go."""
+    vendor, product = usb_id.split(":")
+    ids = f'ATTRS{{idVendor}}=="{vendor}", ATTRS{{idProduct}}=="{product}"'
+    return f'SUBSYSTEMS=="usb", {ids}, MODE="0666"'

@@ -1,0 +1,40 @@
+"""What the owner of a camera is told, when it is plugged in and cannot be used."""
+
+import subprocess
+
+import pytest
+
+from sensepipe import DeviceError
+from sensepipe_plugins.workbench import checks
+from support.usb import plug_in
+
+
+@pytest.mark.parametrize(
+    ("usb_id", "kind"),
+    [
+        ("045e:02bf", "Kinect"),
+        ("045e:02d8", "Kinect 2"),
+        ("8086:0b07", "RealSense"),
+        ("8086:1155", "RealSense"),
+        ("38e5:0c01", "RealSense"),
+    ],
+)
+def test_the_doctor_knows_each_camera(tmp_path, monkeypatch, usb_id, kind):
+    controller_receiver = "045e:02a1"
+    plug_in(monkeypatch, tmp_path, usb_id, controller_receiver, permitted=False)
+    with pytest.raises(DeviceError, match=f"you may not open the {kind}. Run"):
+        checks.usb()
+    plug_in(monkeypatch, tmp_path, usb_id)
+    assert checks.usb() == f"you may open: {kind}"
+
+
+def test_the_doctors_one_command_writes_a_rule_for_every_camera(tmp_path, monkeypatch):
+    plug_in(monkeypatch, tmp_path, "045e:02c4", "38e5:0c01", permitted=False)
+    with pytest.raises(DeviceError) as raised:
+        checks.usb()
+    command, _, saving = str(raised.value).partition("again: ")[2].partition(" | ")
+    assert saving.startswith("sudo tee -a /etc/udev/rules.d/")
+    assert subprocess.getoutput(command).splitlines() == [
+        'SUBSYSTEMS=="usb", ATTRS{idVendor}=="045e", ATTRS{idProduct}=="02c4", MODE="0666"',
+        'SUBSYSTEMS=="usb", ATTRS{idVendor}=="38e5", ATTRS{idProduct}=="0c01", MODE="0666"',
+    ]
