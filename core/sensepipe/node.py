@@ -188,6 +188,8 @@ class Frame(NamedTuple):
     """Whether the display wants a view for each eye."""
     views: Views | None = None
     """From a display that follows the head itself. They are drawn in place of a projector's."""
+    tangents: tuple[float, float, float, float] | None = None
+    """From a display with lenses: the left eye's left, right, bottom and top, at distance 1."""
 
 
 class Projector(Node):

@@ -23,6 +23,32 @@ nodes.ball.type = "scene.objects"
 nodes.ball.objects.it = { mesh = "sphere", size = 0.2, position = [0, 0, -2], color = "red" }
 nodes.panel = { type = "oculus.display", in.views = "eyes", in.scene = "ball", size = [480, 270] }
 """
+TIMED = """
+from sensepipe_plugins.oculus.display import Panel
+from sensepipe_plugins.project.headset import HeadsetEyes
+
+class Eyes(HeadsetEyes):
+    def step(self):
+        if before := self.pose.latest():
+            super().step()
+            log("read", before.time, self.pose.latest().time)
+
+class Timed(Panel):
+    _frames = 0
+
+    def start(self):
+        super().start()
+        present = self.display.present
+        self.display.present = lambda: (self._frames and log("over", self.now), present())
+
+    def draw(self, ctx, view):
+        if view.eye == "right":
+            time.sleep(0.02)
+            log("drawn", self.now)
+            self._frames += 1
+            if self._frames == 5:
+                self.end_run()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -56,10 +82,17 @@ def degrees_between(pose, rotation):
 def test_turning_left_or_up_moves_the_picture_right_or_down(pipe, dk2, gyro, way):
     dk2.turn(gyro, 300)
     pipe.write(PIPELINE)
-    report = pipe.run("--for=0.5", "--snapshot=.", "--headless").nodes["panel"]
+    pipe.run("--for=0.5", "--snapshot=.", "--headless")
     left, _ = np.hsplit(is_red(Image.open(pipe.folder / "panel.png")), 2)
     assert middle_of(left) - (120, 135) == pytest.approx(np.multiply(way, 43), abs=4)
-    assert report["pose_age_ms"]["p50"] > 0
+
+
+def test_the_poses_age_is_counted_from_when_the_tracker_read_it(pipe, dk2):
+    pipe.write(PIPELINE.replace("oculus.display", "mine:Timed"), TIMED)
+    ages = pipe.run("--headless", "--set=eyes.type=mine:Eyes").nodes["panel"]["pose_age_ms"]
+    read, drawn, over = (np.loadtxt(pipe.folder / name) for name in ("read", "drawn", "over"))
+    least, most = 1000 * (drawn - read[:, 1]).max(), 1000 * (over - read[:, 0]).max()
+    assert least - 0.001 <= ages["max"] <= most + 0.001
 
 
 @pytest.mark.parametrize("gyro", [(2, 0, 0), (0, -2, 0), (0, 0, 2)])

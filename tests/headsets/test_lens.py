@@ -2,15 +2,26 @@
 
 import numpy as np
 import pytest
-from scipy.ndimage import map_coordinates
+from PIL import Image
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import center_of_mass, label, map_coordinates
 from scipy.signal import butter, filtfilt
 from scipy.spatial.transform import Rotation, Slerp
 
-from sensepipe import BadPipeline, Model, Pose, Text, vec
+from sensepipe import BadPipeline, Pose, Text, vec
 from sensepipe.testing import Rig
 from support.pictures import dot, draw, is_red, middle_of, pixel_in_eye
 
-PANEL = (1920, 1080)
+PANEL, PANEL_METRES, LENSES_APART = (1920, 1080), (0.12576, 0.07074), 0.0635
+SDK_TABLE = [1.003, 1.02, 1.042, 1.066, 1.094, 1.126, 1.162, 1.203, 1.25, 1.31, 1.38]
+BEHIND = 'mesh = "box", position = [0, 0, 9]'
+PIPELINE = """
+nodes.head = { type = "sim.head", position = [0, 0, 0] }
+nodes.eyes = { type = "project.headset", in.pose = "head" }
+nodes.panel = { type = "oculus.display", in.views = "eyes", in.scene = "things" }
+[nodes.things]
+type = "scene.objects"
+"""
 
 
 def views_of(pose=None, **settings):
@@ -24,7 +35,22 @@ def on_panel(objects, views=None, size=PANEL, **settings):
     return draw(objects, views or views_of(), size, "oculus.display", **settings)
 
 
-def through_lenses(picture):
+def run_panel(pipe, objects, *settings):
+    """Through the command, in which the display tells the projector what it shows."""
+    pipe.write(PIPELINE + "\n".join(f"objects.{n} = {{ {it} }}" for n, it in enumerate(objects)))
+    pipe.run("--virtual-time", "--for=0.02", "--snapshot=.", *(f"--set={s}" for s in settings))
+    return np.asarray(Image.open(pipe.folder / "panel.png"), int)
+
+
+def seen_at(pixel, channel):
+    """The tangents of the direction in which a pixel is seen, by the SDK's description."""
+    x, y = (np.divide(pixel, PANEL) - 0.5) * PANEL_METRES * (1, -1)
+    t = np.array([x - np.sign(x) * LENSES_APART / 2, y]) / 0.036
+    colour = (0.985 - 0.02 * t @ t, 1, 1.025 + 0.02 * t @ t)[channel]
+    return t * CubicSpline(np.linspace(0, 1, 11), SDK_TABLE)(t @ t) * colour
+
+
+def through_classic_lenses(picture):
     height, width, _ = picture.shape
     rows, columns = np.indices((height, width))
     uv = np.dstack([(columns + 0.5) / width, (rows + 0.5) / height])
@@ -47,18 +73,54 @@ def garden():
         return rig.sent("scene")[0].objects
 
 
-def test_the_lens_pass_follows_its_formulas(garden):
+@pytest.mark.parametrize("frustum", [[], ["eyes.left_fov_deg=[60, 50, 55, 62]"]], ids=str)
+def test_each_colour_is_seen_through_the_lenses_where_it_is(pipe, frustum):
+    angles = [(0, 0), (15, 0), (30, 0), (42, 0), (-42, 0), (0, 25), (0, -50), (-30, 35), (33, -20)]
+    true = np.tan(np.radians(angles))
+    balls = [
+        f'mesh = "sphere", size = 2, position = [{90 * x}, {90 * y}, -90], color = "black"'
+        for x, y in true
+    ]
+    settings = ["eyes.eye_distance=0", "panel.background=white", *frustum]
+    picture, errors = run_panel(pipe, balls, *settings), []
+    for channel in range(3):
+        dark = picture[..., channel] < 160
+        spots, count = label(dark)
+        surround = {*spots[[0, -1]].flat, *spots[:, [0, 959, 960, -1]].flat}
+        small = sorted(set(range(1, count + 1)) - surround)
+        assert len(small) == 2 * len(true)
+        for row, column in center_of_mass(dark, spots, small):
+            seen = seen_at((column + 0.5, row + 0.5), channel)
+            errors.append(
+                np.degrees(np.linalg.norm(np.arctan(seen) - np.arctan(true), axis=1).min())
+            )
+    print(f"{max(errors):.3f} degrees off at most")
+    assert max(errors) < 0.1  # a pixel is 0.1 degrees
+
+
+def test_the_frustum_just_fills_the_panel(pipe):
+    for half in np.hsplit(run_panel(pipe, [BEHIND], "panel.background=white"), 2):
+        rows, columns = np.nonzero(half[..., 1])
+        assert (np.ptp(columns) + 1, np.ptp(rows) + 1) == pytest.approx((960, 1080), abs=2)
+        edges = [half[540, 0], half[540, -1], half[0, 480], half[-1, 480]]
+        assert np.max(edges) < 40, "more is drawn than can be shown"
+
+
+def test_the_classic_lens_follows_its_formulas(garden):
     views = views_of(Pose(position=vec(0, 1.6, 0)))
-    plain = on_panel(garden, views, lens=False, background="skyblue")
-    errors = abs(on_panel(garden, views, background="skyblue") - through_lenses(plain))
+    plain, bent = (
+        on_panel(garden, views, lens=x, background="skyblue") for x in (False, "classic")
+    )
+    errors = abs(bent - through_classic_lenses(plain))
     print(f"mean error {errors.mean():.3f}/255")
     assert errors.mean() < 0.5
     assert np.percentile(errors, 99.9) < 3  # which a slip in the colours' formulas would pass
 
 
-def test_a_sphere_straight_ahead_is_round_and_of_its_true_size():
-    ball = Model(mesh="sphere", size=2, position=vec(0, 0, -10), color="lime")
-    for half in np.hsplit(on_panel({"ball": ball})[..., 1] > 20, 2):
+@pytest.mark.parametrize("lens", ["true", "classic"])
+def test_a_sphere_straight_ahead_is_round_and_of_its_true_size(pipe, lens):
+    ball = 'mesh = "sphere", size = 2, position = [0, 0, -10], color = "lime"'
+    for half in np.hsplit(run_panel(pipe, [ball], f"panel.lens={lens}")[..., 1] > 20, 2):
         rows, columns = np.nonzero(half)
         pixels = 2 * 0.1 * 0.036 * 1920 / 0.12576  # by the lens's 36 mm, and the panel's width
         assert np.ptp(columns) + 1 == pytest.approx(np.ptp(rows) + 1, abs=1)
@@ -106,8 +168,9 @@ def test_the_picture_is_turned_for_the_panel(settings, quarters):
 
 def test_an_overlay_floats_within_the_lenses_at_one_depth():
     sign = Text(text="O", position=vec(1, 1, 0), color="red", size=0.1, overlay=True)
-    left, right = map(middle_of, np.hsplit(is_red(on_panel({"sign": sign}, lens=False)), 2))
-    distance = 0.0635 / ((left[0] - right[0]) / 480 * 1.415)
+    picture = on_panel({"sign": sign}, views_of(left_fov_deg=[45, 45, 54, 54]), lens=False)
+    left, right = map(middle_of, np.hsplit(is_red(picture), 2))
+    distance = 0.0635 / ((left[0] - right[0]) / 480)
     assert distance == pytest.approx(0.7, abs=0.03)
     assert left[1] == pytest.approx(right[1], abs=0.5)
     assert left[0] > 480 > 300 < left[1] < 540

@@ -1,8 +1,9 @@
 """What a renderer may ask of its display."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
-from sensepipe import between
+from sensepipe import View, between
 
 Detail = Annotated[float, between(0.01, 2)]
 
@@ -20,3 +21,5 @@ class Shading(NamedTuple):
     size: tuple[int, int]
     """Of the picture that the shader reads."""
     uniforms: dict[str, Any]
+    view_uniforms: Callable[[Sequence[View]], dict[str, Any]] | None = None
+    """Gives those that depend on each frame's views."""

@@ -34,18 +34,21 @@ class Shaded(Wrapper):
     ) -> None:
         super().__init__(window)
         self._plan, self._planned_for = plan, (0, 0)
+        self._shading = Shading((2, 2), {})
         self._pass = Pass(self.ctx, shader)
-        self._canvas = Canvas(self.ctx, (2, 2), renderer.background, renderer.samples)
+        self._canvas = Canvas(self.ctx, self._shading.size, renderer.background, renderer.samples)
 
     def begin(self) -> Frame:
         frame = super().begin()
         if frame.size != self._planned_for:
-            shading, self._planned_for = self._plan(*frame.size), frame.size
-            self._canvas.resize(shading.size)
-            set_uniforms(self._pass.program, **shading.uniforms)
+            self._shading, self._planned_for = self._plan(*frame.size), frame.size
+            self._canvas.resize(self._shading.size)
+            set_uniforms(self._pass.program, **self._shading.uniforms)
         return frame
 
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         yield from self._canvas.targets(views)
+        if view_uniforms := self._shading.view_uniforms:
+            set_uniforms(self._pass.program, **view_uniforms(views))
         for _ in super().targets([WHOLE]):
             self._pass.draw(self._canvas.texture)

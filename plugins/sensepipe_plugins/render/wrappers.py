@@ -28,14 +28,22 @@ class Wrapper:
 
 
 class Stereo(Wrapper):
-    """Asks projectors for a view for each eye. One that is for neither is shown to both."""
+    """Asks projectors for a view for each eye. One that is for neither is shown to both.
 
-    def __init__(self, inner: Display, stacked: bool = False) -> None:
+    A display with lenses gives `tangents`, as `Frame` has them.
+    """
+
+    def __init__(
+        self,
+        inner: Display,
+        stacked: bool = False,
+        tangents: tuple[float, float, float, float] | None = None,
+    ) -> None:
         super().__init__(inner)
-        self._stacked = stacked
+        self._stacked, self._tangents = stacked, tangents
 
     def begin(self) -> Frame:
-        return super().begin()._replace(stereo=True)
+        return super().begin()._replace(stereo=True, tangents=self._tangents)
 
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         eyes = [eye for view in views for eye in ([view] if view.eye else side_by_side(view, view))]
