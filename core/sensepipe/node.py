@@ -3,7 +3,7 @@
 import dis
 import inspect
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -82,6 +82,10 @@ class Node:
 
     def check_settings(self) -> Iterable[Problem]:
         """Faults among the settings, each placed by its setting's name. Nothing has started."""
+        return ()
+
+    def check_sources(self, sources: Mapping[str, Sequence["Node"]]) -> Iterable[Problem]:
+        """The same, given the nodes that are wired to each input. They have only their settings."""
         return ()
 
     def extra_ports(self) -> Mapping[str, Any]:

@@ -4,6 +4,7 @@ import pytest
 from sensepipe import Model, Pose, vec
 from sensepipe.geometry import rotation
 from sensepipe.testing import Rig
+from support.command import TABLE
 from support.pictures import (
     draw,
     is_red,
@@ -73,6 +74,52 @@ def test_no_pose_gives_an_unusable_matrix(pose, node, port, settings):
         rig.frame(ahead=0.05)
         (view,) = rig.sent("views")[0].views
     assert np.isfinite(np.linalg.inv(view.projection @ view.view)).all()
+
+
+def test_an_eye_behind_the_screen_is_told_once():
+    with Rig("project.screen", **WALL) as rig:
+        for z, said in [(1, 0), (-1, 1), (-2, 1), (1, 1), (-1, 1)]:
+            rig.send("eye", Pose(position=vec(0.25, 0, z)))
+            rig.frame()
+            assert len(rig.said) == said
+    assert "faces away from the eye, at [0.25, 0, -1]" in rig.said[0]
+
+
+def test_a_screen_that_is_walked_around_says_nothing():
+    with Rig("project.screen", **WALL, walk_around=True) as rig:
+        rig.send("eye", Pose(position=vec(0, 0, -1)))
+        rig.frame()
+    assert rig.said == []
+
+
+def moved(node, *corners):
+    return [f"--set={node}.{key}={corner}" for key, corner in zip(WALL, corners, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("file", "node", "corners"),
+    [
+        ("kinect-table.toml", "table", ([0.5, -0.3, 1], [-0.5, -0.3, 1], [0.5, -0.3, 0])),
+        ("realsense-window.toml", "screen", ([-0.3, 0.2, 0], [0.3, 0.2, 0], [-0.3, -0.2, 0])),
+    ],
+)
+def test_corners_that_face_away_from_the_eyes_rest_are_refused(pipe, file, node, corners):
+    said = pipe("check", file, *moved(node, *corners), status=2).stderr
+    assert f"nodes.{node}.lower_left: the screen faces away" in said
+    pipe("check", file, *moved(node, *corners), f"--set={node}.walk_around=true")
+
+
+def test_a_calibrated_table_may_lie_above_the_eyes_rest(pipe):
+    corners = ([-0.5, 0.75, 1], [0.5, 0.75, 1], [-0.5, 0.75, 0])
+    pipe("check", "kinect-table.toml", *moved("table", *corners))
+
+
+def test_where_no_rest_is_given_the_run_tells(pipe):
+    pipe.write(TABLE.replace("rest = ", "# rest = "))
+    corners = ([0.5, -0.3, 1], [-0.5, -0.3, 1], [0.5, -0.3, 0])
+    flags = [*moved("table", *corners), "--set=window.size=[32, 32]"]
+    said = pipe.run("--virtual-time", "--for=0.5", *flags).stderr
+    assert "table: the screen faces away from the eye" in said
 
 
 def test_a_nan_pose_keeps_the_last_eye():

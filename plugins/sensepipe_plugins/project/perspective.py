@@ -28,6 +28,9 @@ class ScreenPlane:
         shares = np.array([(left, bottom), (right, bottom), (left, top)])
         return ScreenPlane(self.corners[0] + shares @ (self.corners[1:] - self.corners[0]))
 
+    def faces(self, eye: Floats) -> bool:
+        return bool((eye - self.corners[0]) @ self.normal >= NEAREST_EYE)
+
     def view(self, eye: Floats, near: float, far: float) -> View:
         """The view in which each point is drawn where the line from the eye meets the screen.
 

@@ -1,18 +1,21 @@
 """`project.screen`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from sensepipe import Frame, In, Pose, Problem, Vec3, Views
-from sensepipe.geometry import rotation_matrix, unit
+from sensepipe.geometry import Floats, rotation_matrix, unit
 from sensepipe_plugins.project.clipping import Clipped
 from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane, usable_at
 from sensepipe_plugins.render import EyeDistance, side_by_side
+from sensepipe_plugins.track import Follower
 
 SHORTEST_SIDE, LONGEST_SIDE = 0.005, 30.0
 OUT_OF_SQUARE_DEG = 2.0
+FACING_UP = math.sin(math.radians(10))
+_TURN_ROUND = "Give the corners as the viewer sees them: left and right may be swapped"
 
 
 class Screen(Clipped):
@@ -30,6 +33,8 @@ class Screen(Clipped):
     """Take the corners to be the whole monitor's, and show the part that the window covers."""
     eye_distance: EyeDistance = 0.063
     """In metres, for a window with `stereo`."""
+    walk_around: bool = False
+    """Whether the viewer is meant to go behind it, as with one face of a cube of screens."""
 
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
@@ -52,9 +57,24 @@ class Screen(Clipped):
                 text = f"the corners make no rectangle: the sides meet at {angle:.1f} degrees here."
                 yield Problem("lower_left", f"{text} Check lower_right and upper_left.")
 
+    def check_sources(self, sources: Mapping[str, Sequence[object]]) -> Iterator[Problem]:
+        plane = self._plane()
+        # Calibrating the floor changes every height but `rest`'s, which may then lie under a table.
+        if self.walk_around or plane.normal[1] > FACING_UP:
+            return
+        for tracker in sources.get("eye", ()):
+            if not isinstance(tracker, Follower) or np.array_equal(
+                tracker.rest, type(tracker).rest
+            ):
+                continue  # nobody has said where the viewer will be
+            if not plane.faces(tracker.rest):
+                text = f"the screen faces away from the eye's rest, {_written(tracker.rest)}."
+                yield Problem("lower_left", f"{text} {_TURN_ROUND}. If they are right, move rest.")
+
     def start(self) -> None:
-        corners = np.array([self.lower_left, self.lower_right, self.upper_left])
-        self._whole = self._shown = ScreenPlane(corners)
+        self._whole = self._shown = self._plane()
+        corners = self._whole.corners
+        self._told_behind: set[bool] = set()
         self._window: object = None
         self._across = unit(corners[1] - corners[0])
         # Until there is an eye, look from straight in front.
@@ -66,6 +86,8 @@ class Screen(Clipped):
             self._window, self._shown = frame[1:], self._covered_by(frame)
         if pose := usable_at(self.eye.latest(), frame.time):
             self._eye = pose.position
+            if not self.walk_around and not self._whole.faces(self._eye):
+                self._tell_behind(pose)
             # A tracker that gives only positions leaves the eyes in line with the screen.
             if any(pose.orientation.tolist()[:3]):
                 self._across = rotation_matrix(pose.orientation)[:, 0]
@@ -74,9 +96,24 @@ class Screen(Clipped):
         views = tuple(self._shown.view(eye, self.near, self.far) for eye in eyes)
         self.views.send(Views(views=side_by_side(*views) if frame.stereo else views))
 
+    def _plane(self) -> ScreenPlane:
+        return ScreenPlane(np.array([self.lower_left, self.lower_right, self.upper_left]))
+
+    def _tell_behind(self, eye: Pose) -> None:
+        """Once for an eye that is only assumed, and once for one that is seen."""
+        if eye.tracked not in self._told_behind:
+            self._told_behind.add(eye.tracked)
+            which = "eye" if eye.tracked else "untracked eye"
+            text = f"the screen faces away from the {which}, at {_written(eye.position)}"
+            self.say(f"{text}, so it shows nothing true. {_TURN_ROUND}.")
+
     def _covered_by(self, window: Frame) -> ScreenPlane:
         if window.monitor_size is None:
             return self._whole
         left, down = np.divide(window.position, window.monitor_size)
         width, height = np.divide(window.size, window.monitor_size)
         return self._whole.part(left, 1 - down - height, left + width, 1 - down)
+
+
+def _written(place: Floats) -> str:
+    return "[{:.3g}, {:.3g}, {:.3g}]".format(*place.round(3))
