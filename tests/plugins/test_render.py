@@ -16,6 +16,7 @@ from support.pictures import (
     views_of_camera,
     views_of_screen,
 )
+from support.standins import build
 
 TABLE = [[-1, 0, 1], [1, 0, 1], [-1, 0, -1]]
 SQUARE = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]], np.float32) / 3
@@ -146,6 +147,27 @@ def test_no_opengl_is_one_line_on_how_to_get_it(pipe):
     )
     (line,) = result.stderr.splitlines()
     assert "OpenGL 3.3 is not available" in line and "apt-get install" in line
+
+
+@pytest.mark.parametrize(
+    ("devices", "chosen"),
+    [("bs", "llvmpipe 1"), ("bbgs", "GPU 2"), ("sbgg", "GPU 2"), ("sb", "llvmpipe 0")],
+)
+def test_headless_drawing_takes_the_first_gpu_that_works_or_else_software(pipe, devices, chosen):
+    library = str(
+        build("egl_standin.c", pipe.folder / "libegl.so", "-Wl,--no-as-needed,-l:libEGL.so.1")
+    )
+    pipe.environment |= dict.fromkeys(["GLCONTEXT_LINUX_LIBEGL", "GLCONTEXT_LINUX_LIBGL"], library)
+    pipe.environment["EGL_STANDIN"] = devices
+    telling = """
+    class Window(Renderer):
+        def draw(self, ctx, view):
+            log("notes", ctx.info["GL_RENDERER"])
+    """
+    pipe.write('nodes.w = { type = "mine:Window", size = [2, 2], background = "red" }', telling)
+    pipe.run("--headless", "--virtual-time", "--for=0.01", "--snapshot=.")
+    assert pipe.lines()[0] == chosen
+    assert is_red(Image.open(pipe.folder / "w.png")).all()
 
 
 def test_points_and_lines_lie_where_they_are_put():

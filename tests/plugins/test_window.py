@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from support.command import TABLE, eventually
+from support.desktop import Monitor
 from support.pictures import is_red, middle_of
 
 PIPELINE = """
@@ -64,6 +65,29 @@ def test_full_screen_fills_the_chosen_monitor(pipe, desktop):
     assert "The monitors are: 0" in pipe.run("--set", "window.monitor=3", status=1).stderr
     pipe.start("run", "p.toml", "--set", "window.fullscreen=true", "--set", "window.monitor=0")
     eventually(lambda: shows(desktop, (1400, 1100)))
+
+
+def test_full_screen_keeps_the_monitors_refresh_rate(pipe, desktop):
+    telling = """
+    class Window(Renderer):
+        def step(self):
+            log("notes", self.display.rate)
+    """
+    pipe.write('nodes.window = { type = "mine:Window", fullscreen = true }', telling)
+    with Monitor(desktop, rates=[75, 60, 144]) as monitor:
+        assert monitor.rate == 75
+        pipe.start("run", "p.toml")
+        assert float(eventually(pipe.lines)[0]) == monitor.rate == 75
+
+
+@pytest.mark.parametrize("setting", ["fullscreen=true", "monitor=0"])
+def test_asking_for_a_monitor_with_no_display_fails_unless_that_is_meant(pipe, setting):
+    pipe.write(PIPELINE, KEYS)
+    flags = ["--for=0.05", f"--set=window.{setting}"]
+    (line,) = pipe.run(*flags, status=1).stderr.splitlines()
+    assert "needs a display" in line and "--headless" in line
+    for meant in ("--headless", "--virtual-time"):
+        assert pipe.run(*flags, meant).nodes["window"]["steps"]
 
 
 def test_the_mouse_moves_the_simulated_viewer_and_the_title_says_so(pipe, desktop):

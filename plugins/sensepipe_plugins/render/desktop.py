@@ -28,12 +28,12 @@ class DesktopWindow:
         self._renderer = renderer
         self._monitor = _choose_monitor(renderer.monitor)
         mode = glfw.get_video_mode(self._monitor)
-        self.rate = float(mode.refresh_rate or options.usual_rate)
         self._monitor_size = (mode.size.width, mode.size.height)
         self._title = renderer.title or renderer.run.name
         self._titled = False
         self._wheel = 0.0
-        self._window = self._create_window()
+        self._window = self._create_window(mode)
+        self.rate = float(glfw.get_video_mode(self._monitor).refresh_rate or options.usual_rate)
         self.activate()
         glfw.swap_interval(int(options.synced and not renderer.run.virtual))
         self.ctx = moderngl.create_context(330, **_GLX)
@@ -74,12 +74,14 @@ class DesktopWindow:
     def close(self) -> None:
         glfw.destroy_window(self._window)
 
-    def _create_window(self) -> Any:
+    def _create_window(self, mode: Any) -> Any:
         renderer = self._renderer
         glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, 3)
         glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, 3)
         glfw.window_hint(glfw.OPENGL_PROFILE, glfw.OPENGL_CORE_PROFILE)
         glfw.window_hint(glfw.AUTO_ICONIFY, False)  # a projector's picture outlasts the focus
+        # Or full screen would switch the monitor to the highest rate that it has at this size.
+        glfw.window_hint(glfw.REFRESH_RATE, mode.refresh_rate)
         size = self._monitor_size if renderer.fullscreen else renderer.size
         monitor = self._monitor if renderer.fullscreen else None
         window = glfw.create_window(*size, self._title, monitor, None)

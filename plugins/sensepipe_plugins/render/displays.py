@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
-from sensepipe import Display, Renderer
+from sensepipe import DeviceError, Display, Renderer
 from sensepipe_plugins.render.options import Shading, WindowOptions
 
 _PLAIN = WindowOptions()
@@ -15,6 +16,13 @@ def open_display(renderer: Renderer, options: WindowOptions = _PLAIN) -> Display
         from sensepipe_plugins.render.desktop import DesktopWindow
 
         return DesktopWindow(renderer, options)
+    wants_a_monitor = renderer.fullscreen or renderer.monitor is not None
+    if wants_a_monitor and not (renderer.run.headless or renderer.run.virtual):
+        setting = "fullscreen" if renderer.fullscreen else "monitor"
+        raise DeviceError(
+            f"{setting} needs a display, and DISPLAY is not set. From ssh or a service, set it"
+            " to the desktop's, as in DISPLAY=:0. To draw without one, pass --headless."
+        )
     from sensepipe_plugins.render.offscreen import Offscreen
 
     display = Offscreen(renderer, options)
@@ -33,4 +41,8 @@ def open_shaded(
     window = open_display(renderer, WindowOptions(flat=True, usual_rate=usual_rate))
     from sensepipe_plugins.render.shaded import Shaded
 
-    return Shaded(window, renderer, shader, plan)
+    with ExitStack() as on_failure:
+        on_failure.callback(window.close)
+        shaded = Shaded(window, renderer, shader, plan)
+        on_failure.pop_all()
+    return shaded

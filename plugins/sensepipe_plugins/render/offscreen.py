@@ -1,21 +1,42 @@
 """A display with no window, through EGL."""
 
+import os
 from typing import Any
 
 import moderngl
 
 from sensepipe import Frame, NoDevice, Renderer
-from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
+from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas, is_software
 from sensepipe_plugins.render.options import WindowOptions
 
 _EGL: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+_MOST_DEVICES = 32
 
 
 def headless_context() -> moderngl.Context:
-    try:
-        return moderngl.create_context(330, standalone=True, **_EGL)
-    except Exception as error:  # moderngl raises nothing more exact
-        raise NoDevice(f"OpenGL 3.3 is not available ({error}). {GET_OPENGL}") from None
+    """On the first EGL device that is a GPU and works, or failing that, in software."""
+    working, faults = [], []
+    # That variable is glcontext's own, and overrides whichever index is asked for.
+    for index in range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MOST_DEVICES):
+        try:
+            working.append(
+                moderngl.create_context(330, standalone=True, device_index=index, **_EGL)
+            )
+        except Exception as error:  # moderngl raises nothing more exact
+            if index and "requested device index" in str(error):  # there are no more
+                break
+            faults.append(str(error))
+        else:
+            if not is_software(working[-1]):
+                break
+    if not working:
+        reasons = "; ".join(dict.fromkeys(faults))
+        raise NoDevice(f"OpenGL 3.3 is not available ({reasons}). {GET_OPENGL}")
+    *passed_over, chosen = working
+    for ctx in passed_over:
+        ctx.release()
+    chosen.__enter__()
+    return chosen
 
 
 class Offscreen:
