@@ -34,7 +34,8 @@ cdef class RealClock:
     """Stands at 0 until it is started. Sleeps until a deadline, or until the eventfd rings."""
 
     cdef int bell
-    cdef double epoch, speed
+    cdef double epoch
+    cdef readonly double speed
 
     def __init__(self, int bell, double speed=1):
         self.bell, self.speed = bell, speed

@@ -3,6 +3,7 @@
 from sensepipe.channels._ring import DEPTH
 from sensepipe.errors import BadMessage
 
+from cpython.pythread cimport PyThread_get_thread_ident
 from libc.math cimport NAN, isnan
 from libc.stdint cimport uint64_t
 
@@ -10,27 +11,45 @@ SKIPPED, LOST = 0, 1
 
 
 cdef class Tally:
-    """Counts what passes one link. The first of a port's remembers the last time read on any."""
+    """Counts what passes one link."""
 
     cdef object add_age, counters, now
-    cdef Tally first
-    cdef double time
 
-    def __init__(self, add_age, counters, now, Tally first=None):
+    def __init__(self, add_age, counters, now):
         self.add_age = add_age
         self.counters = counters
         self.now = now
-        self.first = first
-        self.time = NAN
 
-    def last_time(self):
-        return self.now() if isnan(self.time) else self.time
+
+cdef class InheritedTime:
+    """The time for a message that is sent without one: that of what this step has read."""
+
+    cdef object now
+    cdef double time
+    cdef long thread
+    cdef bint counts_rereads
+
+    def __init__(self, now):
+        self.now, self.time = now, NAN
+
+    def begin_step(self, bint is_timed):
+        """A step that the node asked for is not about a message that it merely reads again."""
+        self.time, self.counts_rereads = NAN, not is_timed
+
+    def get(self):
+        is_own = not isnan(self.time) and self.thread == PyThread_get_thread_ident()
+        return self.time if is_own else self.now()
+
+    cdef void note(self, double time) noexcept:
+        self.time, self.thread = time, PyThread_get_thread_ident()
 
 
 cdef class Inlet:
     """`decode` turns bytes into a message; `stamp`, if given, adds their envelope to it."""
 
     cdef readonly str source
+    cdef public InheritedTime inherited_time
+    cdef public object is_sender_hung
     cdef object ring, read, decode, stamp, message
     cdef Tally tally
     cdef uint64_t sequence
@@ -42,8 +61,14 @@ cdef class Inlet:
         self.stamp = stamp
         self.tally = tally
 
+    @property
+    def withdrawn(self):
+        is_hung = self.is_sender_hung is not None and self.is_sender_hung()
+        return self.ring.withdrawn or (is_hung and self.ring.head > 0)
+
     cpdef latest(self):
-        self.fresh()
+        if self.fresh() is None and self.message is not None and self.counts_rereads():
+            self.inherited_time.note(self.message.time)
         return self.message
 
     cpdef fresh(self):
@@ -59,16 +84,13 @@ cdef class Inlet:
         return None
 
     def at(self, double time):
-        newest = self.latest()
-        if newest is None or not time < newest.time:
-            return newest
-        cdef uint64_t sequence = self.sequence
-        while (earlier := self.ring.time_of(sequence - 1)) is not None and earlier > time:
-            sequence -= 1
-        after, before = self.peek(sequence) or newest, self.peek(sequence - 1)
-        if before is None:
-            return after
-        return before.toward(after, (time - before.time) / (after.time - before.time))
+        self.ring.look_back()
+        message = self.latest()
+        if message is not None and time < message.time:
+            message = self.recall(time)
+            if self.counts_rereads():
+                self.inherited_time.note(message.time)
+        return message
 
     def __iter__(self):
         head = self.ring.head
@@ -85,6 +107,23 @@ cdef class Inlet:
             self.ring.cursor = self.ring.head
         self.ring.keep_backlog(self.ring.index, wanted)
 
+    cdef bint counts_rereads(self) noexcept:
+        return self.inherited_time is not None and self.inherited_time.counts_rereads
+
+    cdef recall(self, double time):
+        """The state at a time before the newest, or else the oldest that is still kept."""
+        cdef uint64_t sequence = self.sequence
+        while (earlier := self.ring.time_of(sequence - 1)) is not None and earlier > time:
+            sequence -= 1
+        before, after = self.peek(sequence - 1), None
+        while sequence < self.sequence and (after := self.peek(sequence)) is None:
+            sequence += 1
+        if after is None:
+            after = self.message
+        if before is None:
+            return after
+        return before.toward(after, (time - before.time) / (after.time - before.time))
+
     cdef peek(self, uint64_t sequence):
         parcel = self.read(sequence)
         return None if parcel is None else self.open(sequence, parcel)
@@ -93,8 +132,8 @@ cdef class Inlet:
         self.ring.cursor = sequence
         self.message, self.sequence = self.open(sequence, parcel), sequence
         cdef double time = parcel[0]
-        cdef Tally first = self.tally if self.tally.first is None else self.tally.first
-        first.time = time
+        if self.inherited_time is not None:
+            self.inherited_time.note(time)
         self.tally.add_age(<double>self.tally.now() - time)
         return self.message
 

@@ -1,6 +1,7 @@
 """The sending end of a ring, as an `Out` port."""
 
 import math
+import sys
 
 import msgspec
 import numpy as np
@@ -17,6 +18,8 @@ cdef class Outlet:
 
     cdef object name, message_type, writer, write, forewarn, now, default_time, encoder, encode
     cdef object lease, lent
+    cdef object lent_base  # numpy makes it the base of every view of `lent`, which counts them
+    cdef Py_ssize_t references_without_views
     cdef object one_sender
     cdef bint proven
 
@@ -42,11 +45,11 @@ cdef class Outlet:
         with self.one_sender:
             if not self.proven:
                 self.prove(message)
-            parts = self.encode(message, self.lent)
+            parts = self.encode(message, None if self.has_views() else self.lent)
             if self.lent is not None and self.encoder.used_in_place:
-                self.lent.flags.writeable = False
+                self.lent.flags.writeable = self.lent_base.flags.writeable = False
                 self.write(parts, time, self.now(), self.lease)
-                self.lent = self.lease = None
+                self.lent = self.lent_base = self.lease = None
             else:
                 self.write(parts, time, self.now())
 
@@ -58,13 +61,24 @@ cdef class Outlet:
         size = math.prod(np.broadcast_shapes(shape)) * np.dtype(dtype).itemsize
         refuse_oversize(size)
         with self.one_sender:
-            self.lent = self.lease = None
+            self.lent = self.lent_base = self.lease = None
             if size > SMALL_BYTES:
                 self.lease = self.writer.borrow(size)
             if self.lease is None:
                 return np.empty(shape, dtype)
-            self.lent = np.ndarray(shape, dtype, self.lease)
+            self.lent_base = np.ndarray(shape, dtype, self.lease)
+            self.lent = self.lent_base.view()
+            self.references_without_views = sys.getrefcount(self.lent_base)
             return self.lent
+
+    def set_withdrawn(self, withdrawn):
+        self.writer.set_withdrawn(withdrawn)
+
+    cdef bint has_views(self):
+        """A view would stay writable, so while there is one the lent array must be copied."""
+        if self.lent is None:
+            return False
+        return sys.getrefcount(self.lent_base) > self.references_without_views
 
     cdef prove(self, message):
         """Read the first message back, so that a wrong field fails at the line that sent it.

@@ -16,6 +16,10 @@ the one in the entry; the writer takes a slot by raising the generation, only wh
 set. Both are a compare-and-swap on that word, so exactly one of them wins. A reader that holds
 SHARE slots gets copies, which bounds the pins, so SLOTS always leaves the writer a free one.
 The bits of a dead reader are cleared by whoever reaps it.
+
+A slot that nobody pins is still kept while it holds the newest message, one that a queue has
+yet to read, or recent history for a reader of state. The pages of a slot that has lain unused
+go back to the system.
 """
 
 import os
@@ -24,9 +28,11 @@ import threading
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_SetFromErrno
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport UINT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
-from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ, PROT_WRITE, mmap, munmap
+from posix.mman cimport (
+    MADV_REMOVE, MAP_FAILED, MAP_SHARED, PROT_READ, PROT_WRITE, madvise, mmap, munmap
+)
 from posix.unistd cimport close, write
 
 cdef extern from *:
@@ -56,6 +62,8 @@ cdef enum:
     SHARE = 4  # slots that one reader, or the writer, may hold
     BACKLOG = 64  # large messages kept for a queue that is behind...
     BACKLOG_BYTES = 536870912  # ...if they fit in this
+    RECENT_BYTES = 33554432  # the same for history, until a reader has looked back
+    PAGE = 65536  # a multiple of every system's
     SLOTS = 230  # READERS * (SHARE + 1 being copied) + SHARE + BACKLOG + 2
     IN_ARENA = -1
 
@@ -78,12 +86,23 @@ cdef struct Entry:
 cdef struct Slot:
     uint64_t state
     uint64_t sequence
+    uint64_t size
+    uint64_t extent  # how much of it has been written since its pages were last given back
+    uint64_t ordinal, bytes_before  # how many large messages came before this, and their bytes
+
+cdef struct Wants:
+    uint64_t first_unread  # by the queue that is furthest behind
+    uint64_t history_bytes
 
 cdef struct Shared:
     uint64_t head
     uint64_t arena_end  # grows for ever; the writer may be writing anywhere before it
     uint64_t slots_used
     uint64_t queues  # a bit for each reader that wants every message
+    uint64_t large_count, large_bytes
+    uint64_t withdrawn  # the messages up to this one no longer have their sender behind them
+    uint64_t source_withdrawn  # for a relay: whether what it passes on is withdrawn
+    uint64_t history_bytes[READERS]
     uint64_t cursors[READERS]
     Slot slots[SLOTS]
     Entry log[LOG_LENGTH]
@@ -148,6 +167,26 @@ cdef class Ring:
     def is_wanted(self):
         return load(&self.shared.queues) != 0
 
+    def keep_history(self, int reader, bint wanted):
+        """Say whether `reader` may ask for large messages older than the newest."""
+        self.shared.history_bytes[reader] = RECENT_BYTES if wanted else 0
+
+    @property
+    def withdrawn(self):
+        cdef uint64_t head = load(&self.shared.head)
+        if head == 0:
+            return False
+        return head <= load(&self.shared.withdrawn) or load(&self.shared.source_withdrawn) != 0
+
+    def withdraw(self):
+        """Mark what has been sent so far as no longer meant."""
+        store(&self.shared.withdrawn, load(&self.shared.head))
+        store(&self.shared.source_withdrawn, False)
+
+    def set_withdrawn(self, bint withdrawn):
+        """Mark, or unmark, all that has been sent and all that will be."""
+        store(&self.shared.source_withdrawn, withdrawn)
+
     def unpin_all(self, int reader):
         """Free what a dead reader held."""
         for slot in range(SLOTS):
@@ -203,6 +242,7 @@ cdef class Writer(Ring):
 
     cdef int bells[READERS]
     cdef int bell_count
+    cdef uint64_t trimmed_at  # large_count, at the last trim
     cdef readonly object turn  # for threads to take, as there may be only one writer
 
     def __init__(self, int fd, bells=()):
@@ -234,6 +274,7 @@ cdef class Writer(Ring):
         if self.held >= SHARE:
             return None
         cdef int slot = self.claim_slot(size)
+        self.note_size(slot, size)
         self.hold(slot)
         return lease(self, slot, size, False)
 
@@ -267,6 +308,28 @@ cdef class Writer(Ring):
             PyBuffer_Release(&view)
         self.publish(&entry)
 
+    def trim(self):
+        """Give back the pages that have been of no use since the last call. Any thread may."""
+        cdef Wants wants
+        cdef Slot* slot
+        cdef char* data
+        cdef uint64_t kept
+        cdef int index
+        for index in range(self.shared.slots_used):
+            with self.turn:
+                slot, wants = &self.shared.slots[index], self.wants()
+                if self.holds[index]:
+                    continue
+                if slot.ordinal < self.trimmed_at and self.is_free(index, wants, 0):
+                    self.take(index)
+                kept = (slot.size + PAGE - 1) // PAGE * PAGE
+                if slot.extent > 2 * kept:
+                    data = self.slot_data(index)
+                    with nogil:
+                        madvise(data + kept, slot.extent - kept, MADV_REMOVE)
+                    slot.extent = kept
+        self.trimmed_at = self.shared.large_count
+
     cdef char* reserve(self, Entry* entry) except NULL nogil:
         """Find room for `entry.size` bytes, and note in the entry where."""
         if entry.slot == IN_ARENA and entry.size <= SMALL:
@@ -276,13 +339,19 @@ cdef class Writer(Ring):
             return self.shared.arena + entry.mark % ARENA
         if entry.slot == IN_ARENA:
             entry.slot = self.claim_slot(entry.size)
+        self.note_size(entry.slot, entry.size)
         entry.mark = load(&self.shared.slots[entry.slot].state) & ~PINS
         return self.slot_data(entry.slot)
 
     cdef void publish(self, Entry* entry) noexcept nogil:
         cdef uint64_t sequence = self.shared.head + 1
+        cdef Slot* slot
         if entry.slot != IN_ARENA:
-            self.shared.slots[entry.slot].sequence = sequence
+            slot = &self.shared.slots[entry.slot]
+            slot.ordinal, slot.bytes_before = self.shared.large_count, self.shared.large_bytes
+            self.shared.large_count += 1
+            self.shared.large_bytes += entry.size
+            slot.sequence = sequence
         fence_release()  # pairs with the fence in describe
         self.shared.log[sequence % LOG_LENGTH] = entry[0]
         store(&self.shared.head, sequence)  # pairs with every load of head
@@ -294,39 +363,61 @@ cdef class Writer(Ring):
         for index in range(self.bell_count):
             write(self.bells[index], &one, sizeof(one))
 
-    cdef uint64_t oldest_wanted(self, uint64_t size) noexcept nogil:
-        """The newest message is always wanted; older ones by queues that are behind."""
-        cdef uint64_t head = self.shared.head, oldest = head
+    cdef void note_size(self, int index, uint64_t size) noexcept nogil:
+        cdef Slot* slot = &self.shared.slots[index]
+        slot.size, slot.extent = size, max(slot.extent, size)
+
+    cdef Wants wants(self) noexcept nogil:
+        cdef Wants wants = Wants(UINT64_MAX, 0)
         cdef uint64_t queues = load(&self.shared.queues)
-        cdef uint64_t backlog = min(<uint64_t>BACKLOG, BACKLOG_BYTES // (size + 1))
         cdef int reader
         for reader in range(READERS):
+            wants.history_bytes = max(wants.history_bytes, self.shared.history_bytes[reader])
             if queues & bit(reader):
-                oldest = min(oldest, load(&self.shared.cursors[reader]) + 1)
-        return head - backlog + 1 if head - oldest >= backlog else oldest
+                wants.first_unread = min(wants.first_unread, load(&self.shared.cursors[reader]) + 1)
+        return wants
+
+    cdef bint is_free(self, int index, Wants wants, uint64_t next_size) noexcept nogil:
+        cdef Slot* slot = &self.shared.slots[index]
+        if self.holds[index] or load(&slot.state) & PINS:
+            return False
+        if not 0 < slot.sequence <= self.shared.head:
+            return True
+        if slot.sequence == self.shared.head:
+            return False
+        cdef uint64_t room = wants.history_bytes
+        if slot.sequence >= wants.first_unread:
+            room = BACKLOG_BYTES
+        return (
+            self.shared.large_count - slot.ordinal > BACKLOG
+            or self.shared.large_bytes - slot.bytes_before + next_size > room
+        )
+
+    cdef bint take(self, int index) noexcept nogil:
+        """Fails if a reader has just pinned the slot."""
+        cdef Slot* slot = &self.shared.slots[index]
+        cdef uint64_t state = load(&slot.state) & ~PINS
+        if not swap(&slot.state, state, state + GENERATION):  # pairs with release
+            return False
+        slot.sequence = slot.size = 0
+        return True
 
     cdef int claim_slot(self, uint64_t size) noexcept nogil:
         """Take the free slot that was used last, whose pages are the warmest."""
         cdef Slot* slots = self.shared.slots
-        cdef uint64_t oldest = self.oldest_wanted(size), state
+        cdef Wants wants = self.wants()
         cdef int slot, best
         while True:
             best = -1
             for slot in range(self.shared.slots_used):
-                if self.holds[slot] or load(&slots[slot].state) & PINS:
-                    continue
-                if slots[slot].sequence and oldest <= slots[slot].sequence <= self.shared.head:
-                    continue
-                if best < 0 or slots[slot].sequence > slots[best].sequence:
-                    best = slot
+                if self.is_free(slot, wants, size):
+                    if best < 0 or slots[slot].ordinal > slots[best].ordinal:
+                        best = slot
             if best < 0 and self.shared.slots_used < SLOTS:
                 best = self.shared.slots_used
                 self.shared.slots_used += 1
-            if best >= 0:
-                state = load(&slots[best].state) & ~PINS
-                if swap(&slots[best].state, state, state + GENERATION):  # pairs with release
-                    slots[best].sequence = 0
-                    return best
+            if best >= 0 and self.take(best):
+                return best
 
 
 cdef class Reader(Ring):
@@ -358,6 +449,10 @@ cdef class Reader(Ring):
             return None
         self.noticed = head
         return self.shared.log[head % LOG_LENGTH].sent
+
+    def look_back(self):
+        """Have as much history kept as a queue may have backlog."""
+        self.shared.history_bytes[self.index] = BACKLOG_BYTES
 
     def time_of(self, uint64_t sequence):
         """A message's time, without its bytes. None if it is gone."""

@@ -33,7 +33,7 @@ from sensepipe.messages.tracking import (
 )
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.ports import In, Many, Out, Queue, Reader, computed, external, optional, unlisted
-from sensepipe.records import Message, Record
+from sensepipe.records import Message, Record, Time, Times
 from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
 from sensepipe.system import state_folder
@@ -96,6 +96,8 @@ __all__ = [
     "Stylus",
     "Text",
     "Thing",
+    "Time",
+    "Times",
     "Vec3",
     "View",
     "Views",

@@ -46,6 +46,9 @@ class DepthCamera(Source, Placed):
     def is_live(self) -> bool:
         return self.file is None
 
+    def may_fall_back(self) -> bool:
+        return self.file is None
+
     def is_finite(self) -> bool:
         return self.file is not None
 

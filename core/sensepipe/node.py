@@ -1,20 +1,18 @@
 """The kinds of node. A subclass declares ports and settings as annotations."""
 
-import dis
-import inspect
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
-from types import CodeType
 from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from sensepipe.errors import Problem
+from sensepipe.finishing import can_finish
 from sensepipe.messages.display import Views
+from sensepipe.ports import In, Out, Queue
 from sensepipe.settings import between
 
 Rate = Annotated[float, between(0.001, 100_000, "steps a second")]
@@ -49,6 +47,7 @@ class Host(Protocol):
     def wake_at(self, time: float) -> None: ...
     def finish(self) -> None: ...
     def end_run(self) -> None: ...
+    def relay(self, inlet: Any, outlet: Any) -> None: ...
     def say(self, text: str) -> None: ...
     def observe(self) -> dict[str, Any]: ...
     def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None: ...
@@ -103,6 +102,14 @@ class Node:
         """Whether this will call `finish`, so that the run should wait for it."""
         return False
 
+    def tail_time(self) -> float:
+        """How long it may go on sending after its last input, as a delay does. The run waits."""
+        return 0.0
+
+    def may_fall_back(self) -> bool:
+        """Whether its fallback may stand in. Say no if the settings name one particular device."""
+        return True
+
     # To call.
 
     @property
@@ -133,8 +140,12 @@ class Node:
         self._sensepipe_host.finish()
 
     def end_run(self) -> None:
-        """End the whole run, cleanly."""
+        """End the whole run, cleanly. This step is the node's last."""
         self._sensepipe_host.end_run()
+
+    def relay(self, source: In[Any] | Queue[Any], output: Out[Any]) -> None:
+        """Say, in `start`, that an output passes an input on, and so is withdrawn when that is."""
+        self._sensepipe_host.relay(source, output)
 
     def say(self, text: str) -> None:
         """Tell the user something, with the time and the node's name."""
@@ -153,20 +164,12 @@ class Source(Node):
     """Brings data in: at its `rate`, as its device gives it, or from a first step at time 0."""
 
     def is_finite(self) -> bool:
-        """By default, whether any of the class's methods mentions `self.finish`.
+        """By default, whether its code, or a helper that it hands itself to, calls `finish`.
 
         A guess, because the alternative is worse: an author who forgot to declare it would
         have the run cut short by whichever source finished first.
         """
-        methods = [inspect.unwrap(m) for cls in type(self).__mro__ for m in vars(cls).values()]
-        return any(_mentions_finish(m.__code__) for m in methods if inspect.isfunction(m))
-
-
-def _mentions_finish(code: CodeType) -> bool:
-    steps = pairwise(dis.get_instructions(code)) if "finish" in code.co_names else ()
-    return any("self" in str(a.argval) and b.argval == "finish" for a, b in steps) or any(
-        _mentions_finish(inner) for inner in code.co_consts if isinstance(inner, CodeType)
-    )
+        return can_finish(type(self))
 
 
 class Filter(Node):

@@ -15,6 +15,14 @@ M_contra = TypeVar("M_contra", bound=Message, contravariant=True)
 class In(Protocol[M_co]):
     """An input of state, where only the newest counts."""
 
+    @property
+    def withdrawn(self) -> bool:
+        """Whether the newest message's sender has since failed, hung or been replaced.
+
+        It is false again once the sender wakes, or sends anew. Heed it for what must not outlast
+        its sender, as a stylus does for forces.
+        """
+
     def latest(self) -> M_co | None:
         """The newest message, or None before the first."""
 
@@ -22,7 +30,10 @@ class In(Protocol[M_co]):
         """The newest message, or None if it has been read already."""
 
     def at(self, time: float) -> M_co | None:
-        """The state at a recent time: poses are interpolated, and never extrapolated."""
+        """The state at a recent time: poses are interpolated, and never extrapolated.
+
+        For a time before all that is kept, it is the oldest message.
+        """
 
 
 class Queue(Protocol[M_co]):
@@ -59,7 +70,7 @@ class Out(Protocol[M_contra]):
     def empty(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """An array to fill and put in the next message, which is then sent without copying it.
 
-        Once sent, it is the readers' too: do not write to it, or to a view of it, again.
+        Sending makes it read-only. If a view of it is still held, it is copied after all.
         """
 
 

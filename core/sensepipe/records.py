@@ -1,10 +1,17 @@
 """The bases of all messages."""
 
 import math
-from typing import Any, Self, TypeVar, dataclass_transform
+from typing import Annotated, Any, Self, TypeAlias, TypeVar, dataclass_transform
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
+
+_ON_THE_CLOCK = msgspec.Meta(extra={"time": True})
+Time: TypeAlias = Annotated[float, _ON_THE_CLOCK]
+"""A moment on the run's clock. A link or a replay converts it, as it does `time`."""
+Times: TypeAlias = Annotated[NDArray[np.float64], _ON_THE_CLOCK]
+"""An array of those."""
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)

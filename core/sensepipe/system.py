@@ -2,9 +2,12 @@
 
 import contextlib
 import ctypes
+import fcntl
+import hashlib
 import os
 import resource
 import signal
+import struct
 import subprocess
 import sys
 import threading
@@ -48,6 +51,24 @@ def allow_many_files() -> None:
 def state_folder() -> Path:
     """For what is kept from run to run, but is not the user's own work. It may not exist yet."""
     return Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser() / "sensepipe"
+
+
+@contextlib.contextmanager
+def name_lock(path: Path) -> Iterator[bool]:
+    """Lock a name in a folder against other processes, and say whether that was the only lock.
+
+    It is a byte of the folder itself, so that even a killed process leaves nothing behind. A
+    folder takes only shared locks: so each takes one, and then looks for another's.
+    """
+    byte = int.from_bytes(hashlib.sha256(os.fsencode(path.name.casefold())).digest()[:7])
+    layout = struct.Struct("hhqqi4x")
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.fcntl(folder, fcntl.F_OFD_SETLK, layout.pack(fcntl.F_RDLCK, 0, byte, 1, 0))
+        other = fcntl.fcntl(folder, fcntl.F_OFD_GETLK, layout.pack(fcntl.F_WRLCK, 0, byte, 1, 0))
+        yield layout.unpack(other)[0] == fcntl.F_UNLCK
+    finally:
+        os.close(folder)
 
 
 def on_stop_signal(handler: Callable[[int], None]) -> None:

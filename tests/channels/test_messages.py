@@ -27,7 +27,11 @@ from sensepipe import (
     Sink,
     Source,
     Text,
+    Time,
+    Times,
+    fields_in,
     pack,
+    raw_from,
     unpack,
     vec,
 )
@@ -212,3 +216,67 @@ def test_at_interpolates_poses_and_holds_at_the_ends():
     assert between.time == 2.25 and between.position[0] == 22.5
     assert between.orientation == pytest.approx([0, np.sin(2.25 / 4), 0, np.cos(2.25 / 4)])
     assert [pose.position[0] for pose in ends] == [10, 40]
+
+
+@pytest.mark.parametrize("view", [np.ravel, np.transpose, lambda data: data[5:][:, ::2]])
+def test_a_view_of_an_array_filled_in_place_cannot_change_what_was_sent(view):
+    with Rig(Hand) as rig:
+        data = rig.node.block.empty((300, 300), np.uint8)
+        data[:], held = 1, view(data)
+        rig.node.block.send(Block(data=data))
+        (block,) = rig.sent("block")
+        held[:] = 2
+        assert (block.data == 1).all()
+
+
+def test_an_array_filled_through_a_passing_view_is_not_copied():
+    with Rig(Hand) as rig:
+        data = rig.node.block.empty((300, 300), np.uint8)
+        data[:150], data[150:] = 1, 2
+        rig.node.block.send(Block(data=data))
+        assert not data.flags.writeable and rig.sent("block")[0].data.mean() == 1.5
+
+
+class LookBack(Sink):
+    block: In[Block]
+
+
+@pytest.mark.parametrize("size", [100, 20_000, 640 * 480 * 2])
+def test_at_finds_a_message_of_any_size_the_first_time_that_it_is_asked(size):
+    with Rig(LookBack) as rig:
+        for time in range(30):
+            rig.send("block", Block(time=time, data=np.full(size, time, np.uint8)))
+        assert [rig.node.block.at(time + 0.5).data[-1] for time in range(30)] == list(range(30))
+
+
+def test_at_has_a_whole_backlog_of_huge_messages_once_it_is_in_use():
+    with Rig(LookBack) as rig:
+        rig.node.block.at(0)
+        for time in range(80):
+            rig.send("block", Block(time=time, data=np.full(1 << 20, time, np.uint8)))
+        assert rig.node.block.at(20).data[0] == 20
+        assert 0 < rig.node.block.at(0).data[0] <= 80 - 64  # the oldest that is kept
+
+
+class Cue(Record):
+    onset: Time | None
+    time: float
+    """A duration, despite its name."""
+
+
+class Trial(Message):
+    hands: dict[str, tuple[Pose, ...]]
+    cue: Cue
+    samples: Times
+    ends: tuple[Time, ...]
+
+
+def test_the_times_inside_a_message_change_clocks_with_it():
+    def trial(now):
+        hands = {"left": (Pose(time=now - 1, position=vec(0, 0, 0)), Pose(position=vec(1, 1, 1)))}
+        cue, samples = Cue(onset=now - 2, time=0.5), now + np.arange(3.0)
+        return Trial(time=now, hands=hands, cue=cue, samples=samples, ends=(now + 4,))
+
+    moved = pack(trial(10)).replace(time=110)
+    assert unpack(moved, Trial) == trial(110)
+    assert unpack(raw_from(fields_in(moved), moved.schema), Trial) == trial(110)

@@ -166,3 +166,31 @@ def test_nothing_tears_or_wedges_while_readers_and_writers_are_killed(fd):
         for process in processes:
             process.kill()
     assert memory_used(fd) < 40 << 20
+
+
+def test_small_messages_do_not_count_against_the_backlog_of_large_ones(fd):
+    writer, reader = _ring.Writer(fd), _ring.Reader(fd, 0)
+    writer.keep_backlog(0, True)
+    sizes = [LARGE, *[8] * 20] * 64
+    for sequence, size in enumerate(sizes, 1):
+        writer.write([payload(sequence, size)], 0, 0)
+    assert all(bytes(reader.read(n)[2]) == payload(n, size) for n, size in enumerate(sizes, 1))
+
+
+def test_trimming_gives_back_only_what_nobody_needs(fd):
+    writer, reader = _ring.Writer(fd), _ring.Reader(fd, 0)
+    writer.keep_backlog(0, True)
+    for sequence in range(1, 41):
+        writer.write([payload(sequence, 1 << 20)], 0, 0)
+    held, reader.cursor = reader.read(3)[2], 35
+    writer.trim(), writer.trim()
+    assert 6 << 20 <= memory_used(fd) < 7 << 20 and bytes(held) == payload(3, 1 << 20)
+    assert all(bytes(reader.read(n)[2]) == payload(n, 1 << 20) for n in range(36, 41))
+
+
+def test_a_slot_shrinks_to_the_messages_that_it_now_holds(fd):
+    writer = _ring.Writer(fd)
+    for size in [20 << 20, LARGE, LARGE, LARGE]:
+        writer.write([payload(1, size)], 0, 0)
+    writer.trim()
+    assert memory_used(fd) < 1 << 20 and bytes(_ring.Reader(fd, 0).read(4)[2]) == payload(1, LARGE)

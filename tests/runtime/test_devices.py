@@ -10,13 +10,17 @@ WAND = """
 class Wand(Source):
     number: Out[Number] = external()
     upto: int = 0
-    serial: str | None = None
+    address: str | None = None
+    serial: bool = True  # as opposed to parallel
+    file: OutputPath = "log.csv"
     trouble: str = "NoDevice"
     def start(self):
         if self.trouble:
             raise globals()[self.trouble]("no wand is attached")
     def wait(self, timeout):
         return True
+    def may_fall_back(self):
+        return self.address is None
 """
 
 
@@ -38,7 +42,7 @@ def test_a_live_device_is_absent_in_virtual_time(pipe):
     "arguments",
     [
         "--no-fallback",
-        "--set=wand.serial=0123",
+        "--set=wand.address=COM3",
         "--set=wand.trouble=DeviceError",
         "--set=wand.trouble=Disconnected",
     ],

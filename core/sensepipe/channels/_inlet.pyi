@@ -8,16 +8,20 @@ LOST: int
 
 class Tally:
     def __init__(
-        self,
-        add_age: Callable[[float], None],
-        counters: memoryview,
-        now: Callable[[], float],
-        first: Tally | None = None,
+        self, add_age: Callable[[float], None], counters: memoryview, now: Callable[[], float]
     ) -> None: ...
-    def last_time(self) -> float: ...
+
+class InheritedTime:
+    def __init__(self, now: Callable[[], float]) -> None: ...
+    def begin_step(self, is_timed: bool) -> None: ...
+    def get(self) -> float: ...
 
 class Inlet:
     source: str
+    inherited_time: InheritedTime | None
+    is_sender_hung: Callable[[], bool] | None
+    @property
+    def withdrawn(self) -> bool: ...
     def __init__(
         self,
         source: str,

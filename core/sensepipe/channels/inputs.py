@@ -33,6 +33,8 @@ def _decoder(message: type[Message], schema: str | None) -> Callable[[Any], Mess
 class Unwired:
     """An optional input with no source."""
 
+    withdrawn = False
+
     def latest(self) -> None:
         return None
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sensepipe.channels._layout import Decoder, Encoder
 from sensepipe.channels.schema import schema_of
+from sensepipe.channels.times import with_inner_times_moved
 from sensepipe.errors import BadMessage
 from sensepipe.messages.raw import Raw
 from sensepipe.records import M, Message
@@ -19,20 +20,23 @@ def pack(message: Message) -> Raw:
 
 
 def unpack(raw: Raw, message: type[M]) -> M:
-    """The message in `raw`, checked against its type, and with `raw`'s time."""
+    """The message in `raw`, checked against its type, and moved to `raw`'s time."""
     return unpacker(message)(raw)
 
 
 def unpacker(message: type[M]) -> Callable[[Raw], M]:
     """`unpack`, made ready for many messages of one type."""
-    decode, fitting = Decoder(message).decode, {schema_of(message)}
+    decode, schema = Decoder(message).decode, schema_of(message)
+    fitting = {schema}
 
     def unpack(raw: Raw) -> M:
         if raw.schema not in fitting:
             if message.__name__ not in (kinds := kinds_in(raw.schema)):
                 raise BadMessage(f"not a {message.__name__}, but a {kinds[0]}")
             fitting.add(raw.schema)
-        return decode(raw.data).replace(time=raw.time)
+        decoded: M = decode(raw.data)
+        decoded = with_inner_times_moved(decoded, schema, raw.time - decoded.time)
+        return decoded.replace(time=raw.time)
 
     return unpack
 
@@ -49,6 +53,11 @@ def kinds_in(schema: str) -> list[str]:
 def fields_in(raw: Raw) -> dict[str, Any]:
     """A message of any type as dicts, lists and arrays, without importing its class."""
     fields: dict[str, Any] = Decoder(dict).decode(raw.data)
+    if isinstance(packed_at := fields.get("time"), float | int):
+        try:
+            fields = with_inner_times_moved(fields, raw.schema, raw.time - packed_at)
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            raise BadMessage("of no known type: its schema is faulty") from None
     fields["time"] = raw.time
     return fields
 

@@ -1,8 +1,8 @@
 """Describes a message type as JSON, and so finds fields that cannot be sent."""
 
 import json
-from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec.inspect as types
 import numpy as np
@@ -19,9 +19,16 @@ _SCALARS: dict[type[types.Type], str] = {
     types.BytesType: "bytes",
 }
 
+_SCHEMAS: WeakKeyDictionary[type, str] = WeakKeyDictionary()  # or reloaded modules would pile up
 
-@cache
+
 def schema_of(message: type[Message]) -> str:
+    if message not in _SCHEMAS:
+        _SCHEMAS[message] = _schema_of(message)
+    return _SCHEMAS[message]
+
+
+def _schema_of(message: type[Message]) -> str:
     try:
         info = types.type_info(message)
     except (TypeError, NameError) as error:
@@ -41,7 +48,12 @@ def _describe(info: types.Type, place: str, seen: set[type]) -> Any:
             described = {tag_field: {"literal": [tag]}} if tag_field else {}
             for field in fields:
                 described[field.encode_name] = _describe(field.type, f"{place}.{field.name}", seen)
-            return {"record": cls.__name__, "fields": described}
+            times = [field.encode_name for field in fields if _holds_times(field.type)]
+            if issubclass(cls, Message) and "." in place:
+                times.insert(0, "time")
+            return {"record": cls.__name__, "fields": described} | (
+                {"times": times} if times else {}
+            )
         case types.Metadata(type=types.CustomType(cls=np.ndarray), extra={"axes": axes}):
             return {"array": axes}
         case types.CustomType(cls=np.ndarray):
@@ -64,3 +76,17 @@ def _describe(info: types.Type, place: str, seen: set[type]) -> Any:
             "Record, or a tuple[...], dict[str, ...] or optional of those."
         )
     return _SCALARS[type(info)]
+
+
+def _holds_times(info: types.Type) -> bool:
+    match info:
+        case types.Metadata(extra={"time": True}):
+            return True
+        case types.UnionType(types=parts) | types.TupleType(item_types=parts):
+            wanted = [part for part in parts if not isinstance(part, types.NoneType)]
+            return bool(wanted) and all(map(_holds_times, wanted))
+        case types.VarTupleType(item_type=item) | types.ListType(item_type=item):
+            return _holds_times(item)
+        case types.DictType(value_type=item):
+            return _holds_times(item)
+    return False

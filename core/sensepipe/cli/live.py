@@ -62,7 +62,9 @@ class LiveTable(EventLog):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption=f"{time:.0f} s; Ctrl-C stops")
         for heading in ("node", "type", "rate Hz", "step ms", "missed", "input", "age ms", "drops"):
             table.add_column(heading, justify="left" if heading in _WORDS else "right")
-        nodes = self._observer.look(record.nodes.values(), record.stats, record.fallbacks, time)
+        nodes = self._observer.look(
+            record.nodes.values(), record.stats, record.heartbeats, record.fallbacks, time
+        )
         for name, node in nodes.items():
             _add_rows(table, name, node)
         details = [

@@ -60,6 +60,11 @@ def check(graph: Graph) -> Plan:
             draft.restart,
             processes[draft.name],
             renderers.get(draft.name),
+            tuple(
+                str(path)
+                for place, path in drafter.paths.items()
+                if place[:2] == ("nodes", draft.name) and path.is_file()
+            ),
         )
         for draft in map(drafts.__getitem__, flow_order(drafts, graph.order))
     ]

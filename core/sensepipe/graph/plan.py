@@ -86,6 +86,8 @@ class NodePlan(Struct, frozen=True):
     process: str = ""
     renderer: str | None = None
     """For a projector, the renderer that steps it."""
+    files: tuple[str, ...] = ()
+    """Those that its settings name."""
 
     @property
     def recipes(self) -> list[Recipe]:

@@ -1,11 +1,13 @@
-"""Notices that a pipeline, or a file of its nodes, has been saved, and works out what changed."""
+"""Notices that a pipeline, or a file that it uses, has been saved, and works out what changed."""
 
+import gc
 import importlib
 import importlib.util
 import re
 import sys
 import sysconfig
-from collections.abc import Callable, Collection, Iterator
+import typing
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -13,7 +15,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sensepipe.channels.schema import schema_of
 from sensepipe.graph.plan import Link, NodePlan, Plan, Recipe
+from sensepipe.messages.raw import Raw
 
 
 class Revision(NamedTuple):
@@ -22,6 +26,8 @@ class Revision(NamedTuple):
     """The nodes that are new, or must start again."""
     modules: list[str]
     """That must be imported afresh."""
+    retyped: set[str]
+    """The `Raw` outputs that may now carry another type, and so need rings with no past."""
 
 
 class Watcher:
@@ -37,7 +43,8 @@ class Watcher:
         if stamps == self._tried or stamps != seen:  # an editor may be in the middle of saving
             return None
         self._tried = stamps
-        edited = [m for m, path in self._modules.items() if stamps[path] != self._running.get(path)]
+        saved = {path for path, stamp in stamps.items() if stamp != self._running.get(path)}
+        edited = [name for name, path in self._modules.items() if path in saved]
         forgotten = list(self._modules) if edited else []
         forget(forgotten)
         old, new = self._plan, _keeping_readers(self._plan, self._replan())
@@ -45,17 +52,23 @@ class Watcher:
         changed = {
             node.name
             for node in new.nodes
-            if node != before.get(node.name) or new.seed != old.seed or self._uses(node, edited)
+            if node != before.get(node.name)
+            or new.seed != old.seed
+            or self._uses(node, edited)
+            or not saved.isdisjoint(map(Path, node.files))
         }
+        retyped = _retyped(before, new)
+        changed |= {node.name for node in new.nodes if retyped & {k.output for k in node.links}}
         self._plan, self._modules = new, _own_modules(new)
         self._running = self._tried = self._seen = self._stamps() | stamps
-        return Revision(new, changed, forgotten)
+        return Revision(new, changed, forgotten, retyped)
 
     def _stamps(self) -> dict[Path, object]:
         """Every module beside the pipeline counts, as one that failed to import is not known."""
         beside = Path(self._plan.origins.file_folder).glob("*.py")
+        named = (Path(file) for node in self._plan.nodes for file in node.files)
         stamps: dict[Path, object] = {}
-        for path in filter(None, [self._file, *self._modules.values(), *beside]):
+        for path in filter(None, [self._file, *self._modules.values(), *beside, *named]):
             stamps[path] = None
             with suppress(OSError):
                 stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)
@@ -72,6 +85,22 @@ class Watcher:
         return any(name in edited for name in reached)
 
 
+def _retyped(before: Mapping[str, NodePlan], plan: Plan) -> set[str]:
+    """What a `Raw` output carries is known only from what its node is, and what that reads."""
+
+    def sources(node: NodePlan) -> object:
+        return node.recipe.target, {(link.output, link.schema) for link in node.links}
+
+    retyped: set[str] = set()
+    for node in (node for node in plan.nodes if node.name in before):
+        if sources(node) != sources(before[node.name]) or retyped & {k.output for k in node.links}:
+            outputs = node.recipe.outputs.items()
+            retyped |= {
+                f"{node.name}.{port}" for port, schema in outputs if schema == schema_of(Raw)
+            }
+    return retyped
+
+
 def forget(modules: Collection[str]) -> None:
     for name in modules:
         if source := getattr(sys.modules.pop(name, None), "__file__", None):
@@ -79,6 +108,13 @@ def forget(modules: Collection[str]) -> None:
             with suppress(OSError):
                 Path(importlib.util.cache_from_source(source)).unlink()
     importlib.invalidate_caches()
+
+
+def collect_forgotten_modules() -> None:
+    """Free what they hold, once no node uses them. `In[Mine]` is cached, and would keep one."""
+    for clear_cache in typing._cleanups:  # type: ignore[attr-defined]
+        clear_cache()
+    gc.collect()
 
 
 def _modules_of(node: NodePlan) -> list[str]:

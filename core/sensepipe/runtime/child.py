@@ -40,7 +40,7 @@ class Child:
             self._process = nursery.fork(self.name, theirs.fileno(), streams)
         self.line = Line(ours.detach(), News)
         self.alive, self.started, self.launch_at, self.answers_owed = True, False, None, 0
-        self._pulse, self.answer_by = (-1, time.monotonic()), math.inf
+        self._pulse, self.answer_by = (-1.0, time.monotonic()), math.inf
 
     def tell(self, order: Order) -> None:
         if self.alive:
@@ -58,7 +58,7 @@ class Child:
     def has_exited(self) -> bool:
         return self._process.has_exited()
 
-    def has_hung(self, heartbeat: int) -> bool:
+    def has_hung(self, heartbeat: float) -> bool:
         """Whether the heartbeat has stood still too long. Each hang doubles the allowance."""
         now = time.monotonic()
         if heartbeat != self._pulse[0]:
@@ -69,7 +69,7 @@ class Child:
         return hung
 
     def note_started(self) -> None:
-        self.started, self._pulse = True, (-1, time.monotonic())
+        self.started, self._pulse = True, (-1.0, time.monotonic())
 
     def reap(self, grace: float = 0) -> int | None:
         """End the process, and whatever it spawned. Returns its exit status."""

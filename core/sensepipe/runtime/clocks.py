@@ -5,6 +5,10 @@ from typing import Protocol
 
 
 class Clock(Protocol):
+    @property
+    def speed(self) -> float:
+        """Its seconds in each real second."""
+
     def now(self) -> float: ...
 
     def sleep_until(self, deadline: float) -> None:
@@ -19,6 +23,8 @@ class NothingDue(Exception):
 
 class VirtualClock:
     """Stands still during a step, and leaps over a sleep."""
+
+    speed = math.inf
 
     def __init__(self) -> None:
         self._now = 0.0

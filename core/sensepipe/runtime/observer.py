@@ -6,7 +6,10 @@ from weakref import WeakKeyDictionary
 
 from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, Recipe
-from sensepipe.runtime.stats import MISSED, Measured, NodeStats, Timing
+from sensepipe.runtime.heartbeat import Heartbeat
+from sensepipe.runtime.stats import MISSED, Measured, NodeStats, State, Timing
+
+HUNG_AFTER = 1.0
 
 
 class Observer:
@@ -20,6 +23,7 @@ class Observer:
         self,
         nodes: Collection[NodePlan],
         stats: Mapping[str, NodeStats],
+        heartbeats: Mapping[str, Heartbeat],
         fallbacks: Mapping[str, str],
         now: float,
     ) -> dict[str, Any]:
@@ -27,6 +31,7 @@ class Observer:
         return {
             node.name: {
                 "fallback": fallbacks.get(node.name),
+                **_health(stats[node.name], now - heartbeats[node.process].due),
                 **self._node(node.recipes[-1 if node.name in fallbacks else 0], stats[node.name]),
             }
             for node in nodes
@@ -60,3 +65,12 @@ class Observer:
         self._earlier[measured] = timing
         recent = timing.since(earlier) if earlier else timing
         return recent.count / self._seconds, recent.percentile(0.5) * 1e3 if recent.count else None
+
+
+def _health(stats: NodeStats, overdue: float) -> dict[str, str]:
+    if stats.state in (State.RUNNING, State.ROLLED_BACK) and overdue > HUNG_AFTER:
+        return {
+            "state": "hung",
+            "problem": f"no step has ended for {overdue:.0f} s.",
+        }
+    return {"state": stats.state.name.lower().replace("_", " "), "problem": stats.problem}

@@ -34,6 +34,8 @@ class Handles(msgspec.Struct, frozen=True):
     """By process."""
     stats: dict[str, int]
     """By node."""
+    heartbeats: dict[str, int]
+    """By process."""
 
 
 class History(msgspec.Struct, frozen=True):
@@ -87,6 +89,8 @@ class LastStep(_Said, frozen=True):
     """Answered by `Idle`."""
 
     node: str
+    drain: bool
+    """Whether to wait for what the node has yet to send."""
 
 
 class Stop(_Said, frozen=True):
@@ -98,6 +102,7 @@ class Stop(_Said, frozen=True):
 
 class Started(_Said, frozen=True):
     finite: dict[str, bool]
+    tail_times: dict[str, float]
 
 
 class Idle(_Said, frozen=True):
@@ -119,6 +124,7 @@ class FellBack(_Said, frozen=True):
 
 class Finished(_Said, frozen=True):
     node: str
+    time: float
 
 
 class Ended(_Said, frozen=True):

@@ -13,7 +13,7 @@ from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Measured, Summed
 class RunRecord:
     def __init__(self, plan: Plan, resources: Resources) -> None:
         self.nodes = {node.name: node for node in plan.nodes}
-        self.stats = resources.stats
+        self.stats, self.heartbeats = resources.stats, resources.heartbeats
         self.status = 0
         self.seconds = 0.0
         self.settled: dict[str, bool] = {}

@@ -22,7 +22,7 @@ def members_of(plan: Plan) -> dict[str, list[NodePlan]]:
 
 def revise(children: dict[str, Child], resources: Resources, revision: Revision) -> None:
     """Living workers swap the changed nodes in place. The rest are left due to be launched."""
-    plan, changed, modules = revision
+    plan, changed, modules, retyped = revision
     members, homes = members_of(plan), {node.name: node.process for node in plan.nodes}
     for name, child in list(children.items()):
         # A ring has one writer, so a node that moves must have gone before it starts elsewhere.
@@ -33,7 +33,7 @@ def revise(children: dict[str, Child], resources: Resources, revision: Revision)
             resources.clean_up_after(child.nodes)
         if name not in members:
             del children[name]
-    resources.revise(plan, changed)
+    resources.revise(plan, changed, retyped)
     for name, nodes in members.items():
         child = children.setdefault(name, Child(name, nodes))
         is_touched = nodes != child.nodes or any(node.name in changed for node in nodes)

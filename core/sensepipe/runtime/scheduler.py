@@ -7,11 +7,10 @@ from contextlib import suppress
 from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.clocks import Clock, NothingDue
 from sensepipe.runtime.frames import ProjectorTask, RendererTask
-from sensepipe.runtime.stats import HEARTBEAT
+from sensepipe.runtime.heartbeat import Heartbeat
 from sensepipe.runtime.task import Surroundings, Task
 from sensepipe.runtime.ticks import HapticTask
 
-HEARTBEAT_EVERY = 1.0
 # A device's wait cannot be interrupted, so these bound how long other work is kept waiting.
 LONGEST_DEVICE_WAIT = 0.1
 LONGEST_SHARED_DEVICE_WAIT = 0.005
@@ -21,33 +20,44 @@ TASKS = {"Renderer": RendererTask, "Projector": ProjectorTask, "HapticLoop": Hap
 class Scheduler:
     """`tasks` are in order of flow, so one pass carries a message through all of them."""
 
-    def __init__(self, tasks: Sequence[Task], clock: Clock, virtual: bool) -> None:
+    def __init__(self, tasks: Sequence[Task], clock: Clock, heartbeat: Heartbeat) -> None:
         self.tasks = tasks
         self._clock = clock
-        self._longest_sleep = math.inf if virtual else HEARTBEAT_EVERY
+        self._heartbeat = heartbeat
         self._halted = False
+        self._until = math.inf
 
     def run(self, until: float = math.inf) -> None:
         """Step until `until`, a halt or, in virtual time, until nothing is ever due again."""
+        self._until = until
         with suppress(NothingDue):
-            self._run(until)
+            self._run()
 
-    def _run(self, until: float) -> None:
+    def end_by(self, time: float) -> None:
+        """Bring the current run's `until` forward."""
+        self._until = min(self._until, time)
+
+    def _run(self) -> None:
         tasks, now, sleep_until = self.tasks, self._clock.now, self._clock.sleep_until
         polls = [task.poll for task in tasks]
-        pulse = tasks[0].stats.counters
+        heartbeat, expect_at, speed = self._heartbeat, self._heartbeat.expect_at, self._clock.speed
         paced = next((task for task in tasks if task.paced), None)
         longest_wait = LONGEST_DEVICE_WAIT if len(tasks) == 1 else LONGEST_SHARED_DEVICE_WAIT
-        while not self._halted and (time := now()) < until:
-            deadline = min(until, time + self._longest_sleep)
+        while not self._halted and (time := now()) < self._until:
+            expect_at(time)
+            deadline = math.inf
             for poll in polls:
                 deadline = min(deadline, poll())
-            pulse[HEARTBEAT] += 1
             if self._halted:
                 return
+            time = now()
+            deadline = max(time, min(deadline, self._until, time + heartbeat.period * speed))
             if paced and paced.active:
-                paced.wait(min(max(0.0, deadline - now()), longest_wait))
+                timeout = min(deadline - time, longest_wait)
+                expect_at(time + timeout)
+                paced.wait(timeout)
             else:
+                expect_at(deadline)
                 sleep_until(deadline)
 
     def resume(self, tasks: Sequence[Task]) -> None:
@@ -63,7 +73,7 @@ class Scheduler:
 def schedule(nodes: Sequence[NodePlan], surroundings: Surroundings) -> Scheduler:
     """A scheduler for the nodes of one process, none of which has started."""
     tasks = tasks_for(nodes, surroundings, {})
-    return Scheduler(list(tasks.values()), surroundings.clock, surroundings.run.virtual)
+    return Scheduler(list(tasks.values()), surroundings.clock, surroundings.switchboard.heartbeat)
 
 
 def tasks_for(

@@ -5,6 +5,7 @@ import struct
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 import msgspec
@@ -15,10 +16,21 @@ from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
 
 # REALTIME is 0 unless the node has ticked; then 1 at ordinary priority, and 2 at real-time.
-MISSED, RESTARTS, HEARTBEAT, REALTIME = range(4)
+MISSED, RESTARTS, STATE, REALTIME = range(4)
 _COUNTERS = 4
 
 Words = NDArray[np.uint64]
+
+
+class State(IntEnum):
+    STARTING = 0
+    RUNNING = 1
+    FINISHED = 2
+    DISCONNECTED = 3
+    RESTARTING = 4
+    FAILED = 5
+    ROLLED_BACK = 6
+    """Running, but as it was before an edit that failed."""
 
 
 @dataclass(frozen=True)
@@ -99,11 +111,15 @@ class Details:
         return self._last
 
 
+_TEXT_BYTES, _LONGEST_PROBLEM = 2 * Details.BYTES, 4000
+
+
 class NodeStats:
     def __init__(self, fd: int, node: NodePlan) -> None:
         memory = memoryview(mmap.mmap(fd, self.size(node)))
         self.details = Details(memory[: Details.BYTES])
-        words = np.frombuffer(memory[Details.BYTES :], np.uint64)
+        self._problem = Details(memory[Details.BYTES : _TEXT_BYTES])
+        words = np.frombuffer(memory[_TEXT_BYTES:], np.uint64)
         rows = map(Measured, words.reshape(-1, Measured.WORDS))
         self.steps, self.lateness, self.pose_ages, self.spare, *ages = rows
         self.counters = self.steps.counters
@@ -114,9 +130,23 @@ class NodeStats:
             for port, _ in self.links
         }
 
+    @property
+    def state(self) -> State:
+        return State(self.counters[STATE])
+
+    @property
+    def problem(self) -> str:
+        """Why it is in that state, if that is not a healthy one."""
+        return str(self._problem.read().get("problem", {}).get("text", ""))
+
+    def set_state(self, state: State, problem: str = "") -> None:
+        text = problem[-_LONGEST_PROBLEM:].encode(errors="replace").decode()
+        self._problem.write({"problem": {"text": text}})
+        self.counters[STATE] = state
+
     @staticmethod
     def size(node: NodePlan) -> int:
-        return Details.BYTES + (4 + len(_link_names(node))) * Measured.WORDS * 8
+        return _TEXT_BYTES + (4 + len(_link_names(node))) * Measured.WORDS * 8
 
 
 def _link_names(node: NodePlan) -> list[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import wait
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from sensepipe import system
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.plan import Plan
-from sensepipe.graph.watching import Watcher
+from sensepipe.graph.watching import Watcher, collect_forgotten_modules
 from sensepipe.runtime.child import Child
 from sensepipe.runtime.nursery import Nursery, Streams
 from sensepipe.runtime.playlist import Playlist
@@ -36,7 +37,7 @@ from sensepipe.runtime.protocol import (
 from sensepipe.runtime.record import RunRecord
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.revising import members_of, revise
-from sensepipe.runtime.stats import HEARTBEAT, RESTARTS
+from sensepipe.runtime.stats import RESTARTS, State
 
 LOOK_EVERY = 0.1
 REVIEW_EVERY = 1.0
@@ -73,7 +74,7 @@ class Supervisor:
         self._watcher = watcher
         self._children = {name: Child(name, nodes) for name, nodes in members_of(plan).items()}
         self._resources = Resources(plan)
-        self._playlist = Playlist(node.name for node in plan.nodes)
+        self._playlist = Playlist(plan)
         self._record = RunRecord(plan, self._resources)
         self._epoch: float | None = None
         self._virtual_time = 0.0
@@ -123,9 +124,17 @@ class Supervisor:
             if child.started:
                 child.tell(Go(self._epoch, self._record.fallbacks))
         seconds = None if self._options.virtual else self._options.seconds
-        real_seconds = (seconds or math.inf) / self._options.speed
-        self._serve(lambda: self._ending or self._playlist.is_over(), real_seconds)
+        speed = self._options.speed
+        # A virtual run's worker ends it, so that it ends at the same step each time.
+        while not self._ending:
+            played_out_at = math.inf if self._options.virtual else self._playlist.ends_at
+            left = min(seconds or math.inf, played_out_at) - self._now()
+            if not self._serve(partial(self._has_moved, self._playlist.ends_at), left / speed):
+                break
         self._record.seconds = min(self._now(), seconds or math.inf)
+
+    def _has_moved(self, ends_at: float) -> bool:
+        return self._ending or self._playlist.ends_at != ends_at
 
     def _wind_down(self) -> None:
         """Halt everyone, give last steps in order of flow, then stop everyone."""
@@ -133,10 +142,12 @@ class Supervisor:
         self._ask(self._living(), Halt(), SIGNAL_HALT_PATIENCE)
         if self._options.virtual:
             self._record.seconds = self._virtual_time
+        has_played_out = self._record.seconds >= self._playlist.ends_at
         for node in self._plan.nodes if self._epoch is not None else ():
             child = self._children[node.process]
             if child.alive and not child.busy:
-                self._ask([child], LastStep(node.name), SIGNAL_LAST_STEPS_PATIENCE)
+                drain = has_played_out and node.name in self._playlist.draining
+                self._ask([child], LastStep(node.name, drain), SIGNAL_LAST_STEPS_PATIENCE)
         # One still in a step has had its time, unless a signal cut that short.
         hopeful = [c for c in self._living() if not c.busy or self._signalled_at < math.inf]
         for child in self._living():
@@ -181,11 +192,11 @@ class Supervisor:
 
     def _hear(self, child: Child, news: News) -> None:
         match news:
-            case Started(finite):
+            case Started(finite, tail_times):
                 child.note_started()
                 for node in finite:
                     self._record.settled.setdefault(node, False)
-                    self._playlist.note_started(node, finite[node])
+                    self._playlist.note_started(node, finite[node], tail_times[node])
                 if self._epoch is not None and not self._ending:
                     child.tell(Go(self._epoch, self._record.fallbacks))
             case Idle(now):
@@ -195,8 +206,8 @@ class Supervisor:
                 self._audience.event(now, node, text)
             case FellBack(node, reason):
                 self._say(node, self._record.note_fallback(node, reason))
-            case Finished(node):
-                self._playlist.note_finished(node)
+            case Finished(node, now):
+                self._playlist.note_finished(node, now)
             case Ended():
                 self._end(0)
             case Failed(node, now, text, status):
@@ -207,7 +218,6 @@ class Supervisor:
         if self._watcher and self._epoch is not None:
             self._take_edits(self._watcher)
         for child in self._children.values():
-            counters = self._resources.stats[child.nodes[0].name].counters
             waits_for_others = child.started and self._epoch is None
             watched = child.alive and self._can_restart(child) and not waits_for_others
             if child.launch_at is not None and time.monotonic() >= child.launch_at:
@@ -219,7 +229,7 @@ class Supervisor:
                 self._resources.clean_up_after(child.nodes)
                 self._say(child.label, "its process was stuck, and starts again.")
                 child.launch_at = 0
-            elif watched and child.has_hung(counters[HEARTBEAT]):
+            elif watched and child.has_hung(self._resources.heartbeats[child.name].due):
                 child.reap()
                 self._bury(child, "hung")
         if self._epoch is not None and time.monotonic() >= self._next_review:
@@ -237,22 +247,31 @@ class Supervisor:
         except (SensepipeError, system.Abandoned) as error:
             cause = str(error) or "importing the edit did not come to an end."
             self._say("watch", f"{cause}\nThe pipeline goes on as it was.")
+            collect_forgotten_modules()
             return
         removed = self._record.nodes.keys() - {node.name for node in revision.plan.nodes}
+        self._plan = self._playlist.plan = revision.plan
         for name in removed | revision.changed:
             self._playlist.forget(name)
-        self._plan = revision.plan
         revise(self._children, self._resources, revision)
         self._record.revise(revision.plan, removed | revision.changed)
         lists = {"starting": revision.changed, "stopping": removed}
         news = "; ".join(f"{k} {', '.join(sorted(names))}" for k, names in lists.items() if names)
         self._say("watch", f"{news or 'nothing has changed'}.")
+        collect_forgotten_modules()
 
     def _bury(self, child: Child, how: str) -> None:
         self._resources.clean_up_after(child.nodes)
         if self._ending and how == system.describe_exit(0):
             return
-        if self._can_restart(child) and not self._ending:
+        restarts = self._can_restart(child) and not self._ending
+        state = State.RESTARTING if restarts else State.FAILED
+        for stats in (self._resources.stats[node.name] for node in child.nodes):
+            if stats.state != State.FINISHED:
+                stats.set_state(
+                    State.RESTARTING if restarts else State.FAILED, f"its process {how}."
+                )
+        if restarts:
             delay = child.backoff.delay(time.monotonic())
             child.launch_at = time.monotonic() + delay
             self._say(child.label, f"its process {how}; restarting in {delay:g} s.")
@@ -267,7 +286,7 @@ class Supervisor:
 
     def _launch(self, child: Child) -> None:
         child.launch(self._nursery, self._audience.streams)
-        history = History(self._record.settled, self._playlist.finished, self._epoch)
+        history = History(self._record.settled, set(self._playlist.finished), self._epoch)
         handles, fds = self._resources.handles, sorted(self._resources.fds_for(child.nodes))
         child.tell(Assign(self._plan, child.name, self._options, handles, history, fds))
 

@@ -1,51 +1,85 @@
 """Opens the shared memory that one process uses: its ends of the rings, and the statistics."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import Generic, TypeVar
 
 from sensepipe.channels._ring import Reader, Writer
 from sensepipe.channels.lossless import LosslessReader, LosslessWriter
-from sensepipe.graph.plan import Link, Plan
+from sensepipe.graph.plan import Link, NodePlan, Plan
 from sensepipe.runtime.clocks import Clock, VirtualClock
+from sensepipe.runtime.heartbeat import Heartbeat
 from sensepipe.runtime.protocol import Handles
 from sensepipe.runtime.stats import NodeStats
+
+HUNG_AFTER = 0.25
+"""Seconds overdue, after which a sender's messages count as withdrawn."""
+
+K, V = TypeVar("K"), TypeVar("V")
+
+
+class _Opened(dict[K, V], Generic[K, V]):
+    """Objects over shared memory. One is kept while its memory stays, as messages may pin it."""
+
+    def __init__(self) -> None:
+        self._identities: dict[K, int] = {}
+
+    def open(self, key: K, fd: int, opener: Callable[[int], V]) -> V:
+        if self._identities.get(key) != (identity := os.fstat(fd).st_ino):
+            self[key], self._identities[key] = opener(fd), identity
+        return self[key]
+
+    def keep_only(self, keys: Collection[K]) -> None:
+        for key in self.keys() - keys:
+            del self[key], self._identities[key]
 
 
 class Switchboard:
     def __init__(self, plan: Plan, process: str, handles: Handles, clock: Clock) -> None:
-        self.writers: dict[str, Writer] = {}
-        self.stats: dict[str, NodeStats] = {}
+        self.writers: _Opened[str, Writer] = _Opened()
+        self.stats: _Opened[str, NodeStats] = _Opened()
+        self._heartbeats: _Opened[str, Heartbeat] = _Opened()
+        self._readers: _Opened[tuple[str, int], Reader] = _Opened()
         self._process, self._clock = process, clock
-        self._readers: dict[tuple[str, int], Reader] = {}
-        self._files: dict[object, int] = {}
         self.revise(plan, handles)
+        self.heartbeat = self._heartbeat_of(process)
 
     def revise(self, plan: Plan, handles: Handles) -> None:
-        """Open what is new. The ends of a ring that stays are kept, as messages may pin it."""
+        """Open what is new."""
         self.plan, self._handles = plan, handles
-        lossless = isinstance(self._clock, VirtualClock)
+        self._processes = {node.name: node.process for node in plan.nodes}
         local = [node for node in plan.nodes if node.process == self._process]
-        self._open_stats([node.name for node in local])
-        for link in sorted(
-            (link for node in local for link in node.links), key=lambda x: -x.queued
-        ):
-            if self._is_new(key := (link.output, link.reader), fd := handles.rings[link.output]):
-                kind = LosslessReader if lossless and link.queued else Reader
-                self._readers[key] = kind(fd, link.reader)
-        for output in (output for node in local for output in node.outputs):
-            fd = handles.rings[output]
-            if lossless:
-                readers = [end for (name, _), end in self._readers.items() if name == output]
-                queues = [end for end in readers if isinstance(end, LosslessReader)]
-                self.writers[output] = LosslessWriter(fd, queues, self._clock.interrupt)
-                continue
-            if self._is_new(output, fd):
-                self.writers[output] = Writer(fd)
-            self.writers[output].set_bells([handles.bells[p] for p in _sleepers_on(output, plan)])
+        links = sorted((link for node in local for link in node.links), key=lambda x: -x.queued)
+        outputs = [output for node in local for output in node.outputs]
+        for writer in self.writers.values():
+            writer.set_bells([])  # their descriptors are about to close, and a thread may yet send
+        self._heartbeats.keep_only([self._process])
+        for node in local:
+            self._stats_of(node)
+        for link in links:
+            self._open_reader(link)
+        for output in outputs:
+            self._open_writer(output)
 
-    def all_stats(self) -> dict[str, NodeStats]:
-        self._open_stats([node.name for node in self.plan.nodes])
-        return self.stats
+    def release_all_but(self, nodes: Collection[NodePlan]) -> None:
+        self.stats.keep_only([node.name for node in nodes])
+        self._readers.keep_only([(k.output, k.reader) for node in nodes for k in node.links])
+        self.writers.keep_only([output for node in nodes for output in node.outputs])
+
+    def all_stats(self) -> Mapping[str, NodeStats]:
+        return {node.name: self._stats_of(node) for node in self.plan.nodes}
+
+    def all_heartbeats(self) -> Mapping[str, Heartbeat]:
+        return {process: self._heartbeat_of(process) for process in set(self._processes.values())}
+
+    def is_hung(self, node: str) -> bool:
+        process = self._processes.get(node, self._process)
+        if process == self._process:
+            return False
+        heartbeat = self._heartbeats.get(process) or self._heartbeat_of(process)
+        heartbeat.watch()
+        return self._clock.now() - heartbeat.due > HUNG_AFTER * self._clock.speed
 
     def reader(self, link: Link) -> Reader:
         return self._readers[link.output, link.reader]
@@ -54,15 +88,34 @@ class Switchboard:
         """Stop keeping messages for links that will never be read."""
         for link in links:
             self.reader(link).keep_backlog(link.reader, False)
+            self.reader(link).keep_history(link.reader, False)
 
-    def _open_stats(self, names: Collection[str]) -> None:
-        for node in (node for node in self.plan.nodes if node.name in names):
-            if self._is_new((node.name, "stats"), fd := self._handles.stats[node.name]):
-                self.stats[node.name] = NodeStats(fd, node)
+    def trim(self) -> None:
+        """Give back memory that the rings no longer need. Any thread may call this."""
+        for writer in list(self.writers.values()):
+            writer.trim()
 
-    def _is_new(self, use: object, fd: int) -> bool:
-        before, self._files[use] = self._files.get(use), os.fstat(fd).st_ino
-        return before != self._files[use]
+    def _open_reader(self, link: Link) -> None:
+        kind = LosslessReader if isinstance(self._clock, VirtualClock) and link.queued else Reader
+        fd = self._handles.rings[link.output]
+        self._readers.open((link.output, link.reader), fd, partial(kind, index=link.reader))
+
+    def _open_writer(self, output: str) -> None:
+        fd, bells = self._handles.rings[output], self._handles.bells
+        if isinstance(self._clock, VirtualClock):
+            readers = [end for (name, _), end in self._readers.items() if name == output]
+            queues = [end for end in readers if isinstance(end, LosslessReader)]
+            self.writers[output] = LosslessWriter(fd, queues, self._clock.interrupt)
+        else:
+            sleepers = _sleepers_on(output, self.plan)
+            self.writers.open(output, fd, Writer).set_bells([bells[each] for each in sleepers])
+
+    def _stats_of(self, node: NodePlan) -> NodeStats:
+        fd = self._handles.stats[node.name]
+        return self.stats.open(node.name, fd, partial(NodeStats, node=node))
+
+    def _heartbeat_of(self, process: str) -> Heartbeat:
+        return self._heartbeats.open(process, self._handles.heartbeats[process], Heartbeat)
 
 
 def _sleepers_on(output: str, plan: Plan) -> set[str]:

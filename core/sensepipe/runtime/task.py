@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
+from sensepipe.channels._inlet import Inlet
+from sensepipe.channels._outlet import Outlet
 from sensepipe.channels._ring import Reader
 from sensepipe.declarations import Declaration
 from sensepipe.errors import BadFile, DeviceError, Disconnected, NoDevice
@@ -17,11 +19,13 @@ from sensepipe.runtime.clocks import Clock
 from sensepipe.runtime.failures import Backoff, NodeFailure, explain
 from sensepipe.runtime.observer import Observer
 from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, News
-from sensepipe.runtime.stats import MISSED, RESTARTS
+from sensepipe.runtime.stats import MISSED, RESTARTS, State
 from sensepipe.runtime.switchboard import Switchboard
 from sensepipe.runtime.timer import Timer
 
 RECONNECT_EVERY = 0.5
+LONGEST_DRAIN = 1.0
+"""The run has waited out a node's tail time already, so only lateness is left to wait for."""
 NODE_ERRORS = (Exception, SystemExit)
 
 
@@ -52,6 +56,7 @@ class Task:
         self.timer = Timer()
         self.running = False
         self.finite = False
+        self.tail_time = 0.0
         self.paced = False
         self._plan = plan
         self._recipe = plan.recipe
@@ -59,6 +64,9 @@ class Task:
         self._assembler = Assembler(plan.name, surroundings.origins, self._switchboard, self.now)
         self._surroundings = surroundings
         self._wakers: list[Reader] = []
+        self._relays: list[tuple[Inlet, Outlet]] = []
+        self._begin_step = self._assembler.inherited_time.begin_step
+        self._healthy = (State.RUNNING, "")
         self._woken = False
         self._finished = False
         self._revive: Callable[[], None] | None = None
@@ -79,10 +87,15 @@ class Task:
 
     def finish(self) -> None:
         self._finished = True
-        self._surroundings.tell(Finished(self.name))
+        self.stats.set_state(State.FINISHED)
+        self._surroundings.tell(Finished(self.name, self.now()))
 
     def end_run(self) -> None:
+        self._finished = True
         self._surroundings.tell(Ended())
+
+    def relay(self, inlet: Inlet, outlet: Outlet) -> None:
+        self._relays.append((inlet, outlet))
 
     def say(self, text: str) -> None:
         self._surroundings.tell(Event(self.name, self.now(), str(text)))
@@ -91,8 +104,9 @@ class Task:
         self.stats.details.write(rows)
 
     def observe(self) -> dict[str, Any]:
-        nodes, stats = self._switchboard.plan.nodes, self._switchboard.all_stats()
-        return self._observer.look(nodes, stats, self.run.fallbacks, self.now())
+        board, fallbacks = self._switchboard, self.run.fallbacks
+        stats, heartbeats = board.all_stats(), board.all_heartbeats()
+        return self._observer.look(board.plan.nodes, stats, heartbeats, fallbacks, self.now())
 
     # What the scheduler calls. Each may raise NodeFailure.
 
@@ -105,7 +119,7 @@ class Task:
             try:
                 self._begin()
             except NoDevice as absence:
-                if fallback is None or as_fallback is not None or self._names_its_device():
+                if fallback is None or as_fallback is not None or not self.node.may_fall_back():
                     raise
                 self._surroundings.tell(FellBack(self.name, explain(absence)))
                 self._recipe = fallback
@@ -141,6 +155,7 @@ class Task:
             due = math.inf
         if not self.running or self._finished:
             return math.inf if self._finished else self.timer.deadline
+        is_timed = due <= now or self._woken
         for ring in self._wakers:
             sent = ring.notice()
             if sent is not None and sent < due:
@@ -149,7 +164,9 @@ class Task:
             self._woken = False
             due = min(due, now)
         if due <= now:
-            self.step(now - due)
+            self.step(now - due, is_timed)
+        if self._relays:
+            self._pass_on_withdrawals()
         return self.timer.deadline
 
     def wait(self, timeout: float) -> None:
@@ -159,11 +176,12 @@ class Task:
         except NODE_ERRORS as error:
             self._fail(error)
         else:
-            if ready:
+            if ready and self.active:
                 self.step(0)
 
-    def step(self, late: float) -> None:
+    def step(self, late: float, is_timed: bool = False) -> None:
         began = perf_counter()
+        self._begin_step(is_timed)
         try:
             self._work()
         except NODE_ERRORS as error:
@@ -172,16 +190,27 @@ class Task:
             self.stats.steps.add(perf_counter() - began)
             self.stats.lateness.add(late)
 
-    def last_step(self) -> None:
+    def last_step(self, drain: bool) -> None:
         """Step once more if anything has arrived, or fallen due, since the last time."""
         if self.active and self._has_unread():
-            (self.wait if self.paced else self.step)(0)
+            self.wait(0) if self.paced else self.step(0, self._is_asked_for())
+        until = self.now() + min(self.tail_time, LONGEST_DRAIN)
+        while drain and self.active and self.timer.next_alarm <= until:
+            self._surroundings.clock.sleep_until(self.timer.next_alarm)
+            self.poll()
 
     def stop(self) -> None:
         try:
             self._shut()
         except NODE_ERRORS as error:
             raise NodeFailure(self.name, error) from error
+        finally:
+            self._assembler.output_paths.release()
+
+    @property
+    def possible_plans(self) -> list[NodePlan]:
+        """Its own, and the one that it would go back to."""
+        return [self._plan, self._before_edit[0]] if self._before_edit else [self._plan]
 
     @property
     def active(self) -> bool:
@@ -215,39 +244,55 @@ class Task:
 
     def _has_unread(self) -> bool:
         rings = zip(self._recipe.links, self._input_rings(), strict=True)
-        is_asked_for = self._woken or self.timer.is_ringing(self.now())
-        return is_asked_for or any(
+        return self._is_asked_for() or any(
             ring.notice() is not None or (link.queued and ring.cursor < ring.head)
             for link, ring in rings
         )
 
     # The rest.
 
+    def _is_asked_for(self) -> bool:
+        return self._woken or self.timer.next_alarm <= self.now()
+
+    def _pass_on_withdrawals(self) -> None:
+        for inlet, outlet in self._relays:
+            outlet.set_withdrawn(inlet.withdrawn)
+
     def _begin(self, declaration: Declaration | None = None) -> None:
         self._declaration = declaration or self._surroundings.declaration_for(self._recipe)
         node = self.node = self._assembler.build(self._declaration, self._recipe)
         node._sensepipe_host = self
         self.finite, self.paced = node.is_finite(), is_paced(node)
+        self.tail_time = node.tail_time()
         if node.is_live() and not self.run.has_devices:
             raise NoDevice("live devices count as absent in virtual time")
         self._resume()
 
     def _resume(self) -> None:
-        self.timer, self._wakers = Timer(), []
+        self.timer, self._wakers, self._relays = Timer(), [], []
         self._open()
         self.running, self._revive = True, None
+        if not self._finished:
+            self.stats.set_state(*self._healthy)
         self._schedule()
 
     def _shut(self) -> None:
+        self._relays = []
+        self._withdraw()  # first, as `stop` may be slow
         if self.running:
             self.running = False
-            self._close()
+            self._begin_step(True)
+            try:
+                self._close()
+            finally:
+                self._withdraw()
+
+    def _withdraw(self) -> None:
+        for output in self._plan.outputs & self._switchboard.writers.keys():
+            self._switchboard.writers[output].withdraw()
 
     def _input_rings(self) -> list[Reader]:
         return [self._switchboard.reader(link) for link in self._recipe.links]
-
-    def _names_its_device(self) -> bool:
-        return any(getattr(self.node, key, None) is not None for key in ("file", "serial"))
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, NodeFailure):  # a projector's, passing through its renderer
@@ -260,16 +305,20 @@ class Task:
                 self.say(f"stop() also {explain(second)}")
         if unplugged:
             self.say(f"disconnected: {explain(error).rstrip('.')}. Waiting for it to come back.")
+            self.stats.set_state(State.DISCONNECTED, explain(error))
             self._later(self._reconnect, RECONNECT_EVERY)
         elif self._before_edit:
             self.say(f"{explain(error)}\nIt goes on as it was before the edit.")
+            self._healthy = (State.ROLLED_BACK, explain(error))
             self._undo_edit(*self._before_edit)
         elif self._plan.restart and not isinstance(error, BadFile):
             delay = self._backoff.delay(self.now())
             self.say(explain(error))
             self.say(f"restarting in {delay:g} s.")
+            self.stats.set_state(State.RESTARTING, explain(error))
             self._later(self._restart, delay)
         else:
+            self.stats.set_state(State.FAILED, explain(error))
             self.timer, self._revive = Timer(), None
             if not self._surroundings.forgiving:
                 raise NodeFailure(self.name, error) from error

@@ -20,7 +20,7 @@ class HapticTask(Task):
         self.stats.counters[MISSED] += missed
         self.stats.counters[REALTIME] = 1 + realtime
 
-    def step(self, late: float) -> None:
+    def step(self, late: float, is_timed: bool = False) -> None:
         try:
             self.node.step()
         except NODE_ERRORS as error:

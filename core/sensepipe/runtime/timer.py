@@ -20,8 +20,9 @@ class Timer:
         heapq.heappush(self._alarms, time)
         self._update()
 
-    def is_ringing(self, now: float) -> bool:
-        return bool(self._alarms) and self._alarms[0] <= now
+    @property
+    def next_alarm(self) -> float:
+        return self._alarms[0] if self._alarms else math.inf
 
     def pass_by(self, now: float) -> int:
         """Use up what the step now due answers. Returns how many ticks were missed altogether."""
@@ -37,4 +38,4 @@ class Timer:
 
     def _update(self) -> None:
         tick = self._tick / self._rate if self._rate else math.inf
-        self.deadline = min(tick, self._alarms[0]) if self._alarms else tick
+        self.deadline = min(tick, self.next_alarm)

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 from sensepipe import system
 from sensepipe.graph.making import declaration_at
-from sensepipe.graph.watching import forget
+from sensepipe.graph.watching import collect_forgotten_modules, forget
 from sensepipe.node import Run
 from sensepipe.runtime import _lifeline
 from sensepipe.runtime._clock import RealClock
@@ -43,6 +43,8 @@ from sensepipe.runtime.scheduler import schedule, tasks_for
 from sensepipe.runtime.switchboard import Switchboard
 from sensepipe.runtime.task import Surroundings
 
+TRIM_EVERY = 1.0
+
 
 class Worker:
     def __init__(self, line: Line, job: Assign) -> None:
@@ -51,16 +53,16 @@ class Worker:
         self._job = job
         self._orders: SimpleQueue[Order] = SimpleQueue()
         self._one_speaker = threading.RLock()
-        self._playlist = Playlist(node.name for node in plan.nodes)
+        self._playlist = Playlist(plan)
         self._ending = False
-        self._real_clock = RealClock(job.handles.bells[job.process], options.speed)
+        self._real_clock = RealClock(os.dup(job.handles.bells[job.process]), options.speed)
         self._real_clock.start(job.history.epoch or math.inf)
         self._clock = VirtualClock() if options.virtual else self._real_clock
         snapshots = Path(options.snapshots) if options.snapshots else None
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
         self._run.has_devices = options.has_devices and not options.virtual
         self._run.seconds = options.seconds
-        self._revised_fds: list[int] = []
+        self._fds = job.fds
         self._surroundings = surroundings = Surroundings(
             self._run,
             plan.origins,
@@ -89,8 +91,9 @@ class Worker:
                 case Revise():
                     self._tell(Idle(self._clock.now()))
                     self._guarded(partial(self._revise, order))
-                case LastStep(node) if node in self._tasks:
-                    self._guarded(self._tasks[node].last_step)
+                    self._guarded(partial(self._go_on, not order.changed.isdisjoint(self._tasks)))
+                case LastStep(node, drain) if node in self._tasks:
+                    self._guarded(partial(self._tasks[node].last_step, drain))
             if not isinstance(order, Go | Revise):
                 self._tell(Idle(self._clock.now()))
         for task in self._tasks.values():
@@ -108,16 +111,17 @@ class Worker:
                 return
             if name not in self._job.history.finished:
                 task.start(self._job.history.settled.get(name))
-            self._playlist.note_started(name, task.finite)
+            self._playlist.note_started(name, task.finite, task.tail_time)
         gc.freeze()  # what was imported need never be traced again, in the middle of a step
-        self._tell(Started({name: task.finite for name, task in self._tasks.items()}))
+        finite = {name: task.finite for name, task in self._tasks.items()}
+        self._tell(Started(finite, {name: task.tail_time for name, task in self._tasks.items()}))
 
     def _go(self, order: Go) -> None:
         self._run.fallbacks.update(order.fallbacks)
         self._real_clock.start(order.epoch)
         self._surroundings.forgiving = self._job.options.watched
-        self._halt_if_played_out()
-        self._scheduler.run(self._job.options.seconds or math.inf)
+        played_out_at = self._playlist.ends_at if self._run.virtual else math.inf
+        self._scheduler.run(min(self._job.options.seconds or math.inf, played_out_at))
         if self._run.virtual:
             self._tell(Ended())
 
@@ -127,9 +131,9 @@ class Worker:
         before, self._run.seed = self._tasks, order.plan.seed
         forget(order.modules)
         self._surroundings.switchboard.revise(order.plan, order.handles)
-        for fd in self._revised_fds:
+        for fd in self._fds:
             os.close(fd)
-        self._revised_fds = order.fds
+        self._fds = order.fds
         self._tasks = tasks_for(nodes, self._surroundings, {name: before[name] for name in kept})
         for name in before.keys() - kept:
             if name in self._tasks:
@@ -139,7 +143,15 @@ class Worker:
             self._run.fallbacks.pop(name, None)
             self._tasks[name].start()
             self._tasks[name].warm_up()
+        plans = [plan for task in self._tasks.values() for plan in task.possible_plans]
+        self._surroundings.switchboard.release_all_but(plans)
         self._scheduler.resume(list(self._tasks.values()))
+
+    def _go_on(self, has_new_nodes: bool) -> None:
+        if has_new_nodes:
+            gc.unfreeze()
+            collect_forgotten_modules()
+            gc.freeze()
         if self._orders.empty():
             self._scheduler.run(self._job.options.seconds or math.inf)
 
@@ -158,17 +170,18 @@ class Worker:
         elif isinstance(news, Ended):
             self._scheduler.halt()
         elif isinstance(news, Finished):
-            self._playlist.note_finished(news.node)
-            self._halt_if_played_out()
-
-    def _halt_if_played_out(self) -> None:
-        if self._run.virtual and self._playlist.is_over():
-            self._scheduler.halt()
+            self._playlist.note_finished(news.node, news.time)
+            if self._run.virtual:
+                self._scheduler.end_by(self._playlist.ends_at)
 
     def _listen(self) -> None:
-        while order := self._line.receive():
+        """This thread also trims the rings, which could take too long to do between steps."""
+        while True:
+            while not self._line.connection.poll(None if self._run.virtual else TRIM_EVERY):
+                self._surroundings.switchboard.trim()
+            if not (order := self._line.receive()):
+                return self._receive(Stop())
             self._receive(order)
-        self._receive(Stop())
 
     def _receive(self, order: Order) -> None:
         self._orders.put(order)

@@ -35,7 +35,11 @@ class Impair(Filter):
     hidden: bool = False
     """Make delayed messages seem fresh, so that prediction does not make up for the delay."""
 
+    def tail_time(self) -> float:
+        return self.delay + self.jitter
+
     def start(self) -> None:
+        self.relay(self.stream, self.impaired)
         self._waiting: deque[tuple[float, Raw]] = deque()
         # Apart, so that changing one impairment leaves the others' draws as they were.
         self._jitters, self._noises, self._losses, self._outages = self.rng.spawn(4)

@@ -1,0 +1,79 @@
+"""Moves the times inside a message along with its own, when it changes clocks."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from sensepipe.records import Record
+
+
+@lru_cache(256)
+def _records_in(schema: str) -> dict[str, Any]:
+    """Each record's description, by name; or nothing, if none has times to move."""
+    records: dict[str, Any] = {}
+
+    def note(described: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(described.get("record"), str) and "fields" in described:
+            records[described["record"]] = described
+        return described
+
+    json.loads(schema, object_hook=note)
+    return records if any("times" in record for record in records.values()) else {}
+
+
+def with_inner_times_moved(message: Any, schema: str, offset: float) -> Any:
+    """`message` is a `Message`, or its plain fields. Its own `time` is the caller's to set."""
+    if not (offset and np.isfinite(offset) and (records := _records_in(schema))):
+        return message
+    return _moved(message, next(reversed(records.values())), records, offset)
+
+
+def _moved(value: Any, described: Any, records: dict[str, Any], offset: float) -> Any:
+    match described, value:
+        case {"record": name}, Record() | dict():
+            return _moved_record(value, records[name], records, offset)
+        case {"many": item}, tuple() | list():
+            return type(value)(_moved(each, item, records, offset) for each in value)
+        case {"tuple": items}, tuple() | list():
+            pairs = zip(value, items, strict=False)
+            return type(value)(_moved(each, item, records, offset) for each, item in pairs)
+        case {"dict": item}, dict():
+            return {key: _moved(each, item, records, offset) for key, each in value.items()}
+        case {"either": choices}, _:
+            for choice in choices:  # all but one pass it by
+                value = _moved(value, choice, records, offset)
+    return value
+
+
+def _moved_record(value: Any, record: Any, records: dict[str, Any], offset: float) -> Any:
+    fields, times = record["fields"], record.get("times", ())
+    if isinstance(value, dict):
+        match fields.get("type"):
+            case {"literal": tags} if value.get("type") not in tags:
+                return value
+        given = value
+    elif type(value).__name__ == record["record"]:
+        given = msgspec.structs.asdict(value)
+    else:
+        return value
+    changes = {
+        key: _later(each, offset) if key in times else _moved(each, fields[key], records, offset)
+        for key, each in given.items()
+        if key in fields
+    }
+    return value | changes if isinstance(value, dict) else value.replace(**changes)
+
+
+def _later(times: Any, offset: float) -> Any:
+    if isinstance(times, tuple | list):
+        return type(times)(_later(each, offset) for each in times)
+    if isinstance(times, dict):
+        return {key: _later(each, offset) for key, each in times.items()}
+    if isinstance(times, np.ndarray):
+        moved = times + offset
+        moved.flags.writeable = False
+        return moved
+    return times + offset if isinstance(times, float | int) else times

@@ -1,0 +1,30 @@
+"""A worker's sign of life, in shared memory, so that any other process can tell when it hangs."""
+
+import mmap
+
+_DUE, _WATCHED = 0, 1
+PERIOD, WATCHED_PERIOD = 1.0, 0.05
+"""The longest that a worker sleeps, in seconds: normally, and once a reader depends on it."""
+
+
+class Heartbeat:
+    SIZE = 16
+
+    def __init__(self, fd: int) -> None:
+        self._words = memoryview(mmap.mmap(fd, self.SIZE)).cast("d")
+
+    @property
+    def due(self) -> float:
+        """When the worker last began a pass over its nodes or, if it sleeps, will begin one."""
+        return self._words[_DUE]
+
+    def expect_at(self, time: float) -> None:
+        self._words[_DUE] = time
+
+    @property
+    def period(self) -> float:
+        return WATCHED_PERIOD if self._words[_WATCHED] else PERIOD
+
+    def watch(self) -> None:
+        """Have the worker beat often, so that it is soon missed even if it stops while asleep."""
+        self._words[_WATCHED] = 1
