@@ -11,9 +11,10 @@ from sensepipe import Model, Scene, vec
 from sensepipe.testing import Rig
 from support.command import eventually
 from support.pictures import dot, is_red, middle_of, pixel_in_eye
+from support.pose_age import check_pose_age
 from support.steamvr import SIZE, TANGENTS, SteamVR, build_runtime
 
-NO_FOCUS, REQUEST_FAILED, NO_HEADSET = 101, 1, 108
+NO_FOCUS, REQUEST_FAILED, NO_HEADSET, MISMATCHED_MANIFEST = 101, 1, 108, 15
 PIPELINE = """
 [nodes.headset]
 type = "openvr.headset"
@@ -102,9 +103,9 @@ def test_controllers(vr):
     vr.set(hands=(4, 2))
     vr.place(4, (-0.2, 1, 0))
     vr.place(2, (0.3, 1.1, 0), Rotation.from_euler("y", np.pi))
-    vr.press(4, [33, 1], (0.5, -0.25), 1)
-    vr.press(2, [2, 32, 7], (0, 0), 0.25)
     with Rig("openvr.headset") as rig:
+        vr.hold("left", "knuckles", ["trigger", "b"], 1, thumbstick=(0.5, -0.25))
+        vr.hold("right", "knuckles", ["grip", "thumbstick", "a"], 0.25)
         frame(rig)
         vr.place(4, (0, 0, 0), valid=False)
         frame(rig)
@@ -115,6 +116,44 @@ def test_controllers(vr):
     assert abs(right.orientation) == pytest.approx([0, 1, 0, 0], abs=1e-6)
     assert (lost.tracked, lost.buttons, lost.trigger) == (False, 0, 0)
     assert lost.position == pytest.approx([-0.2, 1, 0])
+
+
+TOUCH = {"trigger": 1, "grip": 2, "joystick": 8}
+WAND = {"trigger": 1, "grip": 2, "application_menu": 4, "trackpad": 8}
+
+
+@pytest.mark.parametrize(
+    ("controller", "side", "bits"),
+    [
+        ("knuckles", "left", {"trigger": 1, "grip": 2, "b": 4, "thumbstick": 8, "a": 16}),
+        ("knuckles", "right", {"trigger": 1, "grip": 2, "b": 4, "trackpad": 8, "a": 16}),
+        ("vive_controller", "left", WAND),
+        ("generic", "right", WAND),
+        ("holographic_controller", "right", WAND | TOUCH),
+        ("oculus_touch", "left", TOUCH | {"y": 4, "x": 16}),
+        ("vive_cosmos_controller", "left", TOUCH | {"y": 4, "x": 16}),
+        ("hpmotioncontroller", "right", TOUCH | {"b": 4, "a": 16}),
+    ],
+)
+def test_each_button_has_a_bit_of_its_own(vr, controller, side, bits):
+    vr.set(hands=(1, 1))
+    vr.place(1, (0, 1, 0))
+    with Rig("openvr.headset", detail=0.05) as rig:
+        for button in bits:
+            vr.hold(side, controller, [button])
+            frame(rig)
+        assert [hand.buttons for hand in rig.sent(f"{side}_hand")] == list(bits.values())
+
+
+def test_a_runtime_that_refuses_the_bindings_still_gives_buttons(vr):
+    vr.set(hands=(1, 2), manifest_error=MISMATCHED_MANIFEST)
+    vr.place(1, (0, 1, 0))
+    with Rig("openvr.headset") as rig:
+        vr.hold("left", "vive_controller", ["grip", "trackpad"], 0.5, trackpad=(1, 0))
+        frame(rig)
+        (hand,) = rig.sent("left_hand")
+    assert (hand.buttons, hand.trigger, hand.stick) == (2 + 8, 0.5, (1, 0))
+    assert "refuses the controllers' bindings (mismatched action manifest)" in rig.said[0]
 
 
 @pytest.mark.parametrize(
@@ -150,7 +189,7 @@ def test_losing_the_focus_is_no_fault(vr):
 
 
 def test_the_mirror_shows_both_eyes_and_quitting_ends_the_run(pipe, desktop, vr):
-    run = pipe.start("run", "openvr.toml", "--report=report.json", "--set=headset.size=[480, 200]")
+    run = pipe.start("run", "openvr.toml", "--set=headset.size=[480, 200]")
     eventually(lambda: vr.frames > 3)
     window = desktop.xdotool("search", "--name", "openvr")
     shape = dict(
@@ -163,7 +202,10 @@ def test_the_mirror_shows_both_eyes_and_quitting_ends_the_run(pipe, desktop, vr)
     vr.set(quit=1)
     assert "asked it to quit" in run.communicate()[1]
     assert (run.returncode, vr.acknowledged, vr.running) == (0, 1, False)
-    assert pipe.report()["nodes"]["headset"]["pose_age_ms"]["p50"] > 0
+
+
+def test_the_poses_age_is_the_time_from_reading_it_to_handing_over(pipe, vr):
+    check_pose_age(pipe, "sensepipe_plugins.openvr.headset:OpenVRHeadset")
 
 
 def test_a_runtime_that_dies_is_waited_for(pipe, vr):

@@ -9,6 +9,7 @@ import pytest
 
 from support.command import as_a_user, eventually
 from support.desktop import Desktop
+from support.pose_age import check_pose_age
 
 PIPELINE = """
 [nodes.headset]
@@ -107,7 +108,7 @@ def end(run):
 def test_the_wearer_sees_it_the_right_way_round(pipe, monado, headset_screen, request, mirrored):
     if mirrored:
         request.getfixturevalue("desktop")
-    run = pipe.start("run", "p.toml", "--report=report.json")
+    run = pipe.start("run", "p.toml")
     eventually(lambda: run.poll() or len(pipe.lines()) > 20)
     screen = headset_screen.screenshot().astype(int)
     end(run)
@@ -126,7 +127,10 @@ def test_the_wearer_sees_it_the_right_way_round(pipe, monado, headset_screen, re
     tracked, _, height, _, hand = map(float, pipe.lines()[15].split())
     assert (tracked, hand) == (1, 1)
     assert 1 < height < 2
-    assert pipe.report()["nodes"]["headset"]["pose_age_ms"]["p50"] > 0
+
+
+def test_the_poses_age_is_the_time_from_reading_it_to_handing_over(pipe, monado):
+    check_pose_age(pipe, "sensepipe_plugins.openxr.headset:OpenXRHeadset")
 
 
 def test_a_runtime_that_is_killed_is_waited_for(pipe, monado):

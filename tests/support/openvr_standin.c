@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { WIDTH = 240, HEIGHT = 200, HEAD = 0, TEXTURE_2D = 0xDE1, QUIT = 700 };
+enum { WIDTH = 240, HEIGHT = 200, HEAD = 0, TEXTURE_2D = 0xDE1, QUIT = 700, HANDLES = 16 };
 void glBindTexture(unsigned target, unsigned name);
 void glGetTexImage(unsigned target, int level, unsigned format, unsigned type, void *pixels);
 void glGetTexLevelParameteriv(unsigned target, int level, unsigned name, int *value);
@@ -15,6 +15,9 @@ void glGetTexLevelParameteriv(unsigned target, int level, unsigned name, int *va
 typedef struct { float m[3][4]; } Matrix;
 typedef struct { Matrix matrix; float velocity[3], spin[3]; int result; bool valid, there; } Pose;
 typedef struct { void *handle; int type, color_space; } Texture;
+typedef struct { uint64_t set, device, secondary; uint32_t padding; int priority; } ActiveSet;
+typedef struct { bool active; uint64_t origin; bool state, changed; float time; } Digital;
+typedef struct { bool active; uint64_t origin; float x, y, z, deltas[3], time; } Analog;
 typedef struct __attribute__((packed)) { uint32_t packet; uint64_t down, touched; float axes[10]; } State;
 
 static struct __attribute__((packed)) {
@@ -24,10 +27,15 @@ static struct __attribute__((packed)) {
     Pose poses[5];
     uint32_t hands[2];
     State states[5];
+    int manifest_error;
+    char manifest[1024], names[HANDLES][64];
+    float actions[2][HANDLES][2]; /* for each hand and handle, x and y */
     int format, color_space;
     unsigned char pictures[2][HEIGHT][WIDTH][4];
 } *panel;
 static int submitted[2];
+static bool polled;
+static float actions[2][HANDLES][2];
 
 static void size(uint32_t *width, uint32_t *height) { *width = WIDTH, *height = HEIGHT; }
 static Matrix eye_to_head(int eye) { return panel->eyes[eye]; }
@@ -47,12 +55,13 @@ static float property(uint32_t device, int which, int *error) {
 }
 
 static bool poll_event(uint32_t *event, uint32_t size) {
-    *event = QUIT;
+    *event = QUIT, polled = true;
     return panel->quit && panel->quit--;
 }
 
 static bool controller(uint32_t device, State *state, uint32_t size) {
     panel->misuses += size != sizeof *state;
+    if (*panel->manifest) return false; /* a manifest turns the legacy state off */
     *state = panel->states[device];
     return true;
 }
@@ -77,6 +86,49 @@ static int submit(int eye, const Texture *texture, const float *bounds, int flag
     return panel->wait_error;
 }
 
+static int set_manifest(const char *path) {
+    panel->misuses += polled || *path != '/';
+    if (!panel->manifest_error) strcpy(panel->manifest, path);
+    return panel->manifest_error;
+}
+
+static int handle_of(const char *name, uint64_t *handle) {
+    for (*handle = 1; *panel->names[*handle] && strcmp(panel->names[*handle], name);) ++*handle;
+    strcpy(panel->names[*handle], name);
+    return 0;
+}
+
+static int update_actions(const ActiveSet *sets, uint32_t size, uint32_t count) {
+    enum { NO_ACTIVE_SET = 8 };
+    if (size != sizeof *sets || !count || !sets->set) return NO_ACTIVE_SET;
+    const char *set = panel->names[sets->set];
+    for (int action = 0; action < HANDLES; action++)
+        for (int hand = 0; hand < 2 && !strncmp(panel->names[action], set, strlen(set)); hand++)
+            memcpy(actions[hand][action], (void *)panel->actions[hand][action], sizeof **actions);
+    return 0;
+}
+
+static float *value_of(uint64_t action, uint64_t hand) {
+    bool right = !strcmp(panel->names[hand], "/user/hand/right");
+    panel->misuses += !right && strcmp(panel->names[hand], "/user/hand/left");
+    return actions[right][action];
+}
+
+static int digital(uint64_t action, Digital *data, uint32_t size, uint64_t hand) {
+    panel->misuses += size != sizeof *data;
+    *data = (Digital){.active = true, .state = *value_of(action, hand) != 0};
+    return 0;
+}
+
+static int analog(uint64_t action, Analog *data, uint32_t size, uint64_t hand) {
+    panel->misuses += size != sizeof *data;
+    *data = (Analog){.active = true, .x = value_of(action, hand)[0], .y = value_of(action, hand)[1]};
+    return 0;
+}
+
+static void *input_010[33] = {
+    set_manifest, handle_of, handle_of, handle_of, update_actions, digital, analog,
+};
 static void *system_023[47] = {
     [0] = size, [2] = projection, [4] = eye_to_head, [17] = index_of, [22] = property,
     [29] = poll_event, [34] = controller, [44] = acknowledge,
@@ -84,7 +136,7 @@ static void *system_023[47] = {
 static void *compositor_029[53] = {[0] = set_space, [2] = wait_for_poses, [6] = submit};
 
 static int init(void *core, int kind, const char *options) {
-    panel->running = !panel->init_error;
+    panel->running = !panel->init_error, polled = false;
     return panel->init_error;
 }
 
@@ -95,6 +147,7 @@ static void *interface(void *core, const char *name, int *error) {
     *error = 0;
     if (!strcmp(name, "FnTable:IVRSystem_023")) return system_023;
     if (!strcmp(name, "FnTable:IVRCompositor_029")) return compositor_029;
+    if (!strcmp(name, "FnTable:IVRInput_010")) return input_010;
     *error = 105;
     return NULL;
 }

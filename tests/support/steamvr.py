@@ -1,5 +1,8 @@
 """Works the stand-in for SteamVR."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 
 from support.standins import Panel, build
@@ -17,10 +20,18 @@ _FIELDS = [
     ("poses", _POSE, 5),
     ("hands", "2u4"),
     ("states", _STATE, 5),
+    ("manifest_error", "i4"),
+    ("manifest", "S1024"),
+    ("names", "S64", 16),
+    ("actions", "f4", (2, 16, 2)),
     ("format", "i4"),
     ("color_space", "i4"),
     ("pictures", "u1", (2, SIZE[1], SIZE[0], 4)),
 ]
+# As SteamVR's own legacy bindings have them, on an Index and a Vive.
+_LEGACY_BITS = {"trigger": 33, "grip": 2, "a": 2, "b": 1, "application_menu": 1}
+_LEGACY_BITS |= {"thumbstick": 32, "trackpad": 32}
+_KINDS = {"click": "boolean", "pull": "vector1", "position": "vector2"}
 
 
 def build_runtime(folder):
@@ -44,9 +55,34 @@ class SteamVR(Panel):
         matrix = np.c_[np.eye(3) if turn is None else turn.as_matrix(), position]
         self._struct["poses"][0, device] = (matrix, velocity, spin, 200, valid, there, 0)
 
-    def press(self, device, buttons, stick, trigger):
-        down = sum(1 << button for button in buttons)
-        self._struct["states"][0, device] = (1, down, 0, [*stick, trigger, *[0] * 7])
+    def hold(self, side, controller_type, clicks=(), pull=0, **positions):
+        """Work a controller's own inputs, which reach the program through its bindings."""
+        hand = ("left", "right").index(side)
+        down = sum({1 << _LEGACY_BITS.get(click, 63) for click in clicks})
+        axes = [*next(iter(positions.values()), (0, 0)), pull, *[0] * 7]
+        self._struct["states"][0, self.hands[hand]] = (1, down, 0, axes)
+        values = {(click, "click"): (1, 0) for click in clicks} | {("trigger", "pull"): (pull, 0)}
+        values |= {(name, "position"): position for name, position in positions.items()}
+        self._struct["actions"][0, hand] = 0
+        for path, part, action in self._bindings(controller_type):
+            name = path.removeprefix(f"/user/hand/{side}/input/")
+            if (name, part) in values:
+                handle = list(self.names).index(action.encode())
+                self._struct["actions"][0, hand, handle] = values[name, part]
+
+    def _bindings(self, controller_type):
+        if not (manifest := self._struct["manifest"][0].decode()):
+            return
+        declared = json.loads(Path(manifest).read_text())
+        kinds = {action["name"]: action["type"] for action in declared["actions"]}
+        files = {one["controller_type"]: one["binding_url"] for one in declared["default_bindings"]}
+        bound = json.loads(Path(manifest).with_name(files[controller_type]).read_text())
+        assert bound["controller_type"] == controller_type
+        for group in declared["action_sets"]:
+            for source in bound["bindings"][group["name"]]["sources"]:
+                for part, binding in source["inputs"].items():
+                    assert kinds[binding["output"]] == _KINDS[part]
+                    yield source["path"], part, binding["output"]
 
     def seen(self):
         """Each eye's picture, from the top."""

@@ -12,19 +12,13 @@ from openvr import error_code as errors
 
 from sensepipe import Controller, DeviceError, Disconnected, NoDevice, Pose, vec
 from sensepipe.geometry import Floats, quaternion_of
+from sensepipe_plugins.openvr.buttons import Actions, LegacyState
 from sensepipe_plugins.render import Eye, Headset, Sighting
 
 RUNNING_START = 0.003
 """How long before a refresh the runtime lets a frame begin. It is shown at the one after."""
 _EYES = (openvr.Eye_Left, openvr.Eye_Right)
 _HANDS = (openvr.TrackedControllerRole_LeftHand, openvr.TrackedControllerRole_RightHand)
-_BUTTONS = (
-    openvr.k_EButton_SteamVR_Trigger,
-    openvr.k_EButton_Grip,
-    openvr.k_EButton_ApplicationMenu,
-    openvr.k_EButton_SteamVR_Touchpad,
-    openvr.k_EButton_A,
-)
 _HEAD = openvr.k_unTrackedDeviceIndex_Hmd
 
 
@@ -42,6 +36,7 @@ class OpenVR:
                 on_failure.pop_all()
         except errors.OpenVRError as error:
             raise _explained(error) from None
+        self._buttons = self._open_buttons()  # which must come before any event is polled
         seated, standing = openvr.TrackingUniverseSeated, openvr.TrackingUniverseStanding
         self._compositor.setTrackingSpace(seated if headset.seated else standing)
         self.size: tuple[int, int] = self._system.getRecommendedRenderTargetSize()
@@ -60,7 +55,7 @@ class OpenVR:
                 self._headset.say("SteamVR has asked it to quit.")
                 self._headset.end_run()
         if not self._quitting:
-            with _composing():
+            with _translated():
                 self._compositor.waitGetPoses(self._poses, None)
                 return True
         return False
@@ -71,7 +66,9 @@ class OpenVR:
             self._plugged_in = not self._plugged_in
             self._headset.say(f"the headset is {'back' if self._plugged_in else 'unplugged'}.")
         left, right = map(self._eye, _EYES)  # each frame, as the wearer may move the lenses
-        hands = (self._hand(_HANDS[0], seen_at), self._hand(_HANDS[1], seen_at))
+        with _translated():
+            self._buttons.update()
+            hands = (self._hand(0, seen_at), self._hand(1, seen_at))
         tracked = Pose(time=seen_at, **_motion(head)) if head.bPoseIsValid else None
         return Sighting(seen_at, tracked, (left, right), hands)
 
@@ -79,12 +76,20 @@ class OpenVR:
         for eye, picture in zip(_EYES, pictures, strict=True):
             name = picture.color_attachments[0].glo
             texture = openvr.Texture_t(name, openvr.TextureType_OpenGL, openvr.ColorSpace_Gamma)
-            with _composing():
+            with _translated():
                 self._compositor.submit(eye, texture)
 
     def close(self) -> None:
-        del self._system, self._compositor  # a call after this would crash, and now raises
+        del self._system, self._compositor, self._buttons  # a call would crash, and now raises
         openvr.shutdown()
+
+    def _open_buttons(self) -> Actions | LegacyState:
+        try:
+            return Actions()
+        except errors.OpenVRError as error:
+            refusal = f"SteamVR refuses the controllers' bindings ({_in_words(error)})"
+            self._headset.say(f"{refusal}, so an Index's A will read as its grip.")
+            return LegacyState(self._system)
 
     def _property(self, which: int) -> float:
         with suppress(errors.TrackedPropertyError):
@@ -96,31 +101,26 @@ class OpenVR:
         tangents = self._system.getProjectionRaw(which)
         return Eye(Pose(**_placed(self._system.getEyeToHeadTransform(which))), tangents)
 
-    def _hand(self, role: int, time: float) -> Controller | None:
-        index = self._system.getTrackedDeviceIndexForControllerRole(role)
-        if index >= len(self._poses) or not self._poses[index].bPoseIsValid:
+    def _hand(self, side: int, time: float) -> Controller | None:
+        device = self._system.getTrackedDeviceIndexForControllerRole(_HANDS[side])
+        if device >= len(self._poses) or not self._poses[device].bPoseIsValid:
             return None
-        _, state = self._system.getControllerState(index)
-        pressed, (stick, trigger, *_) = state.ulButtonPressed, state.rAxis
-        return Controller(
-            time=time,
-            **_motion(self._poses[index]),
-            buttons=sum((pressed >> theirs & 1) << ours for ours, theirs in enumerate(_BUTTONS)),
-            trigger=trigger.x,
-            stick=(stick.x, stick.y),
-        )
+        controls = self._buttons.read(side, device)
+        return Controller(time=time, **_motion(self._poses[device]), **controls)
 
 
 @contextmanager
-def _composing() -> Iterator[None]:
+def _translated() -> Iterator[None]:
     try:
         yield
     except errors.CompositorError_DoNotHaveFocus:
         pass  # another program has the headset for now, and the runtime slows us to 10 Hz
-    except errors.CompositorError_RequestFailed:
+    except (errors.CompositorError_RequestFailed, errors.InputError_IPCError):
         raise Disconnected("SteamVR has stopped answering") from None
     except errors.CompositorError as error:
         raise DeviceError(f"SteamVR refuses the frame: {_in_words(error)}.") from None
+    except errors.InputError as error:
+        raise DeviceError(f"SteamVR cannot read the controllers: {_in_words(error)}.") from None
 
 
 def _placed(matrix: Any) -> dict[str, Any]:
