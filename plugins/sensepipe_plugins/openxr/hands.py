@@ -53,10 +53,10 @@ _PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
 
 
 class Hands:
-    def __init__(self, instance: Any, session: Any) -> None:
+    def __init__(self, instance: Any, session: Any, group: Any) -> None:
+        """`group` is an empty action set."""
         self._session = session
         paths = [xr.string_to_path(instance, f"/user/hand/{side}") for side in SIDES]
-        group = xr.create_action_set(instance, xr.ActionSetCreateInfo("hands", "Hands"))
         actions = {
             name: xr.create_action(
                 group,

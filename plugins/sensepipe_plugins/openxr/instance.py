@@ -2,10 +2,12 @@
 
 import ctypes
 import re
+import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, ClassVar
 
 import xr
 from OpenGL import EGL, GLX
@@ -14,6 +16,9 @@ from sensepipe import DeviceError, Disconnected, NoDevice
 
 _OPENGL, _EGL, _CLOCK = "XR_KHR_opengl_enable", "XR_MNDX_egl_enable", "XR_KHR_convert_timespec_time"
 _LOSSES = (xr.InstanceLostError, xr.SessionLostError, xr.SessionLossPending, xr.RuntimeFailureError)
+_LOSS_PENDING = xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING
+_HUNG = "the OpenXR runtime hung while it was being closed, so this run cannot open it again."
+DESTROY_PATIENCE = 2.0
 
 
 @contextmanager
@@ -28,7 +33,36 @@ def translated() -> Iterator[None]:
 
 
 class Instance:
+    """The loader allows a process one at a time. Get it from `open`, and give it back with `close`.
+
+    SteamVR on Linux can hang for ever in xrDestroyInstance. So its instance is kept for the next
+    `open`, and is destroyed only once it has been lost.
+    """
+
+    _kept: ClassVar["Instance | None"] = None
+    _destroyer: ClassVar[threading.Thread | None] = None
+
+    @classmethod
+    def open(cls, name: str, say: Callable[[str], None]) -> "Instance":
+        instance, cls._kept = cls._kept, None
+        if instance and instance._is_lost():
+            instance._destroy(say)
+            instance = None
+        if cls._destroyer and cls._destroyer.is_alive():  # it holds the loader's lock
+            raise DeviceError(_HUNG)
+        instance = instance or cls(name)
+        try:
+            instance.system = xr.get_system(instance.handle, xr.SystemGetInfo())
+        except (xr.FormFactorUnavailableError, xr.FormFactorUnsupportedError):
+            instance.close(say)
+            raise NoDevice("the OpenXR runtime finds no headset.") from None
+        except xr.XrException:
+            instance.close(say)
+            raise
+        return instance
+
     def __init__(self, name: str) -> None:
+        self.system: Any = None
         try:
             offered = {
                 extension.extension_name.decode()
@@ -45,11 +79,8 @@ class Instance:
             )
         except (xr.RuntimeUnavailableError, xr.RuntimeFailureError):
             raise NoDevice("no OpenXR runtime is running. Start Monado or SteamVR.") from None
-        try:
-            self.system = xr.get_system(self.handle, xr.SystemGetInfo())
-        except (xr.FormFactorUnavailableError, xr.FormFactorUnsupportedError):
-            self.close()
-            raise NoDevice("the OpenXR runtime finds no headset.") from None
+        runtime = xr.get_instance_properties(self.handle).runtime_name
+        self._hangs_if_destroyed = runtime.startswith(b"SteamVR") and sys.platform == "linux"
         self._convert_time = _CLOCK in offered and self._function("ConvertTimespecTimeToTimeKHR")
 
     def open_session(self) -> Any:
@@ -83,8 +114,33 @@ class Instance:
         self._convert_time(self.handle, ctypes.byref(clock), ctypes.byref(now))
         return float(1e-9 * (frame.predicted_display_time - now.value))
 
-    def close(self) -> None:
-        xr.destroy_instance(self.handle)
+    def close(self, say: Callable[[str], None]) -> None:
+        if self._hangs_if_destroyed:
+            Instance._kept = self
+        else:
+            self._destroy(say)
+
+    def _is_lost(self) -> bool:
+        """This also drops the events that its last session left."""
+        try:
+            while xr.poll_event(self.handle).type != _LOSS_PENDING:
+                pass
+        except xr.XrException as outcome:
+            return not isinstance(outcome, xr.EventUnavailable)
+        return True
+
+    def _destroy(self, say: Callable[[str], None]) -> None:
+        """On a thread, so that no runtime can keep the run from ending."""
+
+        def destroy() -> None:
+            with suppress(xr.XrException):  # as when the runtime has gone
+                xr.destroy_instance(self.handle)
+
+        Instance._destroyer = thread = threading.Thread(target=destroy, daemon=True)
+        thread.start()
+        thread.join(DESTROY_PATIENCE)
+        if thread.is_alive():
+            say(_HUNG)
 
     def _function(self, name: str) -> Any:
         """An extension's. pyopenxr's own wrapper of the OpenGL one imports only on Windows."""

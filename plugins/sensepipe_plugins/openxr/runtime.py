@@ -2,7 +2,7 @@
 
 import ctypes
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import moderngl
@@ -29,13 +29,16 @@ class OpenXR:
         self._running = False
         self._eyes = (_UNKNOWN_EYE, _UNKNOWN_EYE)
         self._views: Any = []
-        with translated():
-            self._instance = instance = Instance(headset.run.name)
+        self._action_set: Any = None
+        with translated(), ExitStack() as on_failure:
+            self._instance = instance = Instance.open(headset.run.name, headset.say)
+            on_failure.callback(instance.close, headset.say)
             about = (instance.handle, instance.system, _STEREO)
             wish = xr.enumerate_view_configuration_views(*about)[0]
             self._blending = xr.EnvironmentBlendMode(
                 xr.enumerate_environment_blend_modes(*about)[0]
             )
+            on_failure.pop_all()
         self.size = (wish.recommended_image_rect_width, wish.recommended_image_rect_height)
 
     @translated()
@@ -48,7 +51,9 @@ class OpenXR:
             floor = xr.ReferenceSpaceCreateInfo(kinds.LOCAL, xr.Posef(position=below))
         self._room = xr.create_reference_space(session, floor)
         self._head = xr.create_reference_space(session, xr.ReferenceSpaceCreateInfo(kinds.VIEW))
-        self._hands = Hands(self._instance.handle, session)
+        wish = xr.ActionSetCreateInfo("hands", "Hands")
+        self._action_set = xr.create_action_set(self._instance.handle, wish)
+        self._hands = Hands(self._instance.handle, session, self._action_set)
         self._swapchains = [Swapchain(session, ctx, size) for _ in range(2)]
 
     @translated()
@@ -93,7 +98,9 @@ class OpenXR:
             if self._session:
                 xr.destroy_session(self._session)
         with suppress(xr.XrException):
-            self._instance.close()
+            if self._action_set:  # the instance may outlive it, and takes each name only once
+                xr.destroy_action_set(self._action_set)
+        self._instance.close(self._headset.say)
 
     def _hear(self, event: Any) -> None:
         if event.type == xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING:

@@ -1,0 +1,84 @@
+"""Opening and closing `openxr.headset`, through the real loader over a stand-in runtime.
+
+Its frames are tested on a real one, in `tests/monado`.
+"""
+
+import json
+import signal
+
+import pytest
+
+from support.command import eventually
+from support.standins import Panel, build
+
+STEAMVR, OTHER = b"SteamVR/OpenXR", b"Another"
+COUNTS = ("hangs", "unplugged", "lost", "instances", "sessions", "polls")
+PIPELINE = 'nodes.headset = { type = "openxr.headset", fallback = "sim.headset", size = [32, 16] }'
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("openxr")
+    runtime = {"library_path": str(build("openxr_standin.c", folder / "runtime.so"))}
+    file = folder / "runtime.json"
+    file.write_text(json.dumps({"file_format_version": "1.0.0", "runtime": runtime}))
+    return file
+
+
+@pytest.fixture
+def xr(manifest, pipe):
+    pipe.environment |= {"XR_RUNTIME_JSON": str(manifest), "XR_STANDIN": str(pipe.folder / "panel")}
+    pipe.write(PIPELINE)
+    return Panel(pipe.folder / "panel", [("name", "S32"), *((name, "i4") for name in COUNTS)])
+
+
+def told(stderr):
+    """What the headset said, but for what a busy machine makes it say."""
+    return [line for line in stderr.splitlines() if "watch:" not in line and "is slow" not in line]
+
+
+def interrupted(run):
+    run.send_signal(signal.SIGINT)
+    said = run.communicate()[1]
+    assert run.returncode == 130, said
+    return said
+
+
+def test_a_run_on_steamvr_ends_without_a_word(pipe, xr):
+    xr.set(name=STEAMVR, hangs=1)
+    assert told(pipe.run("--for=0.1", "--headless").stderr) == []
+    assert xr.sessions == 1
+
+
+def test_another_runtime_that_hangs_is_given_up_on(pipe, xr):
+    xr.set(name=OTHER, hangs=1)
+    (line,) = told(pipe.run("--for=0.1", "--headless").stderr)
+    assert "hung while it was being closed" in line
+
+
+def test_steamvr_with_no_headset_gives_way_to_the_simulator(pipe, xr):
+    xr.set(name=STEAMVR, hangs=1, unplugged=1)
+    assert "finds no headset" in pipe.run("--for=0.1", "--headless").nodes["headset"]["fallback"]
+
+
+@pytest.mark.parametrize(("name", "instances"), [(STEAMVR, 1), (OTHER, 2)])
+def test_an_edit_opens_a_new_session(pipe, xr, name, instances):
+    xr.set(name=name, hangs=name == STEAMVR)
+    run = pipe.start("run", "p.toml", "--headless", "--watch")
+    eventually(lambda: xr.polls)
+    (pipe.folder / "p.toml").write_text(PIPELINE.replace("32", "640"))
+    eventually(lambda: xr.sessions == 2)
+    xr.set(polls=0)
+    eventually(lambda: xr.polls)
+    assert not any("headset:" in line for line in told(interrupted(run)))
+    assert xr.instances == instances
+
+
+def test_an_instance_that_steamvr_has_lost_is_replaced(pipe, xr):
+    xr.set(name=STEAMVR)
+    run = pipe.start("run", "p.toml", "--headless")
+    eventually(lambda: xr.polls)
+    xr.set(lost=1)
+    eventually(lambda: xr.sessions == 2)
+    assert "connected again" in interrupted(run)
+    assert xr.instances == 2
