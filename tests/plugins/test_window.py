@@ -84,8 +84,8 @@ def test_full_screen_keeps_the_monitors_refresh_rate(pipe, desktop):
 def test_asking_for_a_monitor_with_no_display_fails_unless_that_is_meant(pipe, setting):
     pipe.write(PIPELINE, KEYS)
     flags = ["--for=0.05", f"--set=window.{setting}"]
-    (line,) = pipe.run(*flags, status=1).stderr.splitlines()
-    assert "needs a display" in line and "--headless" in line
+    said = pipe.run(*flags, status=1).stderr
+    assert "needs a display" in said and "--headless" in said and "Traceback" not in said
     for meant in ("--headless", "--virtual-time"):
         assert pipe.run(*flags, meant).nodes["window"]["steps"]
 

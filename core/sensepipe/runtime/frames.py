@@ -1,17 +1,19 @@
 """The tasks that make frames: a renderer's, and those of the projectors that it steps."""
 
 import math
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 
 from sensepipe.declarations import declaration_of
-from sensepipe.display import Renderer
+from sensepipe.display import Display, Renderer
+from sensepipe.errors import Disconnected
 from sensepipe.messages.display import Photo, View
 from sensepipe.node import Frame, Projector
 from sensepipe.ports import Mark
-from sensepipe.runtime.task import Task
+from sensepipe.runtime.task import NODE_ERRORS, Task
 
+BLANK_FRAME_EVERY = 0.1
 _IDENTITY = View(view=np.eye(4), projection=np.eye(4))
 
 
@@ -31,10 +33,25 @@ class ProjectorTask(Task):
 
 
 class RendererTask(Task):
+    """While a failed renderer waits for an edit, a blank window stands in for its own."""
+
     node: Renderer
     projectors: tuple[ProjectorTask, ...] = ()
+    _blank: Display | None = None
+    _blank_due = 0.0
+
+    def poll(self) -> float:
+        due = super().poll()
+        if self._blank and self._blank_due <= self.now():
+            self._show_blank(self._blank)
+        return min(due, self._blank_due) if self._blank else due
+
+    def stop(self) -> None:
+        self._close_blank()
+        super().stop()
 
     def _open(self) -> None:
+        self._close_blank()
         display = self.node._sensepipe_display = self.node.open_display()
         try:
             super()._open()
@@ -84,3 +101,25 @@ class RendererTask(Task):
                     picture.save(self.run.snapshots / f"{self.name}.png", compress_level=1)
             finally:
                 super()._close()
+
+    def _fail(self, error: BaseException) -> None:
+        super()._fail(error)
+        is_waiting = self._surroundings.forgiving and not self.running
+        if is_waiting and not (self._blank or self.run.headless or isinstance(error, Disconnected)):
+            with suppress(
+                *NODE_ERRORS
+            ):  # then the window itself was the fault, which has been told
+                self._blank = Renderer.open_display(self.node)  # the node's own may be what failed
+
+    def _show_blank(self, blank: Display) -> None:
+        """So that it is repainted, and can still be closed."""
+        blank.activate()
+        blank.begin()
+        list(blank.targets(()))
+        blank.present()
+        self._blank_due = self.now() + BLANK_FRAME_EVERY
+
+    def _close_blank(self) -> None:
+        if blank := self._blank:
+            self._blank = None
+            blank.close()
