@@ -3,11 +3,11 @@
 import os
 import signal
 import time
-from pathlib import Path
 
 import pytest
 
 from support.command import eventually
+from support.usage import holders_of, shared_memory_of
 
 FRAGILE = """
 class Fragile(Note):
@@ -133,14 +133,16 @@ def test_a_run_ends_on_time_despite_a_stuck_node(pipe):
 @pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
 def test_a_signal_leaves_nothing_behind_though_a_node_is_stuck(pipe, number, when):
     pipe.write(STUCK_PIPELINE, STUCK)
-    shared_before = set(Path("/dev/shm").iterdir())
     process = pipe.start("run", "p.toml", "--report", "report.json", "--set", f"stuck.when={when}")
     eventually(lambda: (pipe.folder / "stuck").exists() and (pipe.folder / "started").exists())
+    memory = shared_memory_of(pipe.processes())
+    assert process.pid in holders_of(memory)
     process.send_signal(number)
     assert "Traceback" not in process.communicate()[1]
     eventually(lambda: not pipe.processes(), patience=15)
     assert (pipe.folder / "tidied").exists()
-    assert set(Path("/dev/shm").iterdir()) <= shared_before
+    assert holders_of(memory) == set()
+    assert os.listdir(pipe.environment["TMPDIR"]) == []
     if number != signal.SIGKILL:
         assert process.returncode == pipe.report()["status"] == 128 + number
 
@@ -156,8 +158,10 @@ def test_a_signal_at_any_moment_of_start_up_leaves_nothing_behind(pipe, number):
         if processes == 1:  # Python itself may swallow a Ctrl-C that lands in its first imports
             eventually(lambda p=process: p.poll() is not None or len(pipe.processes()) > 1)
             process.send_signal(number)
-        process.communicate()
-        assert process.returncode in (-number, 128 + number) or processes == 1
+        said = process.communicate()[1]
+        # Until it has read its `site` module, Python reports a Ctrl-C as a failure to start.
+        never_began = process.returncode == 1 and said.startswith("Fatal Python error: init_")
+        assert process.returncode in (-number, 128 + number) or never_began, said
         eventually(lambda: not pipe.processes(), patience=15)
 
 

@@ -21,3 +21,23 @@ def name_of(pid):
     with suppress(OSError):
         return Path(f"/proc/{pid}/comm").read_text().strip()
     return ""
+
+
+def shared_memory_of(pids):
+    """The inodes of the shared memory that they have open or mapped."""
+    inodes = set()
+    for process in (Path(f"/proc/{pid}") for pid in pids):
+        with suppress(OSError):
+            lines = (process / "maps").read_text().splitlines()
+            inodes |= {int(line.split()[4]) for line in lines if "memfd:sensepipe" in line}
+            for file in (process / "fd").iterdir():
+                with suppress(OSError):
+                    if "memfd:sensepipe" in str(file.readlink()):
+                        inodes.add(file.stat().st_ino)
+    return inodes
+
+
+def holders_of(inodes):
+    """Every process on this computer that keeps any of that memory alive."""
+    pids = [int(process.name) for process in Path("/proc").glob("[0-9]*")]
+    return {pid for pid in pids if shared_memory_of([pid]) & inodes}

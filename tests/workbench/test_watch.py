@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from support.command import IMPORTS, eventually
+from support.usage import usage_of
 
 PIPELINE = """
 nodes.count = { type = "device:Camera" }
@@ -134,3 +135,75 @@ def test_an_edit_that_never_finishes_importing_can_be_interrupted(bench):
     bench.edit("mine.py", "class Scale", "log('stuck')\ntime.sleep(999)\nclass Scale")
     eventually(lambda: bench.pipe.lines("stuck"))
     bench.shows("a1")
+
+
+def test_renamed_nodes_leave_no_descriptors_behind(bench):
+    def rename(number):
+        bench.edit("p.toml", f"scale{number - 1 or ''} = ", f"scale{number} = ")
+        bench.edit("p.toml", f'"scale{number - 1 or ""}"', f'"scale{number}"')
+        bench.edit("p.toml", f"by = {number}", f"by = {number + 1}")
+        bench.shows(f"a{number + 1}")
+
+    rename(1), rename(2)
+    before = usage_of(bench.pipe.processes())[2]
+    for number in range(3, 9):
+        rename(number)
+    eventually(lambda: usage_of(bench.pipe.processes())[2] <= before + 2, patience=10)
+
+
+def test_an_edited_modules_memory_is_freed(bench):
+    table = "TABLE = np.ones(20 << 20, np.uint8)\n"
+    own = "class Own(Message):\n    def first(self): return TABLE[0]\n"
+    bench.edit(
+        "mine.py", "class Scale(Filter):", f"{table}{own}class Scale(Filter):\n    own: Out[Own]"
+    )
+    used = []
+    for number in range(1, 9):
+        bench.edit("mine.py", f"value={number} *", f"value={number + 1} *")
+        bench.shows(f"a{number + 1}")
+        used.append(usage_of(bench.pipe.processes())[0])
+    assert min(used[-2:]) < max(used[1:3]) + 30
+
+
+def test_a_node_starts_again_when_a_file_that_it_names_is_saved(bench):
+    (bench.pipe.folder / "gain.txt").write_text("5")
+    bench.edit("mine.py", "by: int", "by: int\n    gain: Path = 'gain.txt'")
+    bench.edit("mine.py", "1 * self.by", "self._gain")
+    start = "    def start(self):\n        self._gain = int(self.gain.read_text())\n\nclass Eye"
+    bench.edit("mine.py", "class Eye", start)
+    bench.shows("a5")
+    bench.edit("gain.txt", "5", "66")
+    bench.shows("a66")
+
+
+@pytest.mark.parametrize("is_removed_first", [True, False])
+def test_an_impairs_name_may_be_used_again_for_another_type(pipe, is_removed_first):
+    def pipeline(source, reader):
+        lag = f'nodes.lag = {{ type = "filter.impair", in.stream = "{source}", delay = 0.5 }}\n'
+        reader = f'nodes.reader = {{ type = "mine:{reader}", in.read = "lag" }}\n'
+        sources = 'nodes.count.type = "mine:Count"\nnodes.head.type = "sim.head"\n'
+        (pipe.folder / "p.toml").write_text(sources + (lag + reader if source else ""))
+
+    pipe.write(
+        "",
+        """
+        class Numbers(Sink):
+            read: In[Number]
+            rate = 50
+            def step(self):
+                if message := self.read.latest():
+                    log("notes", type(message).__name__)
+        class Poses(Numbers):
+            read: In[Pose]
+        """,
+    )
+    pipeline("count", "Numbers")
+    with (pipe.folder / "said").open("w") as said:
+        pipe.start("run", "p.toml", "--watch", stderr=said)
+    eventually(lambda: "Number" in pipe.lines())
+    if is_removed_first:
+        pipeline(None, None)
+        eventually(lambda: "stopping lag" in "".join(pipe.lines("said")))
+    pipeline("head.pose", "Poses")
+    eventually(lambda: "Pose" in pipe.lines() or "failed" in "".join(pipe.lines("said")))
+    assert "failed" not in "".join(pipe.lines("said"))

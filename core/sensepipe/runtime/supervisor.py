@@ -268,9 +268,7 @@ class Supervisor:
         state = State.RESTARTING if restarts else State.FAILED
         for stats in (self._resources.stats[node.name] for node in child.nodes):
             if stats.state != State.FINISHED:
-                stats.set_state(
-                    State.RESTARTING if restarts else State.FAILED, f"its process {how}."
-                )
+                stats.set_state(state, f"its process {how}.")
         if restarts:
             delay = child.backoff.delay(time.monotonic())
             child.launch_at = time.monotonic() + delay
