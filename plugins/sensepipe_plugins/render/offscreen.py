@@ -15,13 +15,13 @@ _MOST_DEVICES = 32
 
 def headless_context() -> moderngl.Context:
     """On the first EGL device that is a GPU and works, or failing that, in software."""
-    working, faults = [], []
+    working: list[Any] = []
+    faults = []
     # That variable is glcontext's own, and overrides whichever index is asked for.
     for index in range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MOST_DEVICES):
+        device: dict[str, Any] = {**_EGL, "device_index": index}
         try:
-            working.append(
-                moderngl.create_context(330, standalone=True, device_index=index, **_EGL)
-            )
+            working.append(moderngl.create_context(330, standalone=True, **device))
         except Exception as error:  # moderngl raises nothing more exact
             if index and "requested device index" in str(error):  # there are no more
                 break
@@ -32,10 +32,10 @@ def headless_context() -> moderngl.Context:
     if not working:
         reasons = "; ".join(dict.fromkeys(faults))
         raise NoDevice(f"OpenGL 3.3 is not available ({reasons}). {GET_OPENGL}")
-    *passed_over, chosen = working
-    for ctx in passed_over:
+    chosen: moderngl.Context = working[-1]
+    for ctx in working[:-1]:
         ctx.release()
-    chosen.__enter__()
+    working[-1].__enter__()
     return chosen
 
 
