@@ -154,22 +154,6 @@ def test_a_record_of_160_mib(pipe, past):
     assert ("the limit is 167,772,160" in pipe("export", "a.mcap", status=2 * past).stderr) == past
 
 
-def test_export_takes_arrays_of_16_numbers(pipe, past):
-    nodes = f"""
-        class Row(Message):
-            data: NDArray[np.float64]
-
-        class One(Source):
-            row: Out[Row] = external()
-
-            def step(self):
-                self.row.send(Row(data=np.ones({16 + past})))
-    """
-    pipe.write('nodes.a.type = "mine:One"', nodes)
-    pipe.run("--virtual-time", "--for=0.1", "--record=a.mcap")
-    assert ("data_15" in next(Recording("a.mcap").rows("a.row"))) != past
-
-
 class Row(Message):
     data: NDArray[np.float64]
 

@@ -27,7 +27,7 @@ import sensepipe as sp
 from sensepipe.graph.check import check, plan_file
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
-from sensepipe_plugins.record.casting import Casting
+from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
 from sensepipe_plugins.scene import load_surface
 from support.command import ROOT
 
@@ -162,8 +162,8 @@ def recordings():
         recording = Recording(saved("a.mcap", data))
         for channel in recording.channels:
             list(recording.rows(channel))
-        casting = Casting(recording, 0, None)
-        check(casting.cast(casting.own_pipeline()))
+        rewriter = ReplayRewriter(recording, 0, None)
+        check(rewriter.rewrite(rewriter.own_pipeline()))
 
     return attempt
 

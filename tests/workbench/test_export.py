@@ -2,6 +2,11 @@
 
 import csv
 import json
+import re
+import resource
+import signal
+import struct
+from pathlib import Path
 
 import av
 import numpy as np
@@ -10,6 +15,8 @@ import pytest
 from PIL import Image
 
 from sensepipe.testing import Rig
+from sensepipe_plugins.record import Recording
+from support.command import ROOT, eventually
 from support.mcaps import fields
 
 TEXTS = ["=1+1", "+x", "-x", "@x", " =x", "\tx", 'plain, "quoted"\nand é']
@@ -77,3 +84,170 @@ def test_depth_is_a_clip_that_plays_and_a_renderer_is_a_video(pipe):
     last = np.asarray(Image.open(pipe.folder / "window.png"), float)[:, :320]
     assert abs(frames[-1][1] - last).mean() < last.mean() / 4
     assert "Did you mean window?" in pipe("export", "a.mcap", "--video=windo", status=2).stderr
+
+
+TYPES = """
+class Hit(Record):
+    n: int
+    at: Vec3 | None = None
+    joints: dict[str, Vec3] = {}
+
+class Tree(Record):
+    size: int
+    branches: tuple["Tree", ...] = ()
+
+class Trial(Message):
+    n: int = 0
+    score: float | None = None
+    emg: NDArray[np.float32] | None = None
+    aim: Vec3 | None = None
+    aim_x: float = 7
+    joints: dict[str, Vec3] = {}
+    hits: tuple[Hit, ...] = ()
+    misses: tuple[Hit, ...] = ()
+    delays: tuple[float, ...] = ()
+    blob: bytes = b""
+    tree: Tree | None = None
+
+class Shot(Message):
+    n: int = 0
+    trace: np.ndarray | None = None
+    hits: tuple[Hit, ...] = ()
+"""
+
+
+def exported(pipe, kind, messages, *flags, name="visit"):
+    """The folder, for a run in which `study.trial` sends those messages."""
+    study = f"""
+class Study(Source):
+    trial: Out[{kind}] = external()
+
+    def step(self):
+        for message in {messages}:
+            self.trial.send(message)
+        self.finish()
+"""
+    pipe.write('nodes.study.type = "mine:Study"', TYPES + study)
+    pipe.run("--virtual-time", f"--record={name}.mcap")
+    pipe("export", f"{name}.mcap", *flags)
+    return pipe.folder / name
+
+
+def lines_in(path):
+    return [tuple(json.loads(line).values()) for line in path.read_text().splitlines()]
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_the_layout_follows_from_the_type_whatever_was_sent(pipe, kind):
+    full = "Trial(emg=np.ones(3), aim=vec(1, 2, 3), score=2, misses=(Hit(n=1), Hit(n=2)))"
+    sessions = {"none": "[]", "bare": "[Trial()]", "full": f"[{full}]"}
+    layouts, read = [], getattr(pandas, f"read_{kind}")
+    for name, messages in sessions.items():
+        folder = exported(pipe, "Trial", messages, f"--format={kind}", name=name)
+        layouts.append({path.name: read(path) for path in folder.glob(f"*.{kind}")})
+    columns = [{name: list(table) for name, table in own.items()} for own in layouts]
+    assert columns[0] == columns[1] == columns[2]
+    assert [len(own[f"study.trial.{kind}"]) for own in layouts] == [0, 1, 1]
+    trial = layouts[2][f"study.trial.{kind}"]
+    assert " ".join(trial).startswith("time sent n score emg_start emg_stop emg_shape aim_x aim_y")
+    assert trial[["aim_x", "aim_x_"]].to_numpy().tolist() == [[1, 7]]
+    assert layouts[2][f"study.trial.misses.{kind}"].n.tolist() == [1, 2]
+
+
+def test_arrays_and_dicts_are_matched_to_rows_as_the_manual_says(pipe, monkeypatch):
+    shapes = [(3,), (0,), (17,), (64, 500), ()]
+    joints = "{f'j{k}': vec(n, k, 0) for k in range(n % 3)}"
+    trial = f"Trial(n=10 + n, emg=np.full(shape, n / 2, np.float32), joints={joints})"
+    exported(pipe, "Trial", f"[{trial} for n, shape in enumerate({shapes})]")
+    monkeypatch.chdir(pipe.folder)
+    manual = (ROOT / "docs/recordings.md").read_text()
+    exec(re.search(r"```python\n(import json.*?)```", manual, re.S)[1], found := {})
+    np.testing.assert_equal(found["emg"], [np.full(s, n / 2) for n, s in enumerate(shapes)])
+    assert [array.shape for array in found["emg"]] == shapes
+    assert found["numbers"].dtype == np.float32
+    joints = [[11, "j0", 1, 0], [12, "j0", 2, 0], [12, "j1", 2, 1], [14, "j0", 4, 0]]
+    assert found["joints"][["n", "name", "x", "y"]].to_numpy().tolist() == joints
+    recording = Recording("visit.mcap")
+    assert [row["emg"].shape for row in recording.rows("study.trial")] == shapes
+    assert [row["row"] for row in recording.rows("study.trial", "joints")] == [1, 2, 2, 4]
+
+
+def test_a_dict_within_each_of_several_records_points_to_that_records_row(pipe):
+    hits = "Hit(n=5), Hit(n=6, joints={'knee': vec(1, 2, 3)})"
+    folder = exported(pipe, "Shot", f"[Shot(), Shot(n=1, trace=np.arange(4), hits=({hits}))]")
+    shots = pandas.read_csv(folder / "study.trial.csv")
+    np.testing.assert_equal(shots[["n", "hits_n"]].to_numpy(), [(0, np.nan), (1, 5), (1, 6)])
+    joints = pandas.read_csv(folder / "study.trial.joints.csv")
+    assert joints[["row", "name", "z"]].to_numpy().tolist() == [[2, "knee", 3]]
+    assert shots[["trace_start", "trace_stop"]].to_numpy().tolist() == [[0, 0], [0, 4], [0, 4]]
+
+
+def test_arrays_of_mixed_types_keep_every_number(pipe):
+    arrays = "np.arange(3, dtype='u1'), [-300], np.array([0.1]), np.array([2**60 + 1]), None"
+    folder = exported(pipe, "Shot", f"[Shot(trace=array) for array in ({arrays})]")
+    assert np.load(folder / "study.trial.trace.npy").tolist() == [0, 1, 2, -300, 0.1]
+    assert lines_in(folder / "study.trial.extra.jsonl") == [(3, "trace", [2**60 + 1])]
+
+
+def test_what_the_type_did_not_foresee_is_kept_beside_the_table(pipe):
+    tree = "Tree(size=1, branches=(Tree(size=2),))"
+    trials = f"[Trial(blob=b'ab', delays=(0.5,), tree={tree}), Trial(n=2**63, aim=vec(4, 5))]"
+    folder = exported(pipe, "Trial", trials, "--format=parquet")
+    assert lines_in(folder / "study.trial.extra.jsonl") == [(1, "n", 2**63), (1, "aim", [4, 5])]
+    branch = (0, "value", {"size": 2, "branches": []})
+    assert lines_in(folder / "study.trial.tree_branches.extra.jsonl") == [branch]
+    assert np.load(folder / "study.trial.blob.npy").tobytes() == b"ab"
+    assert pandas.read_parquet(folder / "study.trial.delays.parquet").value.tolist() == [0.5]
+    folder = exported(pipe, "Pose", "[Controller(position=vec(0, 0, 0), trigger=0.5)]", name="b")
+    assert (0, "trigger", 0.5) in lines_in(folder / "study.trial.extra.jsonl")
+
+
+def test_a_scenes_things_share_one_table(pipe):
+    things = "'a': Text(text='hi'), 'b': Model(mesh='box', size=(1, 2, 3), position=vec(4, 5, 6))"
+    folder = exported(pipe, "Scene", f"[Scene(objects={{{things}}})]")
+    table = pandas.read_csv(folder / "study.trial.csv").astype(object).fillna("")
+    rows = [["a", "text", "hi", "", 0], ["b", "model", "", 3, 5]]
+    assert table[["name", "type", "text", "size_2", "position_y"]].to_numpy().tolist() == rows
+
+
+def test_a_recording_of_format_1_keeps_its_columns(pipe):
+    pipe("export", Path(__file__).with_name("format-1.mcap"), "--to=out")
+    assert pandas.read_csv(pipe.folder / "out/head.pose.csv").position_x.tolist()[:2] == [0, 0.25]
+    assert pandas.read_csv(pipe.folder / "out/stylus.workspace.csv").size_x.tolist() == [0.16]
+    assert {path.suffix for path in pipe.folder.glob("out/*") if path.is_file()} == {".csv"}
+
+
+def test_a_failed_export_leaves_nothing(pipe):
+    whole = Path(__file__).with_name("format-1.mcap").read_bytes()
+    data, offset, ends = bytearray(whole), 8, []
+    while data[offset] != 15:
+        is_chunk = data[offset] == 6
+        offset += 9 + struct.unpack_from("<Q", data, offset + 1)[0]
+        ends += [offset] * is_chunk
+    data[ends[-1] - 20] ^= 255
+    (pipe.folder / "a.mcap").write_bytes(data)
+    assert "is damaged" in pipe("export", "a.mcap", status=2).stderr
+    (pipe.folder / "a.mcap").write_bytes(whole)
+
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+
+    for flag in ("--format=csv", "--format=parquet"):
+        said = pipe("export", "a.mcap", flag, status=2, preexec_fn=fill_the_disk).stderr
+        assert "cannot be written" in said
+    assert [path.name for path in pipe.folder.iterdir()] == ["a.mcap"]
+
+
+def test_an_interrupted_video_leaves_nothing(pipe):
+    pipe.write("""
+        nodes.head = { type = "sim.head", rate = 0.01 }
+        nodes.view = { type = "project.camera", in.pose = "head" }
+        nodes.window = { type = "render.window", size = [64, 48], in.views = "view", rate = 0.01 }
+    """)
+    pipe.run("--virtual-time", "--headless", "--for=10000", "--record=a.mcap")
+    export = pipe.start("export", "a.mcap", "--video=window", "--set=window.rate=100")
+    eventually(lambda: any(path.is_file() for path in pipe.folder.glob("a/**/*")))
+    export.send_signal(signal.SIGINT)
+    export.communicate()
+    assert export.returncode != 0
+    assert not (pipe.folder / "a").exists()

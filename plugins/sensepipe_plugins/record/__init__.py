@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import sensepipe
+from sensepipe_plugins.record.flatten import flattened
 from sensepipe_plugins.record.recording import Recording
-from sensepipe_plugins.record.tables import flattened
 
 __all__ = ["Recording", "flattened", "replay"]
 

@@ -4,10 +4,11 @@ import json
 import sys
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -15,11 +16,13 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
-from sensepipe import BadFile, DepthFrame, SensepipeError, kinds_in
+from sensepipe import BadFile, DepthFrame, SensepipeError
 from sensepipe.tools import Flags, Graph, Overrides, suggest, survey
-from sensepipe_plugins.record import sheets
+from sensepipe_plugins.record.layout import Layout, Table
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.replaying import launch_replay
+from sensepipe_plugins.record.staging import Staging
+from sensepipe_plugins.record.table_files import TableWriter
 
 T = TypeVar("T")
 
@@ -52,42 +55,63 @@ def export(
     recording, folder = Recording(file), to or Path(file.stem)
     for warning in recording.warnings():
         print(warning, file=sys.stderr)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with Progress(console=Console(stderr=True), transient=True) as bars:
-            written = list(_Exporter(recording, folder, bars).write_all(format))
-    except OSError as error:
-        raise BadFile(error.filename or folder, f"cannot be written: {error.strerror}.") from None
+    with (
+        _staging(folder) as staging,
+        Progress(console=Console(stderr=True), transient=True) as bars,
+    ):
+        _Exporter(recording, format, staging, bars).write_all()
+        written = staging.publish()
     print(*written, sep="\n")
     return 0
 
 
+@contextmanager
+def _staging(folder: Path) -> Iterator[Staging]:
+    try:
+        with closing(Staging(folder)) as staging:
+            yield staging
+    except OSError as error:
+        raise BadFile(folder, f"cannot be written: {error.strerror}.") from None
+
+
 class _Exporter:
-    def __init__(self, recording: Recording, folder: Path, bars: Progress) -> None:
-        self._recording, self._folder, self._bars = recording, folder, bars
+    def __init__(self, recording: Recording, format: str, staging: Staging, bars: Progress) -> None:
+        self._recording, self._format, self._staging, self._bars = recording, format, staging, bars
 
-    def write_all(self, format: str) -> Iterator[Path]:
-        write = sheets.write_csv if format == "csv" else sheets.write_parquet
-        for channel, schema in self._recording.channels.items():
-            rows = self._recording.rows
-            columns = sheets.columns_of(self._shown(f"Reading {channel}", rows(channel), _sent))
-            path = self._unused(channel, f".{format}")
-            write(path, columns, self._shown(path.name, rows(channel), _sent))
-            yield path
-            if schema and "DepthFrame" in kinds_in(schema):
-                yield from self._write_clip(channel)
-        if gaps := list(map(msgspec.structs.asdict, self._recording.gaps)):
-            path = self._unused("gaps", f".{format}")
-            write(path, {"channel": str, "lost": int, "before": float}, iter(gaps))
-            yield path
+    def write_all(self) -> None:
+        for channel in self._recording.channels:
+            layout = self._recording.layout(channel)
+            self._write_tables(channel, layout)
+            if layout.has_clip:
+                self._write_clip(channel)
+        if self._recording.gaps:
+            columns = {"channel": str, "lost": int, "before": float}
+            with closing(TableWriter(columns, self._format, self._staging.group("gaps"))) as table:
+                for gap in self._recording.gaps:
+                    table.write(msgspec.structs.asdict(gap))
 
-    def _write_clip(self, channel: str) -> Iterator[Path]:
+    def _write_tables(self, channel: str, layout: Layout) -> None:
+        new_file = self._staging.group(channel)
+
+        def writer_for(table: Table) -> TableWriter:
+            infix = f".{table.name}" if table.name else ""
+            return TableWriter(table.columns, self._format, lambda ending: new_file(infix + ending))
+
+        with ExitStack() as files:
+            writers = {own: files.enter_context(closing(writer_for(own))) for own in layout.tables}
+            for entry in self._shown(channel, self._recording.entries(channel), lambda e: e.sent):
+                for table, row in layout.rows_of(entry.fields, entry.sent):
+                    writers[table].write(row)
+
+    def _write_clip(self, channel: str) -> None:
         from PIL import Image
 
-        clip, first, frames = self._unused(channel, ""), None, 0
+        if not any(self._recording.entries(channel)):
+            return
+        clip, first, frames = self._staging.group(channel)(""), None, 0
         times = array("d")
         for frame in self._shown(
-            f"{clip.name}/", self._recording.messages(channel, DepthFrame), lambda f: f.time
+            f"{channel}/", self._recording.messages(channel, DepthFrame), lambda f: f.time
         ):
             first, frames = first or frame, frames + 1
             times.append(frame.time)
@@ -107,7 +131,6 @@ class _Exporter:
                 "rate": rate,
             }
             (clip / "camera.json").write_text(json.dumps(camera) + "\n")
-            yield clip
 
     def _shown(self, label: str, items: Iterable[T], time_of: Callable[[T], float]) -> Iterator[T]:
         job, shown_at = self._bars.add_task(escape(label), total=self._recording.seconds), 0.0
@@ -117,26 +140,24 @@ class _Exporter:
             yield item
         self._bars.remove_task(job)
 
-    def _unused(self, stem: str, suffix: str) -> Path:
-        paths = (self._folder / f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
-        return next(path for path in paths if not path.exists())
-
-
-def _sent(row: dict[str, Any]) -> float:
-    return float(row["sent"])
-
 
 def _export_video(
     file: Path, pipeline: Path | None, node: str, folder: Path, overrides: tuple[str, ...]
 ) -> int:
-    def film(graph: Graph) -> None:
+    recording = Recording(file)
+
+    def add_video(path: Path, graph: Graph) -> None:
         renderers = [name for name, facts in survey(graph).items() if facts.kind == "Renderer"]
         if node not in renderers:
             raise SensepipeError(f'there is no renderer "{node}". {suggest(node, renderers)}')
         name = graph.unused_name("video")
         graph.nodes[name] = {"type": "record.video", "in": {"photos": f"{node}.photos"}}
-        graph.nodes[name]["expects"] = Recording(file).seconds
-        graph.set([f"{name}.file={json.dumps(str(folder / f'{node}.mp4'), ensure_ascii=False)}"])
+        graph.nodes[name]["expects"] = recording.seconds - recording.about.starts_at
+        graph.set([f"{name}.file={json.dumps(str(path), ensure_ascii=False)}"])
 
     flags = Flags(overrides=overrides, headless=True, virtual=True)
-    return int(launch_replay(file, pipeline, 1, 0, flags, film)["status"])
+    with _staging(folder) as staging:
+        amend = partial(add_video, staging.group(node)(".mp4"))
+        if not (status := launch_replay(file, pipeline, 1, 0, flags, amend)["status"]):
+            print(*staging.publish())
+    return int(status)

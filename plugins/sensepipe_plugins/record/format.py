@@ -39,6 +39,10 @@ class About(msgspec.Struct):
     files: list[Carried] = []
     versions: dict[str, str] = {}
     began: str = ""
+    starts_at: Seconds = 0
+    """On the run's clock. A file that an edit began starts after 0."""
+    devices: list[str] = []
+    """The nodes that were taken to read the world."""
 
 
 class Gap(msgspec.Struct):
@@ -57,7 +61,7 @@ class End(msgspec.Struct):
 class Entry(NamedTuple):
     sent: float
     early: bool
-    """Whether it was sent before the clock began."""
+    """Whether it was sent before the clock began, or before the file did."""
     fields: dict[str, Any]
 
 

@@ -43,9 +43,9 @@ class Player(Source):
             while (entry := self._next[port]) and (
                 entry.early if early else entry.sent - self.skips <= self.now
             ):
-                fields = entry.fields | {"time": entry.fields["time"] - self.skips}
-                schema = self._recording.channels[self.plays[port]] or ""
-                getattr(self, port).send(raw_from(fields, schema))
+                raw = raw_from(entry.fields, self._recording.channels[self.plays[port]] or "")
+                # Its readers move the times within it by as much.
+                getattr(self, port).send(raw.replace(time=raw.time - self.skips))
                 self._next[port] = next(entries, None)
 
     def _from_the_start(self, port: str) -> Iterator[Entry]:

@@ -9,9 +9,10 @@ from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
-from sensepipe import BadFile, BadMessage, Message, kinds_in, raw_from, unpack
+from sensepipe import BadFile, BadMessage, Message, kinds_in, raw_from, schema_of, unpack
 from sensepipe_plugins.record.format import FORMAT, PROFILE, About, End, Entry, Gap, entry_in
-from sensepipe_plugins.record.tables import rows_of
+from sensepipe_plugins.record.layout import Layout
+from sensepipe_plugins.record.schema import lost_fields, parse
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
@@ -27,6 +28,7 @@ class Recording:
     fallbacks: dict[str, str]
     gaps: list[Gap]
     seconds: float
+    """When it ends, on the run's clock. It begins at `about.starts_at`."""
     end: End | None
     """None if the file was cut off."""
 
@@ -52,31 +54,64 @@ class Recording:
                     ].data.decode()
             for schema in filter(None, self.channels.values()):
                 kinds_in(schema)
+                parse(schema)
         last = max((chunk.last for chunk in container.chunks), default=0)
-        self.seconds = self.end.seconds if self.end else last
+        self.seconds = max(self.end.seconds if self.end else last, self.about.starts_at)
 
     def messages(self, channel: str, type: type[M]) -> Iterator[M]:
         """One at a time, as that class."""
+        self.check_fields(channel, schema_of(type))
         for entry in self.entries(channel):
             yield unpack(raw_from(entry.fields, self.channels[channel] or ""), type)
 
-    def rows(self, channel: str) -> Iterator[dict[str, Any]]:
-        """Those of its tidy table, which `pandas.DataFrame` takes as they are."""
+    def rows(self, channel: str, table: str = "") -> Iterator[dict[str, Any]]:
+        """Those of its main table or a named one, which `pandas.DataFrame` takes as they are."""
+        layout = self.layout(channel)
+        if table not in (names := [own.name for own in layout.tables]):
+            others = ", ".join(names[1:]) or "none"
+            raise BadFile(
+                self.path, f"has no table {table} in {channel}. Its others are: {others}."
+            )
         for entry in self.entries(channel):
-            yield from rows_of(entry.fields, entry.sent)
+            rows = layout.rows_of(entry.fields, entry.sent)
+            yield from (row for own, row in rows if own.name == table)
+
+    def layout(self, channel: str) -> Layout:
+        try:
+            return Layout(self._schema_of(channel))
+        except (ValueError, RecursionError) as error:
+            raise BadFile(self.path, f"cannot give {channel} as a table: {error}.") from None
 
     def entries(self, channel: str, start: float = 0) -> Iterator[Entry]:
-        """In order. Before `start`, all but the first few and the last few are skipped."""
-        if channel not in self.channels:
-            raise BadFile(self.path, f"has no {channel}. It holds: {', '.join(self.channels)}.")
+        """In order. Before `start`, all but the early ones and the last few may be skipped."""
+        self._schema_of(channel)
         ids = {id for id, own in self._container.channels.items() if own.topic == channel}
         chunks = [chunk for chunk in self._container.chunks if chunk.channels & ids]
         first_wanted = sum(chunk.last < start for chunk in chunks) - 1
+        is_early = True
         with self._opened() as file:
-            for chunk in chunks[:1] + chunks[max(first_wanted, 1) :]:
-                for message in self._container.messages(file, chunk):
-                    if message.channel_id in ids:
-                        yield entry_in(message.data)
+            for index, chunk in enumerate(chunks):
+                if is_early or index >= first_wanted:
+                    for message in self._container.messages(file, chunk):
+                        if message.channel_id in ids:
+                            yield (entry := entry_in(message.data))
+                            is_early = entry.early
+
+    def check_fields(self, channel: str, wanted: str) -> None:
+        """Refuses a schema that has no place for a recorded field, as after a renaming."""
+        recorded = self._schema_of(channel)
+        if not recorded or kinds_in(wanted)[0] not in kinds_in(recorded):
+            return  # which is refused as another type altogether
+        if not (lost := lost_fields(parse(recorded), parse(wanted))):
+            return
+        names = "".join(filter(str.isprintable, ", ".join(lost)))
+        text = f"holds {names} in {channel}, for which {kinds_in(wanted)[0]} now has no field."
+        path, new = next(iter(lost.items()))
+        hint = "Put each back under its recorded name."
+        if new:
+            example = f"{new[0]}: ... = msgspec.field(name={path.rpartition('.')[2]!r})"
+            hint += f" If it was renamed, you may instead declare `{example}`."
+        raise BadFile(self.path, f"{text} {hint}")
 
     def attachment(self, digest: str) -> bytes | None:
         with self._opened() as file:
@@ -90,6 +125,11 @@ class Recording:
         texts = [cut] * (not self.end) + [lost] * bool(self.gaps)
         texts += [f"was made with a fallback: {why}" for why in self.fallbacks.values()]
         return [f"{self.path} {''.join(filter(str.isprintable, text))}" for text in texts]
+
+    def _schema_of(self, channel: str) -> str | None:
+        if channel not in self.channels:
+            raise BadFile(self.path, f"has no {channel}. It holds: {', '.join(self.channels)}.")
+        return self.channels[channel]
 
     def _check_format(self) -> None:
         container = self._container

@@ -11,8 +11,8 @@ from typing import Any
 
 from sensepipe import SensepipeError
 from sensepipe.tools import PLAIN, Flags, Graph, launch, read
-from sensepipe_plugins.record.casting import Casting
 from sensepipe_plugins.record.recording import Recording
+from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
 
 _NUMBERS = re.compile(r"true|false|[-+.,\de\[\] ]+")
 
@@ -48,28 +48,35 @@ def launch_replay(
     recording = Recording(file)
     if not 0.01 <= speed <= 100:
         raise SensepipeError(f"--speed must be from 0.01 to 100, not {speed:g}.")
-    if not 0 <= start <= recording.seconds or (start and start == recording.seconds):
-        raise SensepipeError(f"--start must lie within the {recording.seconds:g} s of {file}.")
+    whole = recording.seconds - recording.about.starts_at
+    if not 0 <= start <= whole or (start and start == whole):
+        raise SensepipeError(f"--start must lie within the {whole:g} s of {file}.")
     if flags.machine:
         raise SensepipeError("a replay runs on one computer. Leave out --machine.")
     for warning in recording.warnings():
         print(warning, file=sys.stderr)
     # A run whose time was up took no step at that instant, and nor must its replay.
-    length, timed_out = recording.seconds - start, recording.end and recording.end.timed_out
+    length, timed_out = whole - start, recording.end and recording.end.timed_out
     if timed_out:
         flags = replace(
             flags, seconds=min(math.inf if flags.seconds is None else flags.seconds, length)
         )
-    casting = Casting(recording, start, None if timed_out else length)
+    rewriter = ReplayRewriter(
+        recording, recording.about.starts_at + start, None if timed_out else length
+    )
 
     def load() -> Graph:
-        graph = read(pipeline) if pipeline else casting.own_pipeline()
+        graph = read(pipeline) if pipeline else rewriter.own_pipeline()
         graph.document.pop("record", None)
         graph.document["seed"] = recording.about.pipeline.get("seed", 0)
         if pipeline:
             graph.set(_set_again(recording, graph))
+        set_before = len(graph.origins.overrides)
         graph.set(flags.overrides)
-        amend(casting.cast(graph))
+        rewriter.rewrite(graph, [given.place for given in graph.origins.overrides[set_before:]])
+        for notice in rewriter.notices:
+            print(notice, file=sys.stderr)
+        amend(graph)
         return graph
 
     return launch(load, flags, speed, has_devices=pipeline is not None)

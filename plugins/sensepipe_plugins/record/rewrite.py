@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from sensepipe import Gesture, Key
 from sensepipe.tools import Facts, Given, Graph, rewire, suggest, survey, table_as, table_at
 from sensepipe_plugins.record.format import About, Carried
 
@@ -28,6 +29,7 @@ def add_recorder(graph: Graph, table: Any) -> None:
         "type": "record.writer",
         "file": wish.file,
         "about": msgspec.json.encode(_about(graph, facts, channels), enc_hook=str).decode(),
+        "events": sorted(event_outputs(facts) & channels.keys()),
         "in": {"channels": list(channels)},
     }
     graph.origins.overrides.append(Given(("nodes", name, "file"), wish.file))  # the user's own word
@@ -36,6 +38,14 @@ def add_recorder(graph: Graph, table: Any) -> None:
 def is_device(facts: Facts) -> bool:
     """Whether a replay puts the recording in its place. A renderer stays, to draw."""
     return facts.kind != "Renderer" and any(output.external for output in facts.outputs.values())
+
+
+def event_outputs(facts: dict[str, Facts]) -> set[str]:
+    """Those whose last message is something that happened, and no state that still holds."""
+    wires = [wire for own in facts.values() for wire in own.wires]
+    read = {s for w in wires if w.kind == "Queue" or w.message is Key for s in w.sources}
+    outputs = {name: output for own in facts.values() for name, output in own.outputs.items()}
+    return read | {name for name, output in outputs.items() if output.message in (Key, Gesture)}
 
 
 def _chosen(facts: dict[str, Facts], patterns: list[str]) -> dict[str, str | None]:
@@ -72,6 +82,7 @@ def _about(graph: Graph, facts: dict[str, Facts], channels: dict[str, str | None
         channels=channels,
         texts=[(given.place, _as_text(given.value)) for given in graph.origins.overrides],
         files=files,
+        devices=[name for name, own in facts.items() if is_device(own)],
     )
 
 

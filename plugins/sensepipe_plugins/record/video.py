@@ -36,7 +36,8 @@ class Video(Sink):
         self._job = bar.add_task("Drawing", total=self.expects)
         with self._writing():
             self._movie = self._closing.enter_context(av.open(str(self.file), "w", "mp4"))
-        self.say(f"writing {self.file}")
+        if self.expects is None:  # an export says where the file is, once it is whole
+            self.say(f"writing {self.file}")
 
     def step(self) -> None:
         for photo in self.photos:

@@ -3,63 +3,82 @@
 import datetime
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
 import msgspec
 
-from sensepipe import DeviceError, Many, OutputPath, Raw, Sink, fields_in, kinds_in
-from sensepipe_plugins.record import baggage
-from sensepipe_plugins.record.format import (
-    FORMAT,
-    PROFILE,
-    About,
-    End,
-    Entry,
-    Gap,
-    nanoseconds,
-    stored,
-)
+from sensepipe import DeviceError, Many, OutputPath, Raw, Reader, Sink, fields_in
+from sensepipe_plugins.record import attachments
+from sensepipe_plugins.record.format import FORMAT, About, End, Entry, Gap, stored
+from sensepipe_plugins.record.mcap_writer import Encoded, McapWriter
 from sensepipe_plugins.record.recording import Recording
 
-CHUNK_BYTES = 4 << 20
+WRITE_AFTER = 0.25
+"""Seconds. A run that is killed loses only what has come in about this long."""
+START_UP = 1.0
+"""An output whose only message came within this many seconds has sent it once, at the start."""
+
+
+@dataclass
+class _History:
+    """By channel: the last sequence number, and the messages from before the clock began."""
+
+    sequences: dict[str, int] = field(default_factory=dict)
+    early: dict[str, list[Encoded]] = field(default_factory=dict)
 
 
 class Recorder(Sink):
     """Writes messages to an MCAP file. `--record` adds one, and fills in its settings."""
 
     channels: Many[Raw]
-    rate = 4
-    """How often it writes. A run that is killed loses only what has come since."""
     file: OutputPath
     about: str
     """The pipeline, as JSON."""
+    events: tuple[str, ...] = ()
+    """The channels whose last message is no state for a new file to begin with."""
+
+    # With --watch, each edit makes a new recorder in the same process, which goes on from this.
+    _last_history: ClassVar[_History] = _History()
 
     def start(self) -> None:
-        from mcap.writer import Writer
-
-        self._ids: dict[tuple[str, str], int] = {}
-        self._sequences: dict[str, int] = {}
-        self._has_stepped = self._has_failed = False
+        about = msgspec.json.decode(self.about, type=About)
         self._from_the_start = self.now == 0
+        self._history = _History() if self._from_the_start else Recorder._last_history
+        Recorder._last_history = self._history
+        self._has_stepped = self._has_failed = False
+        self._write_at: float | None = None
+        self._replayed_fallbacks = _fallbacks_in_replayed(about)
         with self._writing():
-            self._file = self.file.open("xb")
-            self._writer: Any = Writer(self._file, CHUNK_BYTES)
-            self._writer.start(PROFILE, f"sensepipe {metadata.version('sensepipe')}")
-            self._describe(msgspec.json.decode(self.about, type=About))
+            self._mcap = McapWriter(self.file.open("xb"), self.wake)
+            if self._from_the_start:
+                self._add_header(about)
+                self._mcap.check(wait=True)
+            else:
+                self._begin_midway(about)
         self.say(f"recording to {self.file}")
+        self.wake_at(self.now)
 
     def warm_up(self) -> None:
-        self._take(early=self._from_the_start)
+        with self._writing():
+            self._take(early=self._from_the_start)
 
     def step(self) -> None:
-        if not self._has_stepped:
-            self._has_stepped = True
-            with self._writing():
-                self._note("fallbacks", self._replayed_fallbacks | self.run.fallbacks)
-        self._take(early=False)
+        with self._writing():
+            if not self._has_stepped:
+                self._has_stepped = True
+                self._mcap.add_note("fallbacks", self._replayed_fallbacks | self.run.fallbacks)
+            self._take(early=False)
+            if self._write_at is not None and self.now >= self._write_at:
+                self._mcap.flush()
+                self._write_at = None
+            if self._write_at is None and self._mcap.holds_messages:
+                self._write_at = self.now + WRITE_AFTER
+                self.wake_at(self._write_at)
+            self._mcap.check()
 
     def stop(self) -> None:
         try:
@@ -67,62 +86,77 @@ class Recorder(Sink):
                 self.step()
                 seconds = min(self.now, self.run.seconds or self.now)
                 with self._writing():
-                    self._note("end", End(seconds, seconds == self.run.seconds))
-                    self._writer.finish()
-                    self._file.flush()
+                    self._mcap.flush()
+                    self._mcap.add_note("end", End(seconds, seconds == self.run.seconds))
+                    self._mcap.finish()
         finally:
-            with suppress(OSError):
-                self._file.close()
+            self._mcap.close()
 
-    def _describe(self, about: About) -> None:
+    def _begin_midway(self, about: About) -> None:
+        """The file must replay by itself, so it first gets what earlier messages had set up."""
+        about.starts_at = self.now
+        unread = {channel.source: list(channel) for channel in self.channels}
+        earlier = {
+            channel.source: self._still_in_force(channel, about, bool(unread[channel.source]))
+            for channel in self.channels
+        }
+        about.starts_at = min(
+            [about.starts_at, *(raws[0].sent for raws in unread.values() if raws)]
+        )
+        self._add_header(about)
+        for topic, raws in unread.items():
+            for message in earlier[topic]:
+                self._mcap.add_message(topic, message)
+            for raw in raws:
+                self._add(topic, raw, early=False)
+
+    def _still_in_force(self, channel: Reader[Raw], about: About, has_news: bool) -> list[Encoded]:
+        """What it sent before the clock began, and the state that it last gave."""
+        topic = channel.source
+        early = self._history.early.get(topic, [])
+        kept = [message for message in early if about.channels.get(topic) in (None, message.schema)]
+        last = None if has_news else channel.latest()
+        if last is None or (kept and last.sequence == kept[-1].sequence):
+            return kept
+        is_state = topic not in self.events or (last.sequence == 1 and last.sent < START_UP)
+        is_unwritten = last.sequence > self._history.sequences.get(topic, last.sequence)
+        self._note_any_gap(topic, last)
+        return [*kept, _encoded(last, early=True)] if is_state or is_unwritten else kept
+
+    def _add_header(self, about: About) -> None:
         about.began = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+        self._mcap.add_header(lambda: self._completed(about), format=str(FORMAT))
+
+    def _completed(self, about: About) -> tuple[About, dict[str, bytes]]:
+        """With its versions, and the contents of the files that it carries."""
         plugins = [point.dist for point in metadata.entry_points(group="sensepipe") if point.dist]
         about.versions = {"python": platform.python_version(), "numpy": metadata.version("numpy")}
         about.versions |= {plugin.name: plugin.version for plugin in plugins}
-        self._replayed_fallbacks: dict[str, str] = {}  # or simulated data would pass for real
-        players = [n for n in about.pipeline["nodes"].values() if n["type"] == "record.player"]
-        for path in {player["recording"] for player in players}:
-            self._replayed_fallbacks |= Recording(path).fallbacks
-        attachments: dict[str, bytes] = {}
+        contents: dict[str, bytes] = {}
         for carried in about.files:
-            files, left = baggage.packed(Path(carried.path))
+            files, left = attachments.packed(Path(carried.path))
             for path in left:
                 self.say(f"{path} is not carried along, so a replay will need it there.")
-            carried.digests = {name: baggage.digest_of(data) for name, data in files.items()}
-            attachments |= {carried.digests[name]: data for name, data in files.items()}
-        self._note(PROFILE, about, format=str(FORMAT))
-        for digest, data in attachments.items():
-            self._writer.add_attachment(0, 0, digest, "application/octet-stream", data)
-        self._writer.flush()
+            carried.digests = {name: attachments.digest_of(data) for name, data in files.items()}
+            contents |= {carried.digests[name]: data for name, data in files.items()}
+        return about, contents
 
     def _take(self, early: bool) -> None:
-        """Each channel has chunks of its own, so that a reader unpacks only what it needs."""
-        with self._writing():
-            for channel in self.channels:
-                for raw in channel:
-                    self._write(channel.source, raw, early)
-                self._writer.flush()
+        for channel in self.channels:
+            for raw in channel:
+                self._add(channel.source, raw, early)
 
-    def _write(self, topic: str, raw: Raw, early: bool) -> None:
-        if (topic, raw.schema) not in self._ids:
-            schema = self._writer.register_schema(
-                kinds_in(raw.schema)[0], PROFILE, raw.schema.encode()
-            )
-            self._ids[topic, raw.schema] = self._writer.register_channel(topic, "msgpack", schema)
-        last = self._sequences.get(topic, 0 if self._from_the_start else raw.sequence - 1)
-        self._sequences[topic] = raw.sequence
-        if lost := raw.sequence - last - 1:
-            self._note("gap", Gap(topic, lost, raw.sent))
-        self._writer.add_message(
-            self._ids[topic, raw.schema],
-            log_time=nanoseconds(raw.sent),
-            publish_time=nanoseconds(raw.time),
-            sequence=raw.sequence % 2**32,
-            data=stored(Entry(raw.sent, early, fields_in(raw))),
-        )
+    def _add(self, topic: str, raw: Raw, early: bool) -> None:
+        self._note_any_gap(topic, raw)
+        self._mcap.add_message(topic, message := _encoded(raw, early))
+        if early:
+            self._history.early.setdefault(topic, []).append(message)
 
-    def _note(self, name: str, content: object, **more: str) -> None:
-        self._writer.add_metadata(name, {"json": msgspec.json.encode(content).decode(), **more})
+    def _note_any_gap(self, topic: str, raw: Raw) -> None:
+        last = self._history.sequences.get(topic, 0 if self._from_the_start else raw.sequence - 1)
+        self._history.sequences[topic] = raw.sequence
+        if (lost := raw.sequence - last - 1) > 0:
+            self._mcap.add_note("gap", Gap(topic, lost, raw.sent))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -133,3 +167,15 @@ class Recorder(Sink):
             self._has_failed = True
             text = f"{self.file} cannot be written: {error.strerror}. What it holds so far is safe."
             raise DeviceError(text) from None
+
+
+def _encoded(raw: Raw, early: bool) -> Encoded:
+    data = stored(Entry(raw.sent, early, fields_in(raw)))
+    return Encoded(raw.schema, raw.sequence, raw.sent, raw.time, data)
+
+
+def _fallbacks_in_replayed(about: About) -> dict[str, str]:
+    """They are passed on, or simulated data would pass for real."""
+    players = [node for node in about.pipeline["nodes"].values() if node["type"] == "record.player"]
+    paths = sorted({player["recording"] for player in players})
+    return {node: why for path in paths for node, why in Recording(path).fallbacks.items()}

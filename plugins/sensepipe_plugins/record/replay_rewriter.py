@@ -1,14 +1,15 @@
 """Puts a recording in the place of a pipeline's devices."""
 
 import copy
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sensepipe import BadFile, Key, kinds_in
-from sensepipe.tools import Facts, Given, Graph, Origins, rewire, survey, table_at
-from sensepipe_plugins.record import baggage
+from sensepipe import BadFile, Raw, SensepipeError, kinds_in, schema_of
+from sensepipe.tools import Facts, Given, Graph, Origins, Place, Wire, rewire, survey, table_at
+from sensepipe_plugins.record import attachments
 from sensepipe_plugins.record.recording import Recording
-from sensepipe_plugins.record.rewrite import is_device
+from sensepipe_plugins.record.rewrite import event_outputs, is_device
 
 _TYPE_KEYS = [("type",), ("fallback",)]
 _OBSERVERS = {"record.writer", "record.video", "inspector.page"}
@@ -16,11 +17,13 @@ _OBSERVERS = {"record.writer", "record.video", "inspector.page"}
 _HEADSET_KEYS = ("rate", "size", "background", "title", "position", "rotation_deg", "near", "far")
 
 
-class Casting:
+class ReplayRewriter:
     """`until` is when the players end the run, if they are to."""
 
     def __init__(self, recording: Recording, start: float, until: float | None) -> None:
         self._recording, self._start, self._until = recording, start, until
+        self.notices: list[str] = []
+        """What the user should know of the last rewrite."""
         self._ports: dict[str, list[str]] = {}
         for channel in recording.channels:
             node, _, port = channel.partition(".")
@@ -35,7 +38,7 @@ class Casting:
         graph.order = list(about.kinds)
         try:
             for carried in about.files:
-                path = baggage.unpacked(self._recording, carried)
+                path = attachments.unpacked(self._recording, carried)
                 table_at(document, carried.place)[carried.place[-1]] = str(path)
             for name in [k for k, table in graph.nodes.items() if _types_in(table) & _OBSERVERS]:
                 del graph.nodes[name]
@@ -46,6 +49,7 @@ class Casting:
         for name in own:
             # What was computed from others must be computed again, which needs its code.
             is_source = about.kinds.get(name) in ("Source", "HapticLoop") or not is_fed[name]
+            is_source = is_source or name in about.devices
             if name not in self._ports or not is_source or about.kinds.get(name) == "Renderer":
                 text = f"has the node {name!r}, whose code is your own and is never run unasked."
                 raise BadFile(
@@ -54,13 +58,15 @@ class Casting:
             graph.nodes[name] = self._player(name, {})
         return graph
 
-    def cast(self, graph: Graph) -> Graph:
-        facts = survey(graph)
+    def rewrite(self, graph: Graph, typed: Sequence[Place] = ()) -> Graph:
+        """`typed` are the places that the user has `--set` for this replay."""
+        facts, self.notices = survey(graph), []
         graph.order = list(facts)
         self._check_fit(graph, facts)
         for own in facts.values():
             rewire(graph, own.wires)
         played, missing = self._divide(graph, facts)
+        self._explain(graph, facts, played, typed)
         moved: dict[str, str | None] = dict.fromkeys(missing)
         for name, own in facts.items():
             if own.kind == "Renderer":
@@ -91,14 +97,15 @@ class Casting:
     def _divide(self, graph: Graph, facts: dict[str, Facts]) -> tuple[set[str], set[str]]:
         """The nodes to play, and the outputs that nothing can give. Drops what needs those."""
         recorded = self._recording.channels
-        played = {name for name, own in facts.items() if is_device(own) and name in self._ports}
+        devices = {name for name in facts if self._is_replaced(name, facts)}
+        played = devices & self._ports.keys()
         causes = {
             output: output
             for name, own in facts.items()
             for output, about in own.outputs.items()
-            if is_device(own) and output not in recorded and (about.external or name not in played)
+            if name in devices and output not in recorded and (about.external or name not in played)
         }
-        dropped = {name for name, own in facts.items() if is_device(own)} - played
+        dropped = devices - played
         for name in [*facts] * 2:  # twice, for loops
             own = facts[name]
             needs = [w for w in own.wires if w.kind != "Many" and not w.optional]
@@ -117,6 +124,43 @@ class Casting:
             del graph.nodes[name]
         return played, set(causes)
 
+    def _is_replaced(self, name: str, facts: dict[str, Facts]) -> bool:
+        """A node that only may be a device, and was not recorded, runs again if it is needed."""
+        own = facts[name]
+        if not is_device(own) or not _is_presumed(own) or name in self._ports:
+            return is_device(own)
+        return bool(_readers_of(name, facts)) and not self._is_needed(name, facts)
+
+    def _is_needed(self, name: str, facts: dict[str, Facts]) -> bool:
+        """Whether any path from it misses the recorded nodes, which could stand in for it."""
+        reached = [name]
+        for node in reached:
+            if not (readers := _readers_of(node, facts)):
+                return True
+            for reader, wire in readers:
+                if wire.kind == "Many" or wire.optional or facts[reader].kind == "Renderer":
+                    return True
+                if reader not in self._ports and reader not in reached:
+                    reached.append(reader)
+        return False
+
+    def _explain(
+        self, graph: Graph, facts: dict[str, Facts], played: set[str], typed: Sequence[Place]
+    ) -> None:
+        set_nodes = {place[1] for place in typed if len(place) > 1 and place[0] == "nodes"}
+        remedy = "If it reads no device, mark its outputs computed(), and it will run again."
+        for name, own in facts.items():
+            stands_in = f"The recording stands in for {name}"
+            is_presumed = is_device(own) and _is_presumed(own)
+            if name in played and name in set_nodes:
+                if is_presumed:
+                    raise SensepipeError(f"--set cannot change {name}. {stands_in}. {remedy}")
+                self.notices.append(f"{stands_in}, so its --set has no effect.")
+            elif is_presumed and name in played:
+                self.notices.append(f"{stands_in}. {remedy}")
+            elif is_presumed and name in graph.nodes:
+                self.notices.append(f"The recording does not hold {name}, so it runs again.")
+
     def _beside_renderer(self, graph: Graph, name: str, facts: dict[str, Facts]) -> dict[str, str]:
         """It still draws, but its keys and mouse are the recording's. Returns their names."""
         outputs = facts[name].outputs
@@ -125,7 +169,7 @@ class Casting:
         ]
         if not ports:
             return {}
-        player = graph.unused_name(_understudy(name))
+        player = graph.unused_name(_player_name(name))
         graph.nodes[player] = self._player(name, facts, ports)
         graph.order.insert(graph.order.index(name), player)
         if "head" in ports:  # a headset, whose runtime would give the views of whoever wore it now
@@ -138,18 +182,14 @@ class Casting:
     def _player(
         self, node: str, facts: dict[str, Facts], ports: list[str] | None = None
     ) -> dict[str, Any]:
-        wires = [wire for own in facts.values() for wire in own.wires]
-        events = {
-            source
-            for wire in wires
-            if wire.kind == "Queue" or wire.message is Key
-            for source in wire.sources
-        }
+        events = event_outputs(facts)
         plays = {port: f"{node}.{port}" for port in ports or self._ports[node]}
         states = [port for port, channel in plays.items() if channel not in events]
         for port in plays:  # in a recording of a replay, the keys came from a player
-            if (channel := f"{_understudy(node)}.{port}") in self._recording.channels:
+            if (channel := f"{_player_name(node)}.{port}") in self._recording.channels:
                 plays[port] = channel
+            for schema in _schemas_read_from(f"{node}.{port}", facts):
+                self._recording.check_fields(plays[port], schema)
         return {
             "type": "record.player",
             "recording": str(self._recording.path.absolute()),
@@ -160,7 +200,25 @@ class Casting:
         }
 
 
-def _understudy(renderer: str) -> str:
+def _is_presumed(facts: Facts) -> bool:
+    return any(output.presumed for output in facts.outputs.values())
+
+
+def _readers_of(node: str, facts: dict[str, Facts]) -> list[tuple[str, Wire]]:
+    outputs = facts[node].outputs.keys()
+    wires = [(name, wire) for name, own in facts.items() for wire in own.wires]
+    return [(name, wire) for name, wire in wires if not outputs.isdisjoint(wire.sources)]
+
+
+def _schemas_read_from(output: str, facts: dict[str, Facts]) -> list[str]:
+    """The output's own, if that is known and anything reads it, or else those of its readers."""
+    wires = [wire for own in facts.values() for wire in own.wires if output in wire.sources]
+    if wires and (own := facts[output.partition(".")[0]].outputs.get(output)) and own.schema:
+        return [own.schema]
+    return [schema_of(wire.message) for wire in wires if wire.message is not Raw]
+
+
+def _player_name(renderer: str) -> str:
     return f"{renderer[:50]}-recorded"
 
 

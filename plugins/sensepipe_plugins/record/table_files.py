@@ -1,0 +1,138 @@
+"""Writes a table as CSV or Parquet, and beside it what a cell cannot hold. No row is kept."""
+
+import csv
+import json
+import re
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensepipe_plugins.record.array_file import ArrayFile
+from sensepipe_plugins.record.layout import ARRAY_COLUMNS, Row
+
+BATCH = 20_000
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+class TableWriter:
+    """`new_file` gives the path for a file whose name ends in a given way."""
+
+    def __init__(
+        self, columns: dict[str, type], format: str, new_file: Callable[[str], Path]
+    ) -> None:
+        self._new_file, self._count = new_file, 0
+        self._extra: Any = None
+        self._columns: dict[str, type] = {}
+        for name, kind in columns.items():
+            if kind is np.ndarray:
+                self._columns |= {f"{name}_{end}": own for end, own in ARRAY_COLUMNS.items()}
+            else:
+                self._columns[name] = kind
+        with ExitStack() as files:
+            table = (_Csv if format == "csv" else _Parquet)(new_file(f".{format}"), self._columns)
+            files.callback(table.close)
+            self._arrays = {
+                name: files.enter_context(closing(ArrayFile(new_file(f".{name}.npy"))))
+                for name, kind in columns.items()
+                if kind is np.ndarray
+            }
+            self._table, self._files = table, files.pop_all()
+
+    def write(self, row: Row) -> None:
+        """Takes the row apart."""
+        for name, file in self._arrays.items():
+            array = row.pop(name)
+            if array is not None and not file.can_hold(array):
+                self._write_extra(name, array)
+                array = None
+            start, stop = file.append(array)
+            shape = None if array is None else str(list(array.shape))
+            row |= {f"{name}_start": start, f"{name}_stop": stop, f"{name}_shape": shape}
+        cells = []
+        for name, kind in self._columns.items():
+            value = row.pop(name)
+            if value is not None and not self._table.can_hold(value, kind):
+                self._write_extra(name, value)
+                value = None
+            cells.append(value)
+        for name, value in row.items():
+            self._write_extra(name, value)
+        self._table.write(cells)
+        self._count += 1
+
+    def close(self) -> None:
+        self._files.close()
+
+    def _write_extra(self, name: str, value: Any) -> None:
+        """For a value that its type did not foresee, such as a subclass's field."""
+        if self._extra is None:
+            path = self._new_file(".extra.jsonl")
+            self._extra = self._files.enter_context(path.open("w", encoding="utf-8"))
+        line = {"row": self._count, "field": name, "value": value}
+        print(json.dumps(line, default=_as_json, skipkeys=True), file=self._extra)
+
+
+class _Csv:
+    def __init__(self, path: Path, columns: dict[str, type]) -> None:
+        self._file = path.open("w", encoding="utf-8", newline="")
+        self._writer = csv.writer(self._file)
+        self.write(list(columns))
+
+    def can_hold(self, value: Any, kind: type) -> bool:
+        return True
+
+    def write(self, cells: list[Any]) -> None:
+        """A spreadsheet would run text that begins like a formula."""
+        self._writer.writerow(
+            [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells]
+        )
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class _Parquet:
+    def __init__(self, path: Path, columns: dict[str, type]) -> None:
+        import pyarrow
+        from pyarrow.parquet import ParquetWriter
+
+        types = {bool: "bool", int: "int64", float: "float64", str: "string"}
+        self._schema = pyarrow.schema({name: types[kind] for name, kind in columns.items()})
+        self._columns = columns
+        self._rows: list[list[Any]] = []
+        self._file = ParquetWriter(path, self._schema)
+
+    def can_hold(self, value: Any, kind: type) -> bool:
+        if kind is str:
+            return True
+        if kind is int:
+            return isinstance(value, int) and value < 2**63
+        return isinstance(value, kind) or (isinstance(value, int) and kind(value) == value)
+
+    def write(self, cells: list[Any]) -> None:
+        self._rows.append(cells)
+        if len(self._rows) == BATCH:
+            self._flush()
+
+    def close(self) -> None:
+        with self._file:
+            self._flush()
+
+    def _flush(self) -> None:
+        import pyarrow
+
+        rows, self._rows = self._rows, []
+        values = {
+            name: [None if row[index] is None else kind(row[index]) for row in rows]
+            for index, (name, kind) in enumerate(self._columns.items())
+        }
+        self._file.write_table(pyarrow.table(values, self._schema))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, bytes) else str(value)
