@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 
 import numpy as np
 import pytest
@@ -32,6 +33,33 @@ def test_a_painting_opens_again_with_nothing_changed(tmp_path, offset):
     assert np.array_equal(again.model.colors, painter.model.colors)
     assert (tmp_path / "a-2.ply").read_bytes() == (tmp_path / "a.ply").read_bytes()
     assert read_painting(tmp_path / "a.ply")[0] - offset == pytest.approx(ball.vertices, abs=1e-7)
+
+
+@pytest.mark.parametrize("file", ["a.ply", "a-unsaved.ply"])
+def test_a_painting_opens_facing_as_it_was_left(tmp_path, canvas, file):
+    with painter_of(canvas, tmp_path / "a.ply", rotation_deg=[5, 0, 40]) as painter:
+        first = painter.model.orientation
+        painter.play(painter.script.stroke((0, 0), (0.01, 0))).type("m")
+        painter.play(painter.script.go((0, 0, 0)).go(angles=(0.6, 0, 0)).wait(0.5)).type("m")
+        if file == "a.ply":
+            painter.type("s")
+    assert abs(painter.model.orientation @ first) < 0.99
+    with painter_of(tmp_path / file, tmp_path / "b.ply") as again:
+        assert again.model.orientation == pytest.approx(painter.model.orientation)
+    with painter_of(tmp_path / file, tmp_path / "b.ply", rotation_deg=[0, 0, 0]) as told:
+        assert told.model.orientation.tolist() == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("mesh", ["rabbit", "cone"])
+def test_a_painting_with_no_orientation_opens_whole_and_faces_as_its_model(tmp_path, mesh):
+    with painter_of(mesh, tmp_path / "a.ply") as painter:
+        painter.play(painter.script.stroke((0, 0), (0.01, 0))).type("s")
+    saved = (tmp_path / "a.ply").read_bytes()
+    (tmp_path / "old.ply").write_bytes(re.sub(rb"comment orientation .*\n", b"", saved, count=1))
+    with painter_of(tmp_path / "old.ply", tmp_path / "b.ply") as again:
+        again.type("s")
+    assert again.model.orientation == pytest.approx(painter.model.orientation)
+    assert (tmp_path / "b.ply").read_bytes() == saved
 
 
 def test_every_shade_of_a_coloured_mesh_is_kept(tmp_path):

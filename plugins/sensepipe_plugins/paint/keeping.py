@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import state_folder
+from sensepipe.geometry import Floats
 from sensepipe_plugins.paint.ply import Ply
 
 Colors = NDArray[np.uint8]
@@ -86,11 +87,11 @@ class Keeper:
         pattern = glob.escape(self._saved.wanted.stem.rstrip("-0123456789")) + "*-unsaved*.ply"
         return [path for folder in folders for path in sorted(folder.glob(pattern))]
 
-    def save(self, colors: Colors) -> None:
-        self._job = self._thread.submit(self._save, colors.copy())
+    def save(self, colors: Colors, orientation: Floats) -> None:
+        self._job = self._thread.submit(self._save, colors.copy(), orientation)
 
-    def keep_spare(self, colors: Colors) -> None:
-        self._job = self._thread.submit(self._keep_spare, colors.copy())
+    def keep_spare(self, colors: Colors, orientation: Floats) -> None:
+        self._job = self._thread.submit(self._keep_spare, colors.copy(), orientation)
 
     def wait(self) -> None:
         if self._job:
@@ -102,11 +103,11 @@ class Keeper:
         if self._spare:
             self._tell(f"unsaved work is in {self._spare}. To go on, give that as the mesh.")
 
-    def _save(self, colors: Colors) -> None:
+    def _save(self, colors: Colors, orientation: Floats) -> None:
         try:
-            path = self._saved.write(self._ply.pieces(colors))
+            path = self._saved.write(self._ply.pieces(colors, orientation))
         except OSError as error:
-            self._keep_spare(colors)
+            self._keep_spare(colors, orientation)
             refuge = (
                 f"It is kept in {self._spare}." if not self._failing else "Make room, and retry."
             )
@@ -117,8 +118,8 @@ class Keeper:
         self._spare, self._failing = None, False
         self._tell(f"saved {path}")
 
-    def _keep_spare(self, colors: Colors) -> None:
-        pieces, reasons = self._ply.pieces(colors), []
+    def _keep_spare(self, colors: Colors, orientation: Floats) -> None:
+        pieces, reasons = self._ply.pieces(colors, orientation), []
         for spare in self._spares:
             try:
                 self._spare, self._failing = spare.write(pieces), False

@@ -1,9 +1,18 @@
 """Lays a painting out as binary PLY. trimesh would round every vertex to single precision."""
 
+import math
+import re
+from contextlib import suppress
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe import BadFile
+from sensepipe.geometry import Floats
 from sensepipe_plugins.scene import Surface
+
+_SIGNATURE, _ORIENTATION = "comment sensepipe painting, format 1", "comment orientation"
 
 
 class Ply:
@@ -17,10 +26,7 @@ class Ply:
         faces = np.zeros(len(triangles), [("count", "u1"), ("corners", "<3i4")])
         faces["count"], faces["corners"] = 3, triangles
         self._faces = faces.tobytes()
-        lines = [
-            "ply",
-            "format binary_little_endian 1.0",
-            "comment sensepipe painting, format 1",
+        self._elements = [
             f"element vertex {len(vertices)}",
             *(f"property {kind} {axis}" for axis in "xyz"),
             *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
@@ -28,8 +34,22 @@ class Ply:
             "property list uchar int vertex_indices",
             "end_header\n",
         ]
-        self._header = "\n".join(lines).encode()
 
-    def pieces(self, colors: NDArray[np.uint8]) -> list[bytes]:
+    def pieces(self, colors: NDArray[np.uint8], orientation: Floats) -> list[bytes]:
         self._vertices["color"] = colors
-        return [self._header, self._vertices.tobytes(), self._faces]
+        facing = " ".join([_ORIENTATION, *map(repr, orientation.tolist())])
+        lines = ["ply", "format binary_little_endian 1.0", _SIGNATURE, facing, *self._elements]
+        return ["\n".join(lines).encode(), self._vertices.tobytes(), self._faces]
+
+
+def saved_orientation(path: Path) -> Floats | None:
+    """How a painting was turned in the workspace. None for a file that does not say."""
+    with path.open("rb") as file:
+        header = file.read(1024).partition(b"end_header")[0].decode("latin-1")
+    if not (match := re.search(f"{_SIGNATURE}\\s+{_ORIENTATION} (.*)", header)):
+        return None
+    with suppress(ValueError):
+        quaternion = np.array(match[1].split(), np.float64)
+        if len(quaternion) == 4 and abs(math.hypot(*quaternion) - 1) < 0.01:
+            return quaternion
+    raise BadFile(path, f'its line "{_ORIENTATION}" is no unit quaternion. Set rotation_deg.')

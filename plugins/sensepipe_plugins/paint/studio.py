@@ -30,21 +30,22 @@ from sensepipe import (
     rgb,
     vec,
 )
-from sensepipe.geometry import ZERO, rotation_matrix, yaw_pitch_roll
+from sensepipe.geometry import UNROTATED, Floats, rotation_matrix, yaw_pitch_roll
 from sensepipe_plugins.haptics import Forces, Workspace
 from sensepipe_plugins.paint.desk import Desk
 from sensepipe_plugins.paint.easel import Easel
 from sensepipe_plugins.paint.keeping import Keeper
 from sensepipe_plugins.paint.navigation import Navigator
 from sensepipe_plugins.paint.painting import Painting
-from sensepipe_plugins.paint.ply import Ply
+from sensepipe_plugins.paint.ply import Ply, saved_orientation
 from sensepipe_plugins.paint.tools import Brush, Fader, Spray
-from sensepipe_plugins.scene import Shape, load_surface
+from sensepipe_plugins.scene import Shape, Surface, load_surface
 
 KEYS = {"s": "save", "z": "undo", "m": "move"}
 PULL, PULLED_PEAK = 70.0, 8.5
 """The spring to the middle, in N/m, on a device of that peak force. Others' are in proportion."""
 MOMENT, SPARE_EVERY, NEWS_FOR = 0.016, 1.0, 5.0
+RABBIT_FACING_YOU = yaw_pitch_roll(np.radians([-120, 0, 0]))
 
 
 class Studio(Filter):
@@ -68,7 +69,7 @@ class Studio(Filter):
     size: Length | None = None
     """The longest side, in metres. Without it, three quarters of the workspace's height."""
     rotation_deg: Vec3 | None = None
-    """The model's first yaw, pitch and roll. Without it, only the rabbit is turned: to face you."""
+    """The model's first yaw, pitch and roll. Without it, a painting faces as when it was saved."""
     color: Color = "crimson"
     """To begin with."""
     fader_radius: Annotated[float, between(1e-4, 0.1, "metres")] = 0.008
@@ -80,7 +81,7 @@ class Studio(Filter):
             yield Problem("output", "paintings are PLY files, so end it in .ply.")
         try:
             if isinstance(self.mesh, Path):
-                load_surface(str(self.mesh))
+                self._first_orientation(load_surface(str(self.mesh)))
         except BadFile as error:
             yield Problem("mesh", str(error))
 
@@ -91,6 +92,7 @@ class Studio(Filter):
         self._shown: object = None
         self._news, self._news_at = "", -math.inf
         self._kept_version, self._kept_at = 0, -math.inf
+        self._spare_orientation: Floats | None = None
         for spare in self._keeper.earlier_spares():
             if spare != self.mesh:
                 self.say(f"{spare} holds unsaved work. Give it as the mesh, or delete it.")
@@ -129,14 +131,11 @@ class Studio(Filter):
             self._painting = painting = Painting(self._surface, size)
         except ValueError:
             raise BadFile(self.mesh, "cannot be painted, as it has no area.") from None
-        usual = vec(-120, 0, 0) if self.mesh == "rabbit" else ZERO
+        orientation = self._first_orientation(self._surface)
         # Just behind the workspace's middle, so that a stylus there is in front of it.
-        orientation = yaw_pitch_roll(
-            np.radians(usual if self.rotation_deg is None else self.rotation_deg)
-        )
         front = (painting.places @ rotation_matrix(orientation)[2]).max()
         model = Pose(position=vec(0, 0, -front - 0.003), orientation=orientation)
-        navigator = Navigator(model, np.maximum(desk.size / 2 + size / 4, size))
+        self._navigator = navigator = Navigator(model, np.maximum(desk.size / 2 + size / 4, size))
         tools = (
             Brush(painting),
             Fader(painting, self.rng, self.fader_radius),
@@ -146,6 +145,13 @@ class Studio(Filter):
         return Easel(
             painting, desk, navigator, tools, np.rint(255 * vec(*rgb(self.color))), self._save
         )
+
+    def _first_orientation(self, surface: Surface) -> Floats:
+        if self.rotation_deg is not None:
+            return yaw_pitch_roll(np.radians(self.rotation_deg))
+        if isinstance(self.mesh, Path) and (saved := saved_orientation(self.mesh)) is not None:
+            return saved
+        return RABBIT_FACING_YOU if _is_rabbit(surface) else UNROTATED
 
     def _show(self, easel: Easel) -> None:
         painting, things = self._painting, easel.things()
@@ -169,14 +175,24 @@ class Studio(Filter):
         self.forces.send(easel.forces(self.weight, self._pull))
 
     def _save(self) -> None:
-        self._kept_version = self._painting.version
-        self._keeper.save(self._painting.colors)
+        self._kept_version, self._spare_orientation = self._painting.version, None
+        self._keeper.save(self._painting.colors, self._navigator.model.orientation)
 
     def _keep_spare(self) -> None:
-        if self._painting.version != self._kept_version or self._keeper.failing:
+        """A turn alone is not unsaved work, but a spare copy that there is follows it."""
+        orientation, spared = self._navigator.model.orientation, self._spare_orientation
+        has_turned = spared is not None and not np.array_equal(spared, orientation)
+        if self._painting.version != self._kept_version or has_turned or self._keeper.failing:
             self._kept_version, self._kept_at = self._painting.version, self.now
-            self._keeper.keep_spare(self._painting.colors)
+            self._spare_orientation = orientation
+            self._keeper.keep_spare(self._painting.colors, orientation)
 
     def _tell(self, news: str) -> None:
         self._news, self._news_at = news, self.now
         self.say(news.replace("\n", " "))
+
+
+def _is_rabbit(surface: Surface) -> bool:
+    """By its vertices, so as to know it in a painting that was saved with no orientation."""
+    vertices, rabbit = surface.joined()[0], load_surface("rabbit").joined()[0]
+    return vertices.shape == rabbit.shape and np.allclose(vertices, rabbit, atol=1e-5)
