@@ -1,74 +1,86 @@
-"""Reads a clip: a folder of 16-bit PNGs with a `camera.json`, and perhaps pictures in `color/`."""
+"""Reads a clip: a folder of 16-bit PNGs, perhaps with colour pictures."""
 
 import io
-import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import BadFile, DepthFrame, Intrinsics
+from sensepipe import BadFile, DepthFrame
+from sensepipe_plugins.files import frame_names
+from sensepipe_plugins.files.clip_camera import NEEDS, read_camera, registered_kinect_color
+from sensepipe_plugins.files.layouts import find_layout
 
-_Positive = Annotated[float, msgspec.Meta(gt=0)]
-_PICTURES = (".png", ".jpg", ".jpeg")
 _MAX_PIXELS = 4096 * 4096
-
-
-class _Camera(msgspec.Struct):
-    fx: _Positive
-    fy: _Positive
-    cx: float
-    cy: float
-    scale: Annotated[float, msgspec.Meta(gt=0, le=1)]
-    rate: Annotated[float, msgspec.Meta(ge=0.001, le=10_000)]
 
 
 class Clip:
     """Raises BadFile, when opened or at a faulty frame."""
 
     def __init__(self, folder: Path) -> None:
-        self._camera = _read_camera(folder / "camera.json")
-        self.rate = self._camera.rate
-        self._depths = _pictures(folder, (".png",))
-        self._colors = {path.stem: path for path in _pictures(folder / "color", _PICTURES)}
-        if not self._depths:
-            raise BadFile(folder, "holds no PNG frames.")
-
-    def __len__(self) -> int:
-        return len(self._depths)
+        layout = self._layout = find_layout(folder)
+        shape = _read_depth(layout.depths[0]).shape
+        self._camera, self._unused_fields = read_camera(layout.folder, layout.data_set, shape)
+        rate, timed = self._camera.rate, layout.listed
+        if not timed and (
+            unit := layout.counts_a_second or frame_names.counts_a_second(layout.depths, rate)
+        ):
+            timed = (
+                frame_names.stamped(layout.depths, unit),
+                frame_names.stamped(layout.colors, unit),
+            )
+        if timed:
+            self._depths = [depth.path for depth in timed[0]]
+            self._colors = frame_names.nearest_in_time(*timed)
+            self.times = [round(depth.time - timed[0][0].time, 6) for depth in timed[0]]
+        elif rate:
+            self._depths = layout.depths
+            self._colors = frame_names.of_the_same_name(layout.depths, layout.colors)
+            self.times = [index / rate for index in range(len(layout.depths))]
+        else:
+            raise BadFile(layout.folder / "camera.json", f"has no rate. {NEEDS}")
+        self.step = frame_names.usual_step(self.times) or 1 / (rate or 30)
+        """The usual time from one frame to the next."""
 
     def frame(self, index: int) -> DepthFrame:
-        path, camera = self._depths[index], self._camera
-        depth = _read_picture(path, None)
-        if depth.dtype != np.uint16 or depth.ndim != 2:
-            raise BadFile(path, "is an 8-bit or colour picture. Depth must be 16-bit greyscale.")
-        color = None
-        if path.stem in self._colors:
-            color = _read_picture(self._colors[path.stem], "RGB")
-            if color.shape[:2] != depth.shape:
-                raise BadFile(self._colors[path.stem], "is not the size of its depth frame.")
-        intrinsics = Intrinsics(fx=camera.fx, fy=camera.fy, cx=camera.cx, cy=camera.cy)
-        return DepthFrame(depth=depth, scale=camera.scale, intrinsics=intrinsics, color=color)
+        depth, data_set = _read_depth(self._depths[index]), self._layout.data_set
+        if data_set and data_set.no_reading:
+            depth = depth * (depth != data_set.no_reading)
+        frame = DepthFrame(
+            depth=depth, scale=self._camera.scale, intrinsics=self._camera.intrinsics
+        )
+        if not (path := self._colors[index]):
+            return frame
+        color = _read_picture(path, "RGB")
+        if color.shape[:2] != depth.shape:
+            raise BadFile(path, "is not the size of its depth frame.")
+        if data_set and not data_set.registered:
+            color = registered_kinect_color(frame, color)
+        return frame.replace(color=color)
+
+    def notes(self) -> Iterator[str]:
+        """What was assumed, or left unused."""
+        camera, layout = self._camera, self._layout
+        if layout.data_set:
+            yield (
+                f"playing {layout.data_set.name} frames, with {1 / camera.scale:g} units a metre "
+                f"and a focal length of {camera.fx:g} pixels. A camera.json can say otherwise."
+            )
+        elif camera.rate and abs(camera.rate * self.step - 1) > 0.2:
+            yield f"the frames' names give {1 / self.step:.3g} a second, in place of camera.json's."
+        if self._unused_fields:
+            yield f"these fields of camera.json are not used: {', '.join(self._unused_fields)}."
+        if layout.colors and (bare := self._colors.count(None)):
+            yield f"{bare} of {len(self.times)} frames have no colour of their name or time."
 
 
-def _read_camera(path: Path) -> _Camera:
-    needs = "A clip's folder needs this file, with fx, fy, cx, cy, scale (metres a unit) and rate."
-    try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=_Camera, strict=False)
-    except OSError as error:
-        raise BadFile(path, f"{error.strerror}. {needs}") from None
-    except UnicodeDecodeError:
-        raise BadFile(path, "is not UTF-8 text. Save it as UTF-8.") from None
-    except msgspec.DecodeError as error:
-        raise BadFile(path, f"{error}. {needs}") from None
-
-
-def _pictures(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """In name order, with 2.png before 10.png, and without the dot files that macOS leaves."""
-    paths = [p for p in folder.glob("[!.]*") if p.suffix.lower() in suffixes]
-    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda number: number[0].zfill(20), p.name))
+def _read_depth(path: Path) -> NDArray[np.uint16]:
+    depth = _read_picture(path, None)
+    if depth.dtype != np.uint16 or depth.ndim != 2:
+        raise BadFile(path, "is an 8-bit or colour picture. Depth must be 16-bit greyscale.")
+    return depth
 
 
 def _read_picture(path: Path, mode: str | None) -> NDArray[Any]:

@@ -13,7 +13,7 @@ class DepthClip(Player):
 
     frame: Out[DepthFrame] = external()
     folder: Path
-    """16-bit PNGs, a `camera.json`, and perhaps aligned pictures in `color/`."""
+    """16-bit PNGs with a `camera.json`; or a TUM RGB-D, Redwood or 7-Scenes sequence."""
 
     def check_settings(self) -> Iterator[Problem]:
         try:
@@ -24,8 +24,9 @@ class DepthClip(Player):
     def start(self) -> None:
         super().start()
         clip = self._clip = Clip(self.folder)
-        self._times = [index / clip.rate for index in range(len(clip))]
-        self._length = len(clip) / clip.rate
+        for note in clip.notes():
+            self.say(note)
+        self._times, self._length = clip.times, clip.times[-1] + clip.step
 
     def send_item(self, index: int, time: float) -> None:
         self.frame.send(self._clip.frame(index).replace(time=time, pose=self.placement))
