@@ -66,9 +66,9 @@ def test_negative_and_nan_settings_are_each_refused_by_name(pipe):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("time,x,y,z,Button 1\n0,0,0,0,1", 'a column "button_1". If that is button'),
-        ("time,x (cm),y (cm),z (cm)\n0,0,0,0", "If that is x, in metres"),
-        ("time,x,y,z,Yaw (degrees),yaw\n0,0,0,0,45,0.785", "both in radians and in degrees"),
+        ("time,x,y,z,Button 1\n0,0,0,0,1", 'a column "Button 1". If that is button'),
+        ("time,x,y,z,pitchh\n0,0,0,0,1", "If that is pitch"),
+        ("time,x,y,z,Yaw (degrees),yaw\n0,0,0,0,45,0.785", "two columns give yaw"),
     ],
 )
 def test_a_heading_that_is_nearly_right_is_not_passed_over(tmp_path, text, words):

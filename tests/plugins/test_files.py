@@ -121,7 +121,7 @@ def test_a_skeleton_as_a_spreadsheet_saves_it(tmp_path, text):
         ("-0.3", "left", 'line 4, head_x is "left"'),
         ("-0.3", "300", "Units are metres"),
         ("hip_z", "z", "no column hip_z"),
-        ("time", "t", 'column called "time"'),
+        ("time", "frame", 'column called "time"'),
         (",,,", "", "line 3 has 4 cells"),
     ],
 )

@@ -145,6 +145,48 @@ def test_the_floor_gives_a_cameras_height_pitch_and_roll(pipe):
     assert " mm" in said
 
 
+FLOOR = """
+class Floor(Source, Placed):
+    "Sees nothing but a floor, 2.5 m below. It is not turned as its settings say."
+    frame: Out[DepthFrame] = external()
+    up: Vec3
+    rate = 30
+
+    def step(self):
+        lens, (v, u) = Intrinsics(fx=70, fy=70, cx=40, cy=30), np.mgrid[:60, :80]
+        metres = -2.5 / (lens.point(u, v, np.ones(u.shape)) @ self.up)
+        depth = self.rng.normal(1000 * metres, 3).astype(np.uint16)
+        self.frame.send(DepthFrame(depth=depth, scale=0.001, intrinsics=lens))
+"""
+
+
+@pytest.mark.parametrize(
+    ("believed", "tilt"),
+    [([30, 90, 0], [0, 0]), ([0, 90, 0], [-2, 1]), ([-70, 80, 0], [0, 3]), ([0, 125, 0], [1, 0])],
+)
+def test_a_camera_that_looks_down_is_levelled_and_not_spun(pipe, believed, tilt):
+    tipped = Rotation.from_rotvec([tilt[0], 0, tilt[1]], degrees=True)
+    true = tipped * Rotation.from_euler("YXZ", believed, degrees=True)
+    up = true.inv().apply([0, 1, 0]).tolist()
+    pipe.write(
+        f'nodes.camera = {{ type = "mine:Floor", up = {up}, rotation_deg = {believed} }}', FLOOR
+    )
+    pipe("calibrate", "floor", "p.toml", "--virtual-time")
+    position, angles = written(pipe, "camera", ["position", "rotation_deg"])
+    assert position[1] == pytest.approx(2.5, abs=0.005)
+    found = Rotation.from_euler("YXZ", angles, degrees=True)
+    assert np.degrees((found * true.inv()).magnitude()) < 0.1
+
+
+def test_samples_in_millimetres_with_a_column_to_spare(pipe):
+    pipe.write(RIG, HELPER)
+    rows = np.column_stack([GRID, 1000 * on_screen(GRID), range(9)])
+    header = "U,V,Pos X (mm),Pos Y (mm),Pos Z (mm),Mark"
+    np.savetxt(pipe.folder / "s.csv", rows, "%.3f", ",", header=header)
+    assert "not used: Mark" in pipe("calibrate", "screen", "p.toml", "--samples=s.csv").stdout
+    assert written(pipe, "table", KEYS) == pytest.approx(CORNERS, abs=2e-4)
+
+
 def test_no_fallback_is_ever_calibrated_and_no_shipped_file_written(pipe):
     assert "pipe new" in pipe("calibrate", "floor", "kinect-table.toml", status=2).stderr
     pipe("new", "mine.toml")

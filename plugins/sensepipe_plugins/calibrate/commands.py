@@ -1,6 +1,6 @@
 """`pipe calibrate`."""
 
-import math
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -11,8 +11,16 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from sensepipe import SensepipeError
+from sensepipe.geometry import Floats
 from sensepipe.tools import Graph
-from sensepipe_plugins.calibrate.fitting import Fit, PoorFit, fit_floor, fit_motion, fit_screen
+from sensepipe_plugins.calibrate.fitting import (
+    Fit,
+    PoorFit,
+    fit_floor,
+    fit_motion,
+    fit_screen,
+    levelled,
+)
 from sensepipe_plugins.calibrate.sampling import Options, Rig, read_samples
 from sensepipe_plugins.calibrate.writing import write_settings
 
@@ -39,12 +47,11 @@ def floor(
     frames = rig.one("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
     device = rig.device_behind(frames)
     points = rig.collect("Cloud", {"in": {"frame": frames}})
-    (x, _, z), turn, (yaw, *_) = _placement(rig.graph, device)
+    (x, _, z), turn = _placement(rig.graph, device)
     fit = fit_floor(points, turn.inv().apply([0, 1, 0]))
     up, height, share = fit.answer
     print(f"A plane {height:.3f} m below the camera fills {share:.0%} of its readings.")
-    pitch, roll = math.degrees(-math.asin(up[2])), math.degrees(math.atan2(up[0], up[1]))
-    settings = {"position": (x, level + height, z), "rotation_deg": (yaw, pitch, roll)}
+    settings = {"position": (x, level + height, z), "rotation_deg": _degrees(levelled(turn, up))}
     _conclude(file, device, settings, fit, [], options)
 
 
@@ -74,7 +81,7 @@ def screen(
     screens = [name for name, facts in rig.facts.items() if "lower_left" in facts.settings]
     node = rig.one("screen", "--screen", screen, screens)
     if samples:
-        rows, lines = read_samples(samples, [*"uvxyz"], [f"head_{axis}" for axis in "xyz"])
+        rows, lines = read_samples(samples, ["u", "v"], [""], optional="head")
         rows, names = (
             np.hstack([rows[:, :2], rows[:, 5:], rows[:, 2:5]]),
             [f"line {n}" for n in lines],
@@ -131,29 +138,34 @@ def align(
     if device in rig.upstream(outputs[0].partition(".")[0]):
         raise SensepipeError(f"{fixed} and {moved} both come from {device}.")
     if samples:
-        columns = [f"{which}_{axis}" for which in ("fixed", "moved") for axis in "xyz"]
-        rows, lines = read_samples(samples, columns, [])
+        rows, lines = read_samples(samples, [], ["fixed", "moved"])
         names = [f"line {line}" for line in lines]
     else:
         settings = {"in": dict(zip(("fixed", "moved"), outputs, strict=True)), "part": part}
         timed = rig.collect("Pairs", settings, seconds)
         rows, names = timed[:, 1:], [f"the sample at {time:.1f} s" for time in timed[:, 0]]
     fit = fit_motion(rows[:, :3], rows[:, 3:])
-    (turn, shift), (position, turned, _) = fit.answer, _placement(rig.graph, device)
+    (turn, shift), (position, turned) = fit.answer, _placement(rig.graph, device)
     placed = {
         "position": turn.apply(position) + shift,
-        "rotation_deg": (turn * turned).as_euler("YXZ", degrees=True),
+        "rotation_deg": _degrees(turn * turned),
     }
     _conclude(file, device, placed, fit, names, options)
 
 
-def _placement(graph: Graph, device: str) -> tuple[list[float], Rotation, list[float]]:
+def _placement(graph: Graph, device: str) -> tuple[list[float], Rotation]:
     position, angles = (graph.nodes[device].get(k, [0, 0, 0]) for k in ("position", "rotation_deg"))
     try:
         x, y, z = map(float, position)
-        return [x, y, z], Rotation.from_euler("YXZ", angles, degrees=True), angles
+        return [x, y, z], Rotation.from_euler("YXZ", angles, degrees=True)
     except (TypeError, ValueError):
         raise SensepipeError(f"{device} has a faulty position or rotation_deg.") from None
+
+
+def _degrees(turn: Rotation) -> Floats:
+    with warnings.catch_warnings():  # in gimbal lock any of the equivalent answers will do
+        warnings.filterwarnings("ignore", "Gimbal lock")
+        return np.asarray(turn.as_euler("YXZ", degrees=True))
 
 
 def _shown_on(rig: Rig, screen: str, guide: str) -> str:

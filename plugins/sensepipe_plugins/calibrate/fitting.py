@@ -18,6 +18,8 @@ WILD, LEAST_WILD, MOST_LEFT_OUT = 4.0, 0.015, 0.25
 """A sample that misses by this many medians, and metres, is left out; up to this share of all."""
 FLOOR_TILT, FLOOR_SHARE, FLOOR_THICKNESS = np.radians(60), 0.03, 0.008
 """The last is in inverse metres, in which a depth camera's noise is even."""
+STEEP = np.radians([45, 70])
+"""Between these pitches, where a camera looks ceases to tell which way it faces."""
 
 
 class PoorFit(SensepipeError):
@@ -140,7 +142,10 @@ def fit_floor(points: Floats, believed_up: Floats) -> Fit[tuple[Floats, float, f
         for _ in range(300):
             best = max(best, fit(rng.choice(pool, 3))[1], key=np.count_nonzero)
     if best.mean() < FLOOR_SHARE:
-        raise PoorFit("no floor or table is in view. Tip the camera down, or clear the view.")
+        raise PoorFit(
+            "no floor or table is in view. Tip the camera down, or clear the view. If it already "
+            "looks steeply down, first say so in its settings, as in rotation_deg = [0, 90, 0]."
+        )
     for _ in range(6):  # ever thinner, to shed the feet of walls and people
         plane, near = fit(best)
         misses = abs(rays @ plane + nearness)
@@ -150,3 +155,17 @@ def fit_floor(points: Floats, believed_up: Floats) -> Fit[tuple[Floats, float, f
     height = 1 / float(np.linalg.norm(plane))
     error = float(np.sqrt(np.mean(((points[best] @ plane + 1) * height) ** 2)))
     return Fit((plane * height, height, float(best.mean())), error, {})
+
+
+def levelled(believed: Rotation, up: Floats) -> Rotation:
+    """A camera's rotation, corrected so that `up`, in its own frame, points up in the room.
+
+    A floor shows no heading, so the believed one is kept. For most cameras that is the yaw. Near
+    straight down, yaw and roll are one turn and noise decides the roll, so the camera is tipped by
+    the shortest arc, which does not spin its picture.
+    """
+    tipped = Rotation.align_vectors([[0, 1, 0]], [believed.apply(up)])[0] * believed
+    (x0, y0, z0), (x1, y1, z1) = believed.apply([0, 0, 1]), tipped.apply([0, 0, 1])
+    yaw_lost = np.arctan2(x0 * z1 - z0 * x1, x0 * x1 + z0 * z1)
+    share = np.interp(np.arcsin(min(max(abs(y0), abs(y1)), 1)), STEEP, [1, 0])
+    return Rotation.from_rotvec([0, share * yaw_lost, 0]) * tipped

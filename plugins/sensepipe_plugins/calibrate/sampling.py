@@ -9,8 +9,9 @@ from typing import Annotated, Any
 import numpy as np
 from cyclopts import Parameter
 
-from sensepipe import BadFile, SensepipeError, kinds_in, read_table
+from sensepipe import BadFile, SensepipeError, kinds_in
 from sensepipe.geometry import Floats
+from sensepipe.tables import Column, point_columns, read_table
 from sensepipe.tools import Facts, Flags, Graph, Overrides, launch, read, suggest, survey
 
 
@@ -105,12 +106,18 @@ class Rig:
             return np.asarray(np.load(file))
 
 
-def read_samples(path: Path, needed: list[str], more: list[str]) -> tuple[Floats, list[int]]:
-    """The columns that are needed, and `more` if they are there; and each row's line."""
-    table = read_table(path, needed[0], needed[1:] + more)
-    names = needed + more * any(name in table.columns for name in more)
-    if missing := [name for name in names if name not in table.columns]:
-        raise BadFile(path, f"has no column {missing[0]}. It needs {', '.join(names)}.")
-    rows = np.column_stack([table.columns[name] for name in names])
-    table.refuse({"has an empty cell": ~np.isfinite(rows), "is not in metres": abs(rows) > 50})
+def read_samples(
+    path: Path, numbers: list[str], points: list[str], optional: str | None = None
+) -> tuple[Floats, list[int]]:
+    """Rows of the numbers, the points, and the optional point if it is there; and their lines."""
+    wanted = {name: Column() for name in numbers}
+    for point in points:
+        wanted |= point_columns(point, (point,) if point else ("", "hand", "tip"))
+    more = point_columns(optional, (optional,)) if optional else {}
+    table = read_table(path, wanted | more)
+    rows = table.stacked([*wanted, *(more if table.columns.keys() & more else ())])
+    far = "is not in metres. Give each heading its unit, as in x_mm"
+    table.refuse({"has an empty cell": np.isnan(rows), far: abs(rows) > 50})
+    for note in table.notes():
+        print(note[0].upper() + note[1:])
     return rows, table.lines

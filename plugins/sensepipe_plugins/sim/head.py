@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from sensepipe import (
     BadFile,
@@ -32,6 +32,10 @@ class Wearing:
     speed: Annotated[float, between(0, 100, "m/s")] = 1.4
     """Of walking, in m/s."""
 
+    if TYPE_CHECKING:
+
+        def say(self, text: str) -> None: ...
+
     def is_finite(self) -> bool:
         return self.path is not None
 
@@ -44,6 +48,8 @@ class Wearing:
 
     def put_on(self, now: float) -> None:
         self._path = HeadPath(self.path) if self.path else None
+        for note in self._path.table.notes() if self._path else ():
+            self.say(note)
         self._mouse, self._began = MouseHead(self.speed, now), now
 
     def worn_pose(self, pointer: Pointer | None, keys: Iterable[Key], now: float) -> Pose | None:

@@ -4,56 +4,48 @@ from pathlib import Path
 
 import numpy as np
 
-from sensepipe import BadFile, Pose, read_table
+from sensepipe import BadFile, Pose
 from sensepipe.geometry import (
     Floats,
     axis_times_angle,
     compose,
     inverse,
     slerp,
-    unit,
     yaw_pitch_roll,
 )
-from sensepipe_plugins.sim.path import ANGLE_COLUMNS, angles_in
+from sensepipe.tables import Column
+from sensepipe_plugins.sim.pose_table import PoseTable
 
-PLACE, TURN = ["x", "y", "z"], ["qx", "qy", "qz", "qw"]
-FARTHEST = 100.0
+FARTHEST, FASTEST = 100.0, 12.0
+_OWNERS = ("head", "hmd", "headset", "pose", "camera", "cam")
+_TRACKED = Column("number", ("is_tracked", "head_tracked", "tracking", "valid", "is_valid"))
 
 
 class HeadPath:
     """Raises BadFile. Its first row is at time 0. One with empty cells is a loss of tracking."""
 
     def __init__(self, path: Path) -> None:
-        names = [
-            prefix + name for name in [*PLACE, *TURN, *ANGLE_COLUMNS] for prefix in ("", "head_")
-        ]
-        table = read_table(path, "time", names)
-        columns = {name.removeprefix("head_"): values for name, values in table.columns.items()}
-        for group in (PLACE, TURN):
-            if 0 < len(missing := [name for name in group if name not in columns]) < len(group):
-                raise BadFile(path, f"has no column {missing[0]}.")
-        if len(columns) == 1:
+        poses = PoseTable(path, _OWNERS, {"tracked": _TRACKED})
+        self.table, times = poses.table, poses.times
+        given = [p for p in (poses.places, poses.quaternions, poses.angles) if p is not None]
+        if not given:
             raise BadFile(path, "needs x, y and z; or qx, qy, qz and qw; or yaw, pitch or roll.")
-        times = columns["time"]
-        self.has_places = "x" in columns
-        places = np.column_stack([columns.get(name, 0 * times) for name in PLACE])
-        angles, angle_faults = angles_in(columns)
-        turns = np.column_stack([columns.get(name, 0 * times + (name == "qw")) for name in TURN])
-        table.refuse(
-            {
-                **table.time_faults(),
-                "is hundreds of metres away. Units are metres": abs(places) > FARTHEST,
-                "has a quaternion whose length is not 1": abs(_lengths(turns) - 1) > 0.02,
-                **angle_faults,
-            }
-        )
-        if len(times) > 2 and np.median(np.diff(times)) > (30 if len(times) < 30 else 3):
-            raise BadFile(path, "has rows that are far apart. Its time must be in seconds, not ms.")
-        places[np.isnan(sum(columns.values()))] = np.nan
-        if not np.isfinite(places).all(axis=1).any():
-            raise BadFile(path, "has no row without empty cells.")
-        self._times, self._places, self._turns = times - times[0], places, turns
-        self._angles = None if "qw" in columns else angles
+        poses.refuse_beyond(FARTHEST, "is hundreds of metres away")
+        lost = np.isnan(np.hstack(given)).any(axis=1)
+        if "tracked" in self.table.columns:
+            lost |= self.table.columns["tracked"] == 0
+        if lost.all():
+            raise BadFile(path, "has no row without empty cells, in which the head is tracked.")
+        zeros = np.zeros((len(times), 3))
+        self.has_places = poses.places is not None
+        self._places = (zeros if poses.places is None else poses.places).copy()
+        self._places[lost] = np.nan
+        moves = np.linalg.norm(np.diff(self._places, axis=0), axis=1)
+        if len(moves) >= 10 and np.mean(moves > FASTEST * np.diff(times)) > 0.6:
+            self.table.doubt_unit("x", f"it moves more than {FASTEST:g} in a second")
+        self._quaternions = poses.quaternions
+        self._angles = zeros if poses.angles is None else poses.angles
+        self._times = times - times[0]
         self.length = float(self._times[-1])
 
     def pose(self, time: float) -> Pose | None:
@@ -75,10 +67,6 @@ class HeadPath:
 
     def _turn(self, before: int, after: int, share: float) -> Floats:
         """Angles go as far round as they say, and quaternions by the shorter way."""
-        if self._angles is None:
-            return slerp(unit(self._turns[before]), unit(self._turns[after]), share)
+        if self._quaternions is not None:
+            return slerp(self._quaternions[before], self._quaternions[after], share)
         return yaw_pitch_roll((1 - share) * self._angles[before] + share * self._angles[after])
-
-
-def _lengths(rows: Floats) -> Floats:
-    return np.asarray(np.hypot.reduce(rows, axis=1))

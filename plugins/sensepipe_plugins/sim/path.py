@@ -1,54 +1,87 @@
 """Reads the path of a simulated hand."""
 
+import math
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sensepipe import BadFile, read_table
-from sensepipe.geometry import Floats
+from sensepipe import BadFile
+from sensepipe.geometry import UNROTATED, Floats
+from sensepipe.tables import Column, Table
+from sensepipe_plugins.sim.pose_table import PLACE, PoseTable
 
-ANGLES = ("yaw", "pitch", "roll")
-ANGLE_COLUMNS = (*ANGLES, *(f"{angle}_deg" for angle in ANGLES))
-FARTHEST, MOST_RADIANS, LATEST_START = 5.0, 15.0, 3600.0
+FARTHEST, WIDEST, LATEST_START = 5.0, 1.0, 3600.0
+FINEST_TURN, TICK = math.radians(1), 0.001
+_OWNERS = ("stylus", "tip", "pen", "device", "tool", "hand")
+_CONTROLS = {
+    "grip": Column(),
+    "button": Column("number", ("buttons", "btn", "button_state", "button_pressed", "pressed")),
+}
 
 
-def read_path(path: Path) -> Floats:
-    """Rows of time, x, y, z, yaw, pitch, roll, grip and buttons."""
-    table = read_table(path, "time", [*"xyz", *ANGLE_COLUMNS, "grip", "button", "buttons"])
-    columns, times = table.columns, table.columns["time"]
-    if missing := [axis for axis in "xyz" if axis not in columns]:
-        raise BadFile(path, f"has no column {missing[0]}.")
-    positions = np.column_stack([columns[axis] for axis in "xyz"])
-    angles, angle_faults = angles_in(columns)
-    grip = _optional(columns, "grip", 1)
-    buttons = _optional(columns, "button") + _optional(columns, "buttons")
+class HandPath(NamedTuple):
+    rows: Floats
+    """Of time, x, y, z, yaw, pitch, roll, grip and buttons."""
+    table: Table
+
+
+def read_path(path: Path) -> HandPath:
+    poses = PoseTable(path, _OWNERS, _CONTROLS)
+    table, times = poses.table, poses.times
+    places = table.stacked(PLACE)
+    if "button" not in table.columns:
+        table.refuse_unused("button|btn", "button")
+    grip, buttons = _filled(table, "grip", 1), _filled(table, "button", 0)
     table.refuse(
         {
-            **table.time_faults(),
-            "lacks x, y or z": ~np.isfinite(positions),
-            "is metres away from the device. Units are metres": abs(positions) > FARTHEST,
-            **angle_faults,
+            "lacks x, y or z": np.isnan(places),
             "has a grip that is not from 0 to 1": (grip < 0) | (grip > 1),
             "has a button that is not a whole number from 0 to 15": ~np.isin(buttons, range(16)),
         }
     )
+    poses.refuse_beyond(FARTHEST, "is metres away from the device")
+    if (width := np.ptp(places, axis=0).max()) > WIDEST:
+        table.doubt_unit("x", f"its path is {width:g} across, which no stylus reaches in metres")
     if not 0 <= times[0] <= LATEST_START:
         raise BadFile(path, f"starts at {times[0]:g}. Times are seconds from the run's start.")
-    return np.column_stack([times, positions, angles, grip, buttons])
+    angles = np.zeros_like(places) if poses.angles is None else np.nan_to_num(poses.angles)
+    rows = np.column_stack([times, places, angles, grip, buttons])
+    if poses.quaternions is not None:
+        is_empty = np.isnan(poses.quaternions).any(axis=1, keepdims=True)
+        rows = _turned_by(rows, np.where(is_empty, UNROTATED, poses.quaternions))
+    return HandPath(rows, table)
 
 
-def angles_in(columns: dict[str, Floats]) -> tuple[Floats, dict[str, NDArray[np.bool_]]]:
-    """Rows of yaw, pitch and roll in radians, and their faults."""
-    both = np.column_stack([_optional(columns, name) for name in ANGLE_COLUMNS])
-    radians, angles = both[:, :3], both[:, :3] + np.radians(both[:, 3:])
-    wild = (abs(radians) > MOST_RADIANS) | (abs(angles) > 1e6)
-    return angles, {
-        "has an angle of several turns. For degrees, add _deg, as in roll_deg": wild,
-        "gives one angle both in radians and in degrees": (radians != 0) & (both[:, 3:] != 0),
-    }
+def _filled(table: Table, name: str, default: float) -> Floats:
+    return np.nan_to_num(table.columns.get(name, np.full(len(table.lines), default)), nan=default)
 
 
-def _optional(columns: dict[str, Floats], name: str, default: float = 0) -> Floats:
-    values = columns.get(name, np.full_like(columns["time"], default))
-    return np.nan_to_num(values, nan=default, posinf=1e99, neginf=-1e99)
+def _turned_by(rows: Floats, quaternions: Floats) -> Floats:
+    """The hand joins angles by straight lines, so a wide turn gains rows along the shortest arc."""
+    cosines = (quaternions[:-1] * quaternions[1:]).sum(axis=1)
+    quaternions = quaternions * np.cumprod([1, *np.where(cosines < 0, -1, 1)])[:, None]
+    arcs = np.append(np.arccos(np.minimum(abs(cosines), 1)), 0)
+    ticks = np.diff(rows[:, 0], append=rows[-1, 0]) / TICK
+    pieces = np.maximum(np.minimum(2 * arcs / FINEST_TURN, ticks), 1).astype(int)
+    before = np.repeat(np.arange(len(rows)), pieces)
+    after = np.minimum(before + 1, len(rows) - 1)
+    t = ((np.arange(len(before)) - (np.cumsum(pieces) - pieces)[before]) / pieces[before])[:, None]
+    finer = rows[before] + t * (rows[after] - rows[before])
+    finer[:, -1] = rows[before, -1]
+    # Slerp, but for its length. The sinc keeps it exact where there is no turn.
+    start, end = (share * np.sinc(share * arcs[before, None] / math.pi) for share in (1 - t, t))
+    finer[:, 4:7] = _continuous_angles(start * quaternions[before] + end * quaternions[after])
+    return np.asarray(finer)
+
+
+def _continuous_angles(quaternions: Floats) -> Floats:
+    """Yaw, pitch and roll that can be interpolated, even through gimbal lock.
+
+    There only the sum or only the difference of yaw and roll matters, so those two are unwrapped.
+    """
+    x, y, z, w = quaternions.T
+    half_sum = np.unwrap(np.arctan2(y + z, w - x))
+    half_difference = np.unwrap(np.arctan2(y - z, w + x))
+    pitch = 2 * np.arctan2(np.hypot(y - z, w + x), np.hypot(y + z, w - x)) - math.pi / 2
+    return np.column_stack([half_sum + half_difference, pitch, half_sum - half_difference])

@@ -59,7 +59,11 @@ class SimulatedStylus(StylusLoop):
 
     def open_device(self) -> Device:
         build, rigid = BUILDS[self.model], self.hand == "rigid"
-        self._path = read_path(self.path) if self.path else None
+        self._path = None
+        if self.path:
+            self._path, table = read_path(self.path)
+            for note in table.notes():
+                self.say(note)
         self._hand = Hand(build, rigid, self._path)
         self._mouse = MouseHand(np.array(build.workspace), self.placement)
         return Device(
