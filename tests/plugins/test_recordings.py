@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import threading
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from PIL import Image
 from sensepipe import BadPipeline
 from sensepipe.testing import Rig
 from support.command import PIPE
+from support.recordings import write_db3
 
 
 def play(node, file, **settings):
@@ -77,6 +79,42 @@ def test_points_and_aligned_colour_agree_with_the_sdks_own(data):
     assert both.mean() > 0.2 and abs(color - frame.color)[both].mean() < 4
     right, down, forward = rs.rs2_deproject_pixel_to_point(lens, [100, 50], 2)
     assert frame.intrinsics.point(100, 50, 2.0) == pytest.approx([-right, -down, forward])
+
+
+@pytest.mark.parametrize(
+    ("name", "patch", "wall"),
+    [
+        *(
+            (name, (255, 0, 0), (0, 0, 255))
+            for name in ["bgr8", "rgba8", "bgra8", "yuyv", "uyvy", "nv12", "m420", "mjpeg"]
+        ),
+        ("y8", (81, 81, 81), (41, 41, 41)),
+        ("y16", (81, 81, 81), (41, 41, 41)),
+    ],
+)
+def test_a_realsenses_colour_in_each_format(tmp_path, name, patch, wall):
+    write_db3(tmp_path / "made.db3", name, frames=3)
+    color = play("realsense.camera", tmp_path / "made.db3")[-1].color.astype(int)
+    assert abs(color[10:22, 11:21] - patch).max() < 8 and abs(color[32:, 32:] - wall).max() < 8
+
+
+def test_a_player_that_is_slow_to_begin_has_not_ended(tmp_path, monkeypatch):
+    import pyrealsense2 as rs
+
+    write_db3(tmp_path / "made.db3", frames=3)
+    start = rs.sensor.start
+    monkeypatch.setattr(
+        rs.sensor, "start", lambda *sensor, **to: threading.Timer(0.3, start, sensor, to).start()
+    )
+    assert play("realsense.camera", tmp_path / "made.db3")[0].color is not None
+
+
+def test_colour_that_cannot_be_decoded_is_mentioned(tmp_path):
+    write_db3(tmp_path / "made.db3", "raw16", frames=3)
+    with Rig("realsense.camera", file=tmp_path / "made.db3") as rig:
+        rig.run()
+        assert {frame.color for frame in rig.sent("frame")} == {None}
+        assert rig.said == ["it sends no colour, as this SDK cannot turn RAW16 into RGB."]
 
 
 @pytest.mark.parametrize("kind", ["bag", "db3"])

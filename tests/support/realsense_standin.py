@@ -4,6 +4,7 @@
 is not empty, the SDK fails as it does without permission.
 """
 
+import io
 import os
 import threading
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pyrealsense2 as rs
+from PIL import Image
 
 from sensepipe_plugins.realsense.camera import Camera
 
@@ -18,22 +20,48 @@ DEPTH_UNIT = 0.0001
 COLOR_SHIFT = 0.05
 """How far to the right of the depth camera, as it sees things, the colour camera is."""
 MODES = [(64, 48, 30), (32, 24, 60)]
+BYTES_A_PIXEL = {"z16": 2, "rgb8": 3, "bgr8": 3, "rgba8": 4, "bgra8": 4, "yuyv": 2, "uyvy": 2}
+BYTES_A_PIXEL |= {"y8": 1, "y16": 2, "raw16": 2, "mjpeg": 1, "nv12": 1, "m420": 1}
 
 
-def add_stream(sensor, kind, uid, width, height, rate):
+def encoded(rgb, name):
+    """A picture's bytes in one of the SDK's formats. YUV is BT.601, in its limited range."""
+    weights = [[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]]
+    yuv = (rgb / 255 @ np.transpose(weights) + (16, 128, 128)).round().astype(np.uint8)
+    y, uv = yuv[..., 0], yuv[:, ::2, 1:].reshape(len(rgb), -1)
+    Image.fromarray(rgb).save(jpeg := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+    pixels = {
+        "rgb8": rgb,
+        "bgr8": rgb[..., ::-1],
+        "rgba8": np.dstack([rgb, y]),
+        "bgra8": np.dstack([rgb[..., ::-1], y]),
+        "yuyv": np.dstack([y, uv]),
+        "uyvy": np.dstack([uv, y]),
+        "nv12": np.vstack([y, uv[::2]]),
+        "m420": np.hstack([y[::2], y[1::2], uv[::2]]),
+        "mjpeg": np.frombuffer(jpeg.getvalue().ljust(y.size, b"\0"), np.uint8),
+        "y8": y,
+        "y16": y.astype("<u2") << 8,
+        "raw16": y.astype("<u2"),
+    }[name]
+    return np.frombuffer(pixels.tobytes(), np.uint8)
+
+
+def add_stream(sensor, name, uid, width, height, rate):
+    kind = rs.stream.depth if name == "z16" else rs.stream.color
     stream, lens = rs.video_stream(), rs.intrinsics()
     lens.width, lens.height, lens.fx, lens.fy = width, height, width, width
     lens.ppx, lens.ppy = (width - 1) / 2, (height - 1) / 2
     stream.type, stream.uid, stream.intrinsics = kind, uid, lens
     stream.width, stream.height, stream.fps = width, height, rate
-    stream.fmt, stream.bpp = (rs.format.z16, 2) if kind == rs.stream.depth else (rs.format.rgb8, 3)
+    stream.fmt, stream.bpp = getattr(rs.format, name), BYTES_A_PIXEL[name]
     return sensor.add_video_stream(stream)
 
 
 class SoftwareCamera:
     """With `one_sensor`, it is built as a D405 is."""
 
-    def __init__(self, one_sensor=False):
+    def __init__(self, one_sensor=False, color_format="rgb8", fastest_color=60):
         self.device = rs.software_device()
         self.device.register_info(rs.camera_info.serial_number, "001234")
         self._sensors = [
@@ -44,8 +72,9 @@ class SoftwareCamera:
         shift.rotation, shift.translation = [1, 0, 0, 0, 1, 0, 0, 0, 1], [-COLOR_SHIFT, 0, 0]
         self._profiles = []
         for number, mode in enumerate(MODES):
-            depth = add_stream(self._sensors[0], rs.stream.depth, 2 * number, *mode)
-            color = add_stream(self._sensors[-1], rs.stream.color, 2 * number + 1, *mode)
+            depth = add_stream(self._sensors[0], "z16", 2 * number, *mode)
+            if mode[2] <= fastest_color:
+                color = add_stream(self._sensors[-1], color_format, 2 * number + 1, *mode)
             depth.register_extrinsics_to(color, shift)
             self._profiles += [depth, color]
 
@@ -60,12 +89,13 @@ class SoftwareCamera:
                 patch = (x > 0.125) & (x < 0.375) & (y > 0) & (y < 0.25)
                 frame = rs.software_video_frame()
                 if shift:
-                    frame.bpp = 3
-                    pixels = np.where(patch[..., None], (255, 0, 0), (0, 0, 255)).astype(np.uint8)
+                    rgb = np.where(patch[..., None], (255, 0, 0), (0, 0, 255)).astype(np.uint8)
+                    pixels = encoded(rgb, profile.format().name)
                 else:
-                    frame.bpp, frame.depth_units = 2, DEPTH_UNIT
+                    frame.depth_units = DEPTH_UNIT
                     pixels = np.where(patch, 10_000, 20_000).astype(np.uint16)
-                frame.stride, frame.profile = frame.bpp * width, profile
+                frame.bpp = BYTES_A_PIXEL[profile.format().name]
+                frame.stride, frame.profile = pixels.nbytes // height, profile
                 frame.pixels = pixels
                 frame.frame_number, frame.timestamp = number, milliseconds
                 frame.domain = rs.timestamp_domain.hardware_clock
@@ -74,10 +104,12 @@ class SoftwareCamera:
 
 class Plugged(Camera):
     one_sensor: bool = False
+    color_format: str = "rgb8"
+    fastest_color: int = 60
 
     def open_camera(self):
         if not hasattr(self, "_software"):
-            self._software = SoftwareCamera(self.one_sensor)
+            self._software = SoftwareCamera(self.one_sensor, self.color_format, self.fastest_color)
             rs.context = lambda: self  # a real one does not list software devices
             threading.Thread(target=self._stream_for_ever, daemon=True).start()
         return super().open_camera()

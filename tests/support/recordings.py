@@ -27,8 +27,8 @@ def write_clip(folder):
         Image.fromarray(color).save(folder / f"color/{number}.png")
 
 
-def write_oni(path):
-    """Uncompressed and mirrored, in tenths of a millimetre."""
+def write_oni(path, crop=None):
+    """Uncompressed and mirrored, in tenths of a millimetre. `crop` is left, top, width, height."""
 
     def record(kind, fields=b"", payload=b""):
         return (
@@ -46,7 +46,9 @@ def write_oni(path):
             sized(name + b"\0") + sized(struct.pack(f"<{layout}", *values)),
         )
 
-    pixels, last = scene(10_000)[0][:, ::-1].tobytes(), FRAMES * 33_333
+    left, top, width, height = crop or (0, 0, 64, 48)
+    pixels = scene(10_000)[0][:, ::-1][top : top + height, left : left + width].tobytes()
+    last = FRAMES * 33_333
     records = [
         struct.pack("<4s8sQI", b"NI10", bytes([1, 0, 1, 0, 0, 0, 0, 0]), last, 1),
         record(13, sized(b"Depth\0") + struct.pack("<I4sIQQQ", 2, b"NONE", FRAMES, 0, last, 0)),
@@ -55,7 +57,7 @@ def write_oni(path):
         setting(b"xnMapOutputMode", "3I", 64, 48, 30),
         setting(b"oniPixelFormat", "Q", 101),
         setting(b"xnMirror", "Q", 1),
-        setting(b"xnCropping", "I4H", 0, 0, 0, 0, 0),
+        setting(b"xnCropping", "I4H", bool(crop), left, top, width, height),
         setting(b"xnFOV", "2d", 2 * math.atan(1 / 2), 2 * math.atan(3 / 8)),
         record(9),
         record(8, struct.pack("<IQ", FRAMES, last)),
@@ -65,19 +67,19 @@ def write_oni(path):
     path.write_bytes(b"".join(records))
 
 
-def write_db3(path):
+def write_db3(path, color_format="rgb8", frames=FRAMES):
     """By librealsense's own recorder."""
     import pyrealsense2 as rs
 
     from support.realsense_standin import SoftwareCamera
 
-    software = SoftwareCamera()
+    software = SoftwareCamera(color_format=color_format)
     recorder = rs.recorder(str(path), software.device)
     sensors = recorder.query_sensors()
     for sensor in sensors:
         sensor.open(next(mode for mode in sensor.get_stream_profiles() if mode.fps() == 30))
         sensor.start(queue=rs.frame_queue(1))
-    for number in range(1, FRAMES + 1):
+    for number in range(1, frames + 1):
         software.send(number, 5000 + number * 1000 / 30)
         time.sleep(0.02)  # the recorder drops what comes faster than it writes
     for sensor in sensors:

@@ -28,13 +28,13 @@ class Camera(DepthCamera):
     def open_camera(self) -> DepthStream:
         # After an unplugging, wait for the same camera: another would not be where this was.
         serial = self.serial or self._serial_in_use
-        stream = LiveStream(load_sdk(), serial, self.resolution, self.rate, self.color)
+        stream = LiveStream(load_sdk(), serial, self.resolution, self.rate, self.color, self.say)
         self._serial_in_use = stream.serial
         return stream
 
     def open_recording(self, file: Path) -> DepthStream:
         sdk = load_sdk()
         try:
-            return RecordedStream(sdk, file, self.color)
+            return RecordedStream(sdk, file, self.color, self.say)
         except DeviceError as error:
             raise BadFile(file, f"cannot be played, so it may be cut short: {error}.") from None

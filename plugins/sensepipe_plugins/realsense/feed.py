@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import DeviceError, Intrinsics, NoDevice
+from sensepipe_plugins.realsense.colors import decoder_for
 
 
 def load_sdk() -> Any:
@@ -50,18 +51,22 @@ class Mode(NamedTuple):
         return int(self.profile.fps())
 
     @property
+    def format(self) -> str:
+        return str(self.profile.format().name)
+
+    @property
     def lens(self) -> Intrinsics:
         """The SDK's x and y point the other way from ours, and its sign in u and v does too."""
         lens = self.profile.get_intrinsics()
         return Intrinsics(fx=lens.fx, fy=lens.fy, cx=lens.ppx, cy=lens.ppy)
 
 
-def modes_of(device: Any, stream: Any, *formats: Any) -> list[Mode]:
+def modes_of(device: Any, stream: Any) -> list[Mode]:
     return [
         Mode(number, sensor, profile.as_video_stream_profile())
         for number, sensor in enumerate(device.query_sensors())
         for profile in sensor.get_stream_profiles()
-        if profile.stream_type() == stream and profile.format() in formats
+        if profile.stream_type() == stream
     ]
 
 
@@ -80,6 +85,9 @@ class Feed:
         self._sensor = modes[0].sensor
         self._queue = sdk.frame_queue(backlog)
         self._numbers: dict[Any, int] = {}
+        for mode in modes:
+            if mode.profile.stream_type() == sdk.stream.color:
+                self._decode_color = decoder_for(sdk, mode.format)
         self._sensor.open([mode.profile for mode in modes])
         # By keyword, or it is taken for a Python callback, which can deadlock on the GIL.
         self._sensor.start(queue=self._queue)
@@ -94,12 +102,12 @@ class Feed:
             if self._numbers.get(stream) != number:
                 self._numbers[stream] = number
                 break
-        pixels = np.array(frame.get_data())
-        if frame.profile.format() == self._sdk.format.bgr8:
-            pixels = pixels[..., ::-1].copy()
-        scale = frame.as_depth_frame().get_units() if stream == self._sdk.stream.depth else 0
+        seconds = frame.get_timestamp() / 1000
+        if stream == self._sdk.stream.color:
+            return Picture(self._decode_color(frame), seconds, 0)
         # The scale is a 32-bit float, in which 1 mm is 0.00100000005.
-        return Picture(pixels, frame.get_timestamp() / 1000, float(f"{scale:.7g}"))
+        scale = float(f"{frame.as_depth_frame().get_units():.7g}")
+        return Picture(np.array(frame.get_data()), seconds, scale)
 
     def close(self) -> None:
         # A recording's thread may be blocked on the full queue, and stopping waits for it.

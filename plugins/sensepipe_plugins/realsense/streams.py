@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,11 @@ import numpy as np
 
 from sensepipe import DepthFrame, DeviceError, NoDevice
 from sensepipe_plugins.realsense._align import align
+from sensepipe_plugins.realsense.colors import readable_formats
 from sensepipe_plugins.realsense.feed import Feed, Mode, Picture, modes_of, sdk_errors
+from sensepipe_plugins.realsense.usb import HOW_TO_OPEN, advice_on_retired, why_none_is_listed
 
 _USUAL_SIZE, _USUAL_RATE = (640, 480), 30
-_HOW_TO_OPEN = (
-    "Close any program that uses it. If you lack permission, add "
-    'SUBSYSTEMS=="usb", ATTRS{idVendor}=="8086", ATTRS{idProduct}=="0a??|0b??", MODE="0666" '
-    "to /etc/udev/rules.d/99-realsense.rules, and plug it in again."
-)
 
 
 class _Composer:
@@ -49,6 +47,7 @@ class LiveStream:
         size: tuple[int, int] | None,
         rate: float | None,
         color: bool,
+        say: Callable[[str], None],
     ) -> None:
         self._sdk = sdk
         self._feeds: list[Feed] = []
@@ -56,14 +55,19 @@ class LiveStream:
         try:
             self._context = sdk.context()
             device = self._choose_device(serial)
-            depth = _choose_mode(modes_of(device, sdk.stream.depth, sdk.format.z16), size, rate)
-            colors = modes_of(device, sdk.stream.color, sdk.format.rgb8) if color else []
-            fitting = [mode for mode in colors if mode.rate == depth.rate]
+            depth = _choose_mode(_depth_modes(sdk, device), size, rate)
+            colors = _color_modes(sdk, device, say) if color else []
+            # A sensor that gives both has one rate.
+            fitting = [
+                m for m in colors if m.rate == depth.rate or m.sensor_number != depth.sensor_number
+            ]
+            if colors and not fitting:
+                say(f"it sends no colour, as the camera has none at {depth.rate} Hz.")
             self._start(depth, _nearest(fitting, depth.size, depth.rate) if fitting else None)
         except RuntimeError as error:
             self.close()
             reason = " ".join(str(error).split())
-            raise DeviceError(f"the camera cannot be opened: {reason}. {_HOW_TO_OPEN}") from None
+            raise DeviceError(f"the camera cannot be opened: {reason}. {HOW_TO_OPEN}") from None
 
     def read(self, timeout: float) -> DepthFrame | None:
         deadline = time.monotonic() + timeout
@@ -96,16 +100,31 @@ class LiveStream:
     def _choose_device(self, serial: str | None) -> Any:
         attached = self._attached()
         if not attached:
-            raise NoDevice("no RealSense is attached")
+            raise why_none_is_listed()
         self.serial = next(iter(attached)) if serial is None else serial
         if self.serial not in attached:
-            listed = ", ".join(attached)
-            raise NoDevice(f"no RealSense has the serial {serial}. Attached: {listed}.")
+            listed = "; ".join(filter(None, [", ".join(attached), advice_on_retired()]))
+            raise NoDevice(f"no RealSense has the serial {serial}. Attached: {listed.rstrip('.')}.")
         return attached[self.serial]
 
     def _attached(self) -> dict[str, Any]:
         number = self._sdk.camera_info.serial_number
         return {d.get_info(number): d for d in self._context.query_devices() if d.supports(number)}
+
+
+def _depth_modes(sdk: Any, device: Any) -> list[Mode]:
+    return [mode for mode in modes_of(device, sdk.stream.depth) if mode.format == "z16"]
+
+
+def _color_modes(sdk: Any, device: Any, say: Callable[[str], None]) -> list[Mode]:
+    """Those in the best format that can be read."""
+    modes = modes_of(device, sdk.stream.color)
+    for name in readable_formats(sdk):
+        if fitting := [mode for mode in modes if mode.format == name]:
+            return fitting
+    if modes:
+        say(f"it sends no colour, as this SDK cannot turn {modes[0].format.upper()} into RGB.")
+    return []
 
 
 def _choose_mode(modes: list[Mode], size: tuple[int, int] | None, rate: float | None) -> Mode:
@@ -137,17 +156,23 @@ class _Track:
 
     def play(self, mode: Mode) -> None:
         self._feed = Feed(self._sdk, [mode], 1)
+        self._has_begun = False
 
     def take(self, timeout: float) -> Picture | None:
         """Raises EOFError at the end, which the SDK reports just as it does a stall."""
         deadline = time.monotonic() + timeout
-        while time.monotonic() < deadline:
-            ended = self.player.current_status() == self._sdk.playback_status.stopped
-            if picture := self._feed.take(0.05):
+        while True:
+            # It is also "stopped" until its thread gets going.
+            stopped = self.player.current_status() == self._sdk.playback_status.stopped
+            picture = self._feed.take(0.05)
+            self._has_begun |= picture is not None or not stopped
+            if picture:
                 return picture
-            if ended:
+            is_late = time.monotonic() > deadline
+            if stopped and (self._has_begun or is_late):
                 raise EOFError
-        return None
+            if is_late:
+                return None
 
     def close(self) -> None:
         with suppress(RuntimeError):  # at its end, it has stopped by itself
@@ -155,15 +180,14 @@ class _Track:
 
 
 class RecordedStream:
-    def __init__(self, sdk: Any, file: Path, color: bool) -> None:
+    def __init__(self, sdk: Any, file: Path, color: bool, say: Callable[[str], None]) -> None:
         with sdk_errors():
             self._depth = _Track(sdk, file)
-            depths = modes_of(self._depth.player, sdk.stream.depth, sdk.format.z16)
+            depths = _depth_modes(sdk, self._depth.player)
             if not depths:
                 raise DeviceError("it has no depth stream")
-            formats = (sdk.format.rgb8, sdk.format.bgr8) if color else ()
             # Extrinsics are known only between the streams of one player.
-            beside = modes_of(self._depth.player, sdk.stream.color, *formats)
+            beside = _color_modes(sdk, self._depth.player, say) if color else []
             self._composer = _Composer(depths[0], beside[0] if beside else None)
             self._half_period = 0.5 / max(depths[0].rate, 1)
             self._colors = _Track(sdk, file) if beside else None
@@ -171,7 +195,7 @@ class RecordedStream:
             self._coming: Picture | None = None
             self._depth.play(depths[0])
             if self._colors:
-                self._colors.play(modes_of(self._colors.player, sdk.stream.color, *formats)[0])
+                self._colors.play(_color_modes(sdk, self._colors.player, say)[0])
                 self._coming = self._next_color()
 
     def read(self, timeout: float) -> DepthFrame | None:
