@@ -3,10 +3,13 @@
 Each is shown a blue wall at 2 m, with a red patch at 1 m that is centred on x = 0.25, y = 0.125.
 """
 
+import functools
 import json
 import shutil
 import signal
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,7 @@ import pytest
 
 from support.command import ROOT, eventually
 from support.recordings import FRAMES, write_clip, write_db3, write_oni
+from support.standins import build
 
 SUPPORT = ROOT / "tests/support"
 LIVE = ["openni", "freenect", "realsense"]
@@ -34,18 +38,25 @@ class Watch(Sink):
 
 
 @pytest.fixture(scope="module")
-def standins(tmp_path_factory):
-    """OpenNI2 takes its drivers from beside itself, so this has a copy of it with only ours."""
-    folder = tmp_path_factory.mktemp("standins")
-    shutil.copy(next(Path("/usr/lib").glob("*/libOpenNI2.so.0")), folder)
-    (folder / "OpenNI2/Drivers").mkdir(parents=True)
-    for compiler, source, library in [
-        ("g++", "openni_standin.cpp", "OpenNI2/Drivers/libStandin.so.0"),
-        ("gcc", "freenect_standin.c", "libfreenect.so.0.5"),
-    ]:
-        flags = ["-shared", "-fPIC", "-pthread", "-w", "-I/usr/include/openni2"]
-        subprocess.run([compiler, *flags, SUPPORT / source, "-o", folder / library], check=True)
-    return folder
+def standin(tmp_path_factory):
+    """Builds one, and gives its folder."""
+
+    @functools.cache
+    def folder_of(kind):
+        folder = tmp_path_factory.mktemp(kind)
+        if kind == "freenect":
+            build("freenect_standin.c", folder / "libfreenect.so.0.5", "-w")
+            return folder
+        # OpenNI2 takes its drivers from beside itself, so this is a copy of it with only ours.
+        shutil.copy(next(Path("/usr/lib").glob("*/libOpenNI2.so.0")), folder)
+        drivers = folder / "OpenNI2/Drivers"
+        source = "kinect2_standin.cpp" if kind == "kinect2" else "openni_standin.cpp"
+        flags = [f"-D{kind.upper()}", "-w", "-I/usr/include/openni2", "-lstdc++", "-lm"]
+        build(source, drivers / "libStandin.so.0", *flags)
+        shutil.copy(next(Path("/usr/lib").glob("*/OpenNI2/Drivers/libOniFile.so.0")), drivers)
+        return folder
+
+    return folder_of
 
 
 @pytest.fixture
@@ -56,17 +67,20 @@ def plug(pipe):
 
 
 @pytest.fixture
-def camera(request, pipe, plug, standins):
+def camera(request, pipe, plug, standin):
     """Writes a pipeline that watches this kind of camera."""
     kind, keys = request.param, 'type = "kinect.camera"'
-    if kind == "openni":
-        pipe.environment["OPENNI2_REDIST"] = str(standins)
+    if kind in ("openni", "xtion", "kinect2"):
+        pipe.environment["OPENNI2_REDIST"] = str(standin(kind))
     elif kind == "freenect":
-        pipe.environment["LD_LIBRARY_PATH"] = str(standins)
+        pipe.environment["LD_LIBRARY_PATH"] = str(standin(kind))
     elif kind == "realsense":
         keys = 'type = "realsense_standin:Plugged"'
     elif kind == "oni":
         write_oni(pipe.folder / "made.oni")
+        keys += ', file = "made.oni"'
+    elif kind == "cropped oni":
+        write_oni(pipe.folder / "made.oni", crop=(30, 4, 32, 24))
         keys += ', file = "made.oni"'
     elif kind == "db3":
         write_db3(pipe.folder / "made.db3")
@@ -84,14 +98,17 @@ def seen(pipe):
     return map(np.array, zip(*map(json.loads, pipe.lines()), strict=True))
 
 
-def watch_a_while(pipe, *arguments):
+def watch_a_while(pipe, *arguments, says=None):
     process = pipe.start("run", "p.toml", "--report", "report.json", *arguments)
     eventually(lambda: len(pipe.lines()) > 30 or process.poll() is not None)
     process.send_signal(signal.SIGINT)
-    assert process.communicate()[1] == ""
+    said = process.communicate()[1]
+    assert says in said if says else said == "", said
 
 
-@pytest.mark.parametrize("camera", LIVE + RECORDED, indirect=True)
+@pytest.mark.parametrize(
+    "camera", [*LIVE, "xtion", "kinect2", *RECORDED, "cropped oni"], indirect=True
+)
 def test_units_axes_mirroring_placement_colour_and_times(pipe, camera):
     watch_a_while(pipe, "--set=camera.position=[0,1,0]", "--set=camera.rotation_deg=[90,0,0]")
     times, arrivals, patches, walls, reds, _ = seen(pipe)
@@ -99,7 +116,7 @@ def test_units_axes_mirroring_placement_colour_and_times(pipe, camera):
     assert np.allclose(patches, [1, 1.125, -0.25], atol=0.002)
     assert (np.diff(times) >= 0).all() and (times <= arrivals).all() and times[-1] > 0.25
     assert (np.diff(times) < 0.002).mean() < 0.25, "frames came twice"
-    assert reds[-1] is None if camera == "oni" else reds[-1] > 0.9
+    assert reds[-1] is None if camera.endswith("oni") else reds[-1] > 0.9
 
 
 @pytest.mark.parametrize("camera", RECORDED, indirect=True)
@@ -160,6 +177,8 @@ def test_a_mode_that_is_not_offered_lists_those_that_are(pipe, camera):
         ("openni", "rate=60", 32),
         ("realsense", "resolution=[32,24]", 32),
         ("freenect", "rate=30", 640),
+        ("xtion", "rate=60", 320),
+        ("kinect2", "rate=30", 512),
     ],
     indirect=["camera"],
 )
@@ -168,6 +187,96 @@ def test_a_chosen_mode_without_colour(pipe, camera, setting, width):
     _, _, patches, _, reds, widths = seen(pipe)
     assert np.allclose(patches, [0.25, 0.125, 1], atol=0.002)
     assert set(widths) == {width} and set(reds) == {None}
+
+
+@pytest.mark.parametrize("camera", ["xtion"], indirect=True)
+def test_an_xtion_runs_at_its_full_size_and_range(pipe, camera):
+    save = "class Watch(Sink):\n    frame: In[DepthFrame]\n    def step(self):\n"
+    save += "        frame = self.frame.fresh()\n"
+    save += "        log('notes', *frame.depth.shape, frame.scale, round(frame.intrinsics.fx))\n"
+    pipe.write((pipe.folder / "p.toml").read_text(), save)
+    watch_a_while(pipe)
+    assert set(pipe.lines()) == {"480 640 0.001 525"}
+
+
+@pytest.mark.parametrize("camera", ["xtion"], indirect=True)
+def test_colour_that_is_refused_is_mentioned_and_the_depth_keeps_its_own_lens(pipe, camera):
+    watch_a_while(pipe, "--set=camera.rate=25", says="it sends no colour")
+    _, _, patches, _, reds, _ = seen(pipe)
+    assert np.allclose(patches, [0.25, 0.125, 1], atol=0.002) and set(reds) == {None}
+
+
+def in_python(pipe, script, *arguments):
+    """In a process of its own, as OpenNI2 can be loaded from only one folder."""
+    command = [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)]
+    done = subprocess.run(command, cwd=pipe.folder, env=pipe.environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+RECORD = """
+    import os, sys
+    from sensepipe_plugins.kinect.bindings import load_sdk
+    sdk = load_sdk()
+    width, height, mirroring = map(int, sys.argv[1:])
+    stream = sdk.Device.open_any().create_depth_stream()
+    stream.configure_mode(width, height, 30, sdk.PIXEL_FORMAT_DEPTH_1_MM)
+    stream.set_mirroring_enabled(mirroring)
+    recorder = sdk.Recorder(b"made.oni")
+    recorder.attach(stream)
+    recorder.start()
+    stream.start()
+    while os.path.getsize("made.oni") < 40_000:
+        stream.read_frame()
+    stream.stop()
+    recorder.close()
+"""
+
+
+@pytest.mark.parametrize("camera", ["kinect2"], indirect=True)
+@pytest.mark.parametrize("mode", [(640, 480, 0), (512, 424, 1)])
+def test_what_openni_recorded_of_a_kinect_2_plays_true(pipe, camera, mode):
+    in_python(pipe, RECORD, *mode)
+    pipe.run("--virtual-time", "--set=camera.file=made.oni")
+    _, _, patches, _, _, widths = seen(pipe)
+    assert np.allclose(patches, [0.25, 0.125, 1], atol=0.002) and set(widths) == {512}
+
+
+@pytest.mark.parametrize("camera", ["kinect2"], indirect=True)
+def test_a_kinect_2s_times_do_not_fall_behind_when_it_halves_its_rate(pipe, camera):
+    watch_a_while(pipe)
+    times, *_ = seen(pipe)
+    assert np.median(np.diff(times)) > 0.05
+
+
+@pytest.mark.parametrize("camera", ["kinect2"], indirect=True)
+def test_a_kinect_2_can_be_opened_again_and_again(pipe, camera):
+    script = """
+        from sensepipe.testing import Rig
+        for _ in range(4):
+            with Rig("kinect.camera") as rig:
+                while not rig.sent("frame"):
+                    rig.wait(1)
+                print("seen")
+    """
+    assert in_python(pipe, script).count(b"seen") == 4
+
+
+@pytest.mark.parametrize("camera", ["kinect2"], indirect=True)
+def test_an_unplugged_kinect_2_ends_the_run_and_does_not_hang_it(pipe, camera, plug):
+    process = pipe.start("run", "p.toml")
+    eventually(pipe.lines)
+    plug.unlink()
+    (line,) = process.communicate(timeout=60)[1].splitlines()
+    assert "cannot reconnect a Kinect 2" in line and process.returncode == 1
+
+
+@pytest.mark.parametrize("camera", ["realsense"], indirect=True)
+@pytest.mark.parametrize("settings", ["color_format=yuyv", "fastest_color=30 rate=60"])
+def test_a_realsense_has_colour_with_no_rgb_mode_to_match_its_depth(pipe, camera, settings):
+    watch_a_while(pipe, *(f"--set=camera.{setting}" for setting in settings.split()))
+    *_, reds, _ = seen(pipe)
+    assert reds[-1] > 0.8
 
 
 @pytest.mark.parametrize("camera", ["realsense"], indirect=True)

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from sensepipe import DeviceError
+from sensepipe import DeviceError, NoDevice
+from sensepipe.testing import Rig
 from sensepipe_plugins.workbench import checks
 from support.usb import plug_in
 
@@ -38,3 +39,21 @@ def test_the_doctors_one_command_writes_a_rule_for_every_camera(tmp_path, monkey
         'SUBSYSTEMS=="usb", ATTRS{idVendor}=="045e", ATTRS{idProduct}=="02c4", MODE="0666"',
         'SUBSYSTEMS=="usb", ATTRS{idVendor}=="38e5", ATTRS{idProduct}=="0c01", MODE="0666"',
     ]
+
+
+@pytest.mark.parametrize(
+    ("node", "usb_id", "kind", "words"),
+    [
+        ("realsense", "8086:0b64", DeviceError, "an L515 is attached.*pyrealsense2==2.54.2"),
+        ("realsense", "8086:0aa5", DeviceError, "an SR300 is attached.*pyrealsense2==2.54.2"),
+        ("realsense", "38e5:0c01", DeviceError, "38e5:0c01.*install -U pyrealsense2.*udev"),
+        ("realsense", "8086:0a66", NoDevice, "too old"),
+        ("realsense", "8087:0aaa", NoDevice, "no RealSense is attached"),
+        ("kinect", "045e:02d8", DeviceError, "a Kinect 2 is attached.*libfreenect2"),
+    ],
+)
+def test_a_camera_that_the_sdk_misses_is_named(tmp_path, monkeypatch, node, usb_id, kind, words):
+    plug_in(monkeypatch, tmp_path, usb_id)
+    with pytest.raises(DeviceError, match=words) as raised, Rig(f"{node}.camera"):
+        pass
+    assert raised.type is kind

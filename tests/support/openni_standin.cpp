@@ -1,63 +1,40 @@
-// An OpenNI2 driver for a camera that is attached while the file $STANDIN_PLUG exists.
-// If that file is not empty, opening is refused as it is without permission on the USB device.
-// It sees a blue wall at 2 m and a red patch at 1 m, centred on x = 0.25, y = 0.125. Depth is in
-// tenths of a millimetre, and mirrored; colour is not mirrored.
-#include <sys/stat.h>
+// An OpenNI2 driver. If $STANDIN_PLUG is not empty, opening is refused as it is without permission.
+// Built with -DXTION, it has the habits of Drivers/PS1080: it starts small and mirrored, registration
+// moves the depth into the colour lens, and both streams report the infrared camera's field of view.
+// Otherwise it reports the truth: depth is in tenths of a millimetre, and mirrored; colour is not.
+#include "openni_standin.h"
 
-#include <atomic>
-#include <chrono>
-#include <cstdlib>
-#include <cstring>
-#include <thread>
-
-#define XN_NEW(type, ...) new type(__VA_ARGS__)
-#define XN_DELETE(pointer) delete pointer
-#include <Driver/OniDriverAPI.h>
-
-using namespace oni::driver;
-using namespace std::chrono;
-
-static OniVideoMode modes[] = {{ONI_PIXEL_FORMAT_DEPTH_100_UM, 64, 48, 30},
-                               {ONI_PIXEL_FORMAT_DEPTH_100_UM, 32, 24, 60}};
-static OniVideoMode colors[] = {{ONI_PIXEL_FORMAT_RGB888, 64, 48, 30},
-                                {ONI_PIXEL_FORMAT_RGB888, 32, 24, 60}};
-static OniSensorInfo sensors[] = {{ONI_SENSOR_DEPTH, 2, modes}, {ONI_SENSOR_COLOR, 2, colors}};
+static constexpr auto MM = ONI_PIXEL_FORMAT_DEPTH_1_MM, TENTHS = ONI_PIXEL_FORMAT_DEPTH_100_UM, RGB = ONI_PIXEL_FORMAT_RGB888;
+#ifdef XTION
+static OniVideoMode depths[] = {{MM, 320, 240, 30}, {TENTHS, 320, 240, 30}, {MM, 320, 240, 60}, {MM, 160, 120, 30},
+                                {MM, 640, 480, 25}, {TENTHS, 640, 480, 30}, {MM, 640, 480, 30}};
+static OniVideoMode colors[] = {{RGB, 320, 240, 30}, {RGB, 320, 240, 60}, {RGB, 640, 480, 30}, {RGB, 1280, 1024, 30}};
+static OniDeviceInfo info = {"1d27/0601@1/2", "PrimeSense", "PS1080", 0x1d27, 0x0601};
+static constexpr double DEPTH_FOCAL = 570.3 / 640, COLOR_FOCAL = 525. / 640;  // in widths
+static constexpr bool MIRRORS_COLOR = true;
+#else
+static OniVideoMode depths[] = {{TENTHS, 64, 48, 30}, {TENTHS, 32, 24, 60}};
+static OniVideoMode colors[] = {{RGB, 64, 48, 30}, {RGB, 32, 24, 60}};
 static OniDeviceInfo info = {"standin", "sensepipe", "Stand-in", 0, 0};
-
-static long plug() {  // the file's size, or -1
-    struct stat file;
-    return stat(getenv("STANDIN_PLUG"), &file) ? -1 : file.st_size;
-}
-
-template <class T>
-static OniStatus give(T value, void* data, int* size) {
-    memcpy(data, &value, *size = sizeof value);
-    return ONI_STATUS_OK;
-}
+static constexpr double DEPTH_FOCAL = 1, COLOR_FOCAL = 1;
+static constexpr bool MIRRORS_COLOR = false;
+#endif
+static OniSensorInfo sensors[] = {{ONI_SENSOR_DEPTH, std::size(depths), depths}, {ONI_SENSOR_COLOR, std::size(colors), colors}};
+static std::atomic<bool> registered;
 
 class Stream : public StreamBase {
     bool is_depth;
-    OniVideoMode mode = is_depth ? modes[0] : colors[0];
+    OniVideoMode mode = is_depth ? depths[0] : colors[0];
     std::atomic<bool> running{false};
     std::thread thread;
 
     void send(int index) {
         OniFrame* frame = getServices().acquireFrame();
-        int width = frame->width = mode.resolutionX, height = frame->height = mode.resolutionY;
-        frame->videoMode = mode;
-        frame->sensorType = is_depth ? ONI_SENSOR_DEPTH : ONI_SENSOR_COLOR;
-        frame->stride = (is_depth ? 2 : 3) * width;
+        int width = mode.resolutionX, height = mode.resolutionY;
+        double focal = width * (is_depth && !registered ? DEPTH_FOCAL : COLOR_FOCAL);
+        draw(frame, mode, {width, height, focal, (width - 1) / 2., (height - 1) / 2., is_depth || MIRRORS_COLOR});
         frame->frameIndex = index;
         frame->timestamp = duration_cast<microseconds>(steady_clock::now().time_since_epoch()).count();
-        for (int pixel = 0; pixel < width * height; pixel++) {
-            double x = 0.5 - (pixel % width + 0.5) / width, y = 0.375 - (pixel / width + 0.5) / width;
-            if (is_depth) x = -x;
-            bool patch = x > 0.125 && x < 0.375 && y > 0 && y < 0.25;
-            if (is_depth)
-                static_cast<uint16_t*>(frame->data)[pixel] = patch ? 10000 : 20000;
-            else
-                static_cast<OniRGB888Pixel*>(frame->data)[pixel] = {uint8_t(255 * patch), 0, uint8_t(255 * !patch)};
-        }
         raiseNewFrame(frame);
         getServices().releaseFrame(frame);
     }
@@ -80,15 +57,14 @@ public:
     }
     OniStatus setProperty(int id, const void* data, int size) override {
         if (id != ONI_STREAM_PROPERTY_VIDEO_MODE) return ONI_STATUS_NOT_SUPPORTED;
-        memcpy(&mode, data, size);
-        return ONI_STATUS_OK;
+        return is_depth ? choose(mode, data, depths) : choose(mode, data, colors);
     }
     OniStatus getProperty(int id, void* data, int* size) override {
         switch (id) {
             case ONI_STREAM_PROPERTY_VIDEO_MODE: return give(mode, data, size);
-            case ONI_STREAM_PROPERTY_MIRRORING: return give<OniBool>(is_depth, data, size);
-            case ONI_STREAM_PROPERTY_HORIZONTAL_FOV: return give(0.9272952f, data, size);  // 2 atan(1/2)
-            case ONI_STREAM_PROPERTY_VERTICAL_FOV: return give(0.7175413f, data, size);    // 2 atan(3/8)
+            case ONI_STREAM_PROPERTY_MIRRORING: return give<OniBool>(is_depth || MIRRORS_COLOR, data, size);
+            case ONI_STREAM_PROPERTY_HORIZONTAL_FOV: return give<float>(2 * atan(0.5 / DEPTH_FOCAL), data, size);
+            case ONI_STREAM_PROPERTY_VERTICAL_FOV: return give<float>(2 * atan(0.375 / DEPTH_FOCAL), data, size);
             default: return ONI_STATUS_NOT_SUPPORTED;
         }
     }
@@ -101,8 +77,10 @@ class Device : public DeviceBase {
     }
     StreamBase* createStream(OniSensorType type) override { return new Stream(type == ONI_SENSOR_DEPTH); }
     OniBool isImageRegistrationModeSupported(OniImageRegistrationMode) override { return TRUE; }
-    OniStatus setProperty(int id, const void*, int) override {
-        return id == ONI_DEVICE_PROPERTY_IMAGE_REGISTRATION ? ONI_STATUS_OK : ONI_STATUS_NOT_SUPPORTED;
+    OniStatus setProperty(int id, const void* data, int) override {
+        if (id != ONI_DEVICE_PROPERTY_IMAGE_REGISTRATION) return ONI_STATUS_NOT_SUPPORTED;
+        registered = *static_cast<const int*>(data);
+        return ONI_STATUS_OK;
     }
     void destroyStream(StreamBase* stream) override { delete stream; }
 };
@@ -130,6 +108,7 @@ public:
         return ONI_STATUS_OK;
     }
     DeviceBase* deviceOpen(const char*, const char*) override {
+        registered = false;
         if (plug() == 0) return new Device;
         getServices().errorLoggerAppend("Could not open \"standin\": Failed to open the USB device!");
         return nullptr;

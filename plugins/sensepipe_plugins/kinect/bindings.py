@@ -1,13 +1,56 @@
-"""Imports the openni package, whose last release fails to import on Python 3.13."""
+"""Loads OpenNI2, through the openni package."""
 
+import atexit
 import ctypes
+import os
 import sys
 from functools import cache
+from pathlib import Path
 from typing import Any
+
+from sensepipe import DeviceError, NoDevice
+
+_LIBRARY_NAMES = ("libOpenNI2.so", "libOpenNI2.so.0")  # Debian ships only the second
+_abandoned: list[Any] = []
+
+
+def load_sdk() -> Any:
+    if _abandoned:
+        raise DeviceError("OpenNI2 still holds a camera that has gone. Start the run again.")
+    try:
+        openni2 = import_openni()
+    except ImportError:
+        raise NoDevice("the openni package is missing (pip install openni)") from None
+    library = _find_library()
+    if library is None:
+        raise NoDevice("OpenNI2 is missing (sudo apt-get install libopenni2-0)")
+    openni2._dll_name = library.name
+    try:
+        openni2.initialize(str(library.parent))
+    except openni2.InitializationError as error:
+        raise NoDevice(" ".join(str(error).split())) from None
+    return openni2
+
+
+def abandon(sdk: Any, handles: list[Any]) -> None:
+    """Leave these open for good: the package would close them when collected, or at exit."""
+    for handle in handles:
+        handle._handle = None
+    _abandoned.extend(handles)
+    atexit.unregister(sdk.unload)
+
+
+def _find_library() -> Path | None:
+    own_build = os.environ.get("OPENNI2_REDIST64") or os.environ.get("OPENNI2_REDIST")
+    usual = [Path("/usr/local/lib"), *Path("/usr/lib").glob("*-linux-*"), Path("/usr/lib")]
+    folders = [Path(own_build)] if own_build else [*usual, Path("/usr/lib64")]
+    candidates = (folder / name for folder in folders for name in _LIBRARY_NAMES)
+    return next((path for path in candidates if path.is_file()), None)
 
 
 @cache
 def import_openni() -> Any:
+    """Its last release fails to import on Python 3.13."""
     if sys.version_info >= (3, 13):
         from openni.utils import CEnumMeta
 

@@ -4,9 +4,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from sensepipe import BadFile, DepthCamera, DepthStream, DeviceError, NoDevice, Problem
+from sensepipe import (
+    BadFile,
+    DepthCamera,
+    DepthStream,
+    DeviceError,
+    Disconnected,
+    NoDevice,
+    Problem,
+    usb_devices,
+)
 from sensepipe_plugins.kinect import freenect, openni
-from sensepipe_plugins.kinect.recording import check_recording
+from sensepipe_plugins.kinect.bindings import load_sdk
+from sensepipe_plugins.kinect.recording import check_recording, sizes_offered
+
+_KINECT_2_IDS = ("045e:02c4", "045e:02d8")
 
 
 class Camera(DepthCamera):
@@ -27,20 +39,37 @@ class Camera(DepthCamera):
 
     def open_camera(self) -> DepthStream:
         reasons = []
-        for name, library in [("openni", openni), ("freenect", freenect)]:
+        for name in [self.library] if self.library else ["openni", "freenect"]:
             try:
-                if self.library in (None, name):
-                    stream: DepthStream = library.open_camera(self.rate, self.color)
-                    return stream
+                if name == "openni":
+                    return openni.open_camera(self.rate, self.color, self.say)
+                return freenect.open_camera(self.rate, self.color)
             except NoDevice as absence:
                 reasons.append(str(absence))
+        if self.library != "freenect" and any(d.id in _KINECT_2_IDS for d in usb_devices()):
+            raise DeviceError(
+                f"a Kinect 2 is attached, but {reasons[0]}. Build libfreenect2's OpenNI2 driver, "
+                "and point OPENNI2_REDIST at the libOpenNI2.so that has it. If you lack "
+                "permission, `pipe doctor` gives its udev rule."
+            )
         raise NoDevice("; ".join(reasons))
 
+    def wait(self, timeout: float) -> bool:
+        try:
+            return super().wait(timeout)
+        except Disconnected as error:
+            if isinstance(self._stream, openni.Stream) and self._stream.is_live_kinect_2:
+                raise DeviceError(
+                    f"{error}, and libfreenect2 cannot reconnect a Kinect 2. "
+                    "Check its cables, and start the run again."
+                ) from None
+            raise
+
     def open_recording(self, file: Path) -> DepthStream:
-        sdk = openni.load_sdk()
+        sdk, sizes = load_sdk(), sizes_offered(file)
         try:
             # By descriptor: OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
             with file.open("rb") as opened:
-                return openni.Stream(sdk, b"/proc/self/fd/%d" % opened.fileno()).start()
+                return openni.Stream(sdk, b"/proc/self/fd/%d" % opened.fileno(), sizes).start()
         except DeviceError as error:
             raise BadFile(file, f"cannot be played: {error}.") from None

@@ -18,7 +18,7 @@ _TICKS_A_SECOND = 60e6
 # Nominal lenses. Registered depth is seen through the colour camera's.
 _DEPTH_LENS = Intrinsics(fx=580, fy=580, cx=319.5, cy=239.5)
 _COLOR_LENS = Intrinsics(fx=525, fy=525, cx=319.5, cy=239.5)
-_FIRST_FRAME_WITHIN = 3.0
+_FIRST_FRAME_WITHIN = 10.0
 _HOW_TO_OPEN = (
     "Close any program that uses it, and check its power supply. If you lack permission, add "
     'SUBSYSTEM=="usb", ATTR{idVendor}=="045e", ATTR{idProduct}=="02ae|02bf", MODE="0666" '
