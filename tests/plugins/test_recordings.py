@@ -11,7 +11,7 @@ from PIL import Image
 from sensepipe import BadPipeline
 from sensepipe.testing import Rig
 from support.command import PIPE
-from support.recordings import write_db3
+from support.recordings import write_db3, write_oni
 
 
 def play(node, file, **settings):
@@ -32,6 +32,14 @@ def test_an_oni_gives_the_frames_of_the_clip_that_it_was_made_from(data, tmp_pat
     assert [frame.time for frame in frames] == pytest.approx(np.arange(72) / 30, abs=1e-4)
     lens = frames[0].intrinsics
     assert (lens.fx, lens.fy, frames[0].scale) == pytest.approx((285.63, 285.63, 0.001), rel=0.002)
+
+
+def test_an_oni_whose_depth_was_registered_has_the_colour_lens(tmp_path):
+    write_oni(tmp_path / "made.oni")
+    lens = play("kinect.camera", tmp_path / "made.oni", registered=True)[0].intrinsics
+    assert (lens.fx, lens.fy) == pytest.approx((52.5, 52.5))  # a tenth of 640 wide
+    with pytest.raises(BadPipeline, match="registered: describes a `file`"):
+        Rig("kinect.camera", registered=True)
 
 
 def test_an_oni_from_a_real_device_plays_whole(data):

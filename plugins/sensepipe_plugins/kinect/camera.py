@@ -29,8 +29,12 @@ class Camera(DepthCamera):
 
     library: Literal["openni", "freenect"] | None = None
     """By default, whichever of OpenNI2 and libfreenect finds a camera."""
+    registered: bool = False
+    """Whether a recording's depth was registered to its colour camera. No `.oni` file says."""
 
     def check_settings(self) -> Iterator[Problem]:
+        if self.registered and not self.file:
+            yield Problem("registered", "describes a `file`. A live camera needs only `color`.")
         try:
             if self.file:
                 check_recording(self.file)
@@ -70,6 +74,7 @@ class Camera(DepthCamera):
         try:
             # By descriptor: OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
             with file.open("rb") as opened:
-                return openni.Stream(sdk, b"/proc/self/fd/%d" % opened.fileno(), sizes).start()
+                uri = b"/proc/self/fd/%d" % opened.fileno()
+                return openni.Stream(sdk, uri, sizes, self.registered).start()
         except DeviceError as error:
             raise BadFile(file, f"cannot be played: {error}.") from None

@@ -47,9 +47,14 @@ def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> 
 
 
 class Stream:
-    """Raises DeviceError for whatever OpenNI2 refuses."""
+    """Raises DeviceError for whatever OpenNI2 refuses.
 
-    def __init__(self, sdk: Any, uri: bytes, recorded_sizes: Collection[Size] = ()) -> None:
+    A recording's camera offered `recorded_sizes`, and may have `registered` its depth.
+    """
+
+    def __init__(
+        self, sdk: Any, uri: bytes, recorded_sizes: Collection[Size] = (), registered: bool = False
+    ) -> None:
         self.color_fault = ""
         self.is_live_kinect_2 = False
         self._sdk = sdk
@@ -59,7 +64,7 @@ class Stream:
         self._color_stream: Any = None
         self._color: NDArray[np.uint8] | None = None
         self._frames_left = math.inf
-        self._is_started = self._is_registered = False
+        self._is_started, self._is_registered = False, registered
         with self._errors():
             self._device = sdk.Device(uri)
 
@@ -138,6 +143,8 @@ class Stream:
             playback.speed = -1.0  # a frame for each read, so that none is lost
             playback.repeat = False
             self._frames_left = stream.get_number_of_frames()
+            if self._is_registered:
+                self._optics = self._optics._replace(fov=PRIMESENSE_COLOR_FOV)
             return
         self.is_live_kinect_2 = self._optics.is_kinect_2
         best_size = KINECT_2_SIZE if self.is_live_kinect_2 else _USUAL_SIZE
