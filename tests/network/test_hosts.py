@@ -230,3 +230,34 @@ def test_a_queue_that_outruns_its_cable_goes_on_with_gaps(rig):
         rig.start(name)
     assert (np.diff(rig.notes("frames", 90)[0]) > 0).all()
     rig.says("two", "were lost from camera-stamped")
+
+
+def test_times_inside_a_message_are_converted_with_it(rig):
+    rig = rig(
+        """
+        nodes.track.type = "mine:Track"
+        nodes.compare = { type = "mine:Compare", in.hands = "track", machine = "two" }
+        """,
+        nodes="""
+        class Hands(Message):
+            left: Pose
+            due: Time
+        class Track(Source):
+            hands: Out[Hands]
+            rate = 50
+            def step(self):
+                left = Pose(time=self.now - 0.125, position=vec(0, 0, 0))
+                self.hands.send(Hands(time=left.time + 0.125, left=left, due=left.time + 2))
+                log("sent", 1)
+        class Compare(Sink):
+            hands: In[Hands]
+            def step(self):
+                if hands := self.hands.fresh():
+                    log("gaps", hands.time - hands.left.time, hands.due - hands.time)
+        """,
+    )
+    rig.start("one")
+    rig.notes("sent", 25)  # so that the two clocks differ
+    rig.start("two")
+    behind, ahead = rig.notes("gaps", 5)
+    assert behind == pytest.approx(0.125) and ahead == pytest.approx(1.875)

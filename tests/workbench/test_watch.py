@@ -152,7 +152,7 @@ def test_renamed_nodes_leave_no_descriptors_behind(bench):
 
 
 def test_an_edited_modules_memory_is_freed(bench):
-    table = "TABLE = np.ones(20 << 20, np.uint8)\n"
+    table = "TABLE = np.ones(40 << 20, np.uint8)\n"  # too large for malloc to keep once freed
     own = "class Own(Message):\n    def first(self): return TABLE[0]\n"
     bench.edit(
         "mine.py", "class Scale(Filter):", f"{table}{own}class Scale(Filter):\n    own: Out[Own]"
@@ -162,7 +162,7 @@ def test_an_edited_modules_memory_is_freed(bench):
         bench.edit("mine.py", f"value={number} *", f"value={number + 1} *")
         bench.shows(f"a{number + 1}")
         used.append(usage_of(bench.pipe.processes())[0])
-    assert min(used[-2:]) < max(used[1:3]) + 30
+    eventually(lambda: usage_of(bench.pipe.processes())[0] < max(used[1:3]) + 20, patience=10)
 
 
 def test_a_node_starts_again_when_a_file_that_it_names_is_saved(bench):
