@@ -6,6 +6,7 @@ import re
 import resource
 import signal
 import struct
+from contextlib import nullcontext
 from pathlib import Path
 
 import av
@@ -16,6 +17,7 @@ from PIL import Image
 
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
+from sensepipe_plugins.record.layout import Layout
 from support.command import ROOT, eventually
 from support.mcaps import fields
 
@@ -251,3 +253,11 @@ def test_an_interrupted_video_leaves_nothing(pipe):
     export.communicate()
     assert export.returncode != 0
     assert not (pipe.folder / "a").exists()
+
+
+@pytest.mark.parametrize("past", [0, 1])
+def test_a_type_of_10_000_parts(past):
+    fields = {f"a{number}": "float" for number in range(10_000 + past)}
+    schema = json.dumps({"record": "Wide", "fields": fields, "extends": []})
+    with pytest.raises(ValueError, match="over 10000 parts") if past else nullcontext():
+        assert len(Layout(schema).tables[0].columns) == 10_002
