@@ -33,7 +33,7 @@ class TimedGame(Bunnyhop):
         super().step()
 
 
-def measure(browser, folder: Path, *flags: str) -> list[str]:
+def measure(browser, folder: Path, script: str, *flags: str) -> list[str]:
     from support.browser import PHONE, UPRIGHT, open_page
     from support.command import Pipe
     from support.phones import start_listening
@@ -44,7 +44,7 @@ def measure(browser, folder: Path, *flags: str) -> list[str]:
     run, url = start_listening(
         pipe, "bunnyhop.toml", "--headless", *(f"--set={s}" for s in settings)
     )
-    page = open_page(browser, url, viewport=UPRIGHT, **PHONE)
+    page = open_page(browser, url, script, viewport=UPRIGHT, **PHONE)
     page.get_by_text("The meadow").wait_for()
     sent = page.evaluate(TILTS)
     run.terminate()
@@ -56,10 +56,12 @@ def measure(browser, folder: Path, *flags: str) -> list[str]:
 
 if __name__ == "__main__":
     from support.browser import chromium
+    from support.phones import WITHOUT_WEBSOCKET
 
     with TemporaryDirectory() as folder, chromium() as browser:
         rows = [
-            ["Drawing in software", *measure(browser, Path(folder))],
-            ["Not drawing", *measure(browser, Path(folder), "window.rate=0.01")],
+            [game, transport, *measure(browser, Path(folder), script, *flags)]
+            for game, flags in [("Drawing in software", []), ("Not drawing", ["window.rate=0.01"])]
+            for transport, script in [("WebSocket", ""), ("Plain requests", WITHOUT_WEBSOCKET)]
         ]
-    print_table(["The game is", "Median, ms", "p99"], rows)
+    print_table(["The game is", "Transport", "Median, ms", "p99"], rows)

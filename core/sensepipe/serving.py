@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import html
 import importlib
 import logging
 import secrets
@@ -28,6 +29,22 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_REFUSAL = """<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<link rel="icon" href="data:,">
+<title>sensepipe</title>
+<body style="max-width: 30em; margin: auto; padding: 1em; font: 18px/1.4 system-ui, sans-serif">
+<h1 style="font-size: 1.3em">This address is incomplete or out of date</h1>
+<p>{advice}</p>
+"""
+_REFUSAL_HEADERS = _HEADERS | {
+    "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+}
+_ADVICE = "Open the whole address that the running pipeline printed in its terminal."
+
+PostHandler = Callable[["web.BaseRequest", str], Awaitable["web.StreamResponse"]]
 
 
 def bind(host: str, port: int, kind: socket.SocketKind = socket.SOCK_STREAM) -> socket.socket:
@@ -134,7 +151,8 @@ class Server(Background):
 class WebServer(Server):
     """Serves the files of `folder` under `/TOKEN/`, and gives `talk` each WebSocket to `socket`.
 
-    Without the token, or from another origin, every request is refused.
+    `on_post` answers POST requests, and is also given the path after the token. Without the token,
+    or from another origin, every request is refused, with a page on which `advice` says what to do.
     """
 
     def __init__(
@@ -146,11 +164,15 @@ class WebServer(Server):
         talk: "Callable[[web.WebSocketResponse], Awaitable[None]]",
         tls: ssl.SSLContext | None = None,
         largest_message: int = 2048,
+        *,
+        on_post: PostHandler | None = None,
+        advice: str = _ADVICE,
     ) -> None:
         importlib.import_module("aiohttp.web")  # now, and not while the first visitor waits
         self._token, self._talk, self._tls = token.encode(), talk, tls
         self._files = {path.name: path for path in folder.iterdir() if path.suffix in _TYPES}
-        self._largest_message = largest_message
+        self._largest_message, self._on_post = largest_message, on_post
+        self._refusal = _REFUSAL.format(advice=html.escape(advice))
         super().__init__(host, port, self._speak_http)
 
     async def _speak_http(self, peer: socket.socket, prove: Callable[[], None]) -> None:
@@ -163,7 +185,12 @@ class WebServer(Server):
             nonlocal deadline
             token, _, name = request.path[1:].partition("/")
             if not self._admits(request, token):
-                refusal = web.Response(status=403, text="Forbidden")
+                refusal = web.Response(
+                    status=403,
+                    text=self._refusal,
+                    content_type="text/html",
+                    headers=_REFUSAL_HEADERS,
+                )
                 refusal.force_close()
                 return refusal
             deadline = float("inf")
@@ -200,6 +227,8 @@ class WebServer(Server):
             except Exception as error:  # aiohttp would keep it quiet, with what strangers cause
                 self._loop.call_exception_handler({"message": "failed", "exception": error})
             return connection
+        if request.method == "POST" and self._on_post:
+            return await self._on_post(request, name)
         if request.path.count("/") < 2:
             raise web.HTTPFound(f"{request.path}/")
         if not (file := self._files.get(name or "index.html")):

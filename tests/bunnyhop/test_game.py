@@ -119,8 +119,8 @@ class Visitor(Source):
         move = next(self._moves, None)
         self.pointer.send(Pointer(x=float(move == "S"), y=0))
         if move in ("L", "R"):
-            self.motion.send(Motion(gravity=vec(1 if move == "R" else -1, 0, 0)))
             self.motion.send(Motion())
+            self.motion.send(Motion(gravity=vec(1 if move == "R" else -1, 0, 0)))
         elif move in ("h", "J"):
             self.keys.send(Key(name="space" if move == "h" else "up"))
         elif move is None:
@@ -183,8 +183,22 @@ def test_a_map_from_notepad_is_the_same_map(tmp_path, game):
 
 
 def test_a_phone_that_drops_out_while_tilted_does_not_turn_twice(game):
+    tilt(game, 0)
     tilt(game, 0.9, 1)
     game.send("motion", Motion(tracked=False))
     game.run(1)
     tilt(game, 0.9, 2)
     assert [state.heading for state in game.sent("game")] == [0, 90]
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_phone_that_takes_over_while_tilted_must_come_level_before_it_turns(game, is_first):
+    game.send("keys", Key(name="space"))
+    if not is_first:
+        tilt(game, 0)
+        game.send("motion", Motion(tracked=False))
+    tilt(game, 0.9, 2)
+    assert [state.heading for state in game.sent("game")] == [0]
+    tilt(game, 0)
+    tilt(game, -0.9)
+    assert [state.heading for state in game.sent("game")] == [-90]

@@ -2,13 +2,13 @@
 
 import io
 import os
-import re
 import socket
 import ssl
 import stat
 import urllib.error
 import urllib.request
 from contextlib import ExitStack, suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import cv2
@@ -21,11 +21,7 @@ from sensepipe import BadPipeline, DepthFrame, DeviceError, Intrinsics, state_fo
 from sensepipe.testing import Rig
 from sensepipe_plugins.phone import Chart
 from support.command import eventually
-from support.phones import TRUSTING, RawPhone, open_socket
-
-
-def url_of(rig):
-    return re.search(r"https://\S+", rig.said[0])[0]
+from support.phones import TRUSTING, RawPhone, free_port, open_socket, post, url_of
 
 
 @pytest.fixture
@@ -34,6 +30,11 @@ def link(own_folders, capfd):
         rig.url = url_of(rig)
         yield rig
     assert capfd.readouterr().err == ""
+
+
+@pytest.fixture(params=[False, True], ids=["websocket", "polling"])
+def connect(request):
+    return partial(RawPhone, polling=request.param)
 
 
 def get(url, tls=TRUSTING, **headers):
@@ -67,12 +68,36 @@ def test_both_codes_lead_to_the_page(link):
 def test_nothing_is_given_without_the_token(link):
     root, token = link.url.rstrip("/").rsplit("/", 1)
     for path in ["/", "/main.js", f"/{token[:-1]}/", f"/{token}0/", "/%ff/", f"/x/{token}/"]:
-        assert get(root + path) == (403, b"Forbidden")
+        status, page = get(root + path)
+        assert (status, b"Scan the code" in page, token.encode() in page) == (403, True, False)
     assert get(link.url, Origin="https://elsewhere.example")[0] == 403
     assert get(link.url + "..%2flink.py")[0] == 404
     for url, origin in [(f"{root}/wrong/", None), (link.url, "https://elsewhere.example")]:
         with pytest.raises(InvalidStatus, match="403"), open_socket(url, origin=origin):
             pass
+
+
+def test_each_plain_request_needs_the_token_and_the_pages_origin(link):
+    phone, wrong = RawPhone(link.url, polling=True), link.url[:-1] + "0/"
+    state = '{"type":"state","gravity":[-1,0,0]}'
+    for path in ["open", *(f"{verb}/{phone.socket.key}" for verb in ("send", "receive", "close"))]:
+        assert post(wrong + path, state)[0] == 403
+        assert post(link.url + path, state, Origin="https://elsewhere.example")[0] == 403
+    assert post(link.url + "send/another", state)[0] == 410
+    phone.say("state", gravity=[0.5, 0, 0])
+    assert tilts(link)[0] == 0.5
+
+
+def test_at_most_64_phones_may_poll(link):
+    assert [post(link.url + "open")[0] for _ in range(65)] == [200] * 64 + [503]
+
+
+def test_a_plain_request_may_hold_2_kib(link):
+    phone, state = RawPhone(link.url, polling=True), '{"type":"state","gravity":[0.5,0,0]}'
+    phone.socket.send(state.ljust(2048))
+    assert tilts(link)[0] == 0.5
+    with pytest.raises(ConnectionClosed, match="1009"):
+        phone.socket.send(state.ljust(2049))
 
 
 def test_what_it_keeps_is_private_and_lasts_until_it_has_gone_unused(own_folders):
@@ -108,8 +133,8 @@ def test_a_port_in_use_is_named(link):
         pass
 
 
-def test_what_a_phone_says_comes_out_typed_and_is_released_when_it_falls_silent(link):
-    phone = RawPhone(link.url)
+def test_what_a_phone_says_comes_out_typed_and_is_released_when_it_falls_silent(link, connect):
+    phone = connect(link.url)
     phone.say("state", gravity=[0.8, -0.6, 0], touches=[[3, 0.5, -0.25]], buttons=["left"])
     keys = []
     eventually(lambda: keys.extend(link.sent("keys")) or len(keys) == 2)
@@ -121,8 +146,8 @@ def test_what_a_phone_says_comes_out_typed_and_is_released_when_it_falls_silent(
     assert ([(t.id, t.x, t.y) for t in down.touches], up.touches) == ([(3, 0.5, -0.25)], ())
 
 
-def test_malformed_messages_are_dropped(link):
-    phone = RawPhone(link.url)
+def test_malformed_messages_are_dropped(link, connect):
+    phone = connect(link.url)
     for values in ["[NaN,0,0]", "[1e999,0,0]", "[9,0,0]", "[1,0]", '"left"', "[" * 1000]:
         phone.socket.send(f'{{"type":"state","gravity":{values}}}')
     for rubbish in [
@@ -139,14 +164,16 @@ def test_malformed_messages_are_dropped(link):
 
 
 @pytest.mark.parametrize(("messages", "code"), [(["x" * 3000], 1009), (["{}"] * 3000, 1008)])
-def test_a_huge_message_or_a_flood_is_cut_off(link, messages, code):
-    phone = RawPhone(link.url)
+def test_a_huge_message_or_a_flood_is_cut_off(link, connect, messages, code):
+    phone = connect(link.url)
+    if connect.keywords["polling"]:
+        messages = ["\n".join(messages[:600])] * 5
     with pytest.raises(ConnectionClosed) as closing:
         for message in messages:
             phone.socket.send(message)
         phone.next("nothing")
     assert closing.value.rcvd is None or closing.value.rcvd.code == code
-    assert RawPhone(link.url).driving
+    assert connect(link.url).driving
 
 
 def test_silent_and_senseless_connections_lock_nobody_out(link):
@@ -162,23 +189,98 @@ def test_silent_and_senseless_connections_lock_nobody_out(link):
     assert tilts(link)[0] == 0.5
 
 
-def test_a_second_phone_waits_even_while_the_first_reconnects(link, monkeypatch):
-    first, second = RawPhone(link.url), RawPhone(link.url, "another phone")
+def test_a_second_phone_waits_even_while_the_first_reconnects(link, connect, monkeypatch):
+    first, second = connect(link.url), connect(link.url, "another phone")
     assert (first.driving, second.driving) == (True, False)
     second.say("state", gravity=[-1, 0, 0])
     first.say("state", gravity=[0.5, 0, 0])
     assert tilts(link)[0] == 0.5
     first.socket.close()
     assert not any(second.next("seat")["driving"] for _ in range(2))
-    first = RawPhone(link.url)
+    first = connect(link.url)
     assert first.driving
     assert -1 not in [motion.gravity[0] for motion in link.sent("motion")]
-    monkeypatch.setattr("sensepipe_plugins.phone.seats.KEPT_FOR", 0)
+    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0)
     first.socket.close()
     eventually(lambda: second.next("seat")["driving"])
 
 
-def test_a_slow_phone_gets_the_newest_and_never_a_backlog(link):
+def test_a_phone_that_comes_back_has_its_place_in_line(link, connect, monkeypatch):
+    first, second, third = (connect(link.url, f"the phone {name}") for name in "abc")
+    second.socket.close()
+    second = connect(link.url, "the phone b")
+    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0)
+    first.socket.close()
+    eventually(lambda: second.next("seat")["driving"])
+    eventually(lambda: third.next("seat")["ahead"] == 1)
+
+
+def test_the_line_holds_64(link, monkeypatch):
+    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 600)
+    for number in range(64):
+        RawPhone(link.url, f"the phone {number}").socket.close()
+    with pytest.raises(ConnectionClosed):
+        RawPhone(link.url, "one too many")
+    assert RawPhone(link.url, "the phone 0").driving
+
+
+def test_the_line_outlasts_a_restart(own_folders, connect):
+    settings = {"host": "127.0.0.1", "port": free_port()}
+    for order in ("abc", "cba", "bac"):
+        with Rig("phone.link", **settings) as link:
+            phones = {name: connect(url_of(link), f"the phone {name}") for name in order}
+            assert [phones[name].driving for name in "abc"] == [True, False, False]
+            if order != "abc":
+                assert [phones[name].next("seat")["ahead"] for name in "abc"] == [0, 1, 2]
+    assert {stat.S_IMODE(file.stat().st_mode) for file in state_folder().glob("phone/*")} == {0o600}
+
+
+def test_after_a_restart_the_controls_do_not_wait_for_ever(own_folders, monkeypatch):
+    settings = {"host": "127.0.0.1", "port": free_port()}
+    with Rig("phone.link", **settings) as link:
+        RawPhone(url_of(link))
+    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0.5)
+    with Rig("phone.link", **settings) as link:
+        other = RawPhone(url_of(link), "another phone")
+        eventually(lambda: other.next("seat")["driving"])
+
+
+def keys_after_a_press_of_right(link, phone):
+    phone.say("state", buttons=["left"])
+    phone.say("state")
+    phone.say("state", buttons=["right"])
+    keys = []
+    eventually(lambda: keys.extend(link.sent("keys")) or "right" in [key.name for key in keys])
+    return [key.name for key in keys if key.pressed]
+
+
+def test_a_button_held_through_a_stall_is_pressed_once(link, connect):
+    phone = connect(link.url)
+    phone.say("state", buttons=["left"])
+    eventually(lambda: any(not key.pressed for key in link.sent("keys")))
+    assert keys_after_a_press_of_right(link, phone) == ["right"]
+
+
+def test_a_button_held_while_waiting_is_no_press_on_taking_over(link, connect, monkeypatch):
+    first, second = connect(link.url), connect(link.url, "another phone")
+    second.say("state", buttons=["left"])
+    for _ in range(2):
+        second.next("seat")
+    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0)
+    first.socket.close()
+    eventually(lambda: second.next("seat")["driving"])
+    assert keys_after_a_press_of_right(link, second) == ["right"]
+
+
+def test_a_change_of_phone_is_marked_in_the_motion(link, connect):
+    connect(link.url, tab="one").say("state", gravity=[0, 0, -1])
+    motions = eventually(lambda: link.sent("motion"))
+    connect(link.url, tab="two").say("state", gravity=[1, 0, 0])
+    eventually(lambda: motions.extend(link.sent("motion")) or any(m.gravity[0] for m in motions))
+    assert [motion.tracked for motion in motions[:3]] == [True, False, True]
+
+
+def test_a_slow_phone_gets_the_newest_and_never_a_backlog(link, connect):
     def show(number):
         color, lens = np.full((48, 64, 3), number, np.uint8), Intrinsics(fx=60, fy=60, cx=32, cy=24)
         link.send(
@@ -199,7 +301,7 @@ def test_a_slow_phone_gets_the_newest_and_never_a_backlog(link):
         ]
         return [int(n["title"]) for n in news if "title" in n], pictures
 
-    phone = RawPhone(link.url)
+    phone = connect(link.url)
     phone.say("state", shows="color", gravity=[0, 0, -1])
     tilts(link)
     for number in range(10, 50):

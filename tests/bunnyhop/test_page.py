@@ -1,7 +1,6 @@
 """The phone's page, in Chromium."""
 
 import json
-import re
 import signal
 
 import numpy as np
@@ -13,7 +12,7 @@ from sensepipe.testing import Rig
 from sensepipe_plugins.phone import Chart
 from support.browser import PHONE, UPRIGHT, Motion, open_page
 from support.command import eventually
-from support.phones import free_port, start_listening
+from support.phones import free_port, start_listening, url_of
 
 expect.set_options(timeout=60_000)
 
@@ -54,8 +53,7 @@ def link(own_folders):
 
 @pytest.fixture
 def page(browser, link):
-    url = re.search(r"https://\S+", link.said[0])[0]
-    page = open_page(browser, url, IOS, viewport=UPRIGHT, **PHONE)
+    page = open_page(browser, url_of(link), IOS, viewport=UPRIGHT, **PHONE)
     expect(page.locator("#status")).to_have_text("Steer with the buttons")
     yield page
     assert page.errors == []
@@ -102,6 +100,7 @@ def test_a_phone_plays_and_comes_back_after_a_restart(pipe, browser):
     page.set_viewport_size({"width": 780, "height": 360})
     assert start_listening(pipe, *command)[1] == url
     expect(page.locator("#status")).to_have_text("Tilt the phone to steer")
+    page.wait_for_timeout(500)  # for a heartbeat, which shows the new game that it is level
     motion.hold(beta=-60)  # sideways, this lowers the screen's left edge
     eventually(lambda: pipe.numbers() == [0, 90, 0, -90])
     page.screenshot(path=pipe.folder / "sideways.png")

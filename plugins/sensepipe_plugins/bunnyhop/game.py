@@ -41,7 +41,7 @@ class Bunnyhop(Filter):
 
     def start(self) -> None:
         self._fresh = self._game = read_map(self.map or MEADOW)
-        self._steering, self._tilt = rules.Steering(), 0.0
+        self._steering, self._tilt = rules.Steering(), math.nan
         self._relayed_heading = 0
         self._player_id: int | None = None
         self._alarm = math.inf

@@ -122,18 +122,18 @@ def _ended(game: Game, phase: str, time: float) -> Game:
 
 
 class Steering(NamedTuple):
-    armed: bool = True
-    """Whether the phone has come back inside since the last turn."""
+    armed: bool = False
+    """Whether this phone has been inside since it took the controls, and since the last turn."""
     turned_at: float = -math.inf
 
 
 def steered(steering: Steering, gravity: float, now: float) -> tuple[Steering, int]:
     """From gravity along the screen, toward its right, in g. Also gives the quarter turns.
 
-    NaN is a phone that has gone silent, and so may not have come back inside.
+    NaN is no phone. The next reading may be from one that was tilted all along.
     """
     if math.isnan(gravity):
-        return steering, 0
+        return steering._replace(armed=False), 0
     if abs(gravity) <= TILT:
         return steering._replace(armed=True), 0
     if steering.armed and now > steering.turned_at + TURNS_APART:

@@ -9,7 +9,7 @@ __all__ = ["Chart", "Mark", "Motion", "Place", "Relayed", "Touch", "Touches"]
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
-        "phone.link": "sensepipe_plugins.phone.link:Link",
+        "phone.link": "sensepipe_plugins.phone.link:PhoneLink",
         "phone.relay": "sensepipe_plugins.phone.relay:Relay",
         "phone.relay_client": "sensepipe_plugins.phone.relay:RelayClient",
     }

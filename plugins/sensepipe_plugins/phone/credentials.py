@@ -1,4 +1,4 @@
-"""The token and the certificate that a link keeps from run to run."""
+"""The token, the certificate and the line of phones that a link keeps from run to run."""
 
 import datetime
 import ipaddress
@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from sensepipe import BadFile, state_folder
 
@@ -35,7 +37,18 @@ def token_for(port: int) -> str:
 
 def renew_token(port: int) -> None:
     with suppress(OSError):
-        os.utime(state_folder() / "phone" / f"token-{port}")
+        os.utime(_path(f"token-{port}"))
+
+
+def load_line(port: int) -> list[str]:
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        return msgspec.json.decode(_path(f"line-{port}").read_bytes(), type=list[str])
+    return []
+
+
+def save_line(port: int, ids: list[str]) -> None:
+    """Raises OSError."""
+    _write_private(_path(f"line-{port}"), msgspec.json.encode(ids))
 
 
 def own_certificate(address: str) -> Path:
@@ -53,19 +66,27 @@ def tls_from(certificate: Path, key: Path | None) -> ssl.SSLContext:
     return tls
 
 
-def _kept(name: str, lasts: float, make: Callable[[], bytes]) -> Path:
+def _path(name: str) -> Path:
+    return state_folder() / "phone" / name
+
+
+def _write_private(path: Path, content: bytes) -> None:
     """Only its owner may read it."""
-    path = state_folder() / "phone" / name
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+        draft.write(content)
+    Path(draft.name).replace(path)
+
+
+def _kept(name: str, lasts: float, make: Callable[[], bytes]) -> Path:
+    path = _path(name)
     try:
         if (
             not path.exists()
             or not path.stat().st_size
             or time.time() > path.stat().st_mtime + lasts
         ):
-            path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-                draft.write(make())
-            Path(draft.name).replace(path)
+            _write_private(path, make())
     except OSError as error:
         raise BadFile(path, f"cannot be kept: {error.strerror}. Set XDG_STATE_HOME.") from None
     return path

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import ssl
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,15 +30,19 @@ from sensepipe.geometry import UNROTATED, unit
 from sensepipe.serving import WebServer
 from sensepipe_plugins.phone import credentials
 from sensepipe_plugins.phone.messages import Chart, Motion, Touch, Touches
-from sensepipe_plugins.phone.seats import Seats
-from sensepipe_plugins.phone.wire import State, chart_text, picture_of
+from sensepipe_plugins.phone.protocol import LARGEST_MESSAGE, State, encode_chart, encode_picture
 
 EVERYWHERE = "0.0.0.0"
 _ADDRESS = r"[\w-]{1,63}(\.[\w-]{1,63}){0,9}|([\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}"
 PICTURE_EVERY, RENEW_EVERY = 0.06, 60
+CAMERA_LOST_AFTER = 3.0
+_ADVICE = (
+    "Scan the code on the screen again. If none is shown, another phone has the controls: "
+    "wait for it to leave, or scan the code in the terminal."
+)
 
 
-class Link(Source):
+class PhoneLink(Source):
     """A phone as a controller, with no app: it serves a page, which a QR code leads to.
 
     It listens on the local network, and gives nothing to anybody without the code's token.
@@ -86,37 +91,33 @@ class Link(Source):
         tls = credentials.tls_from(
             self.certificate or credentials.own_certificate(address), self.key
         )
-        token, page = credentials.token_for(self.port), Path(__file__).with_name("page")
-        self._seats, self._state = Seats(self._steer), State()
-        self._server = WebServer(self.host, self.port, token, page, self._seats.talk, tls)
+        token = credentials.token_for(self.port)
+        self._state, self._saved_line = State(), credentials.load_line(self.port)
+        self._server = self._listen(token, tls)
         host = f"[{address}]" if ":" in address else address
         self._invite(f"https://{host}:{self._server.port}/{token}/")
         if not (self.address or found):
             self.say("it found no network. If there is one, set address to this computer's.")
-        self._driven = False
-        self._pictured_at = self._renewed_at = -math.inf
+        self._is_controlled = False
+        self._frame_at = self._picture_at = self._renewed_at = -math.inf
 
     def step(self) -> None:
         if not (server := self._server):
             return
-        driver, frame = self._seats.driver, self.frame.fresh()
-        if self._driven != (driven := driver is not None):
-            self._driven = driven
-            self.scene.send(Scene() if driven else self._invitation)
-            self.say("a phone has the controls." if driven else "the phone has gone.")
+        server.call(self._sessions.update)
+        if self._is_controlled != (is_controlled := self._sessions.controller is not None):
+            self._is_controlled = is_controlled
+            self.scene.send(Scene() if is_controlled else self._invitation)
+            self.say("a phone has the controls." if is_controlled else "the phone has gone.")
         if chart := self.chart.fresh():
-            server.call(self._seats.show, chart_text(chart))
-        if frame:
-            server.call(self._seats.offer, ["depth"] if frame.color is None else ["depth", "color"])
-        shows = driver.state.shows if driver and driver.state else "chart"
-        is_due = (
-            driver
-            and "picture" not in driver.awaited
-            and self.now > self._pictured_at + PICTURE_EVERY
-        )
-        if driver and frame and shows != "chart" and is_due:
-            self._pictured_at = self.now
-            server.call(driver.post_picture, picture_of(frame, shows))
+            server.call(self._sessions.show, encode_chart(chart))
+        if frame := self.frame.fresh():
+            self._frame_at = self.now
+            self._sessions.pictures = ["depth"] if frame.color is None else ["depth", "color"]
+            self._send_picture(server, frame)
+        elif self.now > self._frame_at + CAMERA_LOST_AFTER:
+            self._sessions.pictures = []
+        self._save_line()
         if self.now > self._renewed_at + RENEW_EVERY:
             self._renewed_at = self.now
             credentials.renew_token(self.port)
@@ -124,6 +125,42 @@ class Link(Source):
     def stop(self) -> None:
         if self._server:
             self._server.close()
+            self._save_line()
+
+    def _listen(self, token: str, tls: ssl.SSLContext) -> WebServer:
+        # These import aiohttp, which is slow, and of no use to a check or a replay.
+        from sensepipe_plugins.phone.sessions import SessionManager
+        from sensepipe_plugins.phone.transports import PollingEndpoint, WebSocketTransport
+
+        self._sessions = sessions = SessionManager(self._send_changes, self._saved_line)
+        return WebServer(
+            self.host,
+            self.port,
+            token,
+            Path(__file__).with_name("page"),
+            lambda socket: sessions.serve(WebSocketTransport(socket)),
+            tls,
+            LARGEST_MESSAGE,
+            on_post=PollingEndpoint(sessions.serve).answer,
+            advice=_ADVICE,
+        )
+
+    def _send_picture(self, server: WebServer, frame: DepthFrame) -> None:
+        phone = self._sessions.controller
+        if not phone or not (state := phone.state) or state.shows == "chart":
+            return
+        if "picture" not in phone.unacknowledged and self.now > self._picture_at + PICTURE_EVERY:
+            self._picture_at = self.now
+            server.call(phone.post_picture, encode_picture(frame, state.shows))
+
+    def _save_line(self) -> None:
+        """Not for port 0, which is another port in each run, where no phone will look."""
+        if self.port and (ids := self._sessions.line.ids) != self._saved_line:
+            self._saved_line = ids
+            try:
+                credentials.save_line(self.port, ids)
+            except OSError as error:
+                self.say(f"phones will lose their places in a restart: {error}.")
 
     def _invite(self, url: str) -> None:
         import segno
@@ -145,7 +182,7 @@ class Link(Source):
         )
         self.scene.send(self._invitation)
 
-    def _steer(self, state: State | None) -> None:
+    def _send_changes(self, state: State | None) -> None:
         """On the server's thread, so that nothing waits for a step."""
         last, self._state = self._state, state or State()
         new = self._state

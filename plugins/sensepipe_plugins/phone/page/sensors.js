@@ -18,7 +18,9 @@ const compose = ([ax, ay, az, aw], [bx, by, bz, bw]) => [
   aw * bw - ax * bx - ay * by - az * bz,
 ];
 
-const screenAngle = () => screen.orientation?.angle ?? window.orientation ?? 0;
+// From the sensors' axes to the screen's. An iPad's sensors keep their portrait axes, as does its
+// window.orientation, but its screen.orientation.angle counts from landscape.
+const screenAngle = () => window.orientation ?? screen.orientation?.angle ?? 0;
 
 export class Sensors {
   #down = null; // in the device's own axes
@@ -30,6 +32,10 @@ export class Sensors {
   constructor(onChange) {
     addEventListener("deviceorientation", (event) => this.#orient(event) && onChange());
     addEventListener("devicemotion", (event) => this.#accelerate(event) && onChange());
+    // A hidden page gets no readings, and its last would pass for how the phone is held on return.
+    document.addEventListener("visibilitychange", () => {
+      if (document.hidden) this.#down = this.#attitude = null;
+    });
   }
 
   static get needPermission() {

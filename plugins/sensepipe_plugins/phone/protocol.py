@@ -12,31 +12,42 @@ from sensepipe_plugins.scene import coded, depth_colors
 Bounded = Annotated[float, msgspec.Meta(ge=-2, le=2)]
 Finger = tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], Bounded, Bounded]
 Shows = Literal["chart", "depth", "color"]
+Buttons = frozenset[Literal["left", "right"]]
 
 WIDEST_PICTURE = 400
+LARGEST_MESSAGE, MOST_A_SECOND = 2048, 500
+RELEASE_AFTER, DISCONNECT_AFTER = 1.0, 10.0
+"""Seconds of silence: when a phone's controls are released, and when it is cut off."""
+OPEN_IN_ANOTHER_TAB = 4000
+"""A close code, after which the page does not reconnect."""
 
 
-class _Said(msgspec.Struct, tag=str.lower):
+class _PageMessage(msgspec.Struct, tag=str.lower):
     pass
 
 
-class Hello(_Said):
-    """The first message. The id is the phone's own secret, by which it is known again."""
+class Hello(_PageMessage):
+    """The first message."""
 
     id: Annotated[str, msgspec.Meta(min_length=8, max_length=64)]
+    """The phone's own secret, by which it is known again."""
+    tab: str = ""
+    """Differs between the phone's tabs."""
+    buttons: Buttons = frozenset()
+    """Those that are held already."""
 
 
-class State(_Said):
+class State(_PageMessage):
     """Whenever it changes, and at least four times a second."""
 
     gravity: tuple[Bounded, Bounded, Bounded] | None = None
     orientation: tuple[Bounded, Bounded, Bounded, Bounded] | None = None
     touches: Annotated[tuple[Finger, ...], msgspec.Meta(max_length=10)] = ()
-    buttons: frozenset[Literal["left", "right"]] = frozenset()
+    buttons: Buttons = frozenset()
     shows: Shows = "chart"
 
 
-class Got(_Said):
+class Got(_PageMessage):
     """It is ready for the next of these."""
 
     what: Literal["chart", "picture"]
@@ -45,28 +56,29 @@ class Got(_Said):
 _decode = msgspec.json.Decoder(Hello | State | Got).decode
 
 
-def heard_in(data: object) -> Hello | State | Got | None:
+def decode(text: str | None) -> Hello | State | Got | None:
+    """None if it is malformed."""
     try:
-        said: Hello | State | Got | None = _decode(data) if isinstance(data, str) else None
+        message: Hello | State | Got = _decode(text or "")
     except (msgspec.MsgspecError, RecursionError):
         return None
-    return said
+    return message
 
 
-def say(kind: str, **fields: object) -> str:
+def encode(kind: str, **fields: object) -> str:
     return msgspec.json.encode({"type": kind, **fields}).decode()
 
 
-def chart_text(chart: Chart) -> str:
+def encode_chart(chart: Chart) -> str:
     marks = [
         {**msgspec.structs.asdict(mark), "color": [round(255 * c) for c in rgb(mark.color)]}
         for mark in chart.marks
     ]
     ground = None if chart.ground is None else base64.b64encode(coded(chart.ground, "PNG")).decode()
-    return say("chart", title=chart.title, caption=chart.caption, ground=ground, marks=marks)
+    return encode("chart", title=chart.title, caption=chart.caption, ground=ground, marks=marks)
 
 
-def picture_of(frame: DepthFrame, shows: Shows) -> bytes:
+def encode_picture(frame: DepthFrame, shows: Shows) -> bytes:
     """Mirrored, as people expect to see themselves."""
     stride = -(-frame.depth.shape[1] // WIDEST_PICTURE)
     if shows == "color" and frame.color is not None:
