@@ -89,7 +89,7 @@ class RawPhone:
         if polling:
             self.socket = PollingSocket(url)
         else:
-            self.socket = open_socket(url, max_queue=None, close_timeout=0).__enter__()
+            self.socket = open_socket(url, max_queue=None, close_timeout=5).__enter__()
         self.say("hello", id=id, **hello)
         self.driving = self.next("seat")["driving"]
 
