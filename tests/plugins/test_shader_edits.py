@@ -29,6 +29,9 @@ class InStart(Renderer):
     def draw(self, ctx, view):
         self._triangle.render(vertices=3)
 
+class Named(InStart):
+    file: Path
+
 class InDraw(Renderer):
     _triangle = None
 
@@ -47,16 +50,19 @@ RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 class Editor:
     def __init__(self, pipe, desktop, renderer, in_file):
         self._pipe, self._desktop, self._in_file, self._saves = pipe, desktop, in_file, 0
-        pipe.write(PIPELINE.format(renderer))
+        self._named = renderer == "Named"
+        pipe.write(PIPELINE.format(renderer) + 'file = "shader.glsl"' * self._named)
         self.save("1, 0, 0")
         with (pipe.folder / "said").open("w") as said:
             self.run = pipe.start("run", "p.toml", "--watch", stderr=said)
         self.shows(RED)
 
     def save(self, color):
-        """The node's module is saved too, as no setting names the shader's file."""
+        """The node's module is saved too, unless a setting names the shader's file."""
         self._saves += 1
         (self._pipe.folder / "shader.glsl").write_text(SHADER.format(color))
+        if self._named and self._saves > 1:
+            return
         source = 'Path("shader.glsl").read_text()' if self._in_file else repr(SHADER.format(color))
         ending = f"\ndef shader():\n    return {source}\n" + "#" * self._saves
         (self._pipe.folder / "mine.py").write_text(IMPORTS + RENDERERS + ending)
@@ -81,7 +87,7 @@ class Editor:
 @pytest.mark.parametrize(
     ("renderer", "in_file", "meanwhile"),
     [
-        ("InStart", True, BLUE),
+        ("Named", True, BLUE),
         ("InDraw", True, BLUE),
         ("InLastPass", True, BLUE),
         ("InDraw", False, RED),  # the old module still has the old shader
