@@ -11,12 +11,12 @@ SKIPPED, LOST = 0, 1
 
 
 cdef class Tally:
-    """Counts what passes one link."""
+    """Counts what passes one link. An age is since it was measured, and a wait since sent."""
 
-    cdef object add_age, counters, now
+    cdef object add_age, add_wait, counters, now
 
-    def __init__(self, add_age, counters, now):
-        self.add_age = add_age
+    def __init__(self, add_age, counters, now, add_wait=None):
+        self.add_age, self.add_wait = add_age, add_wait
         self.counters = counters
         self.now = now
 
@@ -134,7 +134,10 @@ cdef class Inlet:
         cdef double time = parcel[0]
         if self.inherited_time is not None:
             self.inherited_time.note(time)
-        self.tally.add_age(<double>self.tally.now() - time)
+        cdef double now = self.tally.now()
+        self.tally.add_age(now - time)
+        if self.tally.add_wait is not None:
+            self.tally.add_wait(now - <double>parcel[1])
         return self.message
 
     cdef open(self, uint64_t sequence, tuple parcel):

@@ -136,7 +136,7 @@ class Rig:
         if port.kind is Out:
             link = _link("node", name, port)
             ring = self._switchboard.reader(link)
-            ages = self._switchboard.stats["test"].links[name, link.output]
+            ages = self._switchboard.stats["test"].link(name, link.output).ages
             tally = Tally(ages.add, ages.counters, self._clock.now)
             return open_inlet(link.output, ring, port.message, link.schema, tally)
         writer = self._switchboard.writers[f"test.{name}"]

@@ -8,7 +8,11 @@ LOST: int
 
 class Tally:
     def __init__(
-        self, add_age: Callable[[float], None], counters: memoryview, now: Callable[[], float]
+        self,
+        add_age: Callable[[float], None],
+        counters: memoryview,
+        now: Callable[[], float],
+        add_wait: Callable[[float], None] | None = None,
     ) -> None: ...
 
 class InheritedTime:

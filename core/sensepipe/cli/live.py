@@ -72,7 +72,8 @@ class LiveTable(EventLog):
             for name, node in nodes.items()
             for label, row in node["details"].items()
         ]
-        shown = Group(table, *details) if time > self._making_room[1] else Text()
+        states = [_state(name, node) for name, node in nodes.items() if node["state"] != "running"]
+        shown = Group(table, *states, *details) if time > self._making_room[1] else Text()
         with suppress(OSError):
             self._live.update(shown, refresh=True)
 
@@ -85,11 +86,23 @@ class LiveTable(EventLog):
 
 MOST_INPUTS, TALL, ROOM_FOR = 4, 10, 60
 _WORDS = ("node", "type", "input")
+_STYLES = {"starting": "dim", "running": "", "finished": "dim", "rolled back": "yellow"}
+
+
+def _style(node: dict[str, Any]) -> str:
+    return _STYLES.get(node["state"], "red")
+
+
+def _state(name: str, node: dict[str, Any]) -> Text:
+    """In one line: the whole of the problem has been printed above."""
+    words = filter(None, [name, node["state"], *node["problem"].splitlines()[-1:]])
+    return Text(": ".join(words), _style(node), no_wrap=True, overflow="ellipsis")
 
 
 def _add_rows(table: Table, name: str, node: dict[str, Any]) -> None:
     kind = Text(node["type"], "yellow" if node["fallback"] else "")
-    figures = (name, kind, f"{node['rate']:.1f}", _ms(node["step_ms"]), str(node["missed"]))
+    label = Text(name, _style(node))
+    figures = (label, kind, f"{node['rate']:.1f}", _ms(node["step_ms"]), str(node["missed"]))
     inputs = [
         (link["source"], _ms(link["age_ms"]), str(link["dropped"])) for link in node["inputs"]
     ]

@@ -59,8 +59,8 @@ class Assembler:
         # To a restarted node, the last state is news again; events that it has taken are not.
         ring.noticed = ring.cursor if port.kind is Queue else 0
         ring.keep_history(link.reader, port.kind is not Queue)
-        ages = stats.links.get((name, link.output), stats.spare)  # after an edit that failed
-        tally = Tally(ages.add, ages.counters, self._now)
+        ages, waits = stats.link(name, link.output)
+        tally = Tally(ages.add, ages.counters, self._now, waits.add)
         inlet = open_inlet(link.output, ring, port.message, link.schema, tally)
         inlet.is_sender_hung = partial(self._switchboard.is_hung, link.node)
         return inlet

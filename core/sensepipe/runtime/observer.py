@@ -5,9 +5,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from sensepipe.channels._inlet import LOST, SKIPPED
-from sensepipe.graph.plan import NodePlan, Recipe
+from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.heartbeat import Heartbeat
-from sensepipe.runtime.stats import MISSED, Measured, NodeStats, State, Timing
+from sensepipe.runtime.stats import MISSED, LinkStats, Measured, NodeStats, Outline, State, Timing
 
 HUNG_AFTER = 1.0
 
@@ -30,35 +30,38 @@ class Observer:
         self._seconds, self._looked_at = max(now - self._looked_at, 1e-9), now
         return {
             node.name: {
-                "fallback": fallbacks.get(node.name),
                 **_health(stats[node.name], now - heartbeats[node.process].due),
-                **self._node(node.recipes[-1 if node.name in fallbacks else 0], stats[node.name]),
+                **self._node(node, stats[node.name], fallbacks.get(node.name)),
             }
             for node in nodes
         }
 
-    def _node(self, recipe: Recipe, stats: NodeStats) -> dict[str, Any]:
-        # What such a node sends is as old as what it last read on its first input.
-        passes_time = recipe.woken_by_news or recipe.kind == "Projector"
-        inputs = []
-        for port, links in recipe.inputs.items():
-            for link in links:
-                ages = stats.links[port, link.output]
-                rate, age = self._recent(ages)
-                inputs.append(
-                    {
-                        "port": port,
-                        "source": link.output,
-                        "rate": rate,
-                        "age_ms": age,
-                        "dropped": ages.counters[SKIPPED] + ages.counters[LOST],
-                        "sets_time": passes_time and port == next(iter(recipe.inputs)),
-                    }
-                )
+    def _node(self, node: NodePlan, stats: NodeStats, why_fallback: str | None) -> dict[str, Any]:
+        outline = stats.outline or Outline.of(node.recipe, False)
+        fallback = why_fallback or f"{outline.type} stands in for {node.recipe.type}."
+        timed_by = next(iter(outline.inputs), None) if outline.inherits_time else None
         rate, step = self._recent(stats.steps)
-        own: dict[str, Any] = {"rate": rate, "step_ms": step, "missed": stats.counters[MISSED]}
-        own["details"] = stats.details.read()
-        return {"type": recipe.type, "kind": recipe.kind, **own, "inputs": inputs}
+        return {
+            "type": outline.type,
+            "kind": outline.kind,
+            "fallback": fallback if outline.is_fallback else None,
+            "renderer": node.renderer,
+            "rate": rate,
+            "step_ms": step,
+            "missed": stats.counters[MISSED],
+            "details": stats.details.read(),
+            "inputs": [
+                {"port": port, "source": output, "sets_time": port == timed_by}
+                | self._link(stats.link(port, output))
+                for port, outputs in outline.inputs.items()
+                for output in outputs
+            ],
+        }
+
+    def _link(self, link: LinkStats) -> dict[str, Any]:
+        (rate, age), (_, wait) = self._recent(link.ages), self._recent(link.waits)
+        dropped = link.ages.counters[SKIPPED] + link.ages.counters[LOST]
+        return {"rate": rate, "age_ms": age, "wait_ms": wait, "dropped": dropped}
 
     def _recent(self, measured: Measured) -> tuple[float, float | None]:
         timing, earlier = measured.timing(), self._earlier.get(measured)

@@ -6,13 +6,13 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.graph.plan import NodePlan
+from sensepipe.graph.plan import NodePlan, Recipe
 from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
 
 # REALTIME is 0 unless the node has ticked; then 1 at ordinary priority, and 2 at real-time.
@@ -111,24 +111,68 @@ class Details:
         return self._last
 
 
-_TEXT_BYTES, _LONGEST_PROBLEM = 2 * Details.BYTES, 4000
+class LinkStats(NamedTuple):
+    """For each message that is read: how long ago it was measured, and how long ago sent."""
+
+    ages: Measured
+    waits: Measured
+
+
+class Outline(msgspec.Struct, frozen=True):
+    """What runs under a node's name. After a fallback or a failed edit, it is not the plan."""
+
+    type: str
+    kind: str
+    inherits_time: bool
+    inputs: dict[str, list[str]]
+    """Each port, with the outputs that it reads."""
+    is_fallback: bool
+
+    @staticmethod
+    def of(recipe: Recipe, is_fallback: bool) -> "Outline":
+        inputs = {port: [link.output for link in links] for port, links in recipe.inputs.items()}
+        inherits_time = recipe.woken_by_news or recipe.kind == "Projector"
+        return Outline(recipe.type, recipe.kind, inherits_time, inputs, is_fallback)
+
+
+_TEXT_BYTES, _LONGEST_PROBLEM = 8 * Details.BYTES, 4000
+_SPARE_LINKS = 32
 
 
 class NodeStats:
     def __init__(self, fd: int, node: NodePlan) -> None:
         memory = memoryview(mmap.mmap(fd, self.size(node)))
         self.details = Details(memory[: Details.BYTES])
-        self._problem = Details(memory[Details.BYTES : _TEXT_BYTES])
+        self._problem = Details(memory[Details.BYTES : 2 * Details.BYTES])
+        self._outline = Details(memory[2 * Details.BYTES : _TEXT_BYTES])
         words = np.frombuffer(memory[_TEXT_BYTES:], np.uint64)
         rows = map(Measured, words.reshape(-1, Measured.WORDS))
-        self.steps, self.lateness, self.pose_ages, self.spare, *ages = rows
+        self.steps, self.lateness, self.pose_ages, *rest = rows
         self.counters = self.steps.counters
-        self.links = dict(zip(_link_names(node), ages, strict=True))
-        """By port, and the output that it reads."""
+        links = list(map(LinkStats, rest[::2], rest[1::2]))
+        self._spares = links[:_SPARE_LINKS]
+        self._links = dict(zip(_link_names(node), links[_SPARE_LINKS:], strict=True))
         self.inputs = {
-            port: Summed([ages for (own, _), ages in self.links.items() if own == port])
-            for port, _ in self.links
+            port: Summed([link.ages for (own, _), link in self._links.items() if own == port])
+            for port, _ in self._links
         }
+
+    def link(self, port: str, output: str) -> LinkStats:
+        """One that a failed edit removed, and that is in use again, takes a spare."""
+        if (port, output) in self._links:
+            return self._links[port, output]
+        inputs = outline.inputs if (outline := self.outline) else {}
+        restored = [(k, v) for k in inputs for v in inputs[k] if (k, v) not in self._links]
+        spares = dict(zip(restored, self._spares, strict=False))
+        return spares.get((port, output), self._spares[-1])
+
+    @property
+    def outline(self) -> Outline | None:
+        """None until the node has begun."""
+        return msgspec.convert(self._outline.read().get("outline"), Outline | None)
+
+    def set_outline(self, outline: Outline) -> None:
+        self._outline.write({"outline": msgspec.structs.asdict(outline)})
 
     @property
     def state(self) -> State:
@@ -146,7 +190,8 @@ class NodeStats:
 
     @staticmethod
     def size(node: NodePlan) -> int:
-        return _TEXT_BYTES + (4 + len(_link_names(node))) * Measured.WORDS * 8
+        rows = 3 + 2 * (_SPARE_LINKS + len(_link_names(node)))
+        return _TEXT_BYTES + rows * Measured.WORDS * 8
 
 
 def _link_names(node: NodePlan) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ from sensepipe.runtime.clocks import Clock
 from sensepipe.runtime.failures import Backoff, NodeFailure, explain
 from sensepipe.runtime.observer import Observer
 from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, News
-from sensepipe.runtime.stats import MISSED, RESTARTS, State
+from sensepipe.runtime.stats import MISSED, RESTARTS, Outline, State
 from sensepipe.runtime.switchboard import Switchboard
 from sensepipe.runtime.timer import Timer
 
@@ -259,6 +259,7 @@ class Task:
             outlet.set_withdrawn(inlet.withdrawn)
 
     def _begin(self, declaration: Declaration | None = None) -> None:
+        self.stats.set_outline(Outline.of(self._recipe, self._recipe is self._plan.fallback))
         self._declaration = declaration or self._surroundings.declaration_for(self._recipe)
         node = self.node = self._assembler.build(self._declaration, self._recipe)
         node._sensepipe_host = self

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from statistics import median
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sensepipe import DeviceError, Filter, Out, Queue, Raw, between, fields_in, 
 Seconds = Annotated[float, between(0, 10, "seconds")]
 Deviation = Annotated[float, between(0, 1e6)]
 PLACES = ("position", "proxy", "head", "left_hand", "right_hand", "hip")
+HELD_SAMPLES, REPORT_EVERY = 31, 0.25
 
 
 class Impair(Filter):
@@ -41,6 +43,8 @@ class Impair(Filter):
     def start(self) -> None:
         self.relay(self.stream, self.impaired)
         self._waiting: deque[tuple[float, Raw]] = deque()
+        self._held: deque[float] = deque(maxlen=HELD_SAMPLES)
+        self._report_at = -math.inf
         # Apart, so that changing one impairment leaves the others' draws as they were.
         self._jitters, self._noises, self._losses, self._outages = self.rng.spawn(4)
         self._outage_at = self._next_outage(self.now)
@@ -56,11 +60,20 @@ class Impair(Filter):
             if not self._is_dropped(raw.sent):
                 due = max(raw.sent + wait, self._waiting[-1][0] if self._waiting else 0)
                 time = raw.time + (due - raw.sent) * self.hidden
-                self._waiting.append((due, self._noisy(raw).replace(time=time)))
+                self._waiting.append((due, self._noisy(raw).replace(time=time, sent=raw.sent)))
                 if due > self.now:
                     self.wake_at(due)
         while self._waiting and self._waiting[0][0] <= self.now:
-            self.impaired.send(self._waiting.popleft()[1])
+            _, raw = self._waiting.popleft()
+            self.impaired.send(raw)
+            self._note_held(self.now - raw.sent)
+
+    def _note_held(self, seconds: float) -> None:
+        """A hidden delay is in no message, so this is how the inspector learns of it."""
+        self._held.append(seconds)
+        if self.now >= self._report_at:
+            self._report_at = self.now + REPORT_EVERY
+            self.set_details({"delay": {"held_ms": round(1000 * median(self._held), 2)}})
 
     def _is_dropped(self, sent: float) -> bool:
         while sent >= self._outage_at + self.outage:
