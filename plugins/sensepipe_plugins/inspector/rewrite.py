@@ -10,6 +10,7 @@ import msgspec
 
 from sensepipe import kinds_in
 from sensepipe.tools import Graph, survey, table_as
+from sensepipe_plugins.inspector.pictures import kind_among
 
 MOST_READERS = 32
 
@@ -21,10 +22,10 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
 def add_inspector(graph: Graph, table: Any) -> None:
     port, facts = table_as(table, _Table).port, survey(graph).values()
     readers = Counter(source for own in facts for wire in own.wires for source in wire.sources)
+    outputs = {name: output for own in facts for name, output in own.outputs.items()}
     kinds = {
-        name: kinds_in(output.schema)[0] if output.schema else "Raw"
-        for own in facts
-        for name, output in own.outputs.items()
+        name: kind_among(kinds_in(output.schema)) if output.schema else "Raw"
+        for name, output in outputs.items()
         if readers[name] < MOST_READERS
     }
     graph.nodes[graph.unused_name("inspector")] = {
@@ -32,6 +33,7 @@ def add_inspector(graph: Graph, table: Any) -> None:
         "port": _free_port() if port is None else port,
         "token": _token(),
         "kinds": kinds,
+        "external": [name for name, output in outputs.items() if output.external],
         "in": {"taps": list(kinds)},
     }
 

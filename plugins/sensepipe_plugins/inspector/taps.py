@@ -1,69 +1,116 @@
 """Reads an output for the page, but only while a page asks for it."""
 
-import base64
 import math
 from collections import deque
+from enum import Flag, auto
 from typing import Any
 
-from sensepipe import Raw, Reader, fields_in
+from sensepipe import Raw, Reader, fields_in, kinds_in
+from sensepipe_plugins.inspector.pictures import LONGEST_SIDES, jpeg_of, kind_among
+from sensepipe_plugins.inspector.tracing import Trace
 from sensepipe_plugins.record import flattened
-from sensepipe_plugins.scene import coded, depth_colors
 
-PICTURED = ("DepthFrame", "Photo")
-PICTURE_EVERY, WIDEST_PICTURE = 0.2, 640
-SAMPLE_EVERY, MOST_SAMPLES, MOST_NUMBERS = 0.004, 500, 200
+Sample = tuple[float, dict[str, float]]
+PICTURE_EVERY, SAMPLE_EVERY, MOST_SAMPLES = 0.2, 0.004, 500
+MOST_VALUES, LONGEST_TEXT = 500, 200
+
+
+class Use(Flag):
+    NONE = 0
+    SAMPLES = auto()
+    TRACE = auto()
+    PICTURES = auto()
 
 
 class Tap:
     def __init__(self, reader: Reader[Raw], kind: str) -> None:
         self.kind = kind
+        self.trace: Trace | None = None
         self._reader = reader
-        self._samples: deque[tuple[float, dict[str, float]]] = deque(maxlen=MOST_SAMPLES)
-        self._picture: tuple[float, str] = (-math.inf, "")
-        self.rest()
+        self._uses = Use.NONE
+        self._last: Raw | None = None
+        self._samples: deque[Sample] = deque(maxlen=MOST_SAMPLES)
+        self._picture: dict[str, Any] = {"sent": -math.inf}
+        self._pictured_at = -math.inf
+        reader.want(False)
 
-    def rest(self) -> None:
-        self._reader.want(False)
+    @property
+    def has_pictures(self) -> bool:
+        return self.kind in LONGEST_SIDES
 
-    def samples(self, since: float) -> list[tuple[float, dict[str, float]]]:
+    def read(self, uses: Use, now: float) -> None:
+        """Take in what has come since last time, for these uses. With none, the tap rests."""
+        if self.kind == "Photo":  # to want them all would make a renderer read back every frame
+            uses &= Use.PICTURES
+        began, self._uses = uses & ~self._uses, uses
+        self.trace = (self.trace or Trace(now)) if Use.TRACE in uses else None
+        if not uses & (Use.SAMPLES | Use.TRACE):
+            if not uses:
+                self._reader.want(False)
+            return
+        self._reader.want(True)
+        for raw in self._reader:
+            self._take(raw, uses & ~began)
+        if began and (newest := self._reader.latest()):
+            self._take(newest, uses)
+
+    def learn_kind(self) -> None:
+        """An output that may send anything is known by what it has sent."""
+        if self.kind == "Raw" and (raw := self._newest()):
+            self.kind = kind_among(kinds_in(raw.schema))
+
+    def samples(self, since: float) -> list[Sample]:
         """By the time of sending. A quick stream is thinned."""
-        if self.kind in PICTURED:
-            raws = list(filter(None, [self._reader.fresh()]))
-        else:
-            first = [] if self._samples else list(filter(None, [self._reader.latest()]))
-            self._reader.want(True)
-            raws = first + list(self._reader)
-        for raw in raws:
-            if (
-                not self._samples
-                or raw.sent >= self._samples[-1][0] + SAMPLE_EVERY
-                or raw is raws[-1]
-            ):
-                self._samples.append((raw.sent, _numbers_in(raw)))
+        if raw := self._newest():
+            self._sample(raw)
         return [sample for sample in self._samples if sample[0] > since]
 
-    def picture(self, since: float, now: float) -> tuple[float, str] | None:
+    def message(self) -> dict[str, Any] | None:
+        if not (raw := self._newest()):
+            return None
+        values = _values_in(raw)
+        fields = [(k, float(v) if _is_number(v) else str(v)[:LONGEST_TEXT]) for k, v in values]
+        return {"sent": raw.sent, "fields": fields[:MOST_VALUES], "more": len(fields[MOST_VALUES:])}
+
+    def picture(self, since: float, now: float) -> dict[str, Any] | None:
         """A renderer is asked for one frame at a time."""
-        if now > self._picture[0] + PICTURE_EVERY:
-            raw = self._reader.latest()
-            is_new = raw is not None and raw.sent > self._picture[0]
-            self._reader.want(self.kind == "Photo" and not is_new)
+        if now > self._pictured_at + PICTURE_EVERY:
+            raw = self._newest()
+            is_new = raw is not None and raw.sent > self._picture["sent"]
+            if self.kind == "Photo":
+                self._reader.want(not is_new)
             if raw and is_new:
-                self._picture = (raw.sent, _jpeg_of(fields_in(raw)))
-        return self._picture if self._picture[0] > since else None
+                self._picture, self._pictured_at = {"sent": raw.sent, **self._drawn(raw)}, now
+        return self._picture if self._picture["sent"] > since else None
+
+    def _drawn(self, raw: Raw) -> dict[str, str]:
+        try:
+            return {"jpeg": jpeg_of(self.kind, fields_in(raw))}
+        except (ValueError, TypeError, KeyError) as error:  # as for another type of the same name
+            return {"problem": f"cannot be shown: {error}"}
+
+    def _newest(self) -> Raw | None:
+        if self._uses & (Use.SAMPLES | Use.TRACE):
+            return self._last
+        return self._reader.latest()
+
+    def _take(self, raw: Raw, uses: Use) -> None:
+        self._last = raw
+        if self.trace and Use.TRACE in uses:
+            self.trace.add(raw)
+        if Use.SAMPLES in uses:
+            self._sample(raw, SAMPLE_EVERY)
+
+    def _sample(self, raw: Raw, interval: float = 0) -> None:
+        if not self._samples or raw.sent > self._samples[-1][0] + interval:
+            values = _values_in(raw)[:MOST_VALUES]
+            self._samples.append((raw.sent, {k: float(v) for k, v in values if _is_number(v)}))
 
 
-def _numbers_in(raw: Raw) -> dict[str, float]:
-    numbers = [("age_ms", 1000 * (raw.sent - raw.time))]
-    numbers += [
-        (k, v) for k, v in flattened(fields_in(raw)) if k != "time" and not isinstance(v, str)
-    ]
-    return {name: float(value) for name, value in numbers[:MOST_NUMBERS] if math.isfinite(value)}
+def _values_in(raw: Raw) -> list[tuple[str, Any]]:
+    own = [(name, value) for name, value in flattened(fields_in(raw)) if name != "time"]
+    return [("age_ms", 1000 * (raw.sent - raw.time)), *own]
 
 
-def _jpeg_of(fields: dict[str, Any]) -> str:
-    pixels = fields["depth" if "depth" in fields else "pixels"]
-    stride = -(-pixels.shape[1] // (WIDEST_PICTURE // 2 if "depth" in fields else WIDEST_PICTURE))
-    pixels = pixels[::stride, ::stride]
-    colors = depth_colors(pixels * fields["scale"]) if "depth" in fields else pixels
-    return base64.b64encode(coded(colors, "JPEG")).decode()
+def _is_number(value: Any) -> bool:
+    return not isinstance(value, str) and math.isfinite(value)

@@ -1,81 +1,125 @@
-// The nodes as cards, in columns by their order of flow.
+// The nodes as cards, and the wires between them.
 
-import { $, make, ms, row } from "./dom.js";
+import { $, labelled, make, makeSvg, row, update } from "./dom.js";
+import { hz, idleBehind, ms, nodeOf, severityOf } from "./figures.js";
+import { layOut } from "./layout.js";
 
-const sourceOf = (input) => input.source.split(".")[0];
+const GAP = 40, WIDEST_GAP = 90, HEIGHT = 340, NARROW = 640;
+const SMALLEST_SCALE = 0.68, SMALLEST_DOWNWARD_SCALE = 0.55;
+let cards = new Map(), wires = [], laidOutFor = "";
 
-function card(name, node) {
-  const type = make("span", node.fallback ? "warning" : "faint", node.type);
-  type.title = node.fallback ?? "";
-  const missed = node.missed ? make("span", "warning", ` ${node.missed} missed`) : "";
-  const inputs = node.inputs.map((input) => {
-    const drops = input.dropped ? make("span", "faint", ` · ${input.dropped} dropped`) : "";
-    const line = row(input.port, make("span", "", ms(input.age_ms), drops), "input");
-    line.title = `From ${input.source}: its age when read, and how many were passed over`;
-    return line;
-  });
-  const rate = make("b", "rate", `${node.rate.toFixed(node.rate < 100 ? 1 : 0)} Hz`);
-  const element = make("div", "node", row(make("b", "", name), rate), row(type, ms(node.step_ms)));
-  element.append(missed, ...inputs);
-  element.dataset.node = name;
-  return { element, inputs };
+export function showGraph({ nodes, outputs }, selected) {
+  const width = $("graph-frame").clientWidth;
+  const wiring = [...nodes].map(([name, { inputs }]) => [name, inputs.map(({ port, source }) => [port, source])]);
+  const key = JSON.stringify([width, wiring]);
+  if (key !== laidOutFor) {
+    laidOutFor = key;
+    build(nodes, outputs);
+    fill(nodes, selected);
+    fit(width);
+  }
+  fill(nodes, selected);
 }
 
-export function showGraph(nodes) {
-  const depths = new Map(), cards = new Map(), columns = [];
-  for (const [name, node] of nodes) {
-    const depth = Math.max(-1, ...node.inputs.map((input) => depths.get(sourceOf(input)) ?? -1)) + 1;
-    depths.set(name, depth);
-    cards.set(name, card(name, node));
-    (columns[depth] ??= make("div", "column")).append(cards.get(name).element);
-  }
-  $("graph").replaceChildren($("edges"), ...columns);
-  const frame = $("graph").getBoundingClientRect();
-  const edges = nodes.flatMap(([name, node]) =>
-    node.inputs.map((input, index) => {
-      const from = cards.get(sourceOf(input)).element.getBoundingClientRect();
-      const { left } = cards.get(name).element.getBoundingClientRect();
-      const to = cards.get(name).inputs[index].getBoundingClientRect();
-      const [x0, y0] = [from.right - frame.left, from.top + 17 - frame.top];
-      const [x1, y1] = [left - frame.left, (to.top + to.bottom) / 2 - frame.top];
-      const path = document.createElementNS($("edges").namespaceURI, "path");
-      path.setAttribute("d", `M${x0} ${y0} C${x0 + 30} ${y0} ${x1 - 30} ${y1} ${x1} ${y1}`);
-      path.classList.toggle("live", input.rate > 0);
-      path.classList.toggle("back", x1 < x0);
-      return path;
+function build(nodes, outputs) {
+  const names = [...nodes.keys()];
+  const sensors = new Set([...outputs].filter(([, output]) => output.is_sensor).map(([name]) => nodeOf(name)));
+  // The flow is from sensors to screens: what a window or a device is told back is feedback.
+  const priorityOf = (from, to) =>
+    nodes.get(from).kind === "Renderer" ? 0
+    : sensors.has(to) && nodes.get(to).kind !== "Renderer" ? 1
+    : names.indexOf(from) < names.indexOf(to) ? 3 : 2;
+  cards = new Map(names.map((name) => [name, make("button", "node")]));
+  cards.forEach((card, name) => (card.dataset.node = name));
+  wires = [...nodes].flatMap(([to, { inputs }]) =>
+    inputs.flatMap(({ port, source: output }, index) => {
+      const from = nodeOf(output), label = `${output} → ${to}.${port}`;
+      if (!nodes.has(from)) return [];
+      const marks = { "data-node": to, "data-port": port, "data-output": output, "aria-label": label };
+      const parts = [makeSvg("title", {}, label), ...["target", "line", "arrow"].map((part) => makeSvg("path", { class: part }))];
+      const element = makeSvg("g", { class: "wire", role: "button", tabindex: 0, ...marks }, ...parts);
+      return [{ from, output, to, port, index, priority: priorityOf(from, to), inlet: index, element }];
     }),
   );
-  $("edges").replaceChildren(...edges);
+  $("wires").replaceChildren(...wires.map((wire) => wire.element));
+  $("graph").replaceChildren($("wires"), ...cards.values());
 }
 
-export function showPaths(paths, nodes) {
-  const longest = Math.max(...paths.map((path) => path.ms)), names = nodes.map(([name]) => name);
-  const lines = paths.map(({ ms: total, steps }) => {
-    const parts = steps.map(([name, share]) => {
-      const part = make("span", "", share > longest / 8 ? `${name} ${share.toFixed(1)}` : "");
-      part.title = `${name}: ${ms(share)}, until the next has read it`;
-      part.style.width = `${(100 * share) / longest}%`;
-      part.style.background = `hsl(${(names.indexOf(name) * 47 + 190) % 360} 65% 68%)`;
-      return part;
-    });
-    const words = row(steps.map(([name]) => name).join(" → "), make("b", "total", ms(total)));
-    return make("div", "path", words, make("div", "bar", ...parts));
-  });
-  const none = make("p", "faint", "No sensor's messages have reached a renderer lately.");
-  $("paths").replaceChildren(...(lines.length ? lines : [none]));
+function fill(nodes, selected) {
+  const isChosen = ({ from, output, to, port }) =>
+    selected?.output ? output === selected.output && (!selected.node || (to === selected.node && port === selected.port))
+    : [from, to].includes(selected?.node);
+  const chosen = wires.filter(isChosen), near = new Set(chosen.flatMap(({ from, to }) => [from, to]));
+  for (const wire of wires) {
+    wire.element.classList.toggle("live", nodes.get(wire.to).inputs[wire.index].rate > 0);
+    wire.element.classList.toggle("chosen", chosen.includes(wire));
+  }
+  for (const [name, card] of cards) {
+    const node = nodes.get(name), isSelected = selected?.node === name && !selected.output;
+    const own = wires.filter((wire) => wire.to === name).sort((a, b) => a.inlet - b.inlet);
+    update(card, ...summaryOf(name, node), ...own.map((wire) => inputRow(node.inputs[wire.index], nodes)));
+    card.className = `node ${severityOf(node)} ${isSelected || near.has(name) ? "chosen" : ""}`;
+    card.ariaPressed = String(isSelected);
+  }
+  $("graph").classList.toggle("has-selection", Boolean(selected));
 }
 
-export function showDetails(nodes) {
-  const line = (tag, cells, className = "") =>
-    make("tr", className, ...cells.map((cell) => make(tag, "", String(cell ?? ""))));
-  const tables = nodes.flatMap(([name, { details }]) => {
-    const rows = Object.entries(details), keys = [...new Set(rows.flatMap(([, own]) => Object.keys(own)))];
-    const lines = rows.map(([label, own]) =>
-      line("td", [label, ...keys.map((key) => own[key])], (own.state ?? "up") === "up" ? "" : "warning"),
-    );
-    const headings = line("th", ["", ...keys.map((key) => key.replaceAll("_", " "))]);
-    return rows.length ? [make("h2", "", name), make("table", "", headings, ...lines)] : [];
+function summaryOf(name, node) {
+  const badge = node.state !== "running" ? make("span", `badge state ${severityOf(node)}`, node.state)
+    : node.fallback ? Object.assign(make("span", "badge", "fallback"), { title: node.fallback }) : "";
+  const missed = node.missed ? make("span", "warning missed", `${node.missed} missed`) : "";
+  const step = labelled("step", ms(node.step_ms));
+  step.className = "step";
+  return [
+    Object.assign(row(make("b", "", name), badge || missed), { title: name }),
+    Object.assign(row(make("span", "faint", node.type), badge && missed), { title: node.type }),
+    row(make("span", "rate", hz(node.rate)), step),
+  ];
+}
+
+function inputRow(input, nodes) {
+  const figure = input.age_ms === null ? make("span", "faint", "idle")
+    : idleBehind(input, nodes) ? make("span", "faint", "source idle") : labelled("age", ms(input.age_ms));
+  return row(input.port, figure, "input");
+}
+
+// From left to right if that can be read at this width, and otherwise downwards.
+function fit(width) {
+  let isDownward = width < NARROW, drawing = arrange(isDownward, width, GAP);
+  if (!isDownward && drawing.width * SMALLEST_SCALE > width) drawing = arrange((isDownward = true), width, GAP);
+  else if (!isDownward && drawing.width < width) {
+    const gaps = new Set([...drawing.corners.values()].map(([along]) => along)).size + 1;
+    drawing = arrange(false, width, Math.min(WIDEST_GAP, GAP + Math.floor((width - drawing.width) / gaps)));
+  }
+  const scale = Math.max(Math.min(1, width / drawing.width), SMALLEST_DOWNWARD_SCALE);
+  const onPage = ([along, across]) => (isDownward ? [across, along] : [along, across]);
+  for (const [name, corner] of drawing.corners) {
+    const [left, top] = onPage(corner);
+    Object.assign(cards.get(name).style, { left: `${left}px`, top: `${top}px` });
+  }
+  drawing.routes.forEach(({ pieces, inlet, isFeedback }, index) => {
+    const wire = wires[index], [, target, line, arrow] = wire.element.children;
+    const commands = pieces.map((points, at) => (at ? (points.length > 1 ? "C" : "L") : "M") + points.map(onPage).join(" "));
+    const [along, across] = pieces.at(-1).at(-1);
+    const tip = [[along, across], [along - 7, across - 3.5], [along - 7, across + 3.5]];
+    for (const path of [target, line]) path.setAttribute("d", commands.join(" "));
+    arrow.setAttribute("d", `M${tip.map(onPage).join(" ")}Z`);
+    wire.element.classList.toggle("feedback", isFeedback);
+    wire.inlet = inlet;
   });
-  $("details").replaceChildren(...tables);
-  $("details").hidden = !tables.length;
+  Object.assign($("graph").style, { width: `${drawing.width}px`, height: `${drawing.height}px`, scale });
+  Object.assign($("graph-box").style, { width: `${drawing.width * scale}px`, height: `${drawing.height * scale}px` });
+}
+
+function arrange(isDownward, width, gap) {
+  $("graph").classList.toggle("downward", isDownward);
+  const boxes = [...cards].map(([name, card]) => {
+    const { offsetWidth: wide, offsetHeight: tall } = card, rows = [...card.querySelectorAll(".input")];
+    return isDownward
+      ? { name, length: tall, breadth: wide, inlets: rows.map((_, index) => (wide * (index + 1)) / (rows.length + 1)) }
+      : { name, length: wide, breadth: tall, inlets: rows.map((line) => line.offsetTop + line.offsetHeight / 2 + 1) };
+  });
+  const mostInLayer = isDownward ? Math.max(2, Math.floor(width / (boxes[0]?.breadth + GAP))) : Infinity;
+  const { length, breadth, ...rest } = layOut(boxes, wires, { gap, room: isDownward ? width : HEIGHT, mostInLayer });
+  return { width: isDownward ? breadth : length, height: isDownward ? length : breadth, ...rest };
 }

@@ -1,34 +1,49 @@
-import { $, make } from "./dom.js";
-import { showDetails, showGraph, showPaths } from "./graph.js";
-import { samplesWanted, showSamples } from "./plots.js";
+import { $ } from "./dom.js";
+import { showGraph } from "./graph.js";
+import { showDetails, showPaths, showProblems } from "./panels.js";
+import { forgetPictures, picturesWanted, showPictures } from "./pictures.js";
+import { addPlot, forgetSamples, samplesWanted, showSamples } from "./plots.js";
+import { exists, showSelection } from "./selection.js";
 
-const ASK_EVERY_MS = 50, RETRY_MS = 500, MOST_PICTURES = 6;
-const pictures = new Map();
-let drawn = "";
+const ASK_EVERY_MS = 50, RETRY_MS = 500;
+let run = null, selected = null, drawn = "";
 
-function show(answer) {
-  document.title = `${answer.name} · sensepipe`;
-  $("name").textContent = answer.name;
-  $("status").textContent = `${answer.now.toFixed(0)} s`;
-  const figures = JSON.stringify([answer.nodes, innerWidth]);
-  if (figures !== drawn) {
-    drawn = figures;
-    showGraph(Object.entries(answer.nodes));
-    showDetails(Object.entries(answer.nodes));
-    showPaths(answer.paths, Object.entries(answer.nodes));
-  }
-  showSamples(answer);
-  for (const [name, kind] of Object.entries(answer.outputs)) {
-    if (["DepthFrame", "Photo"].includes(kind) && !pictures.has(name) && pictures.size < MOST_PICTURES) {
-      pictures.set(name, { image: Object.assign(new Image(), { alt: name }), time: -1 });
-      $("pictures").append(make("figure", "", make("figcaption", "", name), pictures.get(name).image));
-    }
-  }
-  for (const [name, fresh] of Object.entries(answer.pictures)) {
-    if (!fresh) continue;
-    pictures.get(name).time = fresh[0];
-    pictures.get(name).image.src = `data:image/jpeg;base64,${fresh[1]}`;
-  }
+function receive(answer) {
+  if (answer.now < run?.now) [forgetPictures, forgetSamples].forEach((forget) => forget()); // another run
+  run = answer;
+  for (const key of ["nodes", "outputs", "samples", "pictures", "messages"]) run[key] = new Map(Object.entries(run[key]));
+  document.title = `${run.name} · sensepipe`;
+  $("name").textContent = run.name;
+  $("status").textContent = `running for ${run.now.toFixed(0)} s`;
+  showPictures(run);
+  showSamples(run);
+  showFigures();
+}
+
+function showFigures() {
+  if (!run) return;
+  if (selected && !exists(run, selected)) selected = null;
+  showSelection(run, selected);
+  const key = JSON.stringify([run.figured_at, selected, document.body.clientWidth]);
+  if (key === drawn) return;
+  drawn = key;
+  showProblems(run);
+  showGraph(run, selected);
+  showDetails(run);
+  showPaths(run);
+}
+
+function select(what) {
+  selected = JSON.stringify(what) === JSON.stringify(selected) ? null : what;
+  showFigures();
+  if (selected) $("selection").scrollIntoView({ block: "nearest" });
+}
+
+function activate(element) {
+  const { node, port, output, plot, number } = element.closest("[data-node], [data-output], [data-plot]")?.dataset ?? {};
+  if (plot) addPlot(plot, number);
+  else if (node || output) select({ node, port, output });
+  else if (element.closest("#graph-frame, #deselect")) select(null);
 }
 
 function connect() {
@@ -36,15 +51,15 @@ function connect() {
   // A hidden page gets no animation frames, and so asks for nothing.
   const ask = () =>
     requestAnimationFrame(() => {
-      const had = Object.fromEntries([...pictures].map(([name, { time }]) => [name, time]));
       if (socket.readyState !== WebSocket.OPEN) return;
-      socket.send(JSON.stringify({ samples: samplesWanted(), pictures: had }));
+      const messages = selected?.output ? [selected.output] : [];
+      socket.send(JSON.stringify({ samples: samplesWanted(), pictures: picturesWanted(), messages, overview: true }));
     });
   socket.onopen = ask;
   socket.onmessage = ({ data }) => {
-    document.body.className = "";
-    show(JSON.parse(data));
     setTimeout(ask, ASK_EVERY_MS);
+    document.body.className = "";
+    receive(JSON.parse(data));
   };
   socket.onclose = () => {
     document.body.className = "down";
@@ -53,4 +68,13 @@ function connect() {
   };
 }
 
+addEventListener("resize", showFigures);
+addEventListener("click", ({ target }) => activate(target));
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") select(null);
+  if (["Enter", " "].includes(event.key) && event.target.matches(".wire")) {
+    event.preventDefault();
+    activate(event.target);
+  }
+});
 connect();
