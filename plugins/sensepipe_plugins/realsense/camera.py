@@ -25,6 +25,9 @@ class Camera(DepthCamera):
         if self.file and self.file.suffix not in (".bag", ".db3"):
             yield Problem("file", f"{self.file.name} must be a recording named .bag or .db3.")
 
+    def may_fall_back(self) -> bool:
+        return super().may_fall_back() and self.serial is None
+
     def open_camera(self) -> DepthStream:
         # After an unplugging, wait for the same camera: another would not be where this was.
         serial = self.serial or self._serial_in_use
