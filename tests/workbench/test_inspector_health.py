@@ -37,6 +37,12 @@ class Still(Source):
             pixels[..., 1:] = 0
         self.photo.send(Photo(pixels=pixels))
 
+class Garbled(Source):
+    raw: Out[Raw]
+
+    def step(self):
+        self.raw.send(Raw(schema="{", data=np.arange(9, dtype=np.uint8)))
+
 class Brittle(Count):
     def step(self):
         if Path("break").exists():
@@ -55,6 +61,16 @@ BLUE_COLUMNS = """(canvas) => {
     const isBlue = (at) => data[at] < 110 && data[at + 2] > 240 && data[at + 3] > 0;
     const hasBlue = (x) => [...Array(height).keys()].some((y) => isBlue(4 * (y * width + x)));
     return Array.from({ length: width }, (_, x) => (hasBlue(x) ? "#" : " ")).join("");
+}"""
+PLOT_EACH = """async (outputs) => {
+    const [output, number, plot] = document.querySelector("#chooser").children;
+    for (const name of outputs) {
+        output.value = name;
+        output.dispatchEvent(new Event("change"));
+        while (!number.length) await new Promise(requestAnimationFrame);
+        number.value = "value";
+        plot.click();
+    }
 }"""
 
 
@@ -90,7 +106,7 @@ def test_any_photo_is_shown_or_explained_and_the_run_goes_on(pipe, browser):
     grey = {"flat": (8, 8), "one": (8, 8, 1), "two": (8, 8, 2)}
     bad = {"empty": (0, 8, 3), "line": (8,), "five": (8, 8, 5)}
     late = 'nodes.late = { type = "filter.impair", in.stream = "rgba" }'
-    pipe.write(stills(red | grey | bad) + late, NODES)
+    pipe.write(stills(red | grey | bad) + late + '\nnodes.garbled.type = "mine:Garbled"', NODES)
     run, page = inspect(pipe, browser)
     for output in [*(f"{name}.photo" for name in red), "late.impaired"]:
         assert np.allclose(picture_of(page, output), (200, 0, 0), atol=4)
@@ -98,6 +114,9 @@ def test_any_photo_is_shown_or_explained_and_the_run_goes_on(pipe, browser):
         assert np.allclose(picture_of(page, f"{name}.photo"), 200, atol=4)
     for name, shape in bad.items():
         expect(page.locator("figure", has_text=f"{name}.photo")).to_contain_text(str(shape))
+    page.locator('.node[data-node="garbled"]').click()
+    page.locator("#selection").get_by_role("button", name="raw").click()
+    expect(page.locator("#selection")).to_contain_text("unreadable")
     assert run.poll() is None
     assert page.errors == []
     page.context.close()
@@ -109,13 +128,7 @@ def test_every_one_of_twenty_plots_is_fed(pipe, browser):
     pipe.write("".join(f"nodes.{name} = {table}\n" for name in names))
     _, page = inspect(pipe, browser)
     plot(page, "count0.number", "value")
-    page.evaluate(
-        """async (names) => {
-            const { addPlot } = await import("./plots.js");
-            for (const name of names) addPlot(`${name}.number`, "value");
-        }""",
-        names[1:],
-    )
+    page.evaluate(PLOT_EACH, [f"{name}.number" for name in names[1:]])
 
     def readings():
         return [int(text or 0) for text in page.locator(".reading").all_text_contents()]

@@ -2,13 +2,13 @@
 
 import math
 from collections import deque
+from contextlib import suppress
 from enum import Flag, auto
 from typing import Any
 
-from sensepipe import Raw, Reader, fields_in, kinds_in
+from sensepipe import BadMessage, Raw, Reader, fields_in, kinds_in
 from sensepipe_plugins.inspector.pictures import LONGEST_SIDES, jpeg_of, kind_among
-from sensepipe_plugins.inspector.tracing import Trace
-from sensepipe_plugins.record import flattened
+from sensepipe_plugins.inspector.tracing import Trace, values_in
 
 Sample = tuple[float, dict[str, float]]
 PICTURE_EVERY, SAMPLE_EVERY, MOST_SAMPLES = 0.2, 0.004, 500
@@ -45,7 +45,7 @@ class Tap:
         began, self._uses = uses & ~self._uses, uses
         self.trace = (self.trace or Trace(now)) if Use.TRACE in uses else None
         if not uses & (Use.SAMPLES | Use.TRACE):
-            if not uses:
+            if not uses or self.kind != "Photo":
                 self._reader.want(False)
             return
         self._reader.want(True)
@@ -57,7 +57,8 @@ class Tap:
     def learn_kind(self) -> None:
         """An output that may send anything is known by what it has sent."""
         if self.kind == "Raw" and (raw := self._newest()):
-            self.kind = kind_among(kinds_in(raw.schema))
+            with suppress(BadMessage):  # which `message` will tell of
+                self.kind = kind_among(kinds_in(raw.schema))
 
     def samples(self, since: float) -> list[Sample]:
         """By the time of sending. A quick stream is thinned."""
@@ -68,7 +69,7 @@ class Tap:
     def message(self) -> dict[str, Any] | None:
         if not (raw := self._newest()):
             return None
-        values = _values_in(raw)
+        values = _with_age(raw)
         fields = [(k, float(v) if _is_number(v) else str(v)[:LONGEST_TEXT]) for k, v in values]
         return {"sent": raw.sent, "fields": fields[:MOST_VALUES], "more": len(fields[MOST_VALUES:])}
 
@@ -86,7 +87,7 @@ class Tap:
     def _drawn(self, raw: Raw) -> dict[str, str]:
         try:
             return {"jpeg": jpeg_of(self.kind, fields_in(raw))}
-        except (ValueError, TypeError, KeyError) as error:  # as for another type of the same name
+        except (BadMessage, ValueError, TypeError, KeyError) as error:
             return {"problem": f"cannot be shown: {error}"}
 
     def _newest(self) -> Raw | None:
@@ -103,14 +104,13 @@ class Tap:
 
     def _sample(self, raw: Raw, interval: float = 0) -> None:
         if not self._samples or raw.sent > self._samples[-1][0] + interval:
-            values = _values_in(raw)[:MOST_VALUES]
+            values = _with_age(raw)[:MOST_VALUES]
             self._samples.append((raw.sent, {k: float(v) for k, v in values if _is_number(v)}))
 
 
-def _values_in(raw: Raw) -> list[tuple[str, Any]]:
-    own = [(name, value) for name, value in flattened(fields_in(raw)) if name != "time"]
-    return [("age_ms", 1000 * (raw.sent - raw.time)), *own]
+def _with_age(raw: Raw) -> list[tuple[str, Any]]:
+    return [("age_ms", 1000 * (raw.sent - raw.time)), *values_in(raw)]
 
 
 def _is_number(value: Any) -> bool:
-    return not isinstance(value, str) and math.isfinite(value)
+    return isinstance(value, int | float) and math.isfinite(value)

@@ -5,12 +5,21 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
+from typing import Any
 
-from sensepipe import Raw, fields_in
+from sensepipe import BadMessage, Raw, fields_in
 from sensepipe_plugins.record import flattened
 
 KEPT_FOR, RECENT = 25.0, 1.5
 LARGEST_COMPARED, FEWEST_COMPARED = 2048, 3
+
+
+def values_in(raw: Raw) -> list[tuple[str, Any]]:
+    """Its numbers and texts by name, but for its time. Looking must never end the run."""
+    try:
+        return [(name, value) for name, value in flattened(fields_in(raw)) if name != "time"]
+    except BadMessage as error:
+        return [("unreadable", str(error))]
 
 
 @dataclass
@@ -22,10 +31,10 @@ class Sending:
 
     @cached_property
     def content(self) -> tuple[object, ...] | None:
-        """Its values but for its time. The bytes would not do: a 0 may be sent on as 0.0."""
+        """Its values. The bytes would not do: a 0 may be sent on as 0.0."""
         if self.raw is None:
             return None
-        return tuple(flattened(fields_in(self.raw) | {"time": 0}))
+        return tuple(values_in(self.raw))
 
 
 class Trace:

@@ -4,8 +4,9 @@ import { $, labelled, make, makeSvg, row, update } from "./dom.js";
 import { hz, idleBehind, ms, nodeOf, severityOf } from "./figures.js";
 import { layOut } from "./layout.js";
 
-const GAP = 40, WIDEST_GAP = 90, HEIGHT = 340, NARROW = 640;
-const SMALLEST_SCALE = 0.68, SMALLEST_DOWNWARD_SCALE = 0.55;
+const GAP = 40, WIDEST_GAP = 90, HEIGHT = 340, LANE = 200, NARROW = 640, SMALLEST_SCALE = 0.55;
+// Each try has the most cards in a layer, and the smallest scale that is worth it.
+const ACROSS_THE_PAGE = [[5, 0.85], [Infinity, 0.68]];
 let cards = new Map(), wires = [], laidOutFor = "";
 
 export function showGraph({ nodes, outputs }, selected) {
@@ -83,15 +84,21 @@ function inputRow(input, nodes) {
   return row(input.port, figure, "input");
 }
 
-// From left to right if that can be read at this width, and otherwise downwards.
-function fit(width) {
-  let isDownward = width < NARROW, drawing = arrange(isDownward, width, GAP);
-  if (!isDownward && drawing.width * SMALLEST_SCALE > width) drawing = arrange((isDownward = true), width, GAP);
-  else if (!isDownward && drawing.width < width) {
+// From left to right if that can be read at this width, and low if it can be. Otherwise downwards.
+function bestDrawing(width) {
+  for (const [mostInLayer, smallestScale] of width < NARROW ? [] : ACROSS_THE_PAGE) {
+    const options = { gap: GAP, room: HEIGHT, mostInLayer }, drawing = arrange(false, options);
     const gaps = new Set([...drawing.corners.values()].map(([along]) => along)).size + 1;
-    drawing = arrange(false, width, Math.min(WIDEST_GAP, GAP + Math.floor((width - drawing.width) / gaps)));
+    const gap = Math.min(WIDEST_GAP, GAP + Math.floor((width - drawing.width) / gaps));
+    if (gap > GAP) return arrange(false, { ...options, gap });
+    if (drawing.width * smallestScale <= width) return drawing;
   }
-  const scale = Math.max(Math.min(1, width / drawing.width), SMALLEST_DOWNWARD_SCALE);
+  return arrange(true, { gap: GAP, room: width, mostInLayer: Math.max(2, Math.floor(width / LANE)) });
+}
+
+function fit(width) {
+  const drawing = bestDrawing(width), { isDownward } = drawing;
+  const scale = Math.max(Math.min(1, width / drawing.width), SMALLEST_SCALE);
   const onPage = ([along, across]) => (isDownward ? [across, along] : [along, across]);
   for (const [name, corner] of drawing.corners) {
     const [left, top] = onPage(corner);
@@ -111,7 +118,7 @@ function fit(width) {
   Object.assign($("graph-box").style, { width: `${drawing.width * scale}px`, height: `${drawing.height * scale}px` });
 }
 
-function arrange(isDownward, width, gap) {
+function arrange(isDownward, options) {
   $("graph").classList.toggle("downward", isDownward);
   const boxes = [...cards].map(([name, card]) => {
     const { offsetWidth: wide, offsetHeight: tall } = card, rows = [...card.querySelectorAll(".input")];
@@ -119,7 +126,6 @@ function arrange(isDownward, width, gap) {
       ? { name, length: tall, breadth: wide, inlets: rows.map((_, index) => (wide * (index + 1)) / (rows.length + 1)) }
       : { name, length: wide, breadth: tall, inlets: rows.map((line) => line.offsetTop + line.offsetHeight / 2 + 1) };
   });
-  const mostInLayer = isDownward ? Math.max(2, Math.floor(width / (boxes[0]?.breadth + GAP))) : Infinity;
-  const { length, breadth, ...rest } = layOut(boxes, wires, { gap, room: isDownward ? width : HEIGHT, mostInLayer });
-  return { width: isDownward ? breadth : length, height: isDownward ? length : breadth, ...rest };
+  const { length, breadth, ...rest } = layOut(boxes, wires, options);
+  return { width: isDownward ? breadth : length, height: isDownward ? length : breadth, isDownward, ...rest };
 }

@@ -45,7 +45,7 @@ function aboutNode({ nodes, outputs }, { node: name }) {
   ]);
   return [
     make("h3", "", name, make("span", "faint", ` ${node.type}`)),
-    node.problem ? make("pre", severityOf(node), node.problem) : "",
+    node.problem ? make(node.problem.includes("\n") ? "pre" : "p", severityOf(node), node.problem) : "",
     node.fallback ? make("p", "faint", node.fallback) : "",
     make(
       "div",
