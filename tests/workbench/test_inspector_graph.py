@@ -123,7 +123,8 @@ def test_bunnyhop_flows_from_its_camera_to_its_window(pipe, browser):
     _, page = inspect(pipe, browser, *flags, file="bunnyhop.toml")
     expect(page.locator(".node")).to_have_count(10)
     flow = ["camera", "people", "jumps", "game", "stage", "view", "window"]
-    places = [page.locator(f'.node[data-node="{name}"]').bounding_box()["x"] for name in flow]
+    cards = json.loads(page.evaluate(MEASURE))["cards"]
+    places = [cards[name][0] for name in flow]
     assert places == sorted(set(places))
     wires = checked_drawing(page, 20)["wires"]
     feedback = {

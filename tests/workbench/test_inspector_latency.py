@@ -1,6 +1,7 @@
 """Sensor to screen, against what the sensor and the screen note for themselves."""
 
 import json
+import math
 from statistics import median
 
 import pytest
@@ -103,7 +104,7 @@ def delay_seen(pipe, last):
     sensed = dict(line.split() for line in pipe.lines("sensed") if " " in line)
     first = {serial: at for name, serial, at in reversed(shown) if name == last}
     delays = [float(at) - float(sensed[serial]) for serial, at in first.items()]
-    return 1000 * median(delays[:20])
+    return 1000 * median(delays[:20] or [math.nan])
 
 
 def test_it_agrees_with_a_clock_outside(pipe):
