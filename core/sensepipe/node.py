@@ -234,6 +234,9 @@ class HapticLoop(Node):
         if self.rate != HapticLoop.rate:
             yield Problem("rate", "a haptic loop always ticks 1000 times a second. Leave this out.")
 
+    def end_ticks(self) -> None:
+        """The run is ending. What is sent here still reaches its readers, unlike from `stop`."""
+
     @property
     def stop_flag(self) -> int:
         """The address of a C int that is set once the supervisor has gone. Read it every tick."""

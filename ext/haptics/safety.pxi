@@ -21,13 +21,14 @@ cpdef enum Cause:
     RAMPING = 4
     STIFFNESS = 8
     SPEED = 16
+    UNSTABLE = 32
     # and these take it away.
-    FROZEN = 32
-    NOT_A_NUMBER = 64
-    RUNAWAY = 128
-    STALLED = 256
-    ORPHANED = 512
-    DEVICE = 1024
+    FROZEN = 64
+    NOT_A_NUMBER = 128
+    RUNAWAY = 256
+    STALLED = 512
+    ORPHANED = 1024
+    DEVICE = 2048
 
 
 cdef struct Limits:

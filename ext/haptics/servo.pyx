@@ -16,6 +16,8 @@ include "inside.pxi"
 include "proxy.pxi"
 include "changes.pxi"
 include "safety.pxi"
+include "slopes.pxi"
+include "passivity.pxi"
 include "effects.pxi"
 include "walls.pxi"
 include "mail.pxi"
@@ -64,6 +66,8 @@ cdef enum:
 
 MOST_EFFECTS = SLOTS // 2
 NUMBERS = SP_NUMBERS
+COOLING_TIME = COOLING
+STALL_TIME = STALL
 EFFECTS = {
     "spring": <size_t>&spring,
     "push": <size_t>&push,
@@ -76,7 +80,7 @@ cdef struct Pacer:
     Loop loop
     double epoch
     int realtime
-    bint has_ticked
+    long calls  # by a thread that the device's library owns
 
 
 cdef inline double monotonic() noexcept nogil:
@@ -119,12 +123,12 @@ cdef void tick_when_called(void* address) noexcept nogil:
     """On a thread that the device's library owns. Its deadlines are unknown, but not its rate."""
     cdef Pacer* pacer = <Pacer*>address
     cdef double time = monotonic() - pacer.epoch, late = 0
-    if pacer.has_ticked:
+    if pacer.calls:
         late = max(time - pacer.loop.tip.time - PERIOD, 0.0)
     else:
         store(&pacer.realtime, sched_getscheduler(0) in (SCHED_FIFO, SCHED_RR))
-        pacer.has_ticked = True
     tick(&pacer.loop, time, late, <long>floor(late / PERIOD))
+    store(&pacer.calls, pacer.calls + 1)
 
 
 cdef class Servo:
@@ -157,6 +161,16 @@ cdef class Servo:
     def realtime(self):
         return load(&self.pacer.realtime) != 0
 
+    @property
+    def heat(self):
+        """From 0 to 1, which is as hot as the continuous force makes the motors."""
+        return self.loop.guard.heat
+
+    @heat.setter
+    def heat(self, double heat):
+        """Only before the first tick."""
+        self.loop.guard.heat = heat
+
     def set_solids(self, list solids):
         cdef Wrapping wrapping = Wrapping(solids, sizeof(Body))
         cdef Body* body = <Body*>wrapping.parcel.items
@@ -167,17 +181,22 @@ cdef class Servo:
             body += 1
         self.bodies.post(wrapping)
 
-    def set_effects(self, list orders):
-        if len(orders) > MOST_EFFECTS:
+    def set_effects(self, list entries, list failed_senders):
+        if len(entries) > MOST_EFFECTS:
             raise ValueError(f"there is room for {MOST_EFFECTS} effects")
-        cdef Wrapping wrapping = Wrapping(orders, sizeof(Effect))
+        cdef Wrapping wrapping = Wrapping(entries + failed_senders, sizeof(Effect))
         cdef Effect* effect = <Effect*>wrapping.parcel.items
-        for order in orders:
-            effect.id, effect.function = order.id, <sp_effect><size_t>order.function
-            effect.fade, effect.until = order.fade, order.until
-            effect.stiffness, effect.damping = order.stiffness, order.damping
-            for index, number in enumerate(order.numbers[:NUMBERS]):
-                effect.numbers[index] = number
+        for entry in entries:
+            effect.id, effect.sender = entry.id, entry.sender
+            effect.function, effect.custom = <sp_effect><size_t>entry.function, entry.custom
+            effect.fade, effect.until = entry.fade, entry.until
+            effect.recovered_at = entry.recovered_at
+            effect.stiffness, effect.damping = entry.stiffness, entry.damping
+            for index, number in enumerate(entry.numbers[:NUMBERS]):
+                effect.numbers.values[index] = number
+            effect += 1
+        for sender in failed_senders:
+            effect.sender, effect.function = sender, NULL
             effect += 1
         self.effects.post(wrapping)
 
@@ -208,12 +227,12 @@ cdef class Servo:
             return
         self.started = False
         store(&self.loop.stopping, True)
-        store(&self.loop.drained, load(&self.loop.written))
+        cdef long calls = load(&self.pacer.calls)
         cdef double patience = monotonic() + 0.5
         with nogil:
             if self.loop.device.start:
                 # The first tick to end may have begun too soon to see the flag.
-                while load(&self.loop.written) < self.loop.drained + 3 and monotonic() < patience:
+                while load(&self.pacer.calls) < calls + 3 and monotonic() < patience:
                     sleep_until(monotonic() + PERIOD)
                 self.loop.device.stop(self.loop.device.self)
             else:

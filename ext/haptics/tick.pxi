@@ -140,5 +140,7 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes) noexcept nogil:
         begin_ease(&loop.ease, before, at_most(wall.force, most), most)
     if wall.softened or effects.softened:
         causes[0] |= STIFFNESS
+    if effects.turned_down:
+        causes[0] |= UNSTABLE
     loop.stretch, loop.wall_force = touch.stretch, at_most(wall.force, most)
     return plus(eased(&loop.ease, loop.wall_force), effects.force)

@@ -1,5 +1,6 @@
 """`phantom.stylus` when things go wrong, judged by what reaches the stand-in's motors."""
 
+import csv
 import signal
 
 import pytest
@@ -139,6 +140,87 @@ def test_a_lost_link_is_one_line_and_no_force_until_it_is_back(pipe, omni):
     assert len(lines) == omni.opened == 2
 
 
+@pytest.mark.parametrize("code", [0x300, 0x402])
+def test_an_error_that_is_not_fatal_leaves_the_force_on(pipe, omni, code):
+    process = pipe.start("run", "p.toml")
+    eventually(lambda: omni.force == pytest.approx((0.5, 0.8, 0), abs=0.01))
+    omni.set(error=code)
+    assert any("not fatal" in line for line in process.stderr)
+    omni.wait_ticks(100)
+    eventually(lambda: omni.force == pytest.approx((0.5, 0.8, 0), abs=0.01))  # still on the floor
+    assert omni.opened == 1
+    assert omni.priority == 65535
+    end(process)
+
+
+def test_a_fault_that_keeps_coming_takes_the_force_away(pipe, omni):
+    process = pipe.start("run", "p.toml")
+    pushing(omni)
+    omni.set(error_lasts=1, error=0x300)
+    resting(omni)
+    omni.set(error_lasts=0)
+    pushing(omni)
+    assert omni.opened == 1
+    end(process)
+
+
+def test_a_device_that_calibrates_itself_keeps_its_force_and_never_kicks(pipe, omni):
+    omni.set(calibration_style=2, calibration=1, keeps_asking=1)
+    process = pipe.start("run", "p.toml")
+    eventually(lambda: omni.force == pytest.approx((0.5, 0.8, 0), abs=0.01))
+    omni.set(steepest=0, jump=-1.5)
+    eventually(lambda: omni.fy == pytest.approx(1.4, abs=0.01))
+    assert omni.steepest < 0.1
+    omni.set(jump=-30)
+    eventually(lambda: omni.fy == 0)  # it finds itself deep in the floor, which it may then leave
+    pushing(omni)
+    assert omni.strongest < 1.6
+    assert omni.calibrations > 5
+    said = end(process)
+    assert "calibrated" not in said
+    assert "too fast" not in said
+
+
+def test_two_devices_in_one_process_share_the_scheduler_and_not_their_errors(
+    pipe, omni, openhaptics
+):
+    other = Omni(pipe, openhaptics, PRESSING, second=True)
+    second = """
+[nodes.other]
+type = "phantom.stylus"
+name = "Second"
+group = "hands"
+in.forces = "lift"
+"""
+    pipe.write(PIPELINE + second)
+    process = pipe.start("run", "p.toml", "--set=stylus.group=hands")
+    for lost, kept in ((other, omni), (omni, other)):
+        pushing(lost)
+        pushing(kept)
+        opened = kept.opened
+        lost.set(open_error=0x302, error=0x302)
+        eventually(lambda lost=lost: not lost.is_open)
+        kept.wait_ticks(700)
+        pushing(kept)
+        assert kept.opened == opened
+        lost.set(open_error=0)
+    pushing(omni)
+    end(process)
+    assert omni.force == other.force == NONE
+    assert other.misuses == omni.is_open == other.is_open == 0
+
+
+def test_every_tick_is_sent_up_to_the_last_which_has_no_force(pipe, omni):
+    process = pipe.start("run", "p.toml", "--record=felt.mcap")
+    pushing(omni)
+    end(process)
+    pipe("export", "felt.mcap")
+    (table,) = pipe.folder.glob("**/*state*.csv")
+    rows = list(csv.DictReader(table.read_text().splitlines()))
+    assert len(rows) == omni.ticks
+    assert [float(value) for name, value in rows[-1].items() if "force" in name] == [0, 0, 0]
+
+
 def test_the_peak_force_is_the_devices_own(pipe, omni):
     omni.set(peak=1.5)
     process = pipe.start("run", "p.toml", "--set=lift.effects.lift.force=[40, 0, 0]")
@@ -151,7 +233,8 @@ def test_the_peak_force_is_the_devices_own(pipe, omni):
 @pytest.mark.parametrize(
     ("panel", "flags", "words"),
     [
-        ({"open_error": 0x301}, [], "another program is using it"),
+        ({"open_error": 0x301}, [], "it is open already"),
+        ({"start_error": 0x304}, [], "its servo timer has failed"),
         ({"peak": float("nan")}, [], "nan as its peak limit"),
         ({}, ["--set=stylus.name=Right"], "no PHANToM can be opened"),
         ({"open_error": 0x302}, ["--no-fallback"], "no PHANToM can be opened"),

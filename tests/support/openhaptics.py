@@ -7,13 +7,17 @@ from support.standins import Panel, build
 
 SETTABLE = [
     "open_error",
+    "start_error",
     "error",
+    "error_lasts",
     "calibration",
     "calibration_style",
     "peak",
     "frozen",
     "turning",
     "garbled",
+    "keeps_asking",
+    "jump",
 ]
 READABLE = [
     "opened",
@@ -25,6 +29,9 @@ READABLE = [
     "fy",
     "fz",
     "strongest",
+    "steepest",
+    "priority",
+    "forceless_ticks",
     "waypoints",
 ]
 
@@ -37,13 +44,18 @@ def build_library(folder):
 class Omni(Panel):
     """Plugged in for `pipe`. A hand moves it along rows of time, x, y, z, roll and buttons."""
 
-    def __init__(self, pipe, library_folder, rows):
+    def __init__(self, pipe, library_folder, rows, second=False):
         path = np.array(rows, float) * (1, 1000, 1000, 1000, 1, 1)
-        names, file = [*SETTABLE, *READABLE], pipe.folder / "panel"
+        variable = "HD_STANDIN_SECOND" if second else "HD_STANDIN"
+        names, file = [*SETTABLE, *READABLE], pipe.folder / variable
         np.concatenate([np.zeros(len(names)), path.ravel()]).tofile(file)
         super().__init__(file, [(name, float) for name in names])
         self.set(peak=3.3, calibration_style=4, waypoints=len(path))
-        pipe.environment |= {"LD_LIBRARY_PATH": str(library_folder), "HD_STANDIN": str(file)}
+        pipe.environment |= {
+            "LD_LIBRARY_PATH": str(library_folder),
+            variable: str(file),
+            "XDG_STATE_HOME": str(pipe.folder / "state"),  # so that its motors begin cold
+        }
 
     @property
     def force(self):

@@ -1,7 +1,9 @@
-/* Stands in for OpenHaptics' libHD.so, with an Omni on it. As in the real one, a thread of its own
- * calls back 1000 times a second, and the last force stays on the motors until another is set.
+/* Stands in for OpenHaptics' libHD.so, with one or two Omnis on it. As in the real one, a single
+ * thread calls back for all devices 1000 times a second, errors pile up on one stack, and the last
+ * force stays on the motors until another is set.
  *
- * A test works it through the file that HD_STANDIN names, which holds a `Panel`. */
+ * A test works the default device through the file that HD_STANDIN names, which holds a `Panel`,
+ * and the one called "Second" through HD_STANDIN_SECOND. */
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
@@ -14,78 +16,119 @@ typedef struct { double time, x, y, z, roll, buttons; } Waypoint; /* seconds, mm
 
 typedef struct {
     /* The test's to set. */
-    double open_error, error, calibration, calibration_style, peak, frozen, turning, garbled;
+    double open_error, start_error, error, error_lasts, calibration, calibration_style, peak;
+    double frozen, turning, garbled;
+    double keeps_asking; /* for an update of its calibration */
+    double jump;         /* of y, in mm, at the next update */
     /* The stand-in's. */
-    double opened, is_open, ticks, misuses, calibrations, force[3], strongest;
+    double opened, is_open, ticks, misuses, calibrations, force[3], strongest, steepest, priority;
+    double forceless_ticks;
     double waypoints;
     Waypoint path[];
 } Panel;
 
+typedef struct { volatile Panel *panel; Waypoint hand; double offset; int in_frame, output; } Device;
 typedef struct { unsigned code; int internal; unsigned device; } Error;
+typedef struct { unsigned (*function)(void *); void *data; } Callback;
 
-static volatile Panel *panel;
-static Waypoint hand;
-static unsigned pending, (*callback)(void *);
-static void *callback_data;
+enum { FIRST_HANDLE = 7, NO_HANDLE = 0xFFFFFFFF, ROOM = 16 };
+
+static Device devices[2];
+static __thread Device *current = devices;
+static Error errors[ROOM];
+static int error_count;
+static Callback callbacks[2];
 static pthread_t thread;
-static volatile int running, in_frame, output;
+static pthread_mutex_t errors_lock = PTHREAD_MUTEX_INITIALIZER, pass_lock = PTHREAD_MUTEX_INITIALIZER;
+static volatile int running;
 
-static void expect(int holds) { panel->misuses += !holds; }
+#define PANEL current->panel
 
-unsigned hdInitDevice(const char *name) {
-    if (!panel) {
-        int file = open(getenv("HD_STANDIN"), O_RDWR);
-        panel = mmap(0, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    }
-    expect(!panel->is_open);
-    pending = name && strcmp(name, "Left") ? 0x300 : panel->open_error;
-    if (pending) return 0xFFFFFFFF;
-    panel->opened += 1, panel->is_open = 1, output = 0;
-    return 7;
-}
+static void expect(int holds) { PANEL->misuses += !holds; }
 
-void hdDisableDevice(unsigned handle) { expect(handle == 7 && !running); panel->is_open = 0; }
-void hdEnable(unsigned what) { output |= what == 0x4000; }
-unsigned hdCheckCalibration(void) { return 0x5000 + panel->calibration; }
-
-void hdUpdateCalibration(unsigned style) {
-    expect(style & (unsigned)panel->calibration_style);
-    panel->calibration = 0, panel->calibrations += 1;
+static void fail(unsigned code, unsigned handle) {
+    pthread_mutex_lock(&errors_lock);
+    if (error_count < ROOM) errors[error_count++] = (Error){code, 0, handle};
+    pthread_mutex_unlock(&errors_lock);
 }
 
 Error hdGetError(void) {
-    Error error = {pending, 0, 7};
-    pending = 0;
+    pthread_mutex_lock(&errors_lock);
+    Error error = error_count ? errors[--error_count] : (Error){0, 0, 0};
+    pthread_mutex_unlock(&errors_lock);
     return error;
 }
 
-void hdBeginFrame(unsigned handle) {
-    expect(handle == 7 && !in_frame);
-    in_frame = 1;
-    double time = panel->ticks / 1000;
-    int next = 1;
-    while (next + 1 < panel->waypoints && panel->path[next].time <= time) next++;
-    Waypoint a = panel->path[next - 1], b = panel->path[next];
-    double share = fmin((time - a.time) / (b.time - a.time), 1), roll = hand.roll;
-    double tremor = panel->frozen ? 0 : 1e-4 * sin(panel->ticks);
-    hand = (Waypoint){time, a.x + share * (b.x - a.x) + tremor, a.y + share * (b.y - a.y),
-                      a.z + share * (b.z - a.z), a.roll + share * (b.roll - a.roll), a.buttons};
-    if (panel->turning) hand.roll = roll + 0.001;
-    if (panel->garbled) hand.x = NAN;
-    if (panel->error) pending = panel->error, panel->error = 0, output = 0;
+unsigned hdInitDevice(const char *name) {
+    int second = name && !strcmp(name, "Second");
+    current = &devices[second];
+    if (!PANEL) {
+        int file = open(getenv(second ? "HD_STANDIN_SECOND" : "HD_STANDIN"), O_RDWR);
+        PANEL = mmap(0, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        PANEL->is_open = 0; /* if it was, that was by a program that has gone */
+    }
+    unsigned code = name && !second ? 0x300 : PANEL->is_open ? 0x301 : PANEL->open_error;
+    if (code) return fail(code, NO_HANDLE), NO_HANDLE;
+    PANEL->opened += 1, PANEL->is_open = 1, current->output = 0;
+    return FIRST_HANDLE + second;
 }
 
-void hdEndFrame(unsigned handle) { expect(handle == 7 && in_frame); in_frame = 0; panel->ticks += 1; }
+void hdDisableDevice(unsigned handle) {
+    current = &devices[handle - FIRST_HANDLE];
+    expect(PANEL->is_open && (!running || callbacks[0].function || callbacks[1].function));
+    PANEL->is_open = 0;
+}
+
+void hdEnable(unsigned what) { current->output |= what == 0x4000; }
+unsigned hdCheckCalibration(void) { return 0x5000 + PANEL->calibration; }
+
+void hdUpdateCalibration(unsigned style) {
+    expect(style & (unsigned)PANEL->calibration_style);
+    PANEL->calibration = PANEL->keeps_asking, PANEL->calibrations += 1;
+    double jump = PANEL->jump;
+    if (jump) current->offset += jump, PANEL->jump = 0;
+}
+
+void hdBeginFrame(unsigned handle) {
+    current = &devices[handle - FIRST_HANDLE];
+    expect(PANEL->is_open && !current->in_frame);
+    current->in_frame = 1;
+    double time = PANEL->ticks / 1000;
+    int next = 1;
+    while (next + 1 < PANEL->waypoints && PANEL->path[next].time <= time) next++;
+    Waypoint a = PANEL->path[next - 1], b = PANEL->path[next], *hand = &current->hand;
+    double share = fmin((time - a.time) / (b.time - a.time), 1), roll = hand->roll;
+    double tremor = PANEL->frozen ? 0 : 1e-4 * sin(PANEL->ticks);
+    *hand = (Waypoint){time, a.x + share * (b.x - a.x) + tremor,
+                       a.y + share * (b.y - a.y) + current->offset, a.z + share * (b.z - a.z),
+                       a.roll + share * (b.roll - a.roll), a.buttons};
+    if (PANEL->turning) hand->roll = roll + 0.001;
+    if (PANEL->garbled) hand->x = NAN;
+    /* An error may come to light in any device's frame, so the first one finds them all. */
+    for (Device *device = devices; device < devices + 2; device++) {
+        volatile Panel *panel = device->panel;
+        if (!panel || !panel->is_open || !panel->error) continue;
+        fail(panel->error, FIRST_HANDLE + (device - devices));
+        device->output = 0;
+        if (!panel->error_lasts) panel->error = 0;
+    }
+}
+
+void hdEndFrame(unsigned handle) {
+    expect(current == &devices[handle - FIRST_HANDLE] && current->in_frame);
+    current->in_frame = 0, PANEL->ticks += 1;
+}
 
 void hdGetDoublev(unsigned what, double *out) {
+    Waypoint hand = current->hand;
     double c = cos(hand.roll), s = sin(hand.roll), box[] = {-80, -60, -35, 80, 60, 35};
     double transform[] = {c, s, 0, 0, -s, c, 0, 0, 0, 0, 1, 0, hand.x, hand.y, hand.z, 1};
     switch (what) {
-    case 0x2050: expect(in_frame); memcpy(out, &hand.x, 3 * sizeof *out); break;
+    case 0x2050: expect(current->in_frame); memcpy(out, transform + 12, 3 * sizeof *out); break;
     case 0x2052: memcpy(out, transform, sizeof transform); break;
     case 0x2551: memcpy(out, box, sizeof box); break;
     case 0x2602: *out = 0.7; break;
-    case 0x2603: *out = panel->peak; break;
+    case 0x2603: *out = PANEL->peak; break;
     case 0x2604: *out = 0.88; break;
     case 0x2609: *out = 0.003; break;
     default: expect(0);
@@ -94,27 +137,52 @@ void hdGetDoublev(unsigned what, double *out) {
 
 void hdGetIntegerv(unsigned what, int *out) {
     expect(what == 0x2000 || what == 0x2555);
-    *out = what == 0x2000 ? hand.buttons : panel->calibration_style;
+    *out = what == 0x2000 ? current->hand.buttons : PANEL->calibration_style;
 }
 
 void hdSetDoublev(unsigned what, const double *force) {
     double size = sqrt(force[0] * force[0] + force[1] * force[1] + force[2] * force[2]);
-    expect(what == 0x2700 && in_frame && isfinite(size) && (output || !size));
-    for (int axis = 0; axis < 3; axis++) panel->force[axis] = force[axis];
-    panel->strongest = fmax(panel->strongest, size);
+    expect(what == 0x2700 && current->in_frame && isfinite(size) && (current->output || !size));
+    for (int axis = 0; axis < 3; axis++) {
+        if (size) PANEL->steepest = fmax(PANEL->steepest, fabs(force[axis] - PANEL->force[axis]));
+        PANEL->force[axis] = force[axis];
+    }
+    PANEL->strongest = fmax(PANEL->strongest, size);
+    PANEL->forceless_ticks += !size;
 }
 
 unsigned long hdScheduleAsynchronous(unsigned (*function)(void *), void *data, unsigned short rank) {
-    callback = function, callback_data = data;
-    return 1ul << 40;
+    pthread_mutex_lock(&pass_lock);
+    int index = callbacks[0].function != 0;
+    callbacks[index] = (Callback){function, data}, PANEL->priority = rank;
+    pthread_mutex_unlock(&pass_lock);
+    return (1ul << 40) + index;
 }
 
-void hdUnschedule(unsigned long handle) { expect(handle == 1ul << 40); callback = 0; }
+void hdUnschedule(unsigned long handle) {
+    expect(handle >> 1 == 1ul << 39);
+    pthread_mutex_lock(&pass_lock);
+    callbacks[handle & 1].function = 0;
+    pthread_mutex_unlock(&pass_lock);
+}
 
 static void *serve(void *unused) {
-    while (running && callback(callback_data)) usleep(950);
+    for (; running; usleep(950)) {
+        pthread_mutex_lock(&pass_lock);
+        for (Callback *callback = callbacks; callback < callbacks + 2; callback++)
+            if (callback->function && !callback->function(callback->data)) callback->function = 0;
+        pthread_mutex_unlock(&pass_lock);
+    }
     return 0;
 }
 
-void hdStartScheduler(void) { running = 1; pthread_create(&thread, 0, serve, 0); }
-void hdStopScheduler(void) { running = 0; pthread_join(thread, 0); }
+void hdStartScheduler(void) {
+    expect(!running);
+    if (PANEL->start_error) return fail(PANEL->start_error, FIRST_HANDLE + (current - devices));
+    running = 1;
+    pthread_create(&thread, 0, serve, 0);
+}
+
+void hdStopScheduler(void) {
+    if (running) running = 0, pthread_join(thread, 0);
+}

@@ -26,11 +26,15 @@ class HapticTask(Task):
         except NODE_ERRORS as error:
             self._fail(error)
 
+    def last_step(self, drain: bool) -> None:
+        try:
+            if self.running:
+                self.node.end_ticks()
+        except NODE_ERRORS as error:
+            self._fail(error)
+
     def _count_missed(self, steps: int) -> None:
         pass
 
     def _schedule(self) -> None:
         self.timer.tick_at(TICKS_A_SECOND if self.run.virtual else STEPS_A_SECOND, self.now())
-
-    def _has_unread(self) -> bool:
-        return False

@@ -27,6 +27,8 @@ class Device:
     """Whether a position that never changes is a fault."""
     hint: str = ""
     """How to work it, if that is not plain."""
+    identity: str = ""
+    """A name for this one real device, under which its motors' heat is kept from run to run."""
 
     def __post_init__(self) -> None:
         for name in ("peak", "continuous", "stiffness", "damping"):

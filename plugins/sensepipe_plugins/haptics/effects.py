@@ -85,10 +85,10 @@ class Custom(Effect, tag="custom"):
     function: str
     """NAME, for `sp_effect_NAME`."""
     numbers: tuple[float, ...] = ()
-    stiffness: Stiffness
-    """The steepest that its force changes with position. Safety holds it to the device's limit."""
+    stiffness: Stiffness = 0
+    """The least that safety reckons with. The tick measures it too, and takes the greater."""
     damping: Damping = 0
-    """The same, with velocity."""
+    """The same, for how its force changes with velocity."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

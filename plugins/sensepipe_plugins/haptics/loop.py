@@ -18,8 +18,9 @@ from sensepipe import (
 from sensepipe.geometry import Floats
 from sensepipe_plugins.haptics._servo import Cause, Servo
 from sensepipe_plugins.haptics.device import Device, Workspace
+from sensepipe_plugins.haptics.effect_table import EffectTable
 from sensepipe_plugins.haptics.effects import Damping, Forces, Stiffness
-from sensepipe_plugins.haptics.orders import OrderBook
+from sensepipe_plugins.haptics.heat import HeatFile, HeatMemory
 from sensepipe_plugins.haptics.solids import Material, Workshop
 
 SILENCE = 1.0
@@ -27,6 +28,7 @@ SILENCE = 1.0
 _NOTICES = {
     Cause.HEAT: "the force is eased toward {0.continuous:g} N, which the motors can keep up.",
     Cause.STIFFNESS: "held to {0.stiffness:g} N/m and {0.damping:g} N s/m, to stay stable.",
+    Cause.UNSTABLE: "a custom effect made the stylus shake, so it was turned down.",
     Cause.FROZEN: "the position has frozen, so there is no force until it moves.",
     Cause.NOT_A_NUMBER: "a position or a force was not a number, so the force was cut.",
     Cause.RUNAWAY: "the stylus moved too fast, so the force was cut.",
@@ -57,6 +59,9 @@ class StylusLoop(HapticLoop, Placed):
     libraries: tuple[Path, ...] = ()
     """Shared libraries with effects of your own."""
 
+    _heat = HeatMemory(1, lambda: 0)
+    """Until it is known, it may be anything."""
+
     def open_device(self) -> Device:
         raise NotImplementedError
 
@@ -67,9 +72,11 @@ class StylusLoop(HapticLoop, Placed):
         """The ticks have ended."""
 
     def start(self) -> None:
-        self._orders = OrderBook(self.forces, self.libraries)
+        self._effects = EffectTable(self.forces, self.libraries)
         self._device = device = self.open_device()
         self._servo = Servo(device, self.placement, self.radius, self.shading, self.stop_flag)
+        self._heat = self._heat_record(device)
+        self._servo.heat = self._heat.recall()
         self._workshop = Workshop(self.scene, Material(self.stiffness, self.friction, self.damping))
         self._ticked_at: float | None = None
         self._untold = dict(_NOTICES)
@@ -90,22 +97,45 @@ class StylusLoop(HapticLoop, Placed):
         elif self._ticked_at is None:
             servo.start(self.now)
         ticks = servo.drain()
+        self._heat.note(servo.heat)
         self.tend_device(self._publish(ticks))
         if len(ticks) or self._ticked_at is None:
             self._ticked_at = now
         elif now - self._ticked_at > SILENCE:
             raise Disconnected("its servo loop has stopped")
 
-    def stop(self) -> None:
+    def finish(self) -> None:
+        self.end_ticks()
+        super().finish()
+
+    def end_ticks(self) -> None:
         self._servo.stop()
-        self._workshop.close()
-        self.close_device()
+        self._untold.clear()  # steps have ended before ticks, which is no stall
+        self._publish(self._servo.drain())
+
+    def stop(self) -> None:
+        try:
+            self.end_ticks()
+            self._heat.close(self._servo.heat)
+        finally:
+            self._workshop.close()
+            self.close_device()
+
+    def _heat_record(self, device: Device) -> HeatMemory:
+        if device.identity:
+            try:
+                return HeatFile(device)
+            except OSError as error:
+                self.say(f"its motors count as hot, as their heat cannot be kept: {error}")
+        elif self.now == 0:  # the run is beginning
+            return HeatMemory(0, lambda: self.now)
+        return HeatMemory(self._heat.recall(), lambda: self.now)
 
     def _supply(self, wait: bool) -> None:
         if (solids := self._workshop.news(wait)) is not None:
             self._servo.set_solids(solids)
-        if (orders := self._orders.news(self.now)) is not None:
-            self._servo.set_effects(orders)
+        if self._effects.update(self.now):
+            self._servo.set_effects(self._effects.entries(), self._effects.failed_senders())
 
     def _publish(self, ticks: Floats) -> Stylus | None:
         state, realtime = None, self._servo.realtime

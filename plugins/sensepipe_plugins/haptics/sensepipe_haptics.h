@@ -21,8 +21,9 @@ typedef struct {
     sp_quat orientation;
 } sp_tip;
 
-/* The force at the tip, from a message's SP_NUMBERS numbers. It may be called twice in a tick,
- * so keep no state. Export it as sp_effect_NAME. */
+/* The force at the tip, from a message's SP_NUMBERS numbers. Export it as sp_effect_NAME.
+ * Safety measures it by calling it about a dozen times in a tick, with tips near the true one. So
+ * keep it quick, and keep no state. */
 typedef sp_vec (*sp_effect)(const sp_tip *tip, const double *numbers);
 
 /* Devices */

@@ -2,6 +2,8 @@ from collections.abc import Mapping
 
 FUNCTIONS: tuple[str, ...]
 
+def forward_error(code: int, handle: int) -> bool: ...
+
 class Link:
     def __init__(
         self, functions: Mapping[str, int], handle: int, calibration_style: int
@@ -10,6 +12,8 @@ class Link:
     def table(self) -> int: ...
     @property
     def uncalibrated(self) -> bool: ...
+    @property
+    def passing(self) -> int: ...
     @property
     def resting(self) -> int: ...
     @property

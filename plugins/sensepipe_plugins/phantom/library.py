@@ -8,21 +8,24 @@ import numpy as np
 
 from sensepipe import DeviceError, NoDevice
 from sensepipe.geometry import Floats
-from sensepipe_plugins.phantom._openhaptics import FUNCTIONS, Link
+from sensepipe_plugins.phantom._openhaptics import FUNCTIONS, Link, forward_error
 
 NAME = "libHD.so"
-WARM_MOTORS, IN_USE = 0x200, 0x301
+ALREADY_OPEN = 0x301
+SCHEDULER_ERRORS = (0x304, 0x500, 0x501)
 ERRORS = {
-    WARM_MOTORS: "its motors are warm",
+    0x200: "its motors are warm",
     0x201: "it was asked for too much force",
     0x202: "its force changed too fast",
     0x203: "it moved too fast",
     0x204: "it could not give a force",
-    0x300: "it has a fault",
-    IN_USE: "another program is using it",
+    0x300: "it reported a fault",
+    ALREADY_OPEN: "it is open already, for another node",
     0x302: "the link to it has failed",
     0x303: "its link is not set up",
     0x304: "its servo timer has failed",
+    0x500: "its scheduler refused the servo loop's priority",
+    0x501: "its scheduler is full",
 }
 _NO_HANDLE = 0xFFFFFFFF
 _FORCE_OUTPUT, _FORCE_CLAMPING, _CALIBRATION_STYLE = 0x4000, 0x4001, 0x2555
@@ -67,10 +70,10 @@ class OpenDevice:
         self._error()  # an earlier connection's
         self._handle = hd.hdInitDevice(name.encode() if name else None)
         code = self._error()
+        if code == ALREADY_OPEN:  # and so is not ours to close
+            raise DeviceError(f"the PHANToM cannot be opened: {describe(code)}. Give each a name.")
         if self._handle != _NO_HANDLE and code:
             self.close()
-        if code == IN_USE:
-            raise DeviceError(f"the PHANToM cannot be opened: {describe(code)}.")
         if code or self._handle == _NO_HANDLE:
             raise absent(f"no PHANToM can be opened: {describe(code)}. Is it on, and set up?")
         styles = ctypes.c_int()
@@ -95,10 +98,15 @@ class OpenDevice:
         self._hd.hdDisableDevice(ctypes.c_uint(self._handle))
 
     def _error(self) -> int:
-        """Empty the library's stack of errors. Returns the earliest, or 0."""
+        """Empty the library's stack of errors. Returns the earliest, or 0.
+
+        Those of a device that is running are that device's to deal with.
+        """
         earliest = 0
         for _ in range(64):
-            if not (code := self._hd.hdGetError().code):
+            error = self._hd.hdGetError()
+            if not error.code:
                 break
-            earliest = code
+            if error.code == ALREADY_OPEN or not forward_error(error.code, error.device):
+                earliest = error.code
         return earliest

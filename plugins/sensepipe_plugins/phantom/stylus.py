@@ -2,11 +2,18 @@
 
 from contextlib import ExitStack
 
-from sensepipe import Disconnected, Stylus
+from sensepipe import DeviceError, Disconnected, Stylus
 from sensepipe_plugins.haptics import Device, StylusLoop
-from sensepipe_plugins.phantom.library import Calibration, OpenDevice, Rating, describe
+from sensepipe_plugins.phantom.library import (
+    SCHEDULER_ERRORS,
+    Calibration,
+    OpenDevice,
+    Rating,
+    describe,
+)
 
 MILLIMETRES = 1000
+DEFAULT_NAME = "Default Device"
 _TO_CALIBRATE = {
     Calibration.AUTO: "move the stylus about",
     Calibration.INKWELL: "put the stylus in its inkwell",
@@ -19,6 +26,8 @@ class Phantom(StylusLoop):
 
     name: str | None = None
     """The device's, in the vendor's setup program. Without it, the default device."""
+
+    _has_ticked = False
 
     def is_live(self) -> bool:
         return True
@@ -36,15 +45,23 @@ class Phantom(StylusLoop):
                 stiffness=ratings[Rating.STIFFNESS][0] * MILLIMETRES,
                 damping=ratings[Rating.DAMPING][0] * MILLIMETRES,
                 bounds=ratings[Rating.USABLE_WORKSPACE].reshape(2, 3) / MILLIMETRES,
+                identity=f"phantom-{self.name or DEFAULT_NAME}",
             )
             on_failure.pop_all()
         self._trouble = ""
+        self._told_of = {0}
         return device
 
     def tend_device(self, newest: Stylus | None) -> None:
         link, trouble = self._link, ""
+        self._has_ticked |= newest is not None
+        if link.lost in SCHEDULER_ERRORS and not self._has_ticked:
+            raise DeviceError(f"the PHANToM cannot be started: {describe(link.lost)}.")
         if link.lost:
             raise Disconnected(describe(link.lost))
+        if (code := link.passing) not in self._told_of:
+            self._told_of.add(code)
+            self.say(f"{describe(code)}. That is not fatal, so the force goes on.")
         if link.resting:
             trouble = f"no force for a while, as {describe(link.resting)}."
         elif link.uncalibrated:

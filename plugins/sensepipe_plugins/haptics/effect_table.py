@@ -1,0 +1,105 @@
+"""From the effects that nodes ask for to the C functions that the tick calls."""
+
+import ctypes
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from sensepipe import BadFile, BadMessage, Many
+from sensepipe_plugins.haptics._servo import EFFECTS, MOST_EFFECTS
+from sensepipe_plugins.haptics.effects import Custom, Effect, Forces
+
+
+class Entry(NamedTuple):
+    """An effect, as the tick takes it."""
+
+    id: int
+    sender: int
+    function: int
+    custom: bool
+    numbers: tuple[float, ...]
+    fade: float
+    until: float
+    stiffness: float
+    damping: float
+    recovered_at: float = -math.inf
+
+
+@dataclass
+class _Sender:
+    entries: list[Entry] = field(default_factory=list)
+    failed: bool = False
+    recovered_at: float = -math.inf
+
+
+class EffectTable:
+    """The newest effects of each sender, and which senders have failed."""
+
+    def __init__(self, sources: Many[Forces], libraries: Sequence[Path]) -> None:
+        self._sources = sources
+        self._libraries = [_load(path) for path in libraries]
+        self._senders = [_Sender() for _ in sources]
+        self._has_read = False
+
+    def update(self, now: float) -> bool:
+        """Read the inputs, and say whether anything has changed."""
+        changed = False
+        for index, (source, sender) in enumerate(zip(self._sources, self._senders, strict=True)):
+            if forces := source.fresh() if self._has_read else source.latest():
+                # What was sent before the device was opened, or opened again, may have lapsed.
+                sent_at = now if self._has_read else forces.time
+                sender.entries = [
+                    self._entry(index, name, effect, sent_at)
+                    for name, effect in forces.effects.items()
+                ]
+                changed = True
+            if source.withdrawn != sender.failed:
+                sender.failed, sender.recovered_at = not sender.failed, now
+                changed = True
+        self._has_read = True
+        return changed
+
+    def entries(self) -> list[Entry]:
+        entries = [
+            entry._replace(recovered_at=sender.recovered_at)
+            for sender in self._senders
+            if not sender.failed
+            for entry in sender.entries
+        ]
+        if len(entries) > MOST_EFFECTS:
+            raise BadMessage(f"{len(entries)} effects are past the limit of {MOST_EFFECTS}")
+        return entries
+
+    def failed_senders(self) -> list[int]:
+        return [index for index, sender in enumerate(self._senders) if sender.failed]
+
+    def _entry(self, sender: int, name: str, effect: Effect, sent_at: float) -> Entry:
+        function, numbers = effect.native()
+        custom = isinstance(effect, Custom)
+        return Entry(
+            id=hash((sender, name)),
+            sender=sender,
+            function=self._find(function) if custom else EFFECTS[function],
+            custom=custom,
+            numbers=numbers,
+            fade=effect.fade,
+            until=math.inf if effect.lasts is None else sent_at + effect.lasts,
+            stiffness=getattr(effect, "stiffness", 0),
+            damping=getattr(effect, "damping", 0),
+        )
+
+    def _find(self, name: str) -> int:
+        for library in self._libraries:
+            if function := getattr(library, f"sp_effect_{name}", None):
+                return ctypes.cast(function, ctypes.c_void_p).value or 0
+        raise BadMessage(f"none of this stylus's libraries has a function sp_effect_{name}")
+
+
+def _load(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        reason = str(error).removeprefix(f"{path}: ")
+        raise BadFile(path, f"cannot be loaded as a shared library: {reason}.") from None
