@@ -98,6 +98,11 @@ rate = 97
 """
 
 
+def ask(socket):
+    socket.send('{"overview": true}')
+    return json.loads(socket.recv())
+
+
 def delay_seen(pipe, last):
     """In ms, from sensing to the first frame with it, for the last few marks."""
     shown = [line.split() for line in pipe.lines("shown")[:-1]]
@@ -115,8 +120,7 @@ def test_it_agrees_with_a_clock_outside(pipe):
 
     # Both are medians of a moment, so on a busy machine they may take a few tries to meet.
     def has_agreed_on_all(socket):
-        socket.send('{"overview": true}')
-        for path in json.loads(socket.recv())["paths"]:
+        for path in ask(socket)["paths"]:
             first, *_, last, _ = (name for name, _ in path["steps"])
             if first == "sensor" and last in ends:
                 figures[last] = (path["ms"], delay_seen(pipe, last))
@@ -125,6 +129,9 @@ def test_it_agrees_with_a_clock_outside(pipe):
         return not ends
 
     with connect(url.replace("http", "ws") + "socket", proxy=None) as socket:
+        # The first figures are from the run's start, when the idle input was not yet so.
+        opened = ask(socket)["now"]
+        eventually(lambda: ask(socket)["now"] > opened + 2)
         try:
             eventually(lambda: has_agreed_on_all(socket))
         finally:
