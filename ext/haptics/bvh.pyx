@@ -28,7 +28,7 @@ cdef struct Builder:
 cdef class Tree:
     """`vertices` must be finite, and `triangles` name them.
 
-    Triangles of no area are left out, and holes in solids are closed.
+    Triangles of no area are left out, and holes are closed. A vessel's mouth is no hole.
     """
 
     cdef Mesh mesh
@@ -40,7 +40,6 @@ cdef class Tree:
             self.build(vertices, triangles)
 
     cdef build(self, vertices, triangles):
-        self.mesh.has_rims = False
         cdef const float[:, ::1] points = np.ascontiguousarray(vertices, np.float32)
         cdef const int[:, ::1] corners = np.ascontiguousarray(triangles, np.intc)
         cdef size_t count = corners.shape[0]
@@ -63,7 +62,7 @@ cdef class Tree:
                     sorted_corners[index, corner] = corners[items[index].index, corner]
         if not kept:
             raise ValueError("none of its triangles has any area")
-        return finish(&self.mesh, points, sorted_corners[:kept])
+        return finish(&self.mesh, points, sorted_corners[:kept], self.cast)
 
     @property
     def address(self):

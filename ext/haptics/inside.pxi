@@ -11,6 +11,7 @@ cdef enum:
     LEAKS_FROM_BEHIND = 18
     LEAKS_ONCE_IN = 36
     MOST_CROSSINGS = 32
+    LEVEL_VOTERS = 8
 
 
 cdef struct Crossings:
@@ -25,7 +26,7 @@ cdef inline Vec direction(int number, int count) noexcept nogil:
     return Vec(sqrt(1 - y * y) * cos(around), y, sqrt(1 - y * y) * sin(around))
 
 
-cdef Crossings crossings(const Mesh* mesh, Vec start, Vec heading, bint sheets) noexcept nogil:
+cdef Crossings crossings(const Mesh* mesh, Vec start, Vec heading, int least_shell) noexcept nogil:
     """Of a ray that starts within the mesh's box. A doubled triangle counts once."""
     cdef Vec way = times(heading, length(minus(widen(mesh.nodes.high), widen(mesh.nodes.low))))
     cdef Crossings found = Crossings(0, 0)
@@ -35,7 +36,7 @@ cdef Crossings crossings(const Mesh* mesh, Vec start, Vec heading, bint sheets) 
         index = cast(mesh, start, way, &share)
         if index < 0:
             break
-        if sheets or mesh.finishes[index].solid:
+        if mesh.finishes[index].shell >= least_shell:
             found.count += 1
             found.outward += 1 if dot(front_of(&mesh.triangles[index]), way) > 0 else -1
         start = along(along(start, way, share), heading, mesh.skin)
@@ -49,7 +50,7 @@ cdef bint is_in_solid(const Mesh* mesh, Vec point) noexcept nogil:
     cdef int number, even = 0, balanced = 0
     cdef Crossings found
     for number in range(VOTERS):
-        found = crossings(mesh, point, direction(number, VOTERS), False)
+        found = crossings(mesh, point, direction(number, VOTERS), SOLID)
         even += found.count % 2 == 0
         balanced += found.outward == 0
         if even > DISSENT and balanced:
@@ -57,19 +58,36 @@ cdef bint is_in_solid(const Mesh* mesh, Vec point) noexcept nogil:
     return True
 
 
-cdef bint is_walled_in(const Mesh* mesh, Vec point, bint was_in) noexcept nogil:
-    """By sheets too, as by a solid made of patches. Never within sight of a cup's mouth."""
+cdef bint is_open_sideways(const Mesh* mesh, Vec point) noexcept nogil:
+    """Whether rays along the nearest surface get out, as between two sheets, where few else do."""
+    cdef Vec normal = away_from_mesh(mesh, point, INFINITY), heading
+    cdef int number, out = 0
+    if same(normal, zero()):
+        return False
+    for number in range(LEVEL_VOTERS):
+        heading = unit(cross(normal, direction(number, LEVEL_VOTERS)))
+        out += crossings(mesh, point, heading, VESSEL).count == 0
+    return out > LEVEL_VOTERS // 4
+
+
+cdef bint is_walled_in(const Mesh* mesh, Vec point, bint was_in, bint appeared) noexcept nogil:
+    """By sheets too, as by a solid made of patches. Never within sight of a wide mouth.
+
+    A vessel's walls count only if it appeared around the point. Otherwise that came in by the
+    mouth, and can leave by it.
+    """
     if box_distance_squared(mesh.nodes, point) > 0:
         return False
-    cdef Vec to_mouth = unit(minus(mesh.mouth, point))
-    if mesh.has_rims and not was_in and length(to_mouth):
-        if crossings(mesh, point, to_mouth, True).outward == 0:
+    cdef Vec to_mouth = minus(mesh.mouth, point)
+    cdef int walls = VESSEL if was_in or appeared else SHEET
+    if not was_in and 0 < length(to_mouth) < mesh.mouth_range:
+        if crossings(mesh, point, unit(to_mouth), walls).outward == 0:
             return False
     cdef int number, outward, out = 0, not_from_behind = 0
     for number in range(MANY_VOTERS):
-        outward = crossings(mesh, point, direction(number, MANY_VOTERS), True).outward
+        outward = crossings(mesh, point, direction(number, MANY_VOTERS), walls).outward
         out += outward == 0
         not_from_behind += outward <= 0
         if out > (LEAKS_ONCE_IN if was_in else LEAKS) and not_from_behind > LEAKS_FROM_BEHIND:
             return False
-    return True
+    return was_in or not is_open_sideways(mesh, point)

@@ -1,4 +1,4 @@
-# Moves a ball through one mesh, in that mesh's frame. A point is a ball as small as the skin.
+# Moves a ball through one mesh, in that mesh's frame.
 #
 # The distance from a triangle is convex along any line. So Newton's method, started before a
 # collision, closes in on it without ever stepping past, and face, edge and corner need no cases
@@ -18,6 +18,7 @@ cdef struct Hit:
     double share
     int triangle
     Plane plane
+    double distance  # from the triangle, of that plane
 
 
 cdef inline Vec from_edge(Vec offset, Vec edge) noexcept nogil:
@@ -78,6 +79,7 @@ cdef inline bint collides(
         distance = length(away)
     hit.plane.normal = times(away, 1 / distance)
     hit.plane.level = dot(hit.plane.normal, along(start, way, share)) + radius - distance
+    hit.distance = radius
     hit.share = clamp(share - (radius - distance) / closing, 0, share)
     return True
 

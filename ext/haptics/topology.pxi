@@ -6,9 +6,13 @@
 from libc.math cimport M_PI
 from libc.stdint cimport uint32_t, uint64_t
 
+from sensepipe_plugins.haptics.rims import find_mouths
+
 cdef double SMOOTH_WITHIN = 0.77  # the cosine of 40 degrees; a sharper edge is felt as one
-# A shell with an opening wider than either of these is a sheet or a cup, and not a solid.
+# A shell with an opening wider than either of these is no solid, whatever that opening is like.
 cdef double HOLE_TO_SIZE = 0.4, HOLE_TO_GIRTH = 1.2
+cdef double MOUTH_IN_SIGHT = 4  # widths of a narrower mouth. From farther, it is hard to find
+cdef double LEAST_VESSEL = 0.001  # of the mesh's area. It spares looking into each of many shards
 
 cdef enum:
     WIDEST_FAN = 256  # of triangles at a point. More stay flat, as the work grows by the square
@@ -25,14 +29,15 @@ cdef struct Topology:
     int* rims  # the same, along open edges only; -1 for a point on none
     Node* boxes  # for each leader
     double* areas  # for each leader of a shell
-    char* sheets  # whether that shell is one
+    char* kinds  # of that shell
+    char* wide  # for each leader of a rim, whether it is too wide for a hole
     char* open_sides  # for each triangle, a bit for each
 
 
-cdef finish(Mesh* mesh, const float[:, ::1] vertices, int[:, ::1] corners):
+cdef finish(Mesh* mesh, const float[:, ::1] vertices, int[:, ::1] corners, cast_rays):
     """Fill in the mesh's finishes. `corners` are in the tree's order, and are overwritten.
 
-    Returns a row for each edge of a hole in a solid: its two vertices, and a number for that hole.
+    Returns a row for each edge of a hole to close: its two vertices, and a number for that hole.
     """
     cdef size_t count = corners.shape[0], points = vertices.shape[0]
     cdef size_t slots = 1 << int(2 * points).bit_length()
@@ -51,26 +56,76 @@ cdef finish(Mesh* mesh, const float[:, ::1] vertices, int[:, ::1] corners):
         <Node*>reserve(scratch, points * sizeof(Node)),
         <double*>reserve(scratch, points * sizeof(double)),
         <char*>reserve(scratch, points),
+        <char*>reserve(scratch, points),
         <char*>reserve(scratch, count),
     )
     with nogil:
-        weld(&mesh_map, &vertices[0, 0], table, slots, point_of)
+        weld(&mesh_map, &vertices[0, 0], table, slots, point_of, mesh.skin / 1000)
         gather_fans(&mesh_map, mesh)
         shade(&mesh_map, mesh)
         join_shells_and_rims(&mesh_map)
+        mark_rims_sharp(&mesh_map, mesh)
         find_solids(&mesh_map, mesh, &vertices[0, 0])
-    cdef int index, side
-    edges = []
-    for index in range(count):
+    holes = find_vessels(&mesh_map, mesh, np.asarray(vertices), cast_rays)
+    cdef int index
+    with nogil:
+        for index in range(mesh_map.triangles):
+            mesh.finishes[index].shell = mesh_map.kinds[shell_of(&mesh_map, index)]
+    return holes
+
+
+cdef find_vessels(Topology* map, const Mesh* mesh, vertices, cast_rays):
+    """Mark the shells that have a mouth. Returns the edges of the holes in those, and in solids."""
+    cdef int index, side, start, end, shell, rim
+    cdef double area = 0
+    for index in range(map.points):
+        area += map.areas[index]
+    rows, measures = [], []
+    for index in range(map.triangles):
+        if not map.open_sides[index]:
+            continue
+        shell = shell_of(map, index)
+        if map.kinds[shell] == SHEET and map.areas[shell] < LEAST_VESSEL * area:
+            continue
         for side in range(3):
-            if mesh_map.open_sides[index] >> side & 1 and mesh.finishes[index].solid:
-                start, end = corners[index, side], corners[index, (side + 1) % 3]
-                edges.append((start, end, leader(mesh_map.rims, start)))
-    return np.array(edges, np.intc).reshape(-1, 3)
+            if map.open_sides[index] >> side & 1:
+                start, end = map.corners[3 * index + side], map.corners[3 * index + (side + 1) % 3]
+                rim = leader(map.rims, start)
+                rows.append((start, end, rim, shell, map.wide[rim], map.kinds[shell]))
+                front = front_of(&mesh.triangles[index])
+                measures.append((front.x, front.y, front.z, diagonal(&map.boxes[shell])))
+    if not rows:
+        return np.empty((0, 3), np.intc)
+    edges, measures = np.array(rows, np.intc), np.array(measures)
+    rims, shells, wide, kinds = edges[:, 2:].T
+    mouths = find_mouths(
+        vertices[edges[:, :2]], rims, measures[:, :3], measures[:, 3], wide > 0, cast_rays
+    )
+    for shell in np.unique(shells[mouths]):
+        map.kinds[shell] = VESSEL
+    is_hollow = (kinds == SOLID) | np.isin(shells, shells[mouths])
+    return edges[is_hollow & ~mouths & (wide == 0), :3]
+
+
+cdef inline int shell_of(Topology* map, int triangle) noexcept nogil:
+    return leader(map.shells, map.corners[3 * triangle])
+
+
+cdef inline float snapped(float coordinate, double tiny) noexcept nogil:
+    """So that -0 is 0, and so is the sine of a whole turn, where a lathed shape meets itself."""
+    return coordinate if abs(coordinate) > tiny else 0
+
+
+cdef inline bint coincide(const float* one, const float* other, double tiny) noexcept nogil:
+    cdef int axis
+    for axis in range(3):
+        if snapped(one[axis], tiny) != snapped(other[axis], tiny):
+            return False
+    return True
 
 
 cdef void weld(
-    Topology* map, const float* vertices, int* table, size_t slots, int* point_of
+    Topology* map, const float* vertices, int* table, size_t slots, int* point_of, double tiny
 ) noexcept nogil:
     """Make each corner name the first vertex at its position. The table holds those, plus one."""
     cdef int vertex, axis, corner
@@ -79,11 +134,11 @@ cdef void weld(
     for vertex in range(map.points):
         slot = 0
         for axis in range(3):
-            coordinate = vertices[3 * vertex + axis] + <float>0  # so that -0 is 0
+            coordinate = snapped(vertices[3 * vertex + axis], tiny)
             slot = (slot + (<uint32_t*>&coordinate)[0]) * 0x9E3779B97F4A7C15ULL
         slot = (slot >> 32) & (slots - 1)
         while table[slot]:
-            if same(widen(vertices + 3 * vertex), widen(vertices + 3 * (table[slot] - 1))):
+            if coincide(vertices + 3 * vertex, vertices + 3 * (table[slot] - 1), tiny):
                 break
             slot = (slot + 1) & (slots - 1)
         else:
@@ -128,13 +183,14 @@ cdef void shade(const Topology* map, Mesh* mesh) noexcept nogil:
             fronts[one] = widen(map.fronts + 3 * index)
             areas[one] = front_of(&mesh.triangles[index])
         for one in range(size):
-            total = zero()
+            index, total = map.fans[map.starts[point] + one], zero()
             for other in range(size):
                 cosine = dot(fronts[one], fronts[other])
                 if abs(cosine) > SMOOTH_WITHIN:
                     total = along(total, areas[other], copysign(1, cosine))
+                else:
+                    mesh.finishes[index].sharp = True
             total = times(unit(total), 32767)
-            index = map.fans[map.starts[point] + one]
             corner = map.corners[3 * index + 1] == point
             corner += 2 * (map.corners[3 * index + 2] == point)
             normal = mesh.finishes[index].normals[corner]
@@ -154,7 +210,7 @@ cdef inline void join(int* groups, int one, int other) noexcept nogil:
 
 
 cdef void join_shells_and_rims(Topology* map) noexcept nogil:
-    cdef int point, index, side, start, end
+    cdef int point, index, side, start, end, apex
     for point in range(map.points):
         map.shells[point], map.rims[point] = point, -1
     for index in range(map.triangles):
@@ -162,11 +218,19 @@ cdef void join_shells_and_rims(Topology* map) noexcept nogil:
             start, end = map.corners[3 * index + side], map.corners[3 * index + (side + 1) % 3]
             if side:
                 join(map.shells, start, end)
-            if is_open(map, start, end, map.corners[3 * index + (side + 2) % 3]):
+            apex = map.corners[3 * index + (side + 2) % 3]
+            if start != end != apex != start and is_open(map, start, end, apex):
                 map.rims[start] = start if map.rims[start] < 0 else map.rims[start]
                 map.rims[end] = end if map.rims[end] < 0 else map.rims[end]
                 join(map.rims, start, end)
                 map.open_sides[index] |= 1 << side
+
+
+cdef void mark_rims_sharp(const Topology* map, Mesh* mesh) noexcept nogil:
+    cdef int corner
+    for corner in range(3 * map.triangles):
+        if map.rims[map.corners[corner]] >= 0:
+            mesh.finishes[corner // 3].sharp = True
 
 
 cdef inline bint is_open(const Topology* map, int start, int end, int apex) noexcept nogil:
@@ -201,21 +265,24 @@ cdef void find_solids(Topology* map, Mesh* mesh, const float* vertices) noexcept
     cdef int point, index, shell
     cdef double size, girth, widest = 0
     cdef float* widths = <float*>map.starts  # of each rim. The fans are done with
+    mesh.has_rims = False
     measure(map, map.rims, vertices)
     for point in range(map.points):
         widths[point] = diagonal(&map.boxes[point]) if map.rims[point] == point else 0
+        map.kinds[point] = SOLID
         if widths[point] > widest:
             widest, mesh.has_rims = widths[point], True
             mesh.mouth = times(plus(widen(map.boxes[point].low), widen(map.boxes[point].high)), 0.5)
     measure(map, map.shells, vertices)
     for index in range(map.triangles):
-        shell = leader(map.shells, map.corners[3 * index])
-        map.areas[shell] += length(front_of(&mesh.triangles[index])) / 2
+        map.areas[shell_of(map, index)] += length(front_of(&mesh.triangles[index])) / 2
     for point in range(map.points):
         if widths[point] > 0:
             shell = leader(map.shells, point)
             size = diagonal(&map.boxes[shell])
             girth = map.areas[shell] / (M_PI * size)  # the diameter of a tube as long and as large
-            map.sheets[shell] |= widths[point] > min(HOLE_TO_SIZE * size, HOLE_TO_GIRTH * girth)
-    for index in range(map.triangles):
-        mesh.finishes[index].solid = not map.sheets[leader(map.shells, map.corners[3 * index])]
+            map.wide[point] = widths[point] > min(HOLE_TO_SIZE * size, HOLE_TO_GIRTH * girth)
+            if map.wide[point]:
+                map.kinds[shell] = SHEET
+            if widths[point] == widest:
+                mesh.mouth_range = INFINITY if map.wide[point] else MOUTH_IN_SIGHT * widest

@@ -1,7 +1,7 @@
 # A mesh in a tree of boxes, and the walk through it that every query shares.
 
 from libc.math cimport INFINITY, copysign
-from libc.stdint cimport int16_t
+from libc.stdint cimport int8_t, int16_t
 
 cdef extern from * nogil:
     void prefetch "__builtin_prefetch" (const void*)
@@ -9,6 +9,13 @@ cdef extern from * nogil:
 cdef enum:
     DEEPEST = 64  # of a tree
     MOST_ROOTS = 8
+
+
+cdef enum:
+    # Kinds of shell, by how surely each can shut a point in.
+    VESSEL  # hollow, with a mouth to go in by
+    SHEET
+    SOLID
 
 
 cdef struct Node:
@@ -24,7 +31,8 @@ cdef struct Triangle:
 
 cdef struct Finish:
     int16_t normals[3][3]  # at each corner, on the triangle's front; of any length
-    int16_t solid  # whether it is part of a shell that has an inside
+    int8_t shell  # the kind that it is part of
+    int8_t sharp  # whether a corner is on a sharp edge or a rim
 
 
 cdef struct Mesh:
@@ -33,7 +41,8 @@ cdef struct Mesh:
     Finish* finishes
     bint has_rims  # edges with a triangle on one side only
     Vec mouth  # the middle of the widest rim
-    double skin  # the nearest that a point may come. Narrower cracks than twice this are closed
+    double mouth_range  # from how far it is a plain way out
+    double skin  # the nearest that a point may come
 
 
 cdef struct Patch:

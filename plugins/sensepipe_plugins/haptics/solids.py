@@ -1,5 +1,7 @@
 """From the models of scenes to solids that the tick can touch."""
 
+import math
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +14,11 @@ from sensepipe_plugins.haptics._bvh import Tree
 from sensepipe_plugins.scene import Surface, load_surface, model_matrix
 
 MOST_SOLIDS = 256
+HELD_FOR = 0.25
+"""Seconds for which a model that has no usable place is still felt where it last was."""
+FARTHEST = 1e9
+"""Metres. A place or a size past this is as unusable as an infinite one."""
+_TICK = 0.001
 Size = float | tuple[float, float, float] | None
 
 
@@ -38,6 +45,8 @@ class Solid(NamedTuple):
     stiffness: float
     friction: float
     damping: float
+    held_since: float | None = None
+    """When its model lost its place."""
 
 
 class Workshop:
@@ -49,9 +58,12 @@ class Workshop:
         self._threads = ThreadPoolExecutor(max(len(sources), 1), "trees")
         self._jobs: dict[str, Future[list[Solid]]] = {}
         self._solids: dict[str, list[Solid]] = {}
+        self._now, self._next_expiry = 0.0, math.inf
 
     def news(self, wait: bool) -> list[Solid] | None:
         """All the solids, if any have changed. Raises BadFile or BadMessage."""
+        # In virtual time, which is when it waits, it is asked once in each tick.
+        now = self._now = self._now + _TICK if wait else time.monotonic()
         done = {name: job.result() for name, job in self._jobs.items() if job.done()}
         for source in self._sources:
             name = source.source
@@ -61,14 +73,19 @@ class Workshop:
             read = source.fresh if name in self._solids or name in done else source.latest
             if name not in self._jobs and (scene := read()):
                 if wait:
-                    done[name] = self._benches[name].solids(scene)
+                    done[name] = self._benches[name].solids(scene, now)
                 else:
-                    self._jobs[name] = self._threads.submit(self._benches[name].solids, scene)
-        if not done:
+                    build = self._benches[name].solids
+                    self._jobs[name] = self._threads.submit(build, scene, now)
+        if not done and now < self._next_expiry:
             return None
-        self._solids |= done
+        self._solids = {
+            name: [solid for solid in own if now < _expiry(solid)]
+            for name, own in (self._solids | done).items()
+        }
         solids = [solid for _, own in sorted(self._solids.items()) for solid in own]
         _check_count(len(solids))
+        self._next_expiry = min(map(_expiry, solids), default=math.inf)
         return solids
 
     def close(self) -> None:
@@ -82,25 +99,40 @@ class _Bench:
         self._source = source
         self._default = default
         self._made: dict[str, tuple[str | Mesh, Size, Shape]] = {}
+        self._solids: dict[str, Solid] = {}
 
-    def solids(self, scene: Scene) -> list[Solid]:
+    def solids(self, scene: Scene, now: float) -> list[Solid]:
         models = {
             name: model
             for name, model in scene.objects.items()
-            if isinstance(model, Model) and model.solid and model.is_present()
+            if isinstance(model, Model) and model.solid
         }
-        _check_count(len(models))
-        self._made = {k: (m.mesh, m.size, self._shape(k, m)) for k, m in models.items()}
-        solids = []
+        lost = {name for name, model in models.items() if not _has_place(model)}
+        present = {k: m for k, m in models.items() if k not in lost and m.is_present()}
+        _check_count(len(present))
+        self._made = {k: made for k, made in self._made.items() if k in lost} | {
+            k: (m.mesh, m.size, self._shape(k, m)) for k, m in present.items()
+        }
+        solids = {}
         for name, model in models.items():
-            tree, origin = self._made[name][2]
-            own = (model.stiffness, model.friction, model.damping)
-            material = [a if b is None else b for a, b in zip(self._default, own, strict=True)]
-            position = model.position + rotation_matrix(model.orientation) @ origin
-            if tree:
-                id = hash((self._source, name))
-                solids.append(Solid(id, tree, position, unit(model.orientation), *material))
-        return solids
+            if name in lost and (last := self._solids.get(name)):
+                solids[name] = last._replace(held_since=now) if last.held_since is None else last
+            elif name in present and (solid := self._solid(name, model)):
+                solids[name] = solid
+        self._solids = solids
+        return list(solids.values())
+
+    def _solid(self, name: str, model: Model) -> Solid | None:
+        tree, origin = self._made[name][2]
+        if not tree:
+            return None
+        own = (model.stiffness, model.friction, model.damping)
+        stiffness, friction, damping = (
+            a if b is None else b for a, b in zip(self._default, own, strict=True)
+        )
+        position = model.position + rotation_matrix(model.orientation) @ origin
+        id = hash((self._source, name))
+        return Solid(id, tree, position, unit(model.orientation), stiffness, friction, damping)
 
     def _shape(self, name: str, model: Model) -> Shape:
         mesh, size, shape = self._made.get(name, (None, None, None))
@@ -110,6 +142,16 @@ class _Bench:
             return _named_shape(model.mesh, model.size)
         # Its origin stays put, so that the proxy keeps its place on a mesh that changes.
         return _shape_of(load_surface(model.mesh), model.size, centred=False)
+
+
+def _has_place(model: Model) -> bool:
+    """False when a tracker has lost it, which most show by NaNs, or by a quaternion of zeros."""
+    numbers = np.abs(np.hstack([model.position, model.size or 1, model.orientation]))
+    return bool(numbers.max() < FARTHEST and numbers[-4:].max() > 1 / FARTHEST)
+
+
+def _expiry(solid: Solid) -> float:
+    return math.inf if solid.held_since is None else solid.held_since + HELD_FOR
 
 
 @lru_cache(8)
