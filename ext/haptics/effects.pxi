@@ -93,7 +93,7 @@ cdef void assign(
         slot.force = preview(slot, tip, limits)
         slot.lag = minus(slot.lag, slot.force)
         if not (slot.level and isfinite(length(slot.lag))):
-            slot.lag = zero()
+            slot.lag = slot.force = zero()
         slot.lag_pace = pace(length(slot.lag), slot.effect.fade)
 
 

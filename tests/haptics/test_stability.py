@@ -134,6 +134,15 @@ def test_meeting_a_stiff_part_does_not_drop_the_rest_of_the_force_at_once(feel):
     assert np.abs(np.diff(touch.force[:, 1])).max() < 0.05
 
 
+def test_an_effect_with_no_fade_is_measured_before_it_is_felt(feel):
+    def send(rig, time):
+        effects = {"it": custom("spring", 5000, 0, fade=0)} if time > 0.4 else {}
+        rig.send("forces", Forces(effects=effects))
+
+    touch = feel([(0, 0.001, 0, 0), (0.6, 0.001, 0, 0)], hand="rigid", each_frame=send)
+    assert touch.newtons.max() == pytest.approx(0.7)
+
+
 def test_an_effect_that_is_made_softer_is_measured_afresh(feel):
     def soften(rig, time):
         rig.send("forces", Forces(effects={"0": custom("spring", 5000 if time < 0.5 else 100, 0)}))
