@@ -145,12 +145,12 @@ def test_an_error_that_is_not_fatal_leaves_the_force_on(pipe, omni, code):
     process = pipe.start("run", "p.toml")
     eventually(lambda: omni.force == pytest.approx((0.5, 0.8, 0), abs=0.01))
     omni.set(error=code)
-    assert any("not fatal" in line for line in process.stderr)
+    eventually(lambda: not omni.error)
     omni.wait_ticks(100)
     eventually(lambda: omni.force == pytest.approx((0.5, 0.8, 0), abs=0.01))  # still on the floor
     assert omni.opened == 1
     assert omni.priority == 65535
-    end(process)
+    assert "not fatal" in end(process)
 
 
 def test_a_fault_that_keeps_coming_takes_the_force_away(pipe, omni):
