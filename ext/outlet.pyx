@@ -21,6 +21,7 @@ cdef class Outlet:
     cdef object lent_base  # numpy makes it the base of every view of `lent`, which counts them
     cdef Py_ssize_t references_without_views
     cdef object one_sender
+    cdef readonly object relayed
     cdef bint proven
 
     def __init__(self, name, message_type, writer, now, default_time):
@@ -71,8 +72,11 @@ cdef class Outlet:
             self.references_without_views = sys.getrefcount(self.lent_base)
             return self.lent
 
-    def set_withdrawn(self, withdrawn):
-        self.writer.set_withdrawn(withdrawn)
+    def relay(self, source):
+        self.relayed = source
+
+    def pass_on_withdrawal(self):
+        self.writer.set_withdrawn(self.relayed.withdrawn)
 
     cdef bint has_views(self):
         """A view would stay writable, so while there is one the lent array must be copied."""

@@ -12,7 +12,6 @@ import numpy as np
 from sensepipe.errors import Problem
 from sensepipe.finishing import can_finish
 from sensepipe.messages.display import Views
-from sensepipe.ports import In, Out, Queue
 from sensepipe.settings import between
 
 Rate = Annotated[float, between(0.001, 100_000, "steps a second")]
@@ -47,7 +46,6 @@ class Host(Protocol):
     def wake_at(self, time: float) -> None: ...
     def finish(self) -> None: ...
     def end_run(self) -> None: ...
-    def relay(self, inlet: Any, outlet: Any) -> None: ...
     def say(self, text: str) -> None: ...
     def observe(self) -> dict[str, Any]: ...
     def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None: ...
@@ -142,10 +140,6 @@ class Node:
     def end_run(self) -> None:
         """End the whole run, cleanly. This step is the node's last."""
         self._sensepipe_host.end_run()
-
-    def relay(self, source: In[Any] | Queue[Any], output: Out[Any]) -> None:
-        """Say, in `start`, that an output passes an input on, and so is withdrawn when that is."""
-        self._sensepipe_host.relay(source, output)
 
     def say(self, text: str) -> None:
         """Tell the user something, with the time and the node's name."""

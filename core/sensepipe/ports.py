@@ -67,6 +67,9 @@ class Out(Protocol[M_contra]):
     def send(self, message: M_contra) -> None:
         """Publish a copy of the message. Any thread may call this."""
 
+    def relay(self, source: In[Any] | Queue[Any]) -> None:
+        """Say, in `start`, that this passes an input on, and so is withdrawn whenever that is."""
+
     def empty(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """An array to fill and put in the next message, which is then sent without copying it.
 

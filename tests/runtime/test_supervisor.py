@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -142,7 +143,7 @@ def test_a_signal_leaves_nothing_behind_though_a_node_is_stuck(pipe, number, whe
     eventually(lambda: not pipe.processes(), patience=15)
     assert (pipe.folder / "tidied").exists()
     assert holders_of(memory) == set()
-    assert os.listdir(pipe.environment["TMPDIR"]) == []
+    assert list(Path(pipe.environment["TMPDIR"]).iterdir()) == []
     if number != signal.SIGKILL:
         assert process.returncode == pipe.report()["status"] == 128 + number
 

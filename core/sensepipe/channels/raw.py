@@ -34,9 +34,9 @@ def unpacker(message: type[M]) -> Callable[[Raw], M]:
             if message.__name__ not in (kinds := kinds_in(raw.schema)):
                 raise BadMessage(f"not a {message.__name__}, but a {kinds[0]}")
             fitting.add(raw.schema)
-        decoded: M = decode(raw.data)
-        decoded = with_inner_times_moved(decoded, schema, raw.time - decoded.time)
-        return decoded.replace(time=raw.time)
+        decoded = decode(raw.data)
+        moved: M = with_inner_times_moved(decoded, schema, raw.time - decoded.time)
+        return moved.replace(time=raw.time)
 
     return unpack
 

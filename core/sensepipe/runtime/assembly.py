@@ -24,10 +24,12 @@ class Assembler:
     ) -> None:
         self.inherited_time = InheritedTime(now)
         self.output_paths = OutputPaths()
+        self.outlets: list[Outlet] = []
         self._name, self._origins, self._switchboard, self._now = name, origins, switchboard, now
 
     def build(self, declaration: Declaration, recipe: Recipe) -> Node:
         self.output_paths.release()
+        self.outlets = []
         node = make(declaration, self._settings(declaration, recipe))
         inherits = recipe.woken_by_news or declaration.kind is Projector
         timed_by = next(iter(recipe.inputs), None) if inherits else None
@@ -38,6 +40,7 @@ class Assembler:
                 output = f"{self._name}.{name}"
                 writer = self._switchboard.writers[output]
                 end = Outlet(output, port.message, writer, self._now, default_time)
+                self.outlets.append(end)
             else:
                 inlets = [self._inlet(name, port, link) for link in recipe.inputs[name]]
                 for inlet in inlets if name == timed_by else ():

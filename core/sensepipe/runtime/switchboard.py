@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from sensepipe.channels._ring import Reader, Writer
 from sensepipe.channels.lossless import LosslessReader, LosslessWriter
@@ -16,10 +16,11 @@ from sensepipe.runtime.stats import NodeStats
 HUNG_AFTER = 0.25
 """Seconds overdue, after which a sender's messages count as withdrawn."""
 
-K, V = TypeVar("K"), TypeVar("V")
+K = TypeVar("K")
+V = TypeVar("V")
 
 
-class _Opened(dict[K, V], Generic[K, V]):
+class _Opened(dict[K, V]):
     """Objects over shared memory. One is kept while its memory stays, as messages may pin it."""
 
     def __init__(self) -> None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
-from sensepipe.channels._inlet import Inlet
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels._ring import Reader
 from sensepipe.declarations import Declaration
@@ -64,7 +63,7 @@ class Task:
         self._assembler = Assembler(plan.name, surroundings.origins, self._switchboard, self.now)
         self._surroundings = surroundings
         self._wakers: list[Reader] = []
-        self._relays: list[tuple[Inlet, Outlet]] = []
+        self._relays: list[Outlet] = []
         self._begin_step = self._assembler.inherited_time.begin_step
         self._healthy = (State.RUNNING, "")
         self._woken = False
@@ -93,9 +92,6 @@ class Task:
     def end_run(self) -> None:
         self._finished = True
         self._surroundings.tell(Ended())
-
-    def relay(self, inlet: Inlet, outlet: Outlet) -> None:
-        self._relays.append((inlet, outlet))
 
     def say(self, text: str) -> None:
         self._surroundings.tell(Event(self.name, self.now(), str(text)))
@@ -165,8 +161,8 @@ class Task:
             due = min(due, now)
         if due <= now:
             self.step(now - due, is_timed)
-        if self._relays:
-            self._pass_on_withdrawals()
+        for outlet in self._relays:
+            outlet.pass_on_withdrawal()
         return self.timer.deadline
 
     def wait(self, timeout: float) -> None:
@@ -254,10 +250,6 @@ class Task:
     def _is_asked_for(self) -> bool:
         return self._woken or self.timer.next_alarm <= self.now()
 
-    def _pass_on_withdrawals(self) -> None:
-        for inlet, outlet in self._relays:
-            outlet.set_withdrawn(inlet.withdrawn)
-
     def _begin(self, declaration: Declaration | None = None) -> None:
         self.stats.set_outline(Outline.of(self._recipe, self._recipe is self._plan.fallback))
         self._declaration = declaration or self._surroundings.declaration_for(self._recipe)
@@ -270,8 +262,9 @@ class Task:
         self._resume()
 
     def _resume(self) -> None:
-        self.timer, self._wakers, self._relays = Timer(), [], []
+        self.timer, self._wakers = Timer(), []
         self._open()
+        self._relays = [each for each in self._assembler.outlets if each.relayed is not None]
         self.running, self._revive = True, None
         if not self._finished:
             self.stats.set_state(*self._healthy)

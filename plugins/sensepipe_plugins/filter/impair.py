@@ -41,7 +41,7 @@ class Impair(Filter):
         return self.delay + self.jitter
 
     def start(self) -> None:
-        self.relay(self.stream, self.impaired)
+        self.impaired.relay(self.stream)
         self._waiting: deque[tuple[float, Raw]] = deque()
         self._held: deque[float] = deque(maxlen=HELD_SAMPLES)
         self._report_at = -math.inf

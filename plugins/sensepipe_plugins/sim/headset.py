@@ -39,6 +39,7 @@ class _Overheard:
 
     def __init__(self, port: Out[Any]) -> None:
         self._port, self.empty, self.wanted = port, port.empty, port.wanted
+        self.relay = port.relay
         self.sent: list[Any] = []
 
     def send(self, message: Any) -> None:
