@@ -15,8 +15,10 @@ import msgspec
 import numpy as np
 
 from sensepipe.channels._ring import MAX_MESSAGE_BYTES, SMALL_BYTES
-from sensepipe.channels.dtypes import convert, declared_dtype
+from sensepipe.channels._scenes import SceneDecoder
+from sensepipe.dtypes import convert, declared_dtype
 from sensepipe.errors import BadMessage
+from sensepipe.messages.scene import Scene
 
 cimport numpy as cnp
 from cpython.buffer cimport PyBUF_READ, PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
@@ -142,8 +144,14 @@ cdef class Decoder:
     def __init__(self, message):
         self.name = message.__name__
         self.dtypes = {}
-        self.decode_fields = msgspec.msgpack.Decoder(
-            message, ext_hook=self._decode_array, dec_hook=self._as_annotated
+        if getattr(message, "__post_init__", None) is Scene.__post_init__:  # nothing more to check
+            self.decode_fields = SceneDecoder(message, self._decoder_for).decode
+        else:
+            self.decode_fields = self._decoder_for(message)
+
+    def _decoder_for(self, record):
+        return msgspec.msgpack.Decoder(
+            record, ext_hook=self._decode_array, dec_hook=self._as_annotated
         ).decode
 
     cpdef object decode(self, data):

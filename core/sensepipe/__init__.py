@@ -15,12 +15,24 @@ from sensepipe.errors import (
     NoDevice,
     Problem,
     SensepipeError,
+    suggest,
 )
 from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import hookimpl
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.messages.raw import Raw
-from sensepipe.messages.scene import Lines, Mesh, Model, Picture, Points, Scene, Text, Thing
+from sensepipe.messages.scene import (
+    Group,
+    Instances,
+    Lines,
+    Mesh,
+    Model,
+    Picture,
+    Points,
+    Scene,
+    Text,
+)
+from sensepipe.messages.things import Thing
 from sensepipe.messages.tracking import (
     Bodies,
     Body,
@@ -32,8 +44,10 @@ from sensepipe.messages.tracking import (
     Stylus,
 )
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
+from sensepipe.plugins import installed_kinds
 from sensepipe.ports import In, Many, Out, Queue, Reader, computed, external, optional, unlisted
 from sensepipe.records import Message, Record, Time, Times
+from sensepipe.scene_changes import SceneChanges, SceneTracker
 from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
 from sensepipe.system import state_folder
@@ -59,8 +73,10 @@ __all__ = [
     "Filter",
     "Frame",
     "Gesture",
+    "Group",
     "HapticLoop",
     "In",
+    "Instances",
     "Intrinsics",
     "Key",
     "Length",
@@ -90,6 +106,8 @@ __all__ = [
     "Renderer",
     "Run",
     "Scene",
+    "SceneChanges",
+    "SceneTracker",
     "SensepipeError",
     "Sink",
     "Source",
@@ -107,6 +125,7 @@ __all__ = [
     "fields_in",
     "geometry",
     "hookimpl",
+    "installed_kinds",
     "kinds_in",
     "optional",
     "pack",
@@ -116,6 +135,7 @@ __all__ = [
     "run",
     "schema_of",
     "state_folder",
+    "suggest",
     "unlisted",
     "unpack",
     "unpacker",

@@ -60,6 +60,20 @@ def compose(outer: Floats, inner: Floats) -> Floats:
     )
 
 
+def compose_each(outer: Floats, inner: Floats) -> Floats:
+    """`compose`, for arrays with a quaternion in each row."""
+    a, aw, b, bw = outer[..., :3], outer[..., 3:], inner[..., :3], inner[..., 3:]
+    real = aw * bw - (a * b).sum(axis=-1, keepdims=True)
+    return np.concatenate([aw * b + bw * a + np.cross(a, b), real], axis=-1)
+
+
+def rotate_each(quaternions: Floats, vectors: Floats) -> Floats:
+    """Each row of `vectors`, turned by the unit quaternion in that row."""
+    axes, reals = quaternions[..., :3], quaternions[..., 3:]
+    turned: Floats = vectors + 2 * np.cross(axes, np.cross(axes, vectors) + reals * vectors)
+    return turned
+
+
 def rotation(vector: Floats) -> Floats:
     """The rotation about a vector, by its length in radians."""
     x, y, z = vector.tolist()

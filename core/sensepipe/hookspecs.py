@@ -20,6 +20,15 @@ def sensepipe_nodes() -> Mapping[str, str]:
 
 
 @hookspec
+def sensepipe_things() -> Mapping[str, str]:
+    """Kinds of `Thing` that a pipeline may write in `scene.objects`: `{"beacon": "mine:Beacon"}`.
+
+    A table there is of the kind whose fields it has, so give yours a required field of its own.
+    """
+    raise NotImplementedError
+
+
+@hookspec
 def sensepipe_pipelines() -> Iterable[Path]:
     """TOML files that `pipe` finds by name from any folder."""
     raise NotImplementedError

@@ -29,6 +29,8 @@ class Run:
     snapshots: Path | None = None
     has_devices: bool = True
     """False in a virtual run, where the world is absent: devices, and the network too."""
+    watched: bool = False
+    """Whether it takes up edits, as `--watch` has it do."""
     seconds: float | None = None
     """How long it may last."""
     fallbacks: dict[str, str] = field(default_factory=dict)

@@ -5,6 +5,7 @@ import sysconfig
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -81,6 +82,7 @@ class Plugins:
     def __init__(self, loaders: dict[str, Callable[[], object]]) -> None:
         self.broken: dict[str, str] = {}
         self.nodes = Offers("node type", self.broken)
+        self.things = Offers("kind of thing", self.broken)
         self.pipelines = Offers("shipped pipeline", self.broken)
         self.rewrites = Offers("table", self.broken)
         self.commands = Offers("command", self.broken)
@@ -108,6 +110,7 @@ class Plugins:
             self.pipelines.add(name, [(Path(path).name, str(path)) for path in paths])
         for offers, hook in [
             (self.nodes, manager.hook.sensepipe_nodes),
+            (self.things, manager.hook.sensepipe_things),
             (self.rewrites, manager.hook.sensepipe_rewrites),
             (self.commands, manager.hook.sensepipe_commands),
             (self.displays, manager.hook.sensepipe_displays),
@@ -116,3 +119,12 @@ class Plugins:
             for answer in hook():
                 offers.add(name, answer.items())
         manager.check_pending()  # a mistyped hook would otherwise do nothing, in silence
+
+
+def installed_kinds() -> list[type]:
+    """Import the kinds of thing that plugins offer. One that is broken costs only its own."""
+    offers, kinds = Plugins.installed().things, []
+    for name in offers.names():
+        with suppress(PluginError):
+            kinds.append(load(offers.target(name)))
+    return kinds

@@ -15,17 +15,17 @@ Times: TypeAlias = Annotated[NDArray[np.float64], _ON_THE_CLOCK]
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-class _KeywordOnly(msgspec.StructMeta):
+class RecordMeta(msgspec.StructMeta):
     """msgspec does not pass `kw_only` on to subclasses."""
 
     def __new__(
         cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any
-    ) -> "_KeywordOnly":
+    ) -> "RecordMeta":
         return super().__new__(cls, name, bases, namespace, **{"kw_only": True, **options})
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-class Record(msgspec.Struct, metaclass=_KeywordOnly, frozen=True, eq=False):
+class Record(msgspec.Struct, metaclass=RecordMeta, frozen=True, eq=False):
     """A frozen, keyword-only part of a message.
 
     Fields may be numbers, booleans, strings, bytes, numpy arrays, other records, and tuples,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,9 +36,15 @@ def between(low: float, high: float, unit: str = "") -> Check:
 def rgb(color: str | tuple[float, float, float]) -> tuple[float, float, float]:
     """A colour's sRGB components, each from 0 to 1."""
     if not isinstance(color, str):
-        if not all(0 <= component <= 1 for component in color):
+        red, green, blue = color
+        if not (0 <= red <= 1 and 0 <= green <= 1 and 0 <= blue <= 1):
             raise ValueError('red, green and blue each run from 0 to 1. Or write "#rrggbb".')
         return color
+    return _css_color(color)
+
+
+@lru_cache(4096)
+def _css_color(color: str) -> tuple[float, float, float]:
     from PIL import ImageColor
 
     try:

@@ -19,7 +19,7 @@ from sensepipe.channels.inputs import open_inlet
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import Declaration, Port, declaration_of
 from sensepipe.errors import BadPipeline, Problem, suggest
-from sensepipe.graph.making import is_paced, is_woken_by_news, make
+from sensepipe.graph.instantiate import is_paced, is_woken_by_news, make
 from sensepipe.graph.plan import Given, Link, NodePlan, Origins, Plan, Recipe
 from sensepipe.graph.values import Converter
 from sensepipe.messages.raw import Raw
@@ -28,13 +28,13 @@ from sensepipe.plugins import Plugins, load
 from sensepipe.ports import In, Out
 from sensepipe.records import Message
 from sensepipe.runtime.clocks import VirtualClock
+from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import NodeFailure
 from sensepipe.runtime.frames import ProjectorTask
 from sensepipe.runtime.protocol import Ended, Event, Finished, News
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.scheduler import schedule
-from sensepipe.runtime.switchboard import Switchboard
-from sensepipe.runtime.task import Surroundings
+from sensepipe.runtime.task import WorkerContext
 
 
 class Rig:
@@ -51,17 +51,17 @@ class Rig:
         self._clock = VirtualClock()
         self._resources = Resources(plan)
         run = Run("test", headless=True, virtual=True)
-        self._switchboard = Switchboard(plan, "", self._resources.handles, self._clock)
-        surroundings = Surroundings(
+        self._endpoints = Endpoints(plan, "", self._resources.handles, self._clock)
+        context = WorkerContext(
             run,
             plan.origins,
-            self._switchboard,
+            self._endpoints,
             self._clock,
-            self._hear,
+            self._on_news,
             lambda _: declaration,
         )
         self._woken_by_news = plan.nodes[0].recipe.woken_by_news
-        self._scheduler = schedule(plan.nodes[:1], surroundings)
+        self._scheduler = schedule(plan.nodes[:1], context)
         (self._task,) = self._scheduler.tasks
         self._ends = {name: self._far_end(name, port) for name, port in self._ports.items()}
 
@@ -135,14 +135,14 @@ class Rig:
     def _far_end(self, name: str, port: Port) -> Any:
         if port.kind is Out:
             link = _link("node", name, port)
-            ring = self._switchboard.reader(link)
-            ages = self._switchboard.stats["test"].link(name, link.output).ages
+            ring = self._endpoints.reader(link)
+            ages = self._endpoints.stats["test"].link(name, link.output).ages
             tally = Tally(ages.add, ages.counters, self._clock.now)
             return open_inlet(link.output, ring, port.message, link.schema, tally)
-        writer = self._switchboard.writers[f"test.{name}"]
+        writer = self._endpoints.writers[f"test.{name}"]
         return Outlet(name, port.message, writer, self._clock.now, self._clock.now)
 
-    def _hear(self, news: News) -> None:
+    def _on_news(self, news: News) -> None:
         if isinstance(news, Event):
             self.said.append(news.text)
         elif isinstance(news, Finished | Ended):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from sensepipe import BadFile, BadMessage, Model, Scene, vec
-from sensepipe_plugins.scene import load_surface
+from sensepipe.assets import load_surface
 from support.touch import (
     FLOOR,
     as_model,

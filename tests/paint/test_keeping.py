@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import trimesh
 
+from sensepipe.assets import load_surface
 from sensepipe.errors import BadPipeline
-from sensepipe_plugins.scene import load_surface
 from support.painter import CRIMSON, painter_of, read_painting
 from support.touch import real_meshes
 

@@ -9,8 +9,8 @@ import pytest
 import trimesh
 
 from sensepipe import BadFile, BadPipeline
+from sensepipe.assets import load_surface, model_matrix
 from sensepipe.testing import Rig
-from sensepipe_plugins.scene import load_surface, model_matrix
 
 # Where trimesh is wrong: the first two by the data's own notes, the third by the shoelace formula.
 KNOWN_AREAS = {"cornell_box.obj": 1_989_605, "missing_material_file.obj": 1_989_605}

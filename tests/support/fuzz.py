@@ -24,11 +24,11 @@ import trimesh
 from PIL import Image
 
 import sensepipe as sp
+from sensepipe.assets import load_surface
 from sensepipe.graph.check import check, plan_file
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
-from sensepipe_plugins.scene import load_surface
 from support.command import ROOT
 
 CPU_SECONDS, MEMORY = 10, 2 << 30

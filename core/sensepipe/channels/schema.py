@@ -8,7 +8,8 @@ import msgspec.inspect as types
 import numpy as np
 
 from sensepipe.errors import BadMessage
-from sensepipe.records import Message
+from sensepipe.messages.things import Thing
+from sensepipe.records import Message, Record
 
 _SCALARS: dict[type[types.Type], str] = {
     types.NoneType: "none",
@@ -22,13 +23,13 @@ _SCALARS: dict[type[types.Type], str] = {
 _SCHEMAS: WeakKeyDictionary[type, str] = WeakKeyDictionary()  # or reloaded modules would pile up
 
 
-def schema_of(message: type[Message]) -> str:
+def schema_of(message: type[Record]) -> str:
     if message not in _SCHEMAS:
         _SCHEMAS[message] = _schema_of(message)
     return _SCHEMAS[message]
 
 
-def _schema_of(message: type[Message]) -> str:
+def _schema_of(message: type[Record]) -> str:
     try:
         info = types.type_info(message)
     except (TypeError, NameError) as error:
@@ -41,6 +42,8 @@ def _schema_of(message: type[Message]) -> str:
 
 def _describe(info: types.Type, place: str, seen: set[type]) -> Any:
     match info:
+        case types.StructType(cls=cls) if cls is Thing:
+            raise BadMessage(f"{place} cannot be a Thing of any kind. Make it a Scene of things.")
         case types.StructType(cls=cls) if cls in seen:
             return {"record": cls.__name__}
         case types.StructType(cls=cls, fields=fields, tag_field=tag_field, tag=tag):
@@ -54,6 +57,8 @@ def _describe(info: types.Type, place: str, seen: set[type]) -> Any:
             return {"record": cls.__name__, "fields": described} | (
                 {"times": times} if times else {}
             )
+        case types.Metadata(extra={"kinds": shipped}):
+            return {"dict": _describe(types.type_info(shipped), place, seen) | {"open": True}}
         case types.Metadata(type=types.CustomType(cls=np.ndarray), extra={"axes": axes}):
             return {"array": axes}
         case types.CustomType(cls=np.ndarray):

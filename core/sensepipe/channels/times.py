@@ -7,6 +7,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from sensepipe.channels.schema import schema_of
+from sensepipe.messages.scene import Scene
+from sensepipe.messages.things import is_known
 from sensepipe.records import Record
 
 
@@ -26,9 +29,20 @@ def _records_in(schema: str) -> dict[str, Any]:
 
 def with_inner_times_moved(message: Any, schema: str, offset: float) -> Any:
     """`message` is a `Message`, or its plain fields. Its own `time` is the caller's to set."""
-    if not (offset and np.isfinite(offset) and (records := _records_in(schema))):
+    if not (offset and np.isfinite(offset)):
         return message
-    return _moved(message, next(reversed(records.values())), records, offset)
+    if isinstance(message, Scene):  # whose schema cannot list every kind of thing
+        kinds = {type(thing) for thing in message.objects.values() if is_known(thing)}
+        if timed := {kind: own for kind in kinds if _records_in(own := schema_of(kind))}:
+            things = {
+                name: with_inner_times_moved(thing, timed.get(type(thing), "{}"), offset)
+                for name, thing in message.objects.items()
+            }
+            message = message.replace(objects=things)
+    records = _records_in(schema)
+    return (
+        _moved(message, next(reversed(records.values())), records, offset) if records else message
+    )
 
 
 def _moved(value: Any, described: Any, records: dict[str, Any], offset: float) -> Any:

@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 
 from sensepipe.runtime.nursery import Streams
-from sensepipe.runtime.record import RunRecord
+from sensepipe.runtime.run_state import RunState
 
 
 class EventLog:
@@ -17,5 +17,5 @@ class EventLog:
     def write(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
-    def progress(self, record: RunRecord, time: float) -> None:
+    def progress(self, record: RunState, time: float) -> None:
         pass

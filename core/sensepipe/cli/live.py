@@ -16,7 +16,7 @@ from rich.text import Text
 from sensepipe.cli.events import EventLog
 from sensepipe.runtime.nursery import Streams
 from sensepipe.runtime.observer import Observer
-from sensepipe.runtime.record import RunRecord
+from sensepipe.runtime.run_state import RunState
 
 
 class LiveTable(EventLog):
@@ -58,7 +58,7 @@ class LiveTable(EventLog):
     def write(self, line: str) -> None:
         self._live.console.print(Text.from_ansi(line), soft_wrap=True)
 
-    def progress(self, record: RunRecord, time: float) -> None:
+    def progress(self, record: RunState, time: float) -> None:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption=f"{time:.0f} s; Ctrl-C stops")
         for heading in ("node", "type", "rate Hz", "step ms", "missed", "input", "age ms", "drops"):
             table.add_column(heading, justify="left" if heading in _WORDS else "right")

@@ -15,7 +15,7 @@ import numpy as np
 from sensepipe.declarations import REQUIRED, Declaration, Setting
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.annotations import fields_of, is_record, noun
-from sensepipe.graph.making import declaration_at
+from sensepipe.graph.instantiate import declaration_at
 from sensepipe.node import Node
 from sensepipe.plugins import Plugins
 from sensepipe.ports import Mark, Out

@@ -80,8 +80,8 @@ def launch(
         plan = _plan(graph := load(), flags)
         _prepare_outputs(flags)
         watcher = Watcher(graph.file, plan, lambda: _plan(load(), flags)) if flags.watch else None
-        with _audience(live_table=sys.stderr.isatty() and not flags.virtual) as audience:
-            supervisor = Supervisor(plan, options, audience, nursery, watcher)
+        with _listener(live_table=sys.stderr.isatty() and not flags.virtual) as listener:
+            supervisor = Supervisor(plan, options, listener, nursery, watcher)
             with system.stop_signals_to(supervisor.interrupt):
                 report = supervisor.run()
     if flags.report:
@@ -114,7 +114,7 @@ def _plan(graph: Graph, flags: Flags) -> Plan:
     return plan
 
 
-def _audience(live_table: bool) -> AbstractContextManager[EventLog]:
+def _listener(live_table: bool) -> AbstractContextManager[EventLog]:
     if not live_table:
         return nullcontext(EventLog())
     from sensepipe.cli.live import LiveTable  # rich takes a while to import

@@ -8,7 +8,7 @@ from typing import Any
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import FRAMEWORK_KEYS, REQUIRED, Declaration, Port
 from sensepipe.errors import Problem, SensepipeError, closest
-from sensepipe.graph.making import OWN_CODE, declaration_at, is_paced, is_woken_by_news, make
+from sensepipe.graph.instantiate import OWN_CODE, declaration_at, is_paced, is_woken_by_news, make
 from sensepipe.graph.plan import Given, Link, Place, Recipe, spell
 from sensepipe.graph.read import Graph
 from sensepipe.graph.values import FAULTY, Converter

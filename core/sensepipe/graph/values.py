@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import msgspec
 import numpy as np
 
-from sensepipe.channels import dtypes
+from sensepipe import dtypes
 from sensepipe.declarations import REQUIRED, Setting
 from sensepipe.errors import Problem, SensepipeError, closest, suggest
 from sensepipe.graph.annotations import (
@@ -25,7 +25,7 @@ from sensepipe.graph.annotations import (
     show,
     take_apart,
 )
-from sensepipe.graph.making import message_type
+from sensepipe.graph.instantiate import message_type
 from sensepipe.graph.plan import Given, Origins, Place, spell
 from sensepipe.settings import OUTPUT, Check
 

@@ -2,15 +2,24 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.geometry import UNROTATED, ZERO, Quaternion, Vec3
+from sensepipe.dtypes import convert
+from sensepipe.messages.things import Thing, tag_of, thing_from
 from sensepipe.records import Message, Record
 from sensepipe.settings import Color, Length, between, rgb
+
+MAX_THINGS, MAX_INSTANCES = 100_000, 1_000_000
+_INSTANCE_ROWS: dict[str, list[tuple[int, ...]]] = {
+    "positions": [(3,)],
+    "orientations": [(4,)],
+    "sizes": [(), (3,)],
+    "colors": [(3,)],
+}
 
 
 class Mesh(Record):
@@ -26,21 +35,21 @@ class Mesh(Record):
     """N by 3. They save a renderer much work, on a mesh that changes often."""
 
 
-class Model(Record, tag="model"):
-    """A solid thing in a scene."""
+class Group(Thing):
+    """Only a place, for other things to name as their `parent`."""
+
+
+class MeshThing(Thing, abstract=True):
+    """What a `Model` and `Instances` share."""
 
     mesh: str | Mesh
     """A shape's name, a file's absolute path, or triangles."""
     size: Length | tuple[Length, Length, Length] | None = None
     """The longest side, or all three, about the middle. None keeps the mesh's scale and origin."""
-    position: Vec3 = ZERO
-    orientation: Quaternion = UNROTATED
     color: Color | None = None
     """None keeps the mesh's own colours."""
     shadow: bool = True
     """Whether it casts one."""
-    colors: NDArray[np.uint8] | None = None
-    """N by 3, sRGB: a colour for each vertex, in place of the mesh's own and its textures."""
     opacity: float = 1.0
     solid: bool = True
     """Whether a stylus feels it."""
@@ -52,55 +61,97 @@ class Model(Record, tag="model"):
     """In newton seconds a metre."""
 
     def __post_init__(self) -> None:
-        _make_plain(self, "mesh")
-        _make_plain(self, "size")
-        for name in ("opacity", "stiffness", "friction", "damping"):
-            if not 0 <= (getattr(self, name) or 0) < math.inf:
-                raise ValueError(f"{name} must be finite and not negative: {getattr(self, name)}")
-        _check_color(self)
+        # This runs for every model that moves, in every reader, so the usual case comes first.
+        Thing.__post_init__(self)
+        if type(self.mesh) is not str or type(self.size) is not float:
+            _make_plain(self, "mesh")
+            _make_plain(self, "size")
+        if self.color is not None:
+            _check_color(self, "color")
+        if self.opacity != 1 or self.stiffness or self.friction or self.damping:
+            for name in ("opacity", "stiffness", "friction", "damping"):
+                if not 0 <= (value := getattr(self, name) or 0) < math.inf:
+                    raise ValueError(f"{name} must be finite and not negative: {value}")
+
+    def is_empty(self) -> bool:
+        """Whether its mesh has no triangles."""
+        return isinstance(self.mesh, Mesh) and not self.mesh.triangles.size
+
+
+class Model(MeshThing):
+    """A mesh in a scene, to be seen and touched."""
+
+    colors: NDArray[np.uint8] | None = None
+    """N by 3, sRGB: a colour for each vertex, in place of the mesh's own and its textures."""
 
     def is_present(self) -> bool:
         """False if it has no triangles, or if whatever tracks it has given it no usable place."""
-        is_empty = isinstance(self.mesh, Mesh) and not self.mesh.triangles.size
         numbers = np.hstack([self.position, self.orientation, self.size or 1])
-        return not is_empty and bool(np.isfinite(numbers).all() and self.orientation.any())
+        return not self.is_empty() and bool(np.isfinite(numbers).all() and any(self.orientation))
 
 
-class Text(Record, tag="text"):
-    """Words in a scene. They always face the viewer."""
+class Instances(MeshThing):
+    """Many copies of one mesh. Each array has a row for each copy, in this thing's own frame."""
+
+    positions: NDArray[np.float32]
+    """N by 3."""
+    orientations: NDArray[np.float32] | None = None
+    """N by 4."""
+    sizes: NDArray[np.float32] | None = None
+    """N, or N by 3, in place of `size`."""
+    colors: NDArray[np.uint8] | None = None
+    """N by 3, sRGB from 0 to 255, in place of `color`."""
+
+    def __post_init__(self) -> None:
+        MeshThing.__post_init__(self)
+        if (count := len(self.positions)) > MAX_INSTANCES:
+            raise ValueError(f"{count:,} instances are past the limit of {MAX_INSTANCES:,}")
+        for name, rows in _INSTANCE_ROWS.items():
+            if (given := getattr(self, name)) is None:
+                continue
+            array = _as_array(self, name, np.uint8 if name == "colors" else np.float32, rows[0])
+            if array.ndim == 0 or array.shape[1:] not in rows:
+                wanted = " or ".join(" by ".join(map(str, ["N", *row])) for row in rows)
+                raise ValueError(f"the {name} of Instances are {wanted}, not {array.shape}")
+            if len(given) != count:
+                raise ValueError(f"Instances has {count} positions, but {len(given)} {name}")
+
+
+class Text(Thing):
+    """Words in a scene, about their middle. They always face the viewer."""
 
     text: str
-    position: Vec3 = ZERO
-    """Their middle: in the room or, for an overlay, from -1 to 1 across and up the picture."""
     size: Annotated[float, between(0.001, 100)] = 0.05
     """A line's height: in metres or, for an overlay, as a share of the picture's."""
     color: Color = "white"
     overlay: bool = False
+    """Whether they lie on the picture, with `position` from -1 to 1 across and up it."""
     backing: Color | None = None
     """A translucent plate behind them."""
 
     def __post_init__(self) -> None:
-        _check_color(self)
-        _make_plain(self, "backing")
-        rgb(self.backing or "black")
+        _check_billboard(self)
+        _check_color(self, "color")
+        if self.backing is not None:
+            _check_color(self, "backing")
 
 
-class Picture(Record, tag="picture"):
+class Picture(Thing):
     """Pixels in a scene, unlit. It faces the viewer, and is placed as a `Text` is."""
 
     pixels: NDArray[np.uint8]
     """Rows of sRGB from the top, perhaps with opacity as a fourth byte."""
-    position: Vec3 = ZERO
     size: float = 0.2
     """Its height."""
     overlay: bool = False
 
     def __post_init__(self) -> None:
+        _check_billboard(self)
         if np.shape(self.pixels)[2:] not in [(3,), (4,)] or not np.size(self.pixels):
             raise ValueError("the pixels of a Picture are rows by columns by 3 or 4")
 
 
-class Points(Record, tag="points"):
+class Points(Thing):
     """Dots, unlit."""
 
     positions: NDArray[np.float32]
@@ -112,13 +163,14 @@ class Points(Record, tag="points"):
     """In pixels."""
 
     def __post_init__(self) -> None:
-        _check_color(self)
+        Thing.__post_init__(self)
+        _check_color(self, "color")
         shape = np.shape(self.positions)
         if shape[1:] != (3,) or (self.colors is not None and np.shape(self.colors) != shape):
             raise ValueError("the positions and colors of Points are each N by 3")
 
 
-class Lines(Record, tag="lines"):
+class Lines(Thing):
     """Straight lines, unlit and one pixel wide."""
 
     ends: NDArray[np.float32]
@@ -126,25 +178,85 @@ class Lines(Record, tag="lines"):
     color: Color = "white"
 
     def __post_init__(self) -> None:
-        _check_color(self)
+        Thing.__post_init__(self)
+        _check_color(self, "color")
         if np.shape(self.ends)[1:] != (2, 3):
             raise ValueError("the ends of Lines are N by 2 by 3")
 
 
-Thing = Model | Text | Picture | Points | Lines
+SHIPPED_KINDS = Model | Text | Picture | Points | Lines | Group | Instances
+if TYPE_CHECKING:
+    Things = dict[str, Thing]
+else:
+    Things = Annotated[dict[str, Any], msgspec.Meta(extra={"kinds": SHIPPED_KINDS})]  # an open set
 
 
 class Scene(Message):
     """Everything that one node shows. It is always complete, never a change."""
 
-    objects: dict[str, Thing] = {}
+    objects: Things = {}
+    """By any name."""
+
+    def __post_init__(self) -> None:
+        if dict in set(map(type, self.objects.values())):  # as they are decoded
+            things = {name: _decoded(name, thing) for name, thing in self.objects.items()}
+            msgspec.structs.force_setattr(self, "objects", things)
+        check_things(self.objects)
 
 
-def _check_color(thing: Model | Text | Points | Lines) -> None:
+def check_things(things: dict[str, Thing]) -> None:
+    """Raises ValueError, by name, for what is no thing, has no parent, or is its own ancestor."""
+    if len(things) > MAX_THINGS:
+        raise ValueError(f"{len(things):,} things are past a scene's limit of {MAX_THINGS:,}")
+    for kind in set(map(type, things.values())):
+        if not (issubclass(kind, Thing) and tag_of(kind)):
+            name = next(name for name, thing in things.items() if type(thing) is kind)
+            raise ValueError(f'"{name}" is a {kind.__name__}, which is not a kind of Thing')
+    parents = {name: thing.parent for name, thing in things.items() if thing.parent is not None}
+    while parents:
+        name, parent = parents.popitem()
+        chain = {name: None}
+        while parent in parents:
+            chain[parent] = None
+            name, parent = parent, parents.pop(parent)
+        if parent not in things:
+            raise ValueError(f'the parent of "{name}" is "{parent}", which is not in its scene')
+        if parent in chain:
+            circle = [*list(chain)[list(chain).index(parent) :][:20], parent]
+            raise ValueError(f"these are each other's parents: {' -> '.join(circle)}")
+
+
+def _decoded(name: str, thing: Any) -> Any:
+    try:
+        return thing_from(thing) if type(thing) is dict else thing
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def _check_billboard(thing: Text | Picture) -> None:
+    Thing.__post_init__(thing)
+    if thing.overlay and thing.parent is not None:
+        raise ValueError("an overlay lies on the picture, so it cannot have a parent")
+
+
+def _check_color(thing: Thing, name: str) -> None:
     """So that a slip fails where it is made, and not in a renderer."""
-    _make_plain(thing, "color")
-    if thing.color is not None:
-        rgb(thing.color)
+    if type(getattr(thing, name)) is np.ndarray:
+        _make_plain(thing, name)
+    rgb(getattr(thing, name))
+
+
+def _as_array(record: Record, name: str, dtype: type, row: tuple[int, ...]) -> NDArray[Any]:
+    """Let people give lists, and arrays of any type that fits."""
+    given = getattr(record, name)
+    try:
+        is_ready = type(given) is np.ndarray and given.dtype == dtype
+        array = given if is_ready else convert(np.array(given), np.dtype(dtype))
+    except ValueError as error:
+        raise ValueError(f"the {name} of {type(record).__name__}: {error}") from None
+    array = array if array.size else array.reshape(0, *row)
+    msgspec.structs.force_setattr(record, name, array)
+    return array
 
 
 def _make_plain(record: Record, name: str) -> None:

@@ -9,23 +9,23 @@ from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import Unwired, open_inlet
 from sensepipe.declarations import Declaration, Port
 from sensepipe.errors import BadPipeline, Problem
-from sensepipe.graph.making import make
+from sensepipe.graph.instantiate import make
 from sensepipe.graph.plan import Link, Origins, Recipe
 from sensepipe.graph.values import Converter
 from sensepipe.node import Node, Projector
 from sensepipe.ports import Many, Out, Queue
+from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.output_paths import OutputPaths
-from sensepipe.runtime.switchboard import Switchboard
 
 
 class Assembler:
     def __init__(
-        self, name: str, origins: Origins, switchboard: Switchboard, now: Callable[[], float]
+        self, name: str, origins: Origins, endpoints: Endpoints, now: Callable[[], float]
     ) -> None:
         self.inherited_time = InheritedTime(now)
         self.output_paths = OutputPaths()
         self.outlets: list[Outlet] = []
-        self._name, self._origins, self._switchboard, self._now = name, origins, switchboard, now
+        self._name, self._origins, self._endpoints, self._now = name, origins, endpoints, now
 
     def build(self, declaration: Declaration, recipe: Recipe) -> Node:
         self.output_paths.release()
@@ -38,7 +38,7 @@ class Assembler:
             end: object
             if port.kind is Out:
                 output = f"{self._name}.{name}"
-                writer = self._switchboard.writers[output]
+                writer = self._endpoints.writers[output]
                 end = Outlet(output, port.message, writer, self._now, default_time)
                 self.outlets.append(end)
             else:
@@ -58,12 +58,12 @@ class Assembler:
         return values
 
     def _inlet(self, name: str, port: Port, link: Link) -> Inlet:
-        ring, stats = self._switchboard.reader(link), self._switchboard.stats[self._name]
+        ring, stats = self._endpoints.reader(link), self._endpoints.stats[self._name]
         # To a restarted node, the last state is news again; events that it has taken are not.
         ring.noticed = ring.cursor if port.kind is Queue else 0
         ring.keep_history(link.reader, port.kind is not Queue)
         ages, waits = stats.link(name, link.output)
         tally = Tally(ages.add, ages.counters, self._now, waits.add)
         inlet = open_inlet(link.output, ring, port.message, link.schema, tally)
-        inlet.is_sender_hung = partial(self._switchboard.is_hung, link.node)
+        inlet.is_sender_hung = partial(self._endpoints.is_hung, link.node)
         return inlet

@@ -104,7 +104,7 @@ class RendererTask(Task):
 
     def _fail(self, error: BaseException) -> None:
         super()._fail(error)
-        is_waiting = self._surroundings.forgiving and not self.running
+        is_waiting = self._context.waits_for_edits and not self.running
         if is_waiting and not (self._blank or self.run.headless or isinstance(error, Disconnected)):
             with suppress(
                 *NODE_ERRORS

@@ -10,7 +10,7 @@ import msgspec
 from sensepipe.graph.plan import Plan
 
 
-class _Said(msgspec.Struct, tag=True, frozen=True):
+class _ControlMessage(msgspec.Struct, tag=True, frozen=True):
     pass
 
 
@@ -26,7 +26,7 @@ class Options(msgspec.Struct, frozen=True):
 
 
 class Handles(msgspec.Struct, frozen=True):
-    """File descriptors. `Line` gives them the numbers that they have at its far end."""
+    """File descriptors. A `ControlConnection` renumbers them for its far end."""
 
     rings: dict[str, int]
     """By output."""
@@ -50,7 +50,7 @@ class History(msgspec.Struct, frozen=True):
 # Orders, in the order that they are given.
 
 
-class Assign(_Said, frozen=True):
+class Assign(_ControlMessage, frozen=True):
     """Start this process's nodes. Answered by `Started`."""
 
     plan: Plan
@@ -62,16 +62,16 @@ class Assign(_Said, frozen=True):
     """Those of the handles that follow on the socket."""
 
 
-class WarmUp(_Said, frozen=True):
+class WarmUp(_ControlMessage, frozen=True):
     """Every node has started. Answered by `Idle`."""
 
 
-class Go(_Said, frozen=True):
+class Go(_ControlMessage, frozen=True):
     epoch: float
     fallbacks: dict[str, str]
 
 
-class Revise(_Said, frozen=True):
+class Revise(_ControlMessage, frozen=True):
     """Go on with another plan. Answered by `Idle`, before any node starts again."""
 
     plan: Plan
@@ -81,11 +81,11 @@ class Revise(_Said, frozen=True):
     fds: list[int]
 
 
-class Halt(_Said, frozen=True):
+class Halt(_ControlMessage, frozen=True):
     """Take no more steps. Answered by `Idle`."""
 
 
-class LastStep(_Said, frozen=True):
+class LastStep(_ControlMessage, frozen=True):
     """Answered by `Idle`."""
 
     node: str
@@ -93,23 +93,23 @@ class LastStep(_Said, frozen=True):
     """Whether to wait for what the node has yet to send."""
 
 
-class Stop(_Said, frozen=True):
+class Stop(_ControlMessage, frozen=True):
     """Stop the nodes, and exit."""
 
 
 # News from a worker.
 
 
-class Started(_Said, frozen=True):
+class Started(_ControlMessage, frozen=True):
     finite: dict[str, bool]
     tail_times: dict[str, float]
 
 
-class Idle(_Said, frozen=True):
+class Idle(_ControlMessage, frozen=True):
     time: float
 
 
-class Event(_Said, frozen=True):
+class Event(_ControlMessage, frozen=True):
     """Something to tell the user."""
 
     node: str
@@ -117,21 +117,21 @@ class Event(_Said, frozen=True):
     text: str
 
 
-class FellBack(_Said, frozen=True):
+class FellBack(_ControlMessage, frozen=True):
     node: str
     reason: str
 
 
-class Finished(_Said, frozen=True):
+class Finished(_ControlMessage, frozen=True):
     node: str
     time: float
 
 
-class Ended(_Said, frozen=True):
+class Ended(_ControlMessage, frozen=True):
     """The run should end."""
 
 
-class Failed(_Said, frozen=True):
+class Failed(_ControlMessage, frozen=True):
     node: str
     time: float
     text: str
@@ -142,7 +142,7 @@ Order = Assign | WarmUp | Go | Revise | Halt | LastStep | Stop
 News = Started | Idle | Event | FellBack | Finished | Ended | Failed
 
 
-class Line:
+class ControlConnection:
     """One end of the socket between the two. `hearing` is what the other end may say."""
 
     def __init__(self, fd: int, hearing: Any) -> None:

@@ -40,7 +40,7 @@ class Resources:
                 if self._schemas.get(output) != schema or output in retyped:
                     self._schemas[output] = schema
                     _replace(rings, output, _ring.file_size())
-        self._seat_readers(plan, changed)
+        self._register_readers(plan, changed)
 
     def fds_for(self, nodes: list[NodePlan]) -> set[int]:
         """What a process with these nodes needs."""
@@ -82,7 +82,7 @@ class Resources:
             del self._schemas[output]
             os.close(self.handles.rings.pop(output))
 
-    def _seat_readers(self, plan: Plan, changed: Collection[str]) -> None:
+    def _register_readers(self, plan: Plan, changed: Collection[str]) -> None:
         readers = {(k.output, k.reader): node.name for node in plan.nodes for k in node.links}
         for output, number in self._readers.keys() - readers.keys():
             if output in self.handles.rings:

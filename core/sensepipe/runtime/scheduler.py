@@ -8,7 +8,7 @@ from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.clocks import Clock, NothingDue
 from sensepipe.runtime.frames import ProjectorTask, RendererTask
 from sensepipe.runtime.heartbeat import Heartbeat
-from sensepipe.runtime.task import Surroundings, Task
+from sensepipe.runtime.task import Task, WorkerContext
 from sensepipe.runtime.ticks import HapticTask
 
 # A device's wait cannot be interrupted, so these bound how long other work is kept waiting.
@@ -70,18 +70,18 @@ class Scheduler:
         self._clock.interrupt()
 
 
-def schedule(nodes: Sequence[NodePlan], surroundings: Surroundings) -> Scheduler:
+def schedule(nodes: Sequence[NodePlan], context: WorkerContext) -> Scheduler:
     """A scheduler for the nodes of one process, none of which has started."""
-    tasks = tasks_for(nodes, surroundings, {})
-    return Scheduler(list(tasks.values()), surroundings.clock, surroundings.switchboard.heartbeat)
+    tasks = tasks_for(nodes, context, {})
+    return Scheduler(list(tasks.values()), context.clock, context.endpoints.heartbeat)
 
 
 def tasks_for(
-    nodes: Sequence[NodePlan], surroundings: Surroundings, kept: Mapping[str, Task]
+    nodes: Sequence[NodePlan], context: WorkerContext, kept: Mapping[str, Task]
 ) -> dict[str, Task]:
     """New ones, but for those that are kept."""
     tasks = {
-        node.name: kept.get(node.name) or TASKS.get(node.recipe.kind, Task)(node, surroundings)
+        node.name: kept.get(node.name) or TASKS.get(node.recipe.kind, Task)(node, context)
         for node in nodes
     }
     for name, task in tasks.items():

@@ -10,16 +10,16 @@ from sensepipe.channels._outlet import Outlet
 from sensepipe.channels._ring import Reader
 from sensepipe.declarations import Declaration
 from sensepipe.errors import BadFile, DeviceError, Disconnected, NoDevice
-from sensepipe.graph.making import is_paced
+from sensepipe.graph.instantiate import is_paced
 from sensepipe.graph.plan import NodePlan, Origins, Recipe
 from sensepipe.node import Node, Run
 from sensepipe.runtime.assembly import Assembler
 from sensepipe.runtime.clocks import Clock
+from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import Backoff, NodeFailure, explain
 from sensepipe.runtime.observer import Observer
 from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, News
 from sensepipe.runtime.stats import MISSED, RESTARTS, Outline, State
-from sensepipe.runtime.switchboard import Switchboard
 from sensepipe.runtime.timer import Timer
 
 RECONNECT_EVERY = 0.5
@@ -29,16 +29,16 @@ NODE_ERRORS = (Exception, SystemExit)
 
 
 @dataclass
-class Surroundings:
+class WorkerContext:
     """What the tasks of one process share."""
 
     run: Run
     origins: Origins
-    switchboard: Switchboard
+    endpoints: Endpoints
     clock: Clock
     tell: Callable[[News], None]
     declaration_for: Callable[[Recipe], Declaration]
-    forgiving: bool = False
+    waits_for_edits: bool = False
     """Whether a node that fails waits for the next edit, rather than end the run."""
 
 
@@ -47,11 +47,11 @@ class Task:
 
     node: Node
 
-    def __init__(self, plan: NodePlan, surroundings: Surroundings) -> None:
+    def __init__(self, plan: NodePlan, context: WorkerContext) -> None:
         self.name = plan.name
-        self.run = surroundings.run
-        self.now = surroundings.clock.now
-        self.stats = surroundings.switchboard.stats[plan.name]
+        self.run = context.run
+        self.now = context.clock.now
+        self.stats = context.endpoints.stats[plan.name]
         self.timer = Timer()
         self.running = False
         self.finite = False
@@ -59,16 +59,16 @@ class Task:
         self.paced = False
         self._plan = plan
         self._recipe = plan.recipe
-        self._switchboard = surroundings.switchboard
-        self._assembler = Assembler(plan.name, surroundings.origins, self._switchboard, self.now)
-        self._surroundings = surroundings
+        self._endpoints = context.endpoints
+        self._assembler = Assembler(plan.name, context.origins, self._endpoints, self.now)
+        self._context = context
         self._wakers: list[Reader] = []
         self._relays: list[Outlet] = []
         self._begin_step = self._assembler.inherited_time.begin_step
         self._healthy = (State.RUNNING, "")
         self._woken = False
         self._finished = False
-        self._revive: Callable[[], None] | None = None
+        self._retry: Callable[[], None] | None = None
         self._backoff = Backoff()
         self._observer = Observer()
         self._before_edit: tuple[NodePlan, Recipe, Declaration] | None = None
@@ -77,7 +77,7 @@ class Task:
 
     def wake(self) -> None:
         self._woken = True
-        self._surroundings.clock.interrupt()
+        self._context.clock.interrupt()
 
     def wake_at(self, time: float) -> None:
         if math.isnan(time):
@@ -87,22 +87,22 @@ class Task:
     def finish(self) -> None:
         self._finished = True
         self.stats.set_state(State.FINISHED)
-        self._surroundings.tell(Finished(self.name, self.now()))
+        self._context.tell(Finished(self.name, self.now()))
 
     def end_run(self) -> None:
         self._finished = True
-        self._surroundings.tell(Ended())
+        self._context.tell(Ended())
 
     def say(self, text: str) -> None:
-        self._surroundings.tell(Event(self.name, self.now(), str(text)))
+        self._context.tell(Event(self.name, self.now(), str(text)))
 
     def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
         self.stats.details.write(rows)
 
     def observe(self) -> dict[str, Any]:
-        board, fallbacks = self._switchboard, self.run.fallbacks
-        stats, heartbeats = board.all_stats(), board.all_heartbeats()
-        return self._observer.look(board.plan.nodes, stats, heartbeats, fallbacks, self.now())
+        endpoints, fallbacks = self._endpoints, self.run.fallbacks
+        stats, heartbeats = endpoints.all_stats(), endpoints.all_heartbeats()
+        return self._observer.look(endpoints.plan.nodes, stats, heartbeats, fallbacks, self.now())
 
     # What the scheduler calls. Each may raise NodeFailure.
 
@@ -117,15 +117,15 @@ class Task:
             except NoDevice as absence:
                 if fallback is None or as_fallback is not None or not self.node.may_fall_back():
                     raise
-                self._surroundings.tell(FellBack(self.name, explain(absence)))
+                self._context.tell(FellBack(self.name, explain(absence)))
                 self._recipe = fallback
                 self._begin()
         except NODE_ERRORS as error:
             self._fail(error)
         unused = self._plan.links - set(self._recipe.links)
-        self._switchboard.hang_up(unused)
+        self._endpoints.unsubscribe(unused)
 
-    def succeed(self, other: "Task") -> None:
+    def take_over_from(self, other: "Task") -> None:
         """Take the place of a task from before an edit. If this node fails, that one comes back."""
         if type(other) is type(self):
             own = (other._plan, other._recipe, other._declaration) if other.running else None
@@ -146,8 +146,8 @@ class Task:
             missed = self.timer.pass_by(now)
             if missed:
                 self._count_missed(missed)
-        if self._revive and due <= now:
-            self._revive()
+        if self._retry and due <= now:
+            self._retry()
             due = math.inf
         if not self.running or self._finished:
             return math.inf if self._finished else self.timer.deadline
@@ -192,12 +192,12 @@ class Task:
             self.wait(0) if self.paced else self.step(0, self._is_asked_for())
         until = self.now() + min(self.tail_time, LONGEST_DRAIN)
         while drain and self.active and self.timer.next_alarm <= until:
-            self._surroundings.clock.sleep_until(self.timer.next_alarm)
+            self._context.clock.sleep_until(self.timer.next_alarm)
             self.poll()
 
     def stop(self) -> None:
         try:
-            self._shut()
+            self._stop_node()
         except NODE_ERRORS as error:
             raise NodeFailure(self.name, error) from error
         finally:
@@ -252,7 +252,7 @@ class Task:
 
     def _begin(self, declaration: Declaration | None = None) -> None:
         self.stats.set_outline(Outline.of(self._recipe, self._recipe is self._plan.fallback))
-        self._declaration = declaration or self._surroundings.declaration_for(self._recipe)
+        self._declaration = declaration or self._context.declaration_for(self._recipe)
         node = self.node = self._assembler.build(self._declaration, self._recipe)
         node._sensepipe_host = self
         self.finite, self.paced = node.is_finite(), is_paced(node)
@@ -265,12 +265,12 @@ class Task:
         self.timer, self._wakers = Timer(), []
         self._open()
         self._relays = [each for each in self._assembler.outlets if each.relayed is not None]
-        self.running, self._revive = True, None
+        self.running, self._retry = True, None
         if not self._finished:
             self.stats.set_state(*self._healthy)
         self._schedule()
 
-    def _shut(self) -> None:
+    def _stop_node(self) -> None:
         self._relays = []
         self._withdraw()  # first, as `stop` may be slow
         if self.running:
@@ -282,18 +282,18 @@ class Task:
                 self._withdraw()
 
     def _withdraw(self) -> None:
-        for output in self._plan.outputs & self._switchboard.writers.keys():
-            self._switchboard.writers[output].withdraw()
+        for output in self._plan.outputs & self._endpoints.writers.keys():
+            self._endpoints.writers[output].withdraw()
 
     def _input_rings(self) -> list[Reader]:
-        return [self._switchboard.reader(link) for link in self._recipe.links]
+        return [self._endpoints.reader(link) for link in self._recipe.links]
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, NodeFailure):  # a projector's, passing through its renderer
             raise error
         unplugged = isinstance(error, Disconnected) and self.running
         try:
-            self._shut()
+            self._stop_node()
         except NODE_ERRORS as second:
             if not isinstance(second, DeviceError):
                 self.say(f"stop() also {explain(second)}")
@@ -313,8 +313,8 @@ class Task:
             self._later(self._restart, delay)
         else:
             self.stats.set_state(State.FAILED, explain(error))
-            self.timer, self._revive = Timer(), None
-            if not self._surroundings.forgiving:
+            self.timer, self._retry = Timer(), None
+            if not self._context.waits_for_edits:
                 raise NodeFailure(self.name, error) from error
             self.say(f"{explain(error)}\nIt waits for the next edit.")
 
@@ -325,8 +325,8 @@ class Task:
         except NODE_ERRORS as error:
             self._fail(error)
 
-    def _later(self, revive: Callable[[], None], delay: float) -> None:
-        self.timer, self._revive = Timer(), revive
+    def _later(self, retry: Callable[[], None], delay: float) -> None:
+        self.timer, self._retry = Timer(), retry
         self.timer.alarm_at(self.now() + delay)
 
     def _reconnect(self) -> None:

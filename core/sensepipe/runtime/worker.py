@@ -12,16 +12,18 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from sensepipe import system
-from sensepipe.graph.making import declaration_at
+from sensepipe.graph.instantiate import declaration_at
 from sensepipe.graph.watching import collect_forgotten_modules, forget
 from sensepipe.node import Run
 from sensepipe.runtime import _lifeline
 from sensepipe.runtime._clock import RealClock
 from sensepipe.runtime.clocks import VirtualClock
+from sensepipe.runtime.completion import CompletionTracker
+from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import NodeFailure
-from sensepipe.runtime.playlist import Playlist
 from sensepipe.runtime.protocol import (
     Assign,
+    ControlConnection,
     Ended,
     Event,
     Failed,
@@ -31,7 +33,6 @@ from sensepipe.runtime.protocol import (
     Halt,
     Idle,
     LastStep,
-    Line,
     News,
     Order,
     Revise,
@@ -40,20 +41,19 @@ from sensepipe.runtime.protocol import (
     WarmUp,
 )
 from sensepipe.runtime.scheduler import schedule, tasks_for
-from sensepipe.runtime.switchboard import Switchboard
-from sensepipe.runtime.task import Surroundings
+from sensepipe.runtime.task import WorkerContext
 
 TRIM_EVERY = 1.0
 
 
 class Worker:
-    def __init__(self, line: Line, job: Assign) -> None:
+    def __init__(self, line: ControlConnection, job: Assign) -> None:
         plan, options = job.plan, job.options
         self._line = line
         self._job = job
         self._orders: SimpleQueue[Order] = SimpleQueue()
-        self._one_speaker = threading.RLock()
-        self._playlist = Playlist(plan)
+        self._send_lock = threading.RLock()
+        self._completion = CompletionTracker(plan)
         self._ending = False
         self._real_clock = RealClock(os.dup(job.handles.bells[job.process]), options.speed)
         self._real_clock.start(job.history.epoch or math.inf)
@@ -61,20 +61,18 @@ class Worker:
         snapshots = Path(options.snapshots) if options.snapshots else None
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
         self._run.has_devices = options.has_devices and not options.virtual
-        self._run.seconds = options.seconds
+        self._run.seconds, self._run.watched = options.seconds, options.watched
         self._fds = job.fds
-        self._surroundings = surroundings = Surroundings(
+        self._context = context = WorkerContext(
             self._run,
             plan.origins,
-            Switchboard(plan, job.process, job.handles, self._clock),
+            Endpoints(plan, job.process, job.handles, self._clock),
             self._clock,
             self._tell,
             lambda recipe: declaration_at(recipe.target, plan.origins.file_folder),
-            forgiving=options.watched and job.history.epoch is not None,
+            waits_for_edits=options.watched and job.history.epoch is not None,
         )
-        self._scheduler = schedule(
-            [n for n in plan.nodes if n.process == job.process], surroundings
-        )
+        self._scheduler = schedule([n for n in plan.nodes if n.process == job.process], context)
         self._tasks = {task.name: task for task in self._scheduler.tasks}
 
     def serve(self) -> None:
@@ -111,7 +109,7 @@ class Worker:
                 return
             if name not in self._job.history.finished:
                 task.start(self._job.history.settled.get(name))
-            self._playlist.note_started(name, task.finite, task.tail_time)
+            self._completion.note_started(name, task.finite, task.tail_time)
         gc.freeze()  # what was imported need never be traced again, in the middle of a step
         finite = {name: task.finite for name, task in self._tasks.items()}
         self._tell(Started(finite, {name: task.tail_time for name, task in self._tasks.items()}))
@@ -119,8 +117,8 @@ class Worker:
     def _go(self, order: Go) -> None:
         self._run.fallbacks.update(order.fallbacks)
         self._real_clock.start(order.epoch)
-        self._surroundings.forgiving = self._job.options.watched
-        played_out_at = self._playlist.ends_at if self._run.virtual else math.inf
+        self._context.waits_for_edits = self._job.options.watched
+        played_out_at = self._completion.ends_at if self._run.virtual else math.inf
         self._scheduler.run(min(self._job.options.seconds or math.inf, played_out_at))
         if self._run.virtual:
             self._tell(Ended())
@@ -130,21 +128,21 @@ class Worker:
         kept = {node.name for node in nodes} - order.changed
         before, self._run.seed = self._tasks, order.plan.seed
         forget(order.modules)
-        self._surroundings.switchboard.revise(order.plan, order.handles)
+        self._context.endpoints.revise(order.plan, order.handles)
         for fd in self._fds:
             os.close(fd)
         self._fds = order.fds
-        self._tasks = tasks_for(nodes, self._surroundings, {name: before[name] for name in kept})
+        self._tasks = tasks_for(nodes, self._context, {name: before[name] for name in kept})
         for name in before.keys() - kept:
             if name in self._tasks:
-                self._tasks[name].succeed(before[name])
+                self._tasks[name].take_over_from(before[name])
             self._guarded(before[name].stop)
         for name in (name for name in self._tasks if name not in kept):
             self._run.fallbacks.pop(name, None)
             self._tasks[name].start()
             self._tasks[name].warm_up()
         plans = [plan for task in self._tasks.values() for plan in task.possible_plans]
-        self._surroundings.switchboard.release_all_but(plans)
+        self._context.endpoints.release_all_but(plans)
         self._scheduler.resume(list(self._tasks.values()))
 
     def _go_on(self, has_new_nodes: bool) -> None:
@@ -162,7 +160,7 @@ class Worker:
             self._tell(Failed(failure.node, self._clock.now(), str(failure), failure.status))
 
     def _tell(self, news: News) -> None:
-        with self._one_speaker:
+        with self._send_lock:
             self._line.send(news)
         # Halting here, not on the supervisor's word, makes a virtual run end repeatably.
         if isinstance(news, FellBack):
@@ -170,15 +168,15 @@ class Worker:
         elif isinstance(news, Ended):
             self._scheduler.halt()
         elif isinstance(news, Finished):
-            self._playlist.note_finished(news.node, news.time)
+            self._completion.note_finished(news.node, news.time)
             if self._run.virtual:
-                self._scheduler.end_by(self._playlist.ends_at)
+                self._scheduler.end_by(self._completion.ends_at)
 
     def _listen(self) -> None:
         """This thread also trims the rings, which could take too long to do between steps."""
         while True:
             while not self._line.connection.poll(None if self._run.virtual else TRIM_EVERY):
-                self._surroundings.switchboard.trim()
+                self._context.endpoints.trim()
             if not (order := self._line.receive()):
                 return self._receive(Stop())
             self._receive(order)
@@ -197,6 +195,6 @@ def main(fd: int) -> None:
     _lifeline.hold(fd)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that a kill loses nothing printed
-    line = Line(fd, Order)
+    line = ControlConnection(fd, Order)
     if isinstance(job := line.receive(), Assign):
         Worker(line, job).serve()

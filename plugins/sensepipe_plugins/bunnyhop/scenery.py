@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from sensepipe import Model, vec
+from sensepipe.assets import merged, tree
 from sensepipe.geometry import Floats, rotation_matrix, yaw_pitch_roll
 from sensepipe_plugins.bunnyhop.rules import WATER, Cell, items
-from sensepipe_plugins.scene import merged, tree
 
 LAWNS, POND, HEDGE, CARROT, STAR = (
     ("#8bc95c", "#7fbf52"),

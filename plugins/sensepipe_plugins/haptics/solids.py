@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sensepipe import BadMessage, Many, Mesh, Model, Scene
+from sensepipe.assets import Surface, load_surface, model_matrix
 from sensepipe.geometry import UNROTATED, ZERO, Floats, rotation_matrix, unit
 from sensepipe_plugins.haptics._bvh import Tree
-from sensepipe_plugins.scene import Surface, load_surface, model_matrix
 
 MOST_SOLIDS = 256
 HELD_FOR = 0.25

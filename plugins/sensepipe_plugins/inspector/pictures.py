@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sensepipe_plugins.scene import coded, depth_colors
+from sensepipe.assets import compress_picture, depth_colors
 
 LONGEST_SIDES = {"Photo": 640, "DepthFrame": 320}
 
@@ -31,4 +31,4 @@ def jpeg_of(kind: str, fields: dict[str, Any]) -> str:
         colors = depth_colors(pixels[..., 0] * fields["scale"])
     else:
         colors = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
-    return base64.b64encode(coded(colors, "JPEG")).decode()
+    return base64.b64encode(compress_picture(colors, "JPEG")).decode()

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import GenericAlias
 from typing import Annotated, Any
 
-from sensepipe import Filter, In, Out, Queue, Raw, Reader, external
+from sensepipe import Filter, In, Out, Queue, Raw, Reader, external, installed_kinds
 from sensepipe_plugins.network.bulletin import Bulletin
 from sensepipe_plugins.network.keys import read_key
 from sensepipe_plugins.network.packets import Parcel
@@ -42,6 +42,7 @@ class Link(Filter):
         return ports
 
     def start(self) -> None:
+        installed_kinds()  # so that the times in things of theirs are converted
         self._peers: dict[str, Peer] = {}
         self._bulletins: dict[str, Bulletin] = {}
         self._routes: dict[str, Route] = {}

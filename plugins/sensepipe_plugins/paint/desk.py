@@ -3,10 +3,10 @@
 import numpy as np
 
 from sensepipe import Mesh, Model, Pose, Text, vec
+from sensepipe.assets import grid_triangles
 from sensepipe.geometry import Floats
 from sensepipe_plugins.haptics import Workspace
 from sensepipe_plugins.paint.tools import shade
-from sensepipe_plugins.scene import grid_triangles
 
 # All is laid out for an Omni, and grows with a larger workspace.
 OMNI = vec(0.16, 0.12, 0.07)

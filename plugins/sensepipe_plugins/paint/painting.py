@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sensepipe import Pose
+from sensepipe.assets import PLAIN_GREY, Part, Surface, linear, srgb
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.haptics import Tree
-from sensepipe_plugins.scene import PLAIN_GREY, Part, Surface, linear, srgb
 
 Indices = NDArray[np.intp]
 MOST_STROKES = 200

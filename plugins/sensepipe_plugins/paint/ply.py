@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import BadFile
+from sensepipe.assets import Surface
 from sensepipe.geometry import Floats
-from sensepipe_plugins.scene import Surface
 
 _SIGNATURE, _ORIENTATION = "comment sensepipe painting, format 1", "comment orientation"
 

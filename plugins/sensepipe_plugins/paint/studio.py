@@ -30,6 +30,7 @@ from sensepipe import (
     rgb,
     vec,
 )
+from sensepipe.assets import Shape, Surface, load_surface
 from sensepipe.geometry import UNROTATED, Floats, rotation_matrix, yaw_pitch_roll
 from sensepipe_plugins.haptics import Forces, Workspace
 from sensepipe_plugins.paint.desk import Desk
@@ -39,7 +40,6 @@ from sensepipe_plugins.paint.navigation import Navigator
 from sensepipe_plugins.paint.painting import Painting
 from sensepipe_plugins.paint.ply import Ply, saved_orientation
 from sensepipe_plugins.paint.tools import Brush, Fader, Spray
-from sensepipe_plugins.scene import Shape, Surface, load_surface
 
 KEYS = {"s": "save", "z": "undo", "m": "move"}
 PULL, PULLED_PEAK = 70.0, 8.5

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from sensepipe import DepthFrame, rgb
+from sensepipe.assets import compress_picture, depth_colors
 from sensepipe_plugins.phone.messages import Chart
-from sensepipe_plugins.scene import coded, depth_colors
 
 Bounded = Annotated[float, msgspec.Meta(ge=-2, le=2)]
 Finger = tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], Bounded, Bounded]
@@ -74,7 +74,11 @@ def encode_chart(chart: Chart) -> str:
         {**msgspec.structs.asdict(mark), "color": [round(255 * c) for c in rgb(mark.color)]}
         for mark in chart.marks
     ]
-    ground = None if chart.ground is None else base64.b64encode(coded(chart.ground, "PNG")).decode()
+    ground = (
+        None
+        if chart.ground is None
+        else base64.b64encode(compress_picture(chart.ground, "PNG")).decode()
+    )
     return encode("chart", title=chart.title, caption=chart.caption, ground=ground, marks=marks)
 
 
@@ -82,5 +86,5 @@ def encode_picture(frame: DepthFrame, shows: Shows) -> bytes:
     """Mirrored, as people expect to see themselves."""
     stride = -(-frame.depth.shape[1] // WIDEST_PICTURE)
     if shows == "color" and frame.color is not None:
-        return coded(frame.color[::stride, ::-stride], "JPEG")
-    return coded(depth_colors(frame.depth[::stride, ::-stride] * frame.scale), "JPEG")
+        return compress_picture(frame.color[::stride, ::-stride], "JPEG")
+    return compress_picture(depth_colors(frame.depth[::stride, ::-stride] * frame.scale), "JPEG")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from sensepipe import BadFile, state_folder
+from sensepipe.assets import load_surface
 from sensepipe_plugins.record.format import Carried
 from sensepipe_plugins.record.recording import Recording
-from sensepipe_plugins.scene import load_surface
 
 LARGEST = 64 << 20
 _REFERRING = (".obj", ".gltf", ".glb", ".ply")

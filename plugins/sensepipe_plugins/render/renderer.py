@@ -14,9 +14,9 @@ class SceneRenderer(Renderer):
     """One source, or a list."""
 
     def start(self) -> None:
-        from sensepipe_plugins.render.painter import Painter
+        from sensepipe_plugins.render.scene_drawer import SceneDrawer
 
-        self._painter = Painter(self.display.ctx, len(self.scene), self.say)
+        self._drawer = SceneDrawer(self.display.ctx, len(self.scene), self.say, self.run.watched)
         self._lit_background = any(rgb(self.background))
         self._scenes: list[Scene | None] = []
 
@@ -28,4 +28,4 @@ class SceneRenderer(Renderer):
     def draw(self, ctx: Any, view: View) -> None:
         if view.eye != "right" or not self._scenes:  # both eyes must see the same moment
             self._scenes = [source.latest() for source in self.scene]
-        self._painter.draw(self._scenes, view, self._lit_background)
+        self._drawer.draw(self._scenes, view, self._lit_background)

@@ -1,16 +1,17 @@
 """The sun's shadows: on the models, and on a real tabletop."""
 
+import math
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
 import moderngl
 import numpy as np
+from numpy.typing import NDArray
 
 from sensepipe import View, vec
 from sensepipe.geometry import Floats, unit
+from sensepipe_plugins.render.batches import NOWHERE, Batch, union
 from sensepipe_plugins.render.programs import program, set_uniforms
-from sensepipe_plugins.render.uploads import Upload
 
 TOWARD_SUN = unit(vec(-0.55, 1, 0.3))
 TEXTURE_UNIT = 1
@@ -18,7 +19,8 @@ _TEXELS = 1024
 _LEVEL = 0.9  # the least upward part of a screen's normal, for it to count as a table
 
 _SUN_RIGHT = unit(np.cross(vec(0, 1, 0), TOWARD_SUN))
-_SUN_AXES = np.array([_SUN_RIGHT, np.cross(TOWARD_SUN, _SUN_RIGHT), -TOWARD_SUN])
+SUN_AXES = np.array([_SUN_RIGHT, np.cross(TOWARD_SUN, _SUN_RIGHT), -TOWARD_SUN], np.float32)
+_FAR_AWAY = np.array([0, 1e30, 0], np.float32)
 
 
 class Shadows:
@@ -31,26 +33,37 @@ class Shadows:
         self._target = ctx.framebuffer(depth_attachment=self._map)
         self._depth = program(ctx, "depth", "depth")
         self._tabletop = ctx.vertex_array(program(ctx, "quad", "tabletop"), [])
-        self.cast([])
+        self._middle, self._reach = vec(0, 0, 0), 0.0
+        self.cast([], NOWHERE)
 
-    def cast(self, casters: Sequence[tuple[Upload, Floats]]) -> None:
-        """Look at these meshes, each with its model matrix, from the sun."""
-        corners = [
-            _SUN_AXES @ (matrix @ [*corner, 1])[:3]
-            for upload, matrix in casters
-            for corner in product(*upload.bounds.T)
-        ] or [np.zeros(3)]
-        low, high = np.min(corners, axis=0), np.max(corners, axis=0)
-        self._middle, self._reach = (low + high) / 2, 0.52 * max((high - low).max(), 1e-6)
-        self._room_to_shadow = np.eye(4)
-        self._room_to_shadow[:3] = np.c_[_SUN_AXES, -self._middle] / self._reach
-        frame = self._ctx.fbo
+    def cast(self, casters: Sequence[Batch], changed: Floats) -> None:
+        """Draw the map again within the extent that has changed, or all of it if it has moved."""
+        middle, reach = _fit(union([batch.shadow_extent() for batch in casters]))
+        corners = np.array([(0, 0), (_TEXELS, _TEXELS)])
+        if reach != self._reach or not np.array_equal(middle, self._middle):
+            self._middle, self._reach = middle, reach
+            self._room_to_shadow = np.eye(4)
+            self._room_to_shadow[:3] = np.c_[SUN_AXES, -middle] / reach
+            set_uniforms(self._depth, room_to_clip=self._room_to_shadow)
+        else:
+            texels = ((changed - middle)[:, :2] / reach + 1) * _TEXELS / 2
+            corners = (texels + np.array([[-1], [2]])).clip(0, _TEXELS).astype(int)
+        if (corners[0] < corners[1]).all():
+            self._draw(casters, corners)
+
+    def _draw(self, casters: Sequence[Batch], corners: NDArray[np.int_]) -> None:
+        low, high = (2 * corners / _TEXELS - 1) * self._reach + self._middle[:2]
+        sideways = SUN_AXES[:2]
+        planes = np.r_[np.c_[sideways, -low], np.c_[-sideways, high]].astype(np.float32)
+        frame, region = self._ctx.fbo, (*corners[0].tolist(), *(corners[1] - corners[0]).tolist())
+        self._target.scissor = region
         self._target.use()
-        self._target.clear(depth=1)
-        for upload, matrix in casters:
-            set_uniforms(self._depth, model_to_clip=self._room_to_shadow @ matrix)
-            for part in upload.parts:
-                part.draw(self._depth)
+        self._target.clear(depth=1, viewport=region)
+        for batch in casters:
+            if len(rows := batch.visible(planes, _FAR_AWAY)[0]):
+                batch.mesh.instances.fill(rows)
+                for part in batch.mesh.parts:
+                    part.draw(self._depth)
         if frame:
             frame.use()
 
@@ -75,7 +88,7 @@ class Shadows:
         # Only the patch that the sun sees through the shadow map can be in shadow.
         square = (
             self._middle + self._reach * np.array([(-1, -1, 0), (1, -1, 0), (-1, 1, 0)])
-        ) @ _SUN_AXES
+        ) @ SUN_AXES
         patch = square - np.outer((square - origin) @ normal / (TOWARD_SUN @ normal), TOWARD_SUN)
         room_to_clip = view.projection @ view.view
         set_uniforms(
@@ -84,3 +97,14 @@ class Shadows:
         self._ctx.enable_only(moderngl.BLEND)
         self._tabletop.render(moderngl.TRIANGLE_STRIP, vertices=4)
         self._ctx.enable_only(moderngl.DEPTH_TEST)
+
+
+def _fit(extent: Floats) -> tuple[Floats, float]:
+    """The middle and half the side of a cube round an extent.
+
+    Both go by steps, so that the map stays put while things move about inside it.
+    """
+    low, high = extent if np.isfinite(extent).all() else np.zeros((2, 3))
+    reach = 2 ** (math.ceil(8 * math.log2(0.53 * max((high - low).max(), 1e-6))) / 8)
+    step = reach / 16
+    return np.round((low + high) / 2 / step) * step, reach

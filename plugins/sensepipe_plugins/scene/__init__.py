@@ -1,27 +1,6 @@
-"""Scenes, and the meshes that they name."""
+"""Nodes that make scenes."""
 
 import sensepipe
-from sensepipe_plugins.scene.loading import Shape, load_surface
-from sensepipe_plugins.scene.pictures import coded, depth_colors
-from sensepipe_plugins.scene.scenery import merged, tree
-from sensepipe_plugins.scene.shapes import grid_triangles
-from sensepipe_plugins.scene.surface import PLAIN_GREY, Part, Surface, linear, model_matrix, srgb
-
-__all__ = [
-    "PLAIN_GREY",
-    "Part",
-    "Shape",
-    "Surface",
-    "coded",
-    "depth_colors",
-    "grid_triangles",
-    "linear",
-    "load_surface",
-    "merged",
-    "model_matrix",
-    "srgb",
-    "tree",
-]
 
 
 @sensepipe.hookimpl

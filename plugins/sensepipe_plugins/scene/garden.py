@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from sensepipe import Model, Out, Pose, Scene, Source, computed, vec
+from sensepipe.assets import merged, tree
 from sensepipe.geometry import Floats, yaw_pitch_roll
-from sensepipe_plugins.scene.scenery import merged, tree
 
 WOOD, STONE = "#b5824c", "#d9d2c0"
 PETALS = ("#e8505b", "#f9d56e", "#ffffff", "#b07fe0", "#ff9a5a")

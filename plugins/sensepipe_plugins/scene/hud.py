@@ -1,19 +1,16 @@
 """`scene.hud` and `scene.caption`."""
 
-import numpy as np
-
 from sensepipe import (
     Color,
     Filter,
     Gesture,
     In,
+    Instances,
     Length,
-    Lines,
     Many,
     Model,
     Out,
     Picture,
-    Points,
     Pose,
     Projector,
     Queue,
@@ -44,7 +41,7 @@ class HeadUp(Projector):
         if (eye := self.eye.latest()) and eye.is_finite():
             self._eye = eye.predicted(self.next_frame.time)
         objects = {
-            f"{source.source} {name}": _carried(thing, self._eye)
+            f"{source.source} {name}": _carried(thing, self._eye, source.source)
             for source in self.content
             if (scene := source.latest())
             for name, thing in scene.objects.items()
@@ -52,19 +49,15 @@ class HeadUp(Projector):
         self.scene.send(Scene(objects=objects))
 
 
-def _carried(thing: Thing, eye: Pose) -> Thing:
-    match thing:
-        case Model():
-            orientation = compose(eye.orientation, thing.orientation)
-            return thing.replace(
-                position=eye.to_room(thing.position), orientation=orientation, shadow=False
-            )
-        case Text() | Picture():
-            return thing if thing.overlay else thing.replace(position=eye.to_room(thing.position))
-        case Points():
-            return thing.replace(positions=eye.to_room(thing.positions).astype(np.float32))
-        case Lines():
-            return thing.replace(ends=eye.to_room(thing.ends).astype(np.float32))
+def _carried(thing: Thing, eye: Pose, source: str) -> Thing:
+    if isinstance(thing, Model | Instances):
+        thing = thing.replace(shadow=False)
+    if thing.parent is not None:
+        return thing.replace(parent=f"{source} {thing.parent}")
+    if isinstance(thing, Text | Picture) and thing.overlay:
+        return thing
+    orientation = compose(eye.orientation, thing.orientation)
+    return thing.replace(position=eye.to_room(thing.position), orientation=orientation)
 
 
 class Caption(Filter):

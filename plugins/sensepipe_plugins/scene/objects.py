@@ -1,14 +1,18 @@
 """`scene.objects`."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
 from sensepipe import (
     BadFile,
     Color,
+    Group,
+    Instances,
     Length,
     Model,
     Out,
@@ -17,25 +21,44 @@ from sensepipe import (
     Scene,
     Source,
     Text,
+    Thing,
     Vec3,
     between,
     computed,
+    installed_kinds,
+    suggest,
 )
+from sensepipe.assets import Shape, load_surface
 from sensepipe.geometry import ZERO, yaw_pitch_roll
-from sensepipe_plugins.scene.loading import Shape, load_surface
 
 
-class Prop(Record):
+class Placement(Record):
+    """A group, as one writes it in a pipeline: only a place, for others to name as `parent`."""
+
+    parent: str | None = None
+    """Another object here, in whose frame its place is given."""
+    position: Vec3 = ZERO
+    """Where its origin goes or, for a mesh with a `size`, its middle."""
+    rotation_deg: Vec3 = ZERO
+    """Yaw about y, then pitch about x, then roll about z."""
+
+    def thing(self) -> Thing:
+        return Group(**self._place())
+
+    def _place(self) -> dict[str, Any]:
+        orientation = yaw_pitch_roll(np.radians(self.rotation_deg))
+        return {"parent": self.parent, "position": self.position, "orientation": orientation}
+
+
+class Prop(Placement):
     """A model, as one writes it in a pipeline."""
 
     mesh: Shape | Path
     """A shape, or an OBJ, PLY, STL, OFF or glTF file."""
     size: Length | tuple[Length, Length, Length] | None = None
     """The longest side, or all three, in metres. Without it, a file keeps its scale and origin."""
-    position: Vec3 = ZERO
-    """Where its middle goes or, without `size`, its origin."""
-    rotation_deg: Vec3 = ZERO
-    """Yaw about y, then pitch about x, then roll about z."""
+    positions: tuple[Vec3, ...] | None = None
+    """For many copies: where each goes, in this object's own frame."""
     color: Color | None = None
     """Replaces the mesh's own colours and textures."""
     shadow: bool = True
@@ -48,39 +71,50 @@ class Prop(Record):
     friction: Annotated[float, between(0, 10)] | None = None
     damping: Annotated[float, between(0, 1e3, "N s/m")] | None = None
 
-    def model(self) -> Model:
-        return Model(
-            mesh=str(self.mesh),
-            size=self.size,
-            position=self.position,
-            orientation=yaw_pitch_roll(np.radians(self.rotation_deg)),
-            color=self.color,
-            shadow=self.shadow,
-            opacity=self.opacity,
-            solid=self.solid,
-            stiffness=self.stiffness,
-            friction=self.friction,
-            damping=self.damping,
-        )
+    def thing(self) -> Thing:
+        fields = self._place() | {name: getattr(self, name) for name in _AS_WRITTEN}
+        if self.positions is None:
+            return Model(mesh=str(self.mesh), **fields)
+        positions = np.array(self.positions, np.float32)
+        return Instances(mesh=str(self.mesh), positions=positions, **fields)
+
+
+_AS_WRITTEN = ("size", "color", "shadow", "opacity", "solid", "stiffness", "friction", "damping")
+if TYPE_CHECKING:
+    Entry = Placement | Thing
+else:
+    Entry = reduce(or_, installed_kinds(), Prop | Text | Placement)
 
 
 class Objects(Source):
-    """A still scene of shapes, mesh files and text."""
+    """A still scene of shapes, mesh files, text, and the kinds of thing that plugins add."""
 
     scene: Out[Scene] = computed()
-    objects: dict[str, Prop | Text] = {}
-    """By any name. One with `mesh` is a Prop, and one with `text` is a Text."""
+    objects: dict[str, Entry] = {}
+    """By any name. One with `mesh` is a Prop, with `text` a Text, and with neither a group."""
 
     def check_settings(self) -> Iterator[Problem]:
+        parents = {entry.parent for entry in self.objects.values()}
         for name, entry in self.objects.items():
+            if entry.parent is not None and entry.parent not in self.objects:
+                hint = suggest(entry.parent, self.objects.keys() - {name})
+                yield Problem(f"objects.{name}.parent", f'there is no "{entry.parent}". {hint}')
+            if type(entry) is Placement and name not in parents:
+                yield Problem(f"objects.{name}", "has no mesh or text, and is nothing's parent.")
             if isinstance(entry, Prop) and isinstance(entry.mesh, Path):
                 try:
                     load_surface(str(entry.mesh))
                 except BadFile as error:
                     yield Problem(f"objects.{name}.mesh", str(error))
+        try:
+            if parents - {None} <= self.objects.keys():
+                self._scene()
+        except ValueError as error:
+            yield Problem("objects", f"{error}.")
 
     def start(self) -> None:
-        objects: dict[str, Any] = {
-            k: v.model() if isinstance(v, Prop) else v for k, v in self.objects.items()
-        }
-        self.scene.send(Scene(objects=objects))
+        self.scene.send(self._scene())
+
+    def _scene(self) -> Scene:
+        entries = self.objects.items()
+        return Scene(objects={k: v if isinstance(v, Thing) else v.thing() for k, v in entries})

@@ -22,7 +22,7 @@ from sensepipe import (
     optional,
     vec,
 )
-from sensepipe_plugins.scene.pictures import depth_colors
+from sensepipe.assets import depth_colors
 
 Part = Literal["head", "left_hand", "right_hand", "hip"]
 

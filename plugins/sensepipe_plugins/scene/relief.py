@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import DepthFrame, Filter, In, Length, Mesh, Model, Out, Scene, Vec3, between, vec
+from sensepipe.assets import grid_triangles
 from sensepipe.geometry import Floats
-from sensepipe_plugins.scene.shapes import grid_triangles
 
 FASTEST = 0.1
 """How fast, in m/s, any part may rise or fall. A stylus feels a steady push, and not a blow."""

@@ -1,7 +1,6 @@
 #include "light"
 #include "srgb"
 
-uniform float opacity;
 #ifdef TEXTURED
 uniform sampler2D picture;
 #endif
@@ -10,6 +9,7 @@ in vec3 albedo;
 in vec3 facing;
 in vec3 shadow_point;
 in vec2 texture_point;
+flat in float opacity;
 
 out vec4 pixel;
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sensepipe.assets.surface import Part
 from sensepipe.geometry import Floats
-from sensepipe_plugins.scene.surface import Part
 
 AROUND = 48
 

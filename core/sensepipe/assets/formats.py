@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import trimesh
 
+from sensepipe.assets.surface import Part, Surface, linear
 from sensepipe.geometry import Floats
-from sensepipe_plugins.scene.surface import Part, Surface, linear
 
 # trimesh logs a traceback for a missing texture. The resolver notes those instead.
 logging.getLogger("trimesh").addHandler(logging.NullHandler())

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from sensepipe import BadFile, BadMessage, Mesh
-from sensepipe_plugins.scene import shapes
-from sensepipe_plugins.scene.rabbit import rabbit
-from sensepipe_plugins.scene.surface import Part, Surface, linear
+from sensepipe.assets import shapes
+from sensepipe.assets.rabbit import rabbit
+from sensepipe.assets.surface import Part, Surface, linear
 
 Shape = Literal["box", "cone", "cylinder", "disc", "plane", "rabbit", "sphere", "torus"]
 
@@ -49,15 +49,24 @@ def load_surface(mesh: str | Mesh) -> Surface:
         raise BadFile(mesh, f"cannot be used as a mesh: {error}.") from None
 
 
+def file_stamp(mesh: str) -> tuple[int, int] | None:
+    """Something that changes when a mesh's file is saved. None for a shape, or a missing file."""
+    try:
+        status = None if mesh in _SHAPES else Path(mesh).stat()
+    except (OSError, ValueError):
+        return None
+    return status and (status.st_mtime_ns, status.st_size)
+
+
 def _read(path: Path) -> Surface:
     if path.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"give one of {', '.join(_SHAPES)}, or a file of {', '.join(_SUFFIXES)}")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is past the limit of {MAX_FILE_BYTES >> 20} MiB")
     if path.suffix.lower() == ".obj":
-        from sensepipe_plugins.scene.wavefront import read_obj
+        from sensepipe.assets.wavefront import read_obj
 
         return read_obj(path)
-    from sensepipe_plugins.scene.formats import read_with_trimesh
+    from sensepipe.assets.formats import read_with_trimesh
 
     return read_with_trimesh(path)

@@ -17,7 +17,7 @@ def depth_colors(metres: ArrayLike) -> NDArray[np.uint8]:
     return np.stack(channels, axis=-1).astype(np.uint8)
 
 
-def coded(pixels: NDArray[np.uint8], kind: str) -> bytes:
+def compress_picture(pixels: NDArray[np.uint8], kind: str) -> bytes:
     """As "PNG" or "JPEG"."""
     from PIL import Image
 

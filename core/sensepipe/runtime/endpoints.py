@@ -36,7 +36,7 @@ class _Opened(dict[K, V]):
             del self[key], self._identities[key]
 
 
-class Switchboard:
+class Endpoints:
     def __init__(self, plan: Plan, process: str, handles: Handles, clock: Clock) -> None:
         self.writers: _Opened[str, Writer] = _Opened()
         self.stats: _Opened[str, NodeStats] = _Opened()
@@ -85,7 +85,7 @@ class Switchboard:
     def reader(self, link: Link) -> Reader:
         return self._readers[link.output, link.reader]
 
-    def hang_up(self, links: Collection[Link]) -> None:
+    def unsubscribe(self, links: Collection[Link]) -> None:
         """Stop keeping messages for links that will never be read."""
         for link in links:
             self.reader(link).keep_backlog(link.reader, False)
@@ -108,7 +108,7 @@ class Switchboard:
             queues = [end for end in readers if isinstance(end, LosslessReader)]
             self.writers[output] = LosslessWriter(fd, queues, self._clock.interrupt)
         else:
-            sleepers = _sleepers_on(output, self.plan)
+            sleepers = _processes_woken_by(output, self.plan)
             self.writers.open(output, fd, Writer).set_bells([bells[each] for each in sleepers])
 
     def _stats_of(self, node: NodePlan) -> NodeStats:
@@ -119,7 +119,7 @@ class Switchboard:
         return self._heartbeats.open(process, self._handles.heartbeats[process], Heartbeat)
 
 
-def _sleepers_on(output: str, plan: Plan) -> set[str]:
+def _processes_woken_by(output: str, plan: Plan) -> set[str]:
     return {
         node.process
         for node in plan.nodes

@@ -5,7 +5,7 @@ import math
 from sensepipe.graph.plan import Plan
 
 
-class Playlist:
+class CompletionTracker:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.finished: dict[str, float] = {}

@@ -7,13 +7,13 @@ import time
 from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.failures import Backoff
 from sensepipe.runtime.nursery import Nursery, Streams
-from sensepipe.runtime.protocol import Line, News, Order
+from sensepipe.runtime.protocol import ControlConnection, News, Order
 
 HUNG_AFTER = 3.0
 START_HUNG_AFTER = 30.0
 
 
-class Child:
+class WorkerHandle:
     def __init__(self, name: str, nodes: list[NodePlan]) -> None:
         self.name = name
         self.nodes = nodes
@@ -23,8 +23,8 @@ class Child:
         self.launch_at: float | None = None
         self.alive = False
         self.started = False
-        self.answers_owed = 0
-        self._patience = HUNG_AFTER
+        self.pending_replies = 0
+        self._timeout = HUNG_AFTER
 
     @property
     def label(self) -> str:
@@ -38,9 +38,9 @@ class Child:
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = nursery.fork(self.name, theirs.fileno(), streams)
-        self.line = Line(ours.detach(), News)
-        self.alive, self.started, self.launch_at, self.answers_owed = True, False, None, 0
-        self._pulse, self.answer_by = (-1.0, time.monotonic()), math.inf
+        self.line = ControlConnection(ours.detach(), News)
+        self.alive, self.started, self.launch_at, self.pending_replies = True, False, None, 0
+        self._last_heartbeat, self.answer_by = (-1.0, time.monotonic()), math.inf
 
     def tell(self, order: Order) -> None:
         if self.alive:
@@ -48,12 +48,12 @@ class Child:
 
     def ask(self, order: Order) -> None:
         """Give an order that is answered by `Idle`."""
-        self.answers_owed += 1
+        self.pending_replies += 1
         self.tell(order)
 
     @property
     def busy(self) -> bool:
-        return self.alive and self.answers_owed > 0
+        return self.alive and self.pending_replies > 0
 
     def has_exited(self) -> bool:
         return self._process.has_exited()
@@ -61,15 +61,15 @@ class Child:
     def has_hung(self, heartbeat: float) -> bool:
         """Whether the heartbeat has stood still too long. Each hang doubles the allowance."""
         now = time.monotonic()
-        if heartbeat != self._pulse[0]:
-            self._pulse = (heartbeat, now)
-        hung = now - self._pulse[1] > (self._patience if self.started else START_HUNG_AFTER)
+        if heartbeat != self._last_heartbeat[0]:
+            self._last_heartbeat = (heartbeat, now)
+        hung = now - self._last_heartbeat[1] > (self._timeout if self.started else START_HUNG_AFTER)
         if hung:
-            self._patience *= 2
+            self._timeout *= 2
         return hung
 
     def note_started(self) -> None:
-        self.started, self._pulse = True, (-1.0, time.monotonic())
+        self.started, self._last_heartbeat = True, (-1.0, time.monotonic())
 
     def reap(self, grace: float = 0) -> int | None:
         """End the process, and whatever it spawned. Returns its exit status."""

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe.assets.polygons import triangulate
+from sensepipe.assets.surface import Part, Surface, linear
 from sensepipe.geometry import Floats
-from sensepipe_plugins.scene.polygons import triangulate
-from sensepipe_plugins.scene.surface import Part, Surface, linear
 
 _ABSENT = np.iinfo(np.intp).min
 _FEWEST_WORDS = {"v": 3, "vn": 3, "f": 3, "vt": 1}

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from sensepipe import Mesh, Model, rgb, vec
+from sensepipe.assets import shapes
+from sensepipe.assets.surface import Surface, model_matrix
 from sensepipe.geometry import Floats
-from sensepipe_plugins.scene import shapes
-from sensepipe_plugins.scene.surface import Surface, model_matrix
 
 _LEAVES = ("#3f8f4a", "#57a04e", "#2f7a52", "#7fae45")
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe.assets.shapes import split_quads
+from sensepipe.assets.surface import Part
 from sensepipe.geometry import Floats, rotation_matrix, yaw_pitch_roll
-from sensepipe_plugins.scene.shapes import split_quads
-from sensepipe_plugins.scene.surface import Part
 
 # Centre, radii, (yaw, pitch, roll) in degrees, and how far it melts. All are mirrored in x.
 _BLOBS = [

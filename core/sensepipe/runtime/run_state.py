@@ -10,7 +10,7 @@ from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Measured, Summed
 
 
-class RunRecord:
+class RunState:
     def __init__(self, plan: Plan, resources: Resources) -> None:
         self.nodes = {node.name: node for node in plan.nodes}
         self.stats, self.heartbeats = resources.stats, resources.heartbeats

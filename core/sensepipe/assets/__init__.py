@@ -1,0 +1,24 @@
+"""Meshes and pictures: loading, making and encoding them. Any plugin may use this library."""
+
+from sensepipe.assets.loading import Shape, file_stamp, load_surface
+from sensepipe.assets.pictures import compress_picture, depth_colors
+from sensepipe.assets.scenery import merged, tree
+from sensepipe.assets.shapes import grid_triangles
+from sensepipe.assets.surface import PLAIN_GREY, Part, Surface, linear, model_matrix, srgb
+
+__all__ = [
+    "PLAIN_GREY",
+    "Part",
+    "Shape",
+    "Surface",
+    "compress_picture",
+    "depth_colors",
+    "file_stamp",
+    "grid_triangles",
+    "linear",
+    "load_surface",
+    "merged",
+    "model_matrix",
+    "srgb",
+    "tree",
+]

@@ -1,0 +1,155 @@
+"""Things that share a mesh, as the rows of one array and so as one draw."""
+
+import struct
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe import Instances, Model, rgb
+from sensepipe.assets import linear
+from sensepipe.geometry import UNROTATED, Floats, compose_each, rotation_matrix
+from sensepipe_plugins.render._culling import INSTANCE_FLOATS, SIZINGS, extent, select
+from sensepipe_plugins.render.gpu_mesh import LINEAR_LEVELS, GpuMesh, Rows, VertexColors
+
+OWN_SIZE, LONGEST_SIDE, EACH_SIDE = SIZINGS
+# The columns of `Instance`, in culling.pyx.
+_POSITION, _ORIENTATION, _SIZE, _SIZING = slice(0, 3), slice(3, 7), slice(7, 10), 10
+_GEOMETRY, _APPEARANCE, _PAINT = slice(0, 11), slice(7, 16), slice(12, 15)
+NOWHERE = np.array([[np.inf] * 3, [-np.inf] * 3])
+"""The extent of nothing."""
+
+Size = float | tuple[float, float, float] | None
+
+
+class Batch:
+    """`light_axes` are the sun's, if these cast shadows."""
+
+    def __init__(
+        self, mesh: GpuMesh, light_axes: Rows | None, is_textured: bool, is_translucent: bool
+    ) -> None:
+        self.mesh, self.is_textured, self.is_translucent = mesh, is_textured, is_translucent
+        self.colors: VertexColors | None = None
+        self.casts_shadow = light_axes is not None
+        self._light_axes = light_axes
+        self._rows: Rows = np.empty((0, INSTANCE_FLOATS), np.float32)
+        self._count = 0
+        self._names: list[str] = []
+        self._indices: dict[str, int] = {}
+        self._extent: Floats | None = None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def visible(self, planes: Rows, eye: Rows) -> tuple[Rows, Rows]:
+        """The shader's rows for those in view: seen from outside their boxes, and from inside."""
+        return select(self._rows[: self._count], self.mesh.bounds, planes, eye)
+
+    def shadow_extent(self) -> Floats:
+        if self._extent is None:
+            self._extent = self._extent_of(self._rows[: self._count])
+        return self._extent
+
+    # Each of the next three returns the extent, along the sun's axes, of the shadows that changed.
+
+    def put(self, names: Sequence[str], rows: Rows) -> Floats:
+        """Add or change a row for each name."""
+        for name in names:
+            if name not in self._indices:
+                self._indices[name] = len(self._names)
+                self._names.append(name)
+        if len(self._names) > len(self._rows):
+            spare = np.empty((2 * len(self._names), INSTANCE_FLOATS), np.float32)
+            self._rows = np.concatenate([self._rows[: self._count], spare])
+        self._rows[self._count : len(self._names)] = np.nan
+        self._count = len(self._names)
+        indices = np.array([self._indices[name] for name in names])
+        old, self._rows[indices] = self._rows[indices], rows
+        return self._shadow_change(old, rows)
+
+    def remove(self, names: Sequence[str]) -> Floats:
+        old = self._rows[[self._indices[name] for name in names]]
+        for name in names:
+            index, last = self._indices.pop(name), self._names.pop()
+            if last != name:
+                self._names[index], self._indices[last] = last, index
+                self._rows[index] = self._rows[len(self._names)]
+        self._count = len(self._names)
+        return self._shadow_change(old, old[:0])
+
+    def replace_all(self, rows: Rows) -> Floats:
+        """For a batch whose rows have no names."""
+        before, old = self.shadow_extent(), self._rows
+        self._rows, self._count = rows, len(rows)
+        if not self.casts_shadow or np.array_equal(old[:, _GEOMETRY], rows[:, _GEOMETRY]):
+            return NOWHERE
+        self._extent = None
+        return union([before, self.shadow_extent()])
+
+    def _shadow_change(self, old: Rows, new: Rows) -> Floats:
+        if not self.casts_shadow or np.array_equal(old[:, _GEOMETRY], new[:, _GEOMETRY]):
+            return NOWHERE
+        was, now, whole = self._extent_of(old), self._extent_of(new), self._extent
+        # Only what touched the whole's edge can have shrunk it.
+        was_within = whole is not None and (was[0] > whole[0]).all() and (was[1] < whole[1]).all()
+        if len(new) == self._count:
+            self._extent = now
+        else:
+            self._extent = union([whole, now]) if whole is not None and was_within else None
+        return union([was, now])
+
+    def _extent_of(self, rows: Rows) -> Floats:
+        if self._light_axes is None:
+            return NOWHERE
+        return extent(rows, self.mesh.bounds, self._light_axes)
+
+
+def union(extents: Sequence[Floats]) -> Floats:
+    ends = np.array([NOWHERE, *extents])
+    return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
+
+
+def rows_of_models(
+    models: Sequence[Model | Instances], positions: Floats, orientations: Floats
+) -> Rows:
+    rows = np.empty((len(models), INSTANCE_FLOATS), np.float32)
+    rows[:, _POSITION], rows[:, _ORIENTATION] = positions, orientations
+    looks = b"".join([_appearance(model.size, model.opacity, model.color) for model in models])
+    rows[:, _APPEARANCE] = np.frombuffer(looks, np.float32).reshape(len(models), -1)
+    return rows
+
+
+def rows_of_instances(thing: Instances, position: Floats, orientation: Floats) -> Rows:
+    """`position` and `orientation` are those of the whole, in the room."""
+    rows = np.repeat(rows_of_models([thing], position, orientation), len(thing.positions), axis=0)
+    positions: NDArray[np.floating] = thing.positions
+    orientations: NDArray[np.floating] | None = thing.orientations
+    if not np.array_equal(orientation, UNROTATED) and np.isfinite(position).all():
+        positions = positions @ rotation_matrix(orientation).T
+        if thing.orientations is not None:
+            orientations = compose_each(orientation, thing.orientations.astype(np.float64))
+    rows[:, _POSITION] = positions + position if position.any() else positions
+    if orientations is not None:
+        rows[:, _ORIENTATION] = orientations
+    if thing.sizes is not None:
+        rows[:, _SIZE] = thing.sizes if thing.sizes.ndim == 2 else thing.sizes[:, None]
+        rows[:, _SIZING] = EACH_SIDE if thing.sizes.ndim == 2 else LONGEST_SIDE
+    if thing.colors is not None:
+        rows[:, _PAINT], rows[:, -1] = LINEAR_LEVELS.take(thing.colors), 1
+    return rows
+
+
+@lru_cache(1 << 14)
+def _appearance(
+    size: Size, opacity: float, color: str | tuple[float, float, float] | None
+) -> bytes:
+    sizing = OWN_SIZE if size is None else EACH_SIDE if isinstance(size, tuple) else LONGEST_SIDE
+    sides = size if isinstance(size, tuple) else (size or 0,) * 3
+    return struct.pack("9f", *sides, sizing, min(opacity, 1), *_paint(color))
+
+
+@lru_cache(1 << 12)
+def _paint(color: str | tuple[float, float, float] | None) -> tuple[float, ...]:
+    """What replaces the mesh's own colours, and whether it does."""
+    return (0, 0, 0, 0) if color is None else (*linear(rgb(color)).tolist(), 1)
