@@ -1,7 +1,7 @@
 """The kinds of node. A subclass declares ports and settings as annotations."""
 
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -81,10 +81,6 @@ class Node:
 
     def check_settings(self) -> Iterable[Problem]:
         """Faults among the settings, each placed by its setting's name. Nothing has started."""
-        return ()
-
-    def check_sources(self, sources: Mapping[str, Sequence["Node"]]) -> Iterable[Problem]:
-        """The same, given the nodes that are wired to each input. They have only their settings."""
         return ()
 
     def extra_ports(self) -> Mapping[str, Any]:

@@ -96,26 +96,13 @@ def moved(node, *corners):
     return [f"--set={node}.{key}={corner}" for key, corner in zip(WALL, corners, strict=True)]
 
 
-@pytest.mark.parametrize(
-    ("file", "node", "corners"),
-    [
-        ("kinect-table.toml", "table", ([0.5, -0.3, 1], [-0.5, -0.3, 1], [0.5, -0.3, 0])),
-        ("realsense-window.toml", "screen", ([-0.3, 0.2, 0], [0.3, 0.2, 0], [-0.3, -0.2, 0])),
-    ],
-)
-def test_corners_that_face_away_from_the_eyes_rest_are_refused(pipe, file, node, corners):
-    said = pipe("check", file, *moved(node, *corners), status=2).stderr
-    assert f"nodes.{node}.lower_left: the screen faces away" in said
-    pipe("check", file, *moved(node, *corners), f"--set={node}.walk_around=true")
+def test_a_calibration_opens_though_its_screen_faces_away_from_a_stale_rest(pipe):
+    corners = ([-0.3, 0.2, 0], [0.3, 0.2, 0], [-0.3, -0.2, 0])
+    pipe("check", "realsense-window.toml", *moved("screen", *corners))
 
 
-def test_a_calibrated_table_may_lie_above_the_eyes_rest(pipe):
-    corners = ([-0.5, 0.75, 1], [0.5, 0.75, 1], [-0.5, 0.75, 0])
-    pipe("check", "kinect-table.toml", *moved("table", *corners))
-
-
-def test_where_no_rest_is_given_the_run_tells(pipe):
-    pipe.write(TABLE.replace("rest = ", "# rest = "))
+def test_the_run_tells_of_swapped_corners(pipe):
+    pipe.write(TABLE)
     corners = ([0.5, -0.3, 1], [-0.5, -0.3, 1], [0.5, -0.3, 0])
     flags = [*moved("table", *corners), "--set=window.size=[32, 32]"]
     said = pipe.run("--virtual-time", "--for=0.5", *flags).stderr

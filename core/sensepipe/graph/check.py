@@ -1,13 +1,13 @@
 """Checks a graph as a whole, and gives its plan or all of its faults."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from sensepipe.errors import BadPipeline, Problem, SensepipeError, suggest
-from sensepipe.graph.drafts import Draft, Drafter
+from sensepipe.graph.drafts import Drafter
 from sensepipe.graph.flow import flow_order, spinning_loops
-from sensepipe.graph.plan import NodePlan, Plan, spell
+from sensepipe.graph.plan import NodePlan, Plan
 from sensepipe.graph.processes import assign_processes, renderers_of_projectors
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.values import Converter
@@ -49,7 +49,6 @@ def check(graph: Graph) -> Plan:
         if draft.main.declaration.kind is Projector and name not in renderers:
             text = f'this projector feeds no renderer. Give one in.views = "{name}".'
             problems.append(Problem(f"nodes.{name}", text))
-    problems += _problems_with_sources(drafts)  # likewise, as a faulty setting has its default
     if problems:
         raise BadPipeline(graph.name, problems)
     nodes = [
@@ -69,20 +68,6 @@ def check(graph: Graph) -> Plan:
         for draft in map(drafts.__getitem__, flow_order(drafts, graph.order))
     ]
     return Plan(Path(graph.name).stem, tuple(nodes), graph.origins, seed)
-
-
-def _problems_with_sources(drafts: Mapping[str, Draft]) -> Iterator[Problem]:
-    for variant in (variant for draft in drafts.values() for variant in draft.variants):
-        sources = {
-            port: [node for link in links if (node := drafts[link.node].main.node)]
-            for port, links in variant.links.items()
-        }
-        try:
-            for key, text in variant.node.check_sources(sources) if variant.node else ():
-                yield Problem(spell((*variant.place, key) if key else variant.place), text)
-        except Exception as error:
-            text = f"{variant.type} cannot be set up. {describe(error)}"
-            yield Problem(spell(variant.place), text)
 
 
 def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from sensepipe.graph.instantiate import OWN_CODE, declaration_at, is_paced, is_w
 from sensepipe.graph.plan import Given, Link, Place, Recipe, spell
 from sensepipe.graph.read import Graph
 from sensepipe.graph.values import FAULTY, Converter
-from sensepipe.node import Filter, Node, Sink, Source
+from sensepipe.node import Filter, Sink, Source
 from sensepipe.plugins import Plugins, describe
 from sensepipe.ports import Out
 
@@ -31,8 +31,6 @@ class Variant:
     live: bool = False
     paced: bool = False
     links: dict[str, tuple[Link, ...]] = field(default_factory=dict)
-    node: Node | None = None
-    """With its settings, and never started."""
 
     @property
     def inputs(self) -> dict[str, Port]:
@@ -177,7 +175,7 @@ class Drafter:
             return
         try:
             node = make(variant.declaration, {k: v for k, v in values.items() if k not in faulty})
-            variant.node, variant.ports = node, variant.declaration.ports_of(node)
+            variant.ports = variant.declaration.ports_of(node)
             variant.live, variant.paced = node.is_live(), is_paced(node)
             for port in variant.ports.values():
                 schema_of(port.message)

@@ -1,7 +1,7 @@
 """`project.screen`."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,11 +10,9 @@ from sensepipe.geometry import Floats, rotation_matrix, unit
 from sensepipe_plugins.project.clipping import Clipped
 from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane, usable_at
 from sensepipe_plugins.render import EyeDistance, side_by_side
-from sensepipe_plugins.track import Follower
 
 SHORTEST_SIDE, LONGEST_SIDE = 0.005, 30.0
 OUT_OF_SQUARE_DEG = 2.0
-FACING_UP = math.sin(math.radians(10))
 _TURN_ROUND = "Give the corners as the viewer sees them: left and right may be swapped"
 
 
@@ -57,23 +55,9 @@ class Screen(Clipped):
                 text = f"the corners make no rectangle: the sides meet at {angle:.1f} degrees here."
                 yield Problem("lower_left", f"{text} Check lower_right and upper_left.")
 
-    def check_sources(self, sources: Mapping[str, Sequence[object]]) -> Iterator[Problem]:
-        plane = self._plane()
-        # Calibrating the floor changes every height but `rest`'s, which may then lie under a table.
-        if self.walk_around or plane.normal[1] > FACING_UP:
-            return
-        for tracker in sources.get("eye", ()):
-            if not isinstance(tracker, Follower) or np.array_equal(
-                tracker.rest, type(tracker).rest
-            ):
-                continue  # nobody has said where the viewer will be
-            if not plane.faces(tracker.rest):
-                text = f"the screen faces away from the eye's rest, {_written(tracker.rest)}."
-                yield Problem("lower_left", f"{text} {_TURN_ROUND}. If they are right, move rest.")
-
     def start(self) -> None:
-        self._whole = self._shown = self._plane()
-        corners = self._whole.corners
+        corners = np.array([self.lower_left, self.lower_right, self.upper_left])
+        self._whole = self._shown = ScreenPlane(corners)
         self._told_behind: set[bool] = set()
         self._window: object = None
         self._across = unit(corners[1] - corners[0])
@@ -95,9 +79,6 @@ class Screen(Clipped):
         eyes = [self._eye + self._across * (shift * self.eye_distance) for shift in shifts]
         views = tuple(self._shown.view(eye, self.near, self.far) for eye in eyes)
         self.views.send(Views(views=side_by_side(*views) if frame.stereo else views))
-
-    def _plane(self) -> ScreenPlane:
-        return ScreenPlane(np.array([self.lower_left, self.lower_right, self.upper_left]))
 
     def _tell_behind(self, eye: Pose) -> None:
         """Once for an eye that is only assumed, and once for one that is seen."""

@@ -1,10 +1,9 @@
 """Finds people in depth, and follows them."""
 
 import sensepipe
-from sensepipe_plugins.track.follower import Follower
 from sensepipe_plugins.track.messages import Jump, Player
 
-__all__ = ["Follower", "Jump", "Player"]
+__all__ = ["Jump", "Player"]
 
 
 @sensepipe.hookimpl
