@@ -20,7 +20,7 @@ class PluginError(SensepipeError):
     """Something asked for by name is unknown, ambiguous or broken."""
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """An error in a plugin's or a user's code, on one line, with where it was raised."""
     ours = (
         "<",
@@ -42,10 +42,10 @@ def load(target: str) -> Any:
     try:
         return pkgutil.resolve_name(target)
     except (Exception, SystemExit) as error:
-        raise PluginError(f"{target} cannot be loaded. {describe(error)}") from error
+        raise PluginError(f"{target} cannot be loaded. {describe_error(error)}") from error
 
 
-class Offers:
+class Registry:
     """What the plugins answered to one hook, by name."""
 
     def __init__(self, noun: str, broken: dict[str, str]) -> None:
@@ -81,18 +81,18 @@ class Plugins:
 
     def __init__(self, loaders: dict[str, Callable[[], object]]) -> None:
         self.broken: dict[str, str] = {}
-        self.nodes = Offers("node type", self.broken)
-        self.things = Offers("kind of thing", self.broken)
-        self.pipelines = Offers("shipped pipeline", self.broken)
-        self.rewrites = Offers("table", self.broken)
-        self.commands = Offers("command", self.broken)
-        self.displays = Offers("display", self.broken)
-        self.checks = Offers("check", self.broken)
+        self.nodes = Registry("node type", self.broken)
+        self.things = Registry("kind of thing", self.broken)
+        self.pipelines = Registry("shipped pipeline", self.broken)
+        self.rewrites = Registry("table", self.broken)
+        self.commands = Registry("command", self.broken)
+        self.displays = Registry("display", self.broken)
+        self.checks = Registry("check", self.broken)
         for name, loader in loaders.items():
             try:
                 self._ask(name, loader())
             except (Exception, SystemExit) as error:
-                self.broken[name] = describe(error)
+                self.broken[name] = describe_error(error)
 
     @staticmethod
     @cache

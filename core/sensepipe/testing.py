@@ -19,8 +19,8 @@ from sensepipe.channels.inputs import open_inlet
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import Declaration, Port, declaration_of
 from sensepipe.errors import BadPipeline, Problem, suggest
-from sensepipe.graph.instantiate import is_paced, is_woken_by_news, make
-from sensepipe.graph.plan import Given, Link, NodePlan, Origins, Plan, Recipe
+from sensepipe.graph.instantiate import instantiate, is_input_driven, is_paced
+from sensepipe.graph.plan import Edge, NodePlan, NodeSpec, Origins, Plan, RawValue
 from sensepipe.graph.values import Converter
 from sensepipe.messages.raw import Raw
 from sensepipe.node import Frame, Node, Run
@@ -60,7 +60,7 @@ class Rig:
             self._on_news,
             lambda _: declaration,
         )
-        self._woken_by_news = plan.nodes[0].recipe.woken_by_news
+        self._input_driven = plan.nodes[0].spec.input_driven
         self._scheduler = schedule(plan.nodes[:1], context)
         (self._task,) = self._scheduler.tasks
         self._ends = {name: self._far_end(name, port) for name, port in self._ports.items()}
@@ -90,7 +90,7 @@ class Rig:
         """Put a message on an input. A node that news wakes steps at once."""
         self._end(port, output=False).send(message)
         with self._own_errors():
-            if self._woken_by_news:
+            if self._input_driven:
                 self._task.poll()
 
     def run(self, seconds: float = math.inf) -> None:
@@ -157,9 +157,9 @@ class Rig:
             raise (failure.__cause__ or failure) from None
 
 
-def _link(node: str, name: str, port: Port) -> Link:
+def _link(node: str, name: str, port: Port) -> Edge:
     schema = None if port.message is Raw else schema_of(port.message)
-    return Link(node, name, 0, schema, queued=port.kind is not In)
+    return Edge(node, name, 0, schema, queued=port.kind is not In)
 
 
 def _plan_around(
@@ -168,19 +168,19 @@ def _plan_around(
     """A plan of the node, and of a second that stands for the test at the far end of each port."""
     cls = declaration.cls
     origins = Origins(str(Path.cwd()), str(Path.cwd()))
-    given = {name: Given((name,), value) for name, value in settings.items()}
+    given = {name: RawValue((name,), value) for name, value in settings.items()}
     problems: list[Problem] = []
     values = Converter(origins, problems).fields(cls.__name__, (), given, declaration.settings)
-    if problems or (problems := list((node := make(declaration, values)).check_settings())):
+    if problems or (problems := list((node := instantiate(declaration, values)).check_settings())):
         raise BadPipeline(cls.__name__, problems)
     ports = declaration.ports_of(node)
     inputs = {k: (_link("test", k, port),) for k, port in ports.items() if port.kind is not Out}
     outputs = {k: (_link("node", k, port),) for k, port in ports.items() if port.kind is Out}
-    woken = is_woken_by_news(declaration, node.rate is not None, is_paced(node))
+    woken = is_input_driven(declaration, node.rate is not None, is_paced(node))
     nodes = (
         NodePlan(
             "node",
-            Recipe(
+            NodeSpec(
                 cls.__name__,
                 "",
                 given,
@@ -190,6 +190,6 @@ def _plan_around(
                 declaration.kind.__name__,
             ),
         ),
-        NodePlan("test", Recipe("test", "", {}, {**outputs}, dict.fromkeys(inputs, ""), False)),
+        NodePlan("test", NodeSpec("test", "", {}, {**outputs}, dict.fromkeys(inputs, ""), False)),
     )
     return Plan("test", nodes, origins), ports

@@ -4,23 +4,23 @@ from sensepipe.cli.arguments import File, Overrides
 from sensepipe.cli.run import PLAIN, Flags, launch
 from sensepipe.cli.schema import json_schema
 from sensepipe.errors import suggest
-from sensepipe.graph.plan import Given, Origins, Place
+from sensepipe.graph.plan import KeyPath, Origins, RawValue
 from sensepipe.graph.read import Graph, read
-from sensepipe.graph.survey import Facts, Wire, rewire, survey, table_as, table_at
+from sensepipe.graph.survey import NodeInfo, Wire, rewire, survey, table_as, table_at
 from sensepipe.plugins import Plugins, load
 from sensepipe.script import flags_from, succeeded
 
 __all__ = [
     "PLAIN",
-    "Facts",
     "File",
     "Flags",
-    "Given",
     "Graph",
+    "KeyPath",
+    "NodeInfo",
     "Origins",
     "Overrides",
-    "Place",
     "Plugins",
+    "RawValue",
     "Wire",
     "flags_from",
     "json_schema",

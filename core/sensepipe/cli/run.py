@@ -15,12 +15,12 @@ from msgspec.structs import replace
 
 from sensepipe import system
 from sensepipe.cli.arguments import File, Overrides
-from sensepipe.cli.events import EventLog
 from sensepipe.errors import BadFile, SensepipeError
 from sensepipe.graph.check import check
 from sensepipe.graph.plan import Plan
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.watching import Watcher, leaving_no_imports
+from sensepipe.launcher.events import EventLog
 from sensepipe.runtime.nursery import Nursery
 from sensepipe.runtime.protocol import Options
 from sensepipe.runtime.supervisor import Supervisor
@@ -117,7 +117,7 @@ def _plan(graph: Graph, flags: Flags) -> Plan:
 def _listener(live_table: bool) -> AbstractContextManager[EventLog]:
     if not live_table:
         return nullcontext(EventLog())
-    from sensepipe.cli.live import LiveTable  # rich takes a while to import
+    from sensepipe.launcher.live import LiveTable  # rich takes a while to import
 
     return LiveTable()
 

@@ -12,7 +12,7 @@ import numpy as np
 from sensepipe.cli.reference import attribute_docstrings
 from sensepipe.declarations import REQUIRED, Declaration, Setting, declaration_of
 from sensepipe.errors import SensepipeError
-from sensepipe.graph.annotations import fields_of, is_record, take_apart
+from sensepipe.graph.annotations import fields_of, is_record, origin_and_args
 from sensepipe.node import Node
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import Out
@@ -79,7 +79,7 @@ def _table(keys: Mapping[str, Any]) -> Schema:
 
 
 def _value(annotation: Any) -> Schema:
-    origin, arguments = take_apart(annotation)
+    origin, arguments = origin_and_args(annotation)
     if origin is Annotated:
         return _value(arguments[0])
     if origin in (typing.Union, types.UnionType):

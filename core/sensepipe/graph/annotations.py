@@ -42,7 +42,7 @@ def fields_of(record: type) -> dict[str, Setting]:
 
 def noun(annotation: Any) -> str:
     """What a value of this type is, for someone who writes TOML."""
-    origin, arguments = take_apart(annotation)
+    origin, arguments = origin_and_args(annotation)
     if origin is Annotated:
         labels = [mark.label for mark in arguments if isinstance(mark, Check) and mark.label]
         return labels[0] if labels else noun(arguments[0])
@@ -61,16 +61,16 @@ def noun(annotation: Any) -> str:
     return _NOUNS.get(origin) or f"a {getattr(origin, '__name__', origin)}"
 
 
-def take_apart(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
+def origin_and_args(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
     origin = get_origin(annotation) or annotation
     if hasattr(origin, "__value__"):  # made by a `type` statement, as newer numpy's NDArray is
-        return take_apart(origin.__value__)
+        return origin_and_args(origin.__value__)
     return origin, get_args(annotation)
 
 
 def has_shape(value: Any, annotation: Any) -> bool:
     """Whether the value is the right sort of thing, whatever is inside it."""
-    origin, arguments = take_apart(annotation)
+    origin, arguments = origin_and_args(annotation)
     if origin is Annotated:
         return has_shape(value, arguments[0])
     if origin in UNIONS:

@@ -11,9 +11,9 @@ from sensepipe.graph.plan import NodePlan, Plan
 from sensepipe.graph.processes import assign_processes, renderers_of_projectors
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.values import Converter
-from sensepipe.graph.wiring import Wirer
+from sensepipe.graph.wiring import WiringResolver
 from sensepipe.node import Projector
-from sensepipe.plugins import Plugins, describe, load
+from sensepipe.plugins import Plugins, describe_error, load
 from sensepipe.settings import between
 
 MAX_NODES = 128
@@ -35,7 +35,7 @@ def check(graph: Graph) -> Plan:
     )
     drafter = Drafter(graph, plugins)
     drafts = {name: draft for name in tables if (draft := drafter.draft(name, tables[name]))}
-    Wirer(drafts, tables, plugins, problems).wire_all()
+    WiringResolver(drafts, tables, plugins, problems).wire_all()
     problems += spinning_loops(drafts)
     renderers = renderers_of_projectors(drafts, problems)
     processes = assign_processes(drafts, renderers, problems)
@@ -54,8 +54,8 @@ def check(graph: Graph) -> Plan:
     nodes = [
         NodePlan(
             draft.name,
-            draft.main.recipe(),
-            draft.fallback.recipe() if draft.fallback else None,
+            draft.main.spec(),
+            draft.fallback.spec() if draft.fallback else None,
             draft.restart,
             processes[draft.name],
             renderers.get(draft.name),
@@ -80,7 +80,7 @@ def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
             except Exception as error:
                 meant_for_users = isinstance(error, ValueError | SensepipeError)
                 graph.problems.append(
-                    Problem(key, str(error) if meant_for_users else describe(error))
+                    Problem(key, str(error) if meant_for_users else describe_error(error))
                 )
         elif key not in ("nodes", "seed"):
             hint = suggest(key, ["nodes", "seed", *plugins.rewrites.names()])

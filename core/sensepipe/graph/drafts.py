@@ -8,12 +8,18 @@ from typing import Any
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import FRAMEWORK_KEYS, REQUIRED, Declaration, Port
 from sensepipe.errors import Problem, SensepipeError, closest
-from sensepipe.graph.instantiate import OWN_CODE, declaration_at, is_paced, is_woken_by_news, make
-from sensepipe.graph.plan import Given, Link, Place, Recipe, spell
+from sensepipe.graph.instantiate import (
+    UNTRUSTED_CODE,
+    declaration_at,
+    instantiate,
+    is_input_driven,
+    is_paced,
+)
+from sensepipe.graph.plan import Edge, KeyPath, NodeSpec, RawValue, dotted_key
 from sensepipe.graph.read import Graph
 from sensepipe.graph.values import FAULTY, Converter
 from sensepipe.node import Filter, Sink, Source
-from sensepipe.plugins import Plugins, describe
+from sensepipe.plugins import Plugins, describe_error
 from sensepipe.ports import Out
 
 
@@ -21,16 +27,16 @@ from sensepipe.ports import Out
 class Variant:
     """A node as its own type, or as its fallback."""
 
-    place: Place
+    place: KeyPath
     type: str
     target: str
     declaration: Declaration
-    settings: dict[str, Given]
-    wires: dict[str, Given]
+    settings: dict[str, RawValue]
+    wires: dict[str, RawValue]
     ports: dict[str, Port]
     live: bool = False
     paced: bool = False
-    links: dict[str, tuple[Link, ...]] = field(default_factory=dict)
+    links: dict[str, tuple[Edge, ...]] = field(default_factory=dict)
 
     @property
     def inputs(self) -> dict[str, Port]:
@@ -41,15 +47,15 @@ class Variant:
         return {name: port for name, port in self.ports.items() if port.kind is Out}
 
     @property
-    def woken_by_news(self) -> bool:
+    def input_driven(self) -> bool:
         has_rate = "rate" in self.settings or self.declaration.cls.rate is not None
-        return is_woken_by_news(self.declaration, has_rate, self.paced)
+        return is_input_driven(self.declaration, has_rate, self.paced)
 
-    def recipe(self) -> Recipe:
+    def spec(self) -> NodeSpec:
         outputs = {name: schema_of(port.message) for name, port in self.outputs.items()}
         kind = self.declaration.kind.__name__
-        return Recipe(
-            self.type, self.target, self.settings, self.links, outputs, self.woken_by_news, kind
+        return NodeSpec(
+            self.type, self.target, self.settings, self.links, outputs, self.input_driven, kind
         )
 
 
@@ -78,7 +84,7 @@ class Drafter:
         self._plugins = plugins
         self._converter = Converter(graph.origins, graph.problems, self._claim)
         self.paths = self._converter.found
-        self._writers: dict[Path, Place] = {}
+        self._writers: dict[Path, KeyPath] = {}
 
     def draft(self, name: str, table: Any) -> Draft | None:
         """None if the node is too faulty for its wiring to be checked."""
@@ -98,7 +104,7 @@ class Drafter:
             fallback = self._fallback((*place, "fallback"), fallback, main)
         return Draft(name, main, fallback, group, bool(restart)) if main else None
 
-    def _fallback(self, place: Place, table: Any, main: Variant | None) -> Variant | None:
+    def _fallback(self, place: KeyPath, table: Any, main: Variant | None) -> Variant | None:
         table = table if isinstance(table, dict) else {"type": table}
         for key in sorted(table.keys() & {"fallback", "group", "machine", "restart"}):
             self._fault((*place, key), "this belongs to the node, not to its fallback.")
@@ -107,7 +113,7 @@ class Drafter:
             theirs_alone = fallback.declaration.settings.keys() - main.declaration.settings.keys()
             for key in theirs_alone & main.settings.keys():
                 text = f"{main.type} has no such setting. Did you mean fallback.{key}?"
-                where = spell((*main.place, key))
+                where = dotted_key((*main.place, key))
                 self._problems[:] = [
                     p._replace(text=text) if p.place == where else p for p in self._problems
                 ]
@@ -116,7 +122,9 @@ class Drafter:
                 self._fault(place, f"a {theirs.__name__} cannot stand in for a {ours.__name__}.")
         return fallback
 
-    def _variant(self, place: Place, table: dict[str, Any], main: Variant | None) -> Variant | None:
+    def _variant(
+        self, place: KeyPath, table: dict[str, Any], main: Variant | None
+    ) -> Variant | None:
         found = self._type(place, table)
         wires = self._key(table, "in", dict, place) or {}
         if found is None:
@@ -128,9 +136,9 @@ class Drafter:
             target,
             declaration,
             settings={
-                k: Given((*place, k), v) for k, v in table.items() if k not in FRAMEWORK_KEYS
+                k: RawValue((*place, k), v) for k, v in table.items() if k not in FRAMEWORK_KEYS
             },
-            wires={k: Given((*place, "in", k), v) for k, v in wires.items()},
+            wires={k: RawValue((*place, "in", k), v) for k, v in wires.items()},
             ports=declaration.ports,
         )
         if main:
@@ -143,7 +151,7 @@ class Drafter:
             } | variant.wires
         return variant
 
-    def _type(self, place: Place, table: dict[str, Any]) -> tuple[str, Declaration] | None:
+    def _type(self, place: KeyPath, table: dict[str, Any]) -> tuple[str, Declaration] | None:
         if "type" not in table:
             slip = closest("type", table)
             text = (
@@ -156,7 +164,7 @@ class Drafter:
         if name is None:
             return None
         if ":" in name and self._origins.confines((*place, "type")):
-            self._fault((*place, "type"), OWN_CODE)
+            self._fault((*place, "type"), UNTRUSTED_CODE)
             return None
         try:
             target = name if ":" in name else self._plugins.nodes.target(name)
@@ -174,7 +182,9 @@ class Drafter:
         if any(declared[name].default is REQUIRED for name in faulty):
             return
         try:
-            node = make(variant.declaration, {k: v for k, v in values.items() if k not in faulty})
+            node = instantiate(
+                variant.declaration, {k: v for k, v in values.items() if k not in faulty}
+            )
             variant.ports = variant.declaration.ports_of(node)
             variant.live, variant.paced = node.is_live(), is_paced(node)
             for port in variant.ports.values():
@@ -182,10 +192,10 @@ class Drafter:
             for key, text in node.check_settings():
                 self._fault((*variant.place, key) if key else variant.place, text)
         except Exception as error:
-            text = str(error) if isinstance(error, SensepipeError) else describe(error)
+            text = str(error) if isinstance(error, SensepipeError) else describe_error(error)
             self._fault(variant.place, f"{variant.type} cannot be set up. {text}")
 
-    def _misplaced(self, entry: Given, variant: Variant) -> bool:
+    def _misplaced(self, entry: RawValue, variant: Variant) -> bool:
         """Report a key that was meant for the framework, rather than as a setting."""
         key = str(entry.place[-1])
         if key in variant.declaration.settings:
@@ -204,17 +214,19 @@ class Drafter:
         self._fault(entry.place, f"{variant.type} has no such setting. Did you mean {meant}?")
         return True
 
-    def _claim(self, path: Path, place: Place) -> Path:
+    def _claim(self, path: Path, place: KeyPath) -> Path:
         first = self._writers.setdefault(path.resolve(), place)
         if first != place and (first[1] != place[1] or place[2] != "fallback"):
-            self._fault(place, f"{spell(first)} writes {path.name} too. Give each its own name.")
+            self._fault(
+                place, f"{dotted_key(first)} writes {path.name} too. Give each its own name."
+            )
         return path
 
-    def _key(self, table: dict[str, Any], key: str, annotation: Any, place: Place) -> Any:
+    def _key(self, table: dict[str, Any], key: str, annotation: Any, place: KeyPath) -> Any:
         if key not in table:
             return None
         value = self._converter.convert(table[key], annotation, (*place, key))
         return None if value is FAULTY else value
 
-    def _fault(self, place: Place, text: str) -> None:
-        self._problems.append(Problem(spell(place), text))
+    def _fault(self, place: KeyPath, text: str) -> None:
+        self._problems.append(Problem(dotted_key(place), text))

@@ -30,7 +30,7 @@ def flow_order(drafts: Mapping[str, Draft], first: Sequence[str] = ()) -> list[s
     A loop is cut where it enters the node that has least need of this instant's news.
     """
     before: dict[str, set[str]] = {name: set() for name in drafts}
-    for draft in sorted(drafts.values(), key=lambda draft: (_patience(draft), draft.name)):
+    for draft in sorted(drafts.values(), key=lambda draft: (_order_rank(draft), draft.name)):
         for source in sorted(draft.sources & drafts.keys()):
             if draft.name not in _upstream(source, before):
                 before[draft.name].add(source)
@@ -48,10 +48,10 @@ def _causes(draft: Draft, drafts: Mapping[str, Draft]) -> set[str]:
 
 
 def _is_woken(draft: Draft) -> bool:
-    return any(variant.woken_by_news for variant in draft.variants)
+    return any(variant.input_driven for variant in draft.variants)
 
 
-def _patience(draft: Draft) -> int:
+def _order_rank(draft: Draft) -> int:
     if _is_woken(draft):
         return 0
     return {Renderer: 1, Projector: 2, Source: 4}.get(draft.main.declaration.kind, 3)

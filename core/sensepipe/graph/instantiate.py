@@ -14,7 +14,7 @@ from sensepipe.node import Filter, Node, Sink
 from sensepipe.plugins import PluginError, load
 from sensepipe.records import Message
 
-OWN_CODE = "this names code of your own. Add the pipeline's file to the command."
+UNTRUSTED_CODE = "this names code of your own. Add the pipeline's file to the command."
 
 
 def declaration_at(target: str, folder: str) -> Declaration:
@@ -33,7 +33,7 @@ def declaration_at(target: str, folder: str) -> Declaration:
     return declaration_of(cls)
 
 
-def message_type(name: str, is_strangers: bool) -> type[Message]:
+def message_type(name: str, is_untrusted: bool) -> type[Message]:
     """From a shipped type's name, or "module:Class"."""
     if ":" not in name:
         offered = [
@@ -43,8 +43,8 @@ def message_type(name: str, is_strangers: bool) -> type[Message]:
         if name not in shipped:
             raise PluginError(f'there is no message type "{name}". {suggest(name, shipped)}')
         return cast(type[Message], shipped[name])
-    if is_strangers and not re.fullmatch(r"sensepipe(_plugins)?\.[\w.]+:\w+", name):
-        raise PluginError(OWN_CODE)
+    if is_untrusted and not re.fullmatch(r"sensepipe(_plugins)?\.[\w.]+:\w+", name):
+        raise PluginError(UNTRUSTED_CODE)
     if not _is_message(cls := load(name)):
         raise PluginError(f"{name} is not a subclass of Message.")
     return cast(type[Message], cls)
@@ -54,7 +54,7 @@ def _is_message(value: object) -> bool:
     return isinstance(value, type) and issubclass(value, Message)
 
 
-def make(declaration: Declaration, values: Mapping[str, Any]) -> Node:
+def instantiate(declaration: Declaration, values: Mapping[str, Any]) -> Node:
     """A node with its settings, but as yet no ports."""
     node = declaration.cls()
     for name, setting in declaration.settings.items():
@@ -70,5 +70,5 @@ def is_paced(node: Node) -> bool:
     return type(node).wait is not Node.wait and node.is_live()
 
 
-def is_woken_by_news(declaration: Declaration, has_rate: bool, paced: bool) -> bool:
+def is_input_driven(declaration: Declaration, has_rate: bool, paced: bool) -> bool:
     return declaration.kind in (Filter, Sink) and not has_rate and not paced

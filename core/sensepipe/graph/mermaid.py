@@ -12,11 +12,11 @@ def mermaid(plan: Plan) -> str:
     processes = defaultdict(list)
     edges = []
     for node in plan.nodes:
-        types = " or ".join(recipe.type for recipe in node.recipes)
+        types = " or ".join(spec.type for spec in node.specs)
         processes[node.process].append(f'{ids[node.name]}["{_text(node.name)}<br>{_text(types)}"]')
         drawn = set()
-        for recipe, arrow in zip(node.recipes, ["-->", "-.->"], strict=False):
-            for port, links in recipe.inputs.items():
+        for spec, arrow in zip(node.specs, ["-->", "-.->"], strict=False):
+            for port, links in spec.inputs.items():
                 for link in links:
                     if (port, link.output) not in drawn:
                         drawn.add((port, link.output))

@@ -5,18 +5,18 @@ from typing import Any
 
 from msgspec import Struct
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 """The keys that lead to a value in a pipeline."""
 
 
-def spell(place: Place) -> str:
+def dotted_key(place: KeyPath) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place)[1:]
 
 
-class Given(Struct, frozen=True):
+class RawValue(Struct, frozen=True):
     """A setting as it was written."""
 
-    place: Place
+    place: KeyPath
     value: Any
 
 
@@ -25,25 +25,25 @@ class Origins(Struct, frozen=True):
 
     file_folder: str
     current_folder: str
-    overrides: list[Given] = []
+    overrides: list[RawValue] = []
     """The text of each `--set`."""
     trusted_from: int | None = None
     """For a stranger's pipeline: how many of the overrides came with it."""
 
-    def confines(self, place: Place) -> bool:
+    def confines(self, place: KeyPath) -> bool:
         """Whether an output must stay in the current folder, as a stranger has named it."""
         typed = [given.place for given in self.overrides[self.trusted_from :]]
         return self.trusted_from is not None and place not in typed
 
-    def folder_for(self, place: Place) -> Path:
+    def folder_for(self, place: KeyPath) -> Path:
         typed = any(place[: len(given.place)] == given.place for given in self.overrides)
         return Path(self.current_folder if typed else self.file_folder)
 
-    def text_for(self, place: Place) -> str | None:
+    def text_for(self, place: KeyPath) -> str | None:
         return {given.place: given.value for given in self.overrides}.get(place)
 
 
-class Link(Struct, frozen=True):
+class Edge(Struct, frozen=True):
     """One input's connection to one output."""
 
     node: str
@@ -60,28 +60,28 @@ class Link(Struct, frozen=True):
         return f"{self.node}.{self.port}"
 
 
-class Recipe(Struct, frozen=True):
+class NodeSpec(Struct, frozen=True):
     """One way to make a node: as its own type, or as its fallback."""
 
     type: str
     target: str
-    settings: dict[str, Given]
-    inputs: dict[str, tuple[Link, ...]]
+    settings: dict[str, RawValue]
+    inputs: dict[str, tuple[Edge, ...]]
     """Every input, wired or not, in the order declared."""
     outputs: dict[str, str]
     """Each with its schema."""
-    woken_by_news: bool
+    input_driven: bool
     kind: str = ""
 
     @property
-    def links(self) -> list[Link]:
+    def links(self) -> list[Edge]:
         return [link for links in self.inputs.values() for link in links]
 
 
 class NodePlan(Struct, frozen=True):
     name: str
-    recipe: Recipe
-    fallback: Recipe | None = None
+    spec: NodeSpec
+    fallback: NodeSpec | None = None
     restart: bool = False
     process: str = ""
     renderer: str | None = None
@@ -90,16 +90,16 @@ class NodePlan(Struct, frozen=True):
     """Those that its settings name."""
 
     @property
-    def recipes(self) -> list[Recipe]:
-        return [self.recipe, self.fallback] if self.fallback else [self.recipe]
+    def specs(self) -> list[NodeSpec]:
+        return [self.spec, self.fallback] if self.fallback else [self.spec]
 
     @property
-    def links(self) -> set[Link]:
-        return {link for recipe in self.recipes for link in recipe.links}
+    def links(self) -> set[Edge]:
+        return {link for spec in self.specs for link in spec.links}
 
     @property
     def outputs(self) -> set[str]:
-        return {f"{self.name}.{port}" for recipe in self.recipes for port in recipe.outputs}
+        return {f"{self.name}.{port}" for spec in self.specs for port in spec.outputs}
 
 
 class Plan(Struct, frozen=True):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe.errors import BadPipeline, Problem, suggest
-from sensepipe.graph.plan import Given, Origins, spell
+from sensepipe.graph.plan import Origins, RawValue, dotted_key
 from sensepipe.plugins import PluginError, Plugins
 
 MAX_FILE_BYTES = 1 << 20
@@ -129,11 +129,11 @@ def _apply(override: str, graph: Graph) -> None:
             table[name] = {"type": table[name]}
         table = table.setdefault(name, {})
         if not isinstance(table, dict):
-            text = f"{spell(tuple(keys[: depth + 1]))} is not a table: set it whole."
+            text = f"{dotted_key(tuple(keys[: depth + 1]))} is not a table: set it whole."
             graph.problems.append(Problem(f"--set {key}", text))
             return
     table[keys[-1]] = _value(text)
-    graph.origins.overrides.append(Given(tuple(keys), text))
+    graph.origins.overrides.append(RawValue(tuple(keys), text))
 
 
 def _value(text: str) -> Any:

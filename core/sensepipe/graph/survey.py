@@ -12,9 +12,9 @@ from sensepipe.errors import Problem, SensepipeError
 from sensepipe.graph.drafts import Draft, Drafter
 from sensepipe.graph.external import external_ports, is_device
 from sensepipe.graph.flow import flow_order
-from sensepipe.graph.plan import Place
+from sensepipe.graph.plan import KeyPath
 from sensepipe.graph.read import Graph
-from sensepipe.graph.wiring import Wirer
+from sensepipe.graph.wiring import WiringResolver
 from sensepipe.messages.raw import Raw
 from sensepipe.plugins import Plugins
 from sensepipe.ports import Mark
@@ -37,7 +37,7 @@ class Output(NamedTuple):
 class Wire(NamedTuple):
     """An input that names its sources rightly."""
 
-    place: Place
+    place: KeyPath
     sources: list[str]
     """Each as "node.port"."""
     kind: str
@@ -46,7 +46,7 @@ class Wire(NamedTuple):
     optional: bool
 
 
-class Facts(NamedTuple):
+class NodeInfo(NamedTuple):
     kind: str
     """Such as "Source" or "Renderer"."""
     outputs: dict[str, Output]
@@ -54,18 +54,18 @@ class Facts(NamedTuple):
     wires: list[Wire]
     """Its fallback's as well."""
     settings: frozenset[str]
-    paths: dict[Place, Path]
+    paths: dict[KeyPath, Path]
     """The files and folders that its settings name."""
 
 
-def survey(graph: Graph, miswired: list[Problem] | None = None) -> dict[str, Facts]:
+def survey(graph: Graph, miswired: list[Problem] | None = None) -> dict[str, NodeInfo]:
     """In order of flow. A node whose type cannot be loaded is left out."""
     plugins, nodes = Plugins.installed(), graph.nodes
     drafter = Drafter(replace(graph, problems=[]), plugins)
     drafts = {name: draft for name in nodes if (draft := drafter.draft(name, nodes[name]))}
-    Wirer(drafts, nodes, plugins, [] if miswired is None else miswired).wire_all()
+    WiringResolver(drafts, nodes, plugins, [] if miswired is None else miswired).wire_all()
     return {
-        name: Facts(
+        name: NodeInfo(
             drafts[name].main.declaration.kind.__name__,
             _outputs(drafts[name]),
             _wires(drafts[name]),
@@ -87,7 +87,7 @@ def rewire(graph: Graph, wires: list[Wire], source_for: Callable[[str], str | No
             del table[wire.place[-1]]
 
 
-def table_at(document: dict[str, Any], place: Place) -> Any:
+def table_at(document: dict[str, Any], place: KeyPath) -> Any:
     """The table or list that holds a place."""
     table: Any = document
     for key in place[:-1]:

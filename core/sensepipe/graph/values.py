@@ -22,11 +22,11 @@ from sensepipe.graph.annotations import (
     has_shape,
     is_record,
     noun,
+    origin_and_args,
     show,
-    take_apart,
 )
 from sensepipe.graph.instantiate import message_type
-from sensepipe.graph.plan import Given, Origins, Place, spell
+from sensepipe.graph.plan import KeyPath, Origins, RawValue, dotted_key
 from sensepipe.settings import OUTPUT, Check
 
 FAULTY: Any = object()
@@ -39,8 +39,8 @@ class Converter:
         self,
         origins: Origins,
         problems: list[Problem],
-        claim: Callable[[Path, Place], Path] = lambda path, _: path,
-        found: dict[Place, Path] | None = None,
+        claim: Callable[[Path, KeyPath], Path] = lambda path, _: path,
+        found: dict[KeyPath, Path] | None = None,
     ) -> None:
         """`claim` is given each `OutputPath`, and returns the one to use. `found` gains `Path`s."""
         self.found = {} if found is None else found
@@ -49,7 +49,11 @@ class Converter:
         self._problems = problems
 
     def fields(
-        self, owner: str, place: Place, given: Mapping[str, Given], declared: Mapping[str, Setting]
+        self,
+        owner: str,
+        place: KeyPath,
+        given: Mapping[str, RawValue],
+        declared: Mapping[str, Setting],
     ) -> dict[str, Any]:
         """The declared values that were given or are required."""
         values = {}
@@ -68,8 +72,8 @@ class Converter:
                 values[name] = self.convert(setting.default, setting.annotation, (*place, name))
         return values
 
-    def convert(self, value: Any, annotation: Any, place: Place) -> Any:
-        origin, arguments = take_apart(annotation)
+    def convert(self, value: Any, annotation: Any, place: KeyPath) -> Any:
+        origin, arguments = origin_and_args(annotation)
         if origin is Annotated:
             return self._annotated(value, arguments[0], arguments[1:], place)
         if not has_shape(value, annotation):
@@ -99,7 +103,7 @@ class Converter:
             return self._fault(place, f"cannot be {show(value)}. {hint}")
         return self._leaf(value, annotation, place)
 
-    def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: Place) -> Any:
+    def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: KeyPath) -> Any:
         if OUTPUT in marks:
             if not isinstance(value, str | Path) and not (value := self._origins.text_for(place)):
                 return self._fault(place, "needs a path.")
@@ -121,7 +125,7 @@ class Converter:
                 return self._fault(place, str(error))
         return value
 
-    def _union(self, value: Any, choices: tuple[Any, ...], place: Place) -> Any:
+    def _union(self, value: Any, choices: tuple[Any, ...], place: KeyPath) -> Any:
         """Take the first choice that fits, or else report the faults of the nearest."""
         attempts = []
         for choice in choices:
@@ -143,15 +147,15 @@ class Converter:
         self._problems.extend(sorted(attempts, key=len)[0])
         return FAULTY
 
-    def _record(self, table: dict[str, Any], cls: Any, place: Place) -> Any:
-        given = {key: Given((*place, key), value) for key, value in table.items()}
+    def _record(self, table: dict[str, Any], cls: Any, place: KeyPath) -> Any:
+        given = {key: RawValue((*place, key), value) for key, value in table.items()}
         values = self.fields("this table", place, given, fields_of(cls))
         try:
             return _unless_faulty(values.values(), None) or cls(**values)
         except (TypeError, ValueError) as error:
             return self._fault(place, str(error))
 
-    def _sequence(self, items: Any, kind: Any, arguments: tuple[Any, ...], place: Place) -> Any:
+    def _sequence(self, items: Any, kind: Any, arguments: tuple[Any, ...], place: KeyPath) -> Any:
         if kind is not tuple or arguments[-1] is Ellipsis:
             arguments = arguments[:1] * len(items)
         if len(items) != len(arguments):
@@ -159,20 +163,20 @@ class Converter:
         values = [self.convert(item, arguments[i], (*place, i)) for i, item in enumerate(items)]
         return _unless_faulty(values, tuple(values) if kind is tuple else values)
 
-    def _member(self, value: Any, choices: Any, place: Place) -> Any:
+    def _member(self, value: Any, choices: Any, place: KeyPath) -> Any:
         for member in choices:
             if value in (member, member.value) or str(value).lower() == member.name.lower():
                 return member
         return self._fault(place, f"cannot be {show(value)}. Choose from: {noun(choices)}.")
 
-    def _message_type(self, value: str | type, place: Place) -> Any:
-        is_strangers = self._origins.trusted_from is not None
+    def _message_type(self, value: str | type, place: KeyPath) -> Any:
+        is_untrusted = self._origins.trusted_from is not None
         try:
-            return message_type(value, is_strangers) if isinstance(value, str) else value
+            return message_type(value, is_untrusted) if isinstance(value, str) else value
         except SensepipeError as error:
             return self._fault(place, str(error))
 
-    def _existing(self, folder: Path, name: str | Path, place: Place) -> Any:
+    def _existing(self, folder: Path, name: str | Path, place: KeyPath) -> Any:
         try:
             path = folder / Path(name).expanduser()
             if path.exists() and name != "":
@@ -184,7 +188,7 @@ class Converter:
         hint = f"Did you mean {match}?" if match else f"Paths here start from {folder}."
         return self._fault(place, f'there is no file or folder "{name}". {hint}')
 
-    def _array(self, value: Any, annotation: Any, place: Place) -> Any:
+    def _array(self, value: Any, annotation: Any, place: KeyPath) -> Any:
         try:
             if not np.isfinite(value).all():
                 raise ValueError
@@ -195,7 +199,7 @@ class Converter:
         except ValueError as error:
             return self._fault(place, f"{error}.")
 
-    def _leaf(self, value: Any, annotation: Any, place: Place) -> Any:
+    def _leaf(self, value: Any, annotation: Any, place: KeyPath) -> Any:
         if isinstance(value, float) and not math.isfinite(value):
             return self._fault(place, f"needs a finite number, not {value}.")
         if isinstance(value, str) and value.encode(errors="replace").decode() != value:
@@ -209,8 +213,8 @@ class Converter:
         except (msgspec.ValidationError, TypeError) as error:
             return self._fault(place, f"{error}.")
 
-    def _fault(self, place: Place, text: str) -> Any:
-        self._problems.append(Problem(spell(place), text))
+    def _fault(self, place: KeyPath, text: str) -> Any:
+        self._problems.append(Problem(dotted_key(place), text))
         return FAULTY
 
 

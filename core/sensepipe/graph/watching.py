@@ -16,7 +16,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sensepipe.channels.schema import schema_of
-from sensepipe.graph.plan import Link, NodePlan, Plan, Recipe
+from sensepipe.graph.plan import Edge, NodePlan, NodeSpec, Plan
 from sensepipe.messages.raw import Raw
 
 
@@ -89,12 +89,12 @@ def _retyped(before: Mapping[str, NodePlan], plan: Plan) -> set[str]:
     """What a `Raw` output carries is known only from what its node is, and what that reads."""
 
     def sources(node: NodePlan) -> object:
-        return node.recipe.target, {(link.output, link.schema) for link in node.links}
+        return node.spec.target, {(link.output, link.schema) for link in node.links}
 
     retyped: set[str] = set()
     for node in (node for node in plan.nodes if node.name in before):
         if sources(node) != sources(before[node.name]) or retyped & {k.output for k in node.links}:
-            outputs = node.recipe.outputs.items()
+            outputs = node.spec.outputs.items()
             retyped |= {
                 f"{node.name}.{port}" for port, schema in outputs if schema == schema_of(Raw)
             }
@@ -118,7 +118,7 @@ def collect_forgotten_modules() -> None:
 
 
 def _modules_of(node: NodePlan) -> list[str]:
-    return [recipe.target.partition(":")[0] for recipe in node.recipes]
+    return [spec.target.partition(":")[0] for spec in node.specs]
 
 
 @contextmanager
@@ -156,27 +156,27 @@ def _keeping_readers(old: Plan, new: Plan) -> Plan:
     numbers = {
         (link.output, node.name, port): link.reader
         for node in old.nodes
-        for recipe in node.recipes
-        for port, links in recipe.inputs.items()
+        for spec in node.specs
+        for port, links in spec.inputs.items()
         for link in links
     }
 
-    def renumbered(link: Link, node: str, port: str) -> Link:
+    def renumbered(link: Edge, node: str, port: str) -> Edge:
         if (key := (link.output, node, port)) not in numbers:
             taken = {number for (output, *_), number in numbers.items() if output == link.output}
             numbers[key] = next(number for number in count() if number not in taken)
         return replace(link, reader=numbers[key])
 
-    def revised(recipe: Recipe, node: str) -> Recipe:
+    def revised(spec: NodeSpec, node: str) -> NodeSpec:
         inputs = {
             port: tuple(renumbered(link, node, port) for link in links)
-            for port, links in recipe.inputs.items()
+            for port, links in spec.inputs.items()
         }
-        return replace(recipe, inputs=inputs)
+        return replace(spec, inputs=inputs)
 
     nodes = [
         replace(
-            n, recipe=revised(n.recipe, n.name), fallback=n.fallback and revised(n.fallback, n.name)
+            n, spec=revised(n.spec, n.name), fallback=n.fallback and revised(n.fallback, n.name)
         )
         for n in new.nodes
     ]

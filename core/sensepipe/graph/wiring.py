@@ -8,7 +8,7 @@ from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import Port, declaration_of
 from sensepipe.errors import Problem, SensepipeError, closest, suggest
 from sensepipe.graph.drafts import Draft, Variant
-from sensepipe.graph.plan import Given, Link, Place, spell
+from sensepipe.graph.plan import Edge, KeyPath, RawValue, dotted_key
 from sensepipe.messages.raw import Raw
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import In, Many, Mark, Out
@@ -23,7 +23,7 @@ def fits(given: type[Message], needed: type[Message]) -> bool:
     return Raw in (given, needed) or issubclass(given, needed)
 
 
-class Wirer:
+class WiringResolver:
     """Fills in each variant's `links`. `names` includes the nodes too faulty to have a draft."""
 
     def __init__(
@@ -64,7 +64,7 @@ class Wirer:
             elif port.mark is not Mark.OPTIONAL and name not in meant:
                 self._fault((*variant.place, "in", name), self._missing(node, name, port))
 
-    def _links(self, reader: tuple[str, str], port: Port, wire: Given) -> tuple[Link, ...]:
+    def _links(self, reader: tuple[str, str], port: Port, wire: RawValue) -> tuple[Edge, ...]:
         sources = wire.value if isinstance(wire.value, list) else [wire.value]
         if not all(isinstance(source, str) for source in sources):
             self._fault(wire.place, 'name the source in quotes, as "node" or "node.port".')
@@ -72,7 +72,7 @@ class Wirer:
         if len(sources) != 1 and port.kind is not Many:
             self._fault(wire.place, f"takes one source, not {len(sources)}.")
             return ()
-        links: list[Link] = []
+        links: list[Edge] = []
         for source in sources:
             try:
                 link = self._link(reader, port, source)
@@ -85,7 +85,7 @@ class Wirer:
                 links.append(link)
         return tuple(links)
 
-    def _link(self, reader: tuple[str, str], port: Port, source: str) -> Link | None:
+    def _link(self, reader: tuple[str, str], port: Port, source: str) -> Edge | None:
         node, _, name = source.partition(".")
         if node not in self._names:
             raise _Unwirable(f'there is no node "{node}". {suggest(node, self._names)}')
@@ -102,7 +102,7 @@ class Wirer:
         readers = self._readers[f"{node}.{name}"]
         number = readers.setdefault(reader, len(readers))
         schema = None if message is Raw else _schema_or_blank(message)
-        return Link(node, name, number, schema, queued=port.kind is not In)
+        return Edge(node, name, number, schema, queued=port.kind is not In)
 
     def _choose_output(self, source: Draft, name: str, needed: type[Message]) -> str:
         outputs = source.main.outputs
@@ -144,8 +144,8 @@ class Wirer:
                 return f"{name} turns one into the other."
         return None
 
-    def _fault(self, place: Place, text: str) -> None:
-        self._problems.append(Problem(spell(place), text))
+    def _fault(self, place: KeyPath, text: str) -> None:
+        self._problems.append(Problem(dotted_key(place), text))
 
 
 def _schema_or_blank(message: type[Message]) -> str:

@@ -1,4 +1,4 @@
-"""Builds a node from its recipe, with its ports joined to their rings."""
+"""Builds a node from its spec, with its ports joined to their rings."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +9,8 @@ from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import Unwired, open_inlet
 from sensepipe.declarations import Declaration, Port
 from sensepipe.errors import BadPipeline, Problem
-from sensepipe.graph.instantiate import make
-from sensepipe.graph.plan import Link, Origins, Recipe
+from sensepipe.graph.instantiate import instantiate
+from sensepipe.graph.plan import Edge, NodeSpec, Origins
 from sensepipe.graph.values import Converter
 from sensepipe.node import Node, Projector
 from sensepipe.ports import Many, Out, Queue
@@ -27,12 +27,12 @@ class Assembler:
         self.outlets: list[Outlet] = []
         self._name, self._origins, self._endpoints, self._now = name, origins, endpoints, now
 
-    def build(self, declaration: Declaration, recipe: Recipe) -> Node:
+    def build(self, declaration: Declaration, spec: NodeSpec) -> Node:
         self.output_paths.release()
         self.outlets = []
-        node = make(declaration, self._settings(declaration, recipe))
-        inherits = recipe.woken_by_news or declaration.kind is Projector
-        timed_by = next(iter(recipe.inputs), None) if inherits else None
+        node = instantiate(declaration, self._settings(declaration, spec))
+        inherits = spec.input_driven or declaration.kind is Projector
+        timed_by = next(iter(spec.inputs), None) if inherits else None
         default_time = self.inherited_time.get if timed_by else self._now
         for name, port in declaration.ports_of(node).items():
             end: object
@@ -42,22 +42,22 @@ class Assembler:
                 end = Outlet(output, port.message, writer, self._now, default_time)
                 self.outlets.append(end)
             else:
-                inlets = [self._inlet(name, port, link) for link in recipe.inputs[name]]
+                inlets = [self._inlet(name, port, link) for link in spec.inputs[name]]
                 for inlet in inlets if name == timed_by else ():
                     inlet.inherited_time = self.inherited_time
                 end = Many(inlets) if port.kind is Many else inlets[0] if inlets else Unwired()
             setattr(node, name, end)
         return node
 
-    def _settings(self, declaration: Declaration, recipe: Recipe) -> dict[str, Any]:
+    def _settings(self, declaration: Declaration, spec: NodeSpec) -> dict[str, Any]:
         problems: list[Problem] = []
         converter = Converter(self._origins, problems, self.output_paths.reserve)
-        values = converter.fields(recipe.type, (self._name,), recipe.settings, declaration.settings)
+        values = converter.fields(spec.type, (self._name,), spec.settings, declaration.settings)
         if problems:  # a file has gone since the check, or a folder cannot be made
             raise BadPipeline("its settings", problems)
         return values
 
-    def _inlet(self, name: str, port: Port, link: Link) -> Inlet:
+    def _inlet(self, name: str, port: Port, link: Edge) -> Inlet:
         ring, stats = self._endpoints.reader(link), self._endpoints.stats[self._name]
         # To a restarted node, the last state is news again; events that it has taken are not.
         ring.noticed = ring.cursor if port.kind is Queue else 0

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sensepipe.channels._ring import Reader, Writer
 from sensepipe.channels.lossless import LosslessReader, LosslessWriter
-from sensepipe.graph.plan import Link, NodePlan, Plan
+from sensepipe.graph.plan import Edge, NodePlan, Plan
 from sensepipe.runtime.clocks import Clock, VirtualClock
 from sensepipe.runtime.heartbeat import Heartbeat
 from sensepipe.runtime.protocol import Handles
@@ -82,10 +82,10 @@ class Endpoints:
         heartbeat.watch()
         return self._clock.now() - heartbeat.due > HUNG_AFTER * self._clock.speed
 
-    def reader(self, link: Link) -> Reader:
+    def reader(self, link: Edge) -> Reader:
         return self._readers[link.output, link.reader]
 
-    def unsubscribe(self, links: Collection[Link]) -> None:
+    def unsubscribe(self, links: Collection[Edge]) -> None:
         """Stop keeping messages for links that will never be read."""
         for link in links:
             self.reader(link).keep_backlog(link.reader, False)
@@ -96,7 +96,7 @@ class Endpoints:
         for writer in list(self.writers.values()):
             writer.trim()
 
-    def _open_reader(self, link: Link) -> None:
+    def _open_reader(self, link: Edge) -> None:
         kind = LosslessReader if isinstance(self._clock, VirtualClock) and link.queued else Reader
         fd = self._handles.rings[link.output]
         self._readers.open((link.output, link.reader), fd, partial(kind, index=link.reader))
@@ -123,6 +123,6 @@ def _processes_woken_by(output: str, plan: Plan) -> set[str]:
     return {
         node.process
         for node in plan.nodes
-        for recipe in node.recipes
-        if recipe.woken_by_news and any(link.output == output for link in recipe.links)
+        for spec in node.specs
+        if spec.input_driven and any(link.output == output for link in spec.links)
     }

@@ -37,8 +37,8 @@ class Observer:
         }
 
     def _node(self, node: NodePlan, stats: NodeStats, why_fallback: str | None) -> dict[str, Any]:
-        outline = stats.outline or Outline.of(node.recipe, False)
-        fallback = why_fallback or f"{outline.type} stands in for {node.recipe.type}."
+        outline = stats.outline or Outline.of(node.spec, False)
+        fallback = why_fallback or f"{outline.type} stands in for {node.spec.type}."
         timed_by = next(iter(outline.inputs), None) if outline.inherits_time else None
         rate, step = self._recent(stats.steps)
         return {

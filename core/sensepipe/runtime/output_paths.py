@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sensepipe import system
-from sensepipe.graph.plan import Place
+from sensepipe.graph.plan import KeyPath
 
 
 class OutputPaths:
@@ -13,9 +13,9 @@ class OutputPaths:
 
     def __init__(self) -> None:
         self._held = ExitStack()
-        self._chosen: dict[Place, Path] = {}
+        self._chosen: dict[KeyPath, Path] = {}
 
-    def reserve(self, path: Path, place: Place) -> Path:
+    def reserve(self, path: Path, place: KeyPath) -> Path:
         """results.csv, or else results-2.csv, and so on."""
         if place not in self._chosen:
             path.parent.mkdir(parents=True, exist_ok=True)

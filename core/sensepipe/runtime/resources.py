@@ -35,7 +35,7 @@ class Resources:
                 self.heartbeats[node.process] = Heartbeat(heartbeats[node.process])
             _replace(stats, node.name, NodeStats.size(node))
             self.stats[node.name] = NodeStats(stats[node.name], node)
-            for port, schema in (node.recipes[-1].outputs | node.recipe.outputs).items():
+            for port, schema in (node.specs[-1].outputs | node.spec.outputs).items():
                 output = f"{node.name}.{port}"
                 if self._schemas.get(output) != schema or output in retyped:
                     self._schemas[output] = schema

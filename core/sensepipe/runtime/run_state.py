@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sensepipe.channels._inlet import LOST, SKIPPED
-from sensepipe.graph.plan import NodePlan, Plan, Recipe
+from sensepipe.graph.plan import NodePlan, NodeSpec, Plan
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Measured, Summed
 
@@ -29,12 +29,12 @@ class RunState:
             self.fallbacks.pop(name, None)
         self._gaps_told = Counter({k: n for k, n in self._gaps_told.items() if k[0] not in changed})
 
-    def recipe(self, node: NodePlan) -> Recipe:
+    def spec(self, node: NodePlan) -> NodeSpec:
         """What really runs."""
-        return node.recipes[self.settled.get(node.name, False)]
+        return node.specs[self.settled.get(node.name, False)]
 
     def inputs(self, node: NodePlan) -> dict[str, Summed]:
-        wired = [name for name, links in self.recipe(node).inputs.items() if links]
+        wired = [name for name, links in self.spec(node).inputs.items() if links]
         return {name: self.stats[node.name].inputs[name] for name in wired}
 
     def messages_read(self) -> int:
@@ -43,7 +43,7 @@ class RunState:
 
     def note_fallback(self, name: str, reason: str) -> str:
         """Returns the announcement."""
-        own, stand_in = self.nodes[name].recipes
+        own, stand_in = self.nodes[name].specs
         self.settled[name] = True
         self.fallbacks[name] = f"{stand_in.type} stands in for {own.type}: {reason}"
         return self.fallbacks[name]
@@ -61,11 +61,11 @@ class RunState:
         return {"seconds": self.seconds, "status": self.status, "nodes": nodes}
 
     def _node_report(self, node: NodePlan) -> dict[str, Any]:
-        stats, recipe = self.stats[node.name], self.recipe(node)
+        stats, spec = self.stats[node.name], self.spec(node)
         steps = stats.steps.timing().count
         priority, frames = stats.counters[REALTIME], stats.pose_ages.timing().count
         return {
-            "type": recipe.type,
+            "type": spec.type,
             "fallback": self.fallbacks.get(node.name),
             "steps": steps,
             "rate": steps / self.seconds if self.seconds else 0.0,
@@ -85,8 +85,7 @@ class RunState:
                 for name, ages in self.inputs(node).items()
             },
             "outputs": {
-                name: {"sent": self._resources.sent(f"{node.name}.{name}")}
-                for name in recipe.outputs
+                name: {"sent": self._resources.sent(f"{node.name}.{name}")} for name in spec.outputs
             },
         }
 

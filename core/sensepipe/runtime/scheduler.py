@@ -81,7 +81,7 @@ def tasks_for(
 ) -> dict[str, Task]:
     """New ones, but for those that are kept."""
     tasks = {
-        node.name: kept.get(node.name) or TASKS.get(node.recipe.kind, Task)(node, context)
+        node.name: kept.get(node.name) or TASKS.get(node.spec.kind, Task)(node, context)
         for node in nodes
     }
     for name, task in tasks.items():

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.graph.plan import NodePlan, Recipe
+from sensepipe.graph.plan import NodePlan, NodeSpec
 from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
 
 # REALTIME is 0 unless the node has ticked; then 1 at ordinary priority, and 2 at real-time.
@@ -129,10 +129,10 @@ class Outline(msgspec.Struct, frozen=True):
     is_fallback: bool
 
     @staticmethod
-    def of(recipe: Recipe, is_fallback: bool) -> "Outline":
-        inputs = {port: [link.output for link in links] for port, links in recipe.inputs.items()}
-        inherits_time = recipe.woken_by_news or recipe.kind == "Projector"
-        return Outline(recipe.type, recipe.kind, inherits_time, inputs, is_fallback)
+    def of(spec: NodeSpec, is_fallback: bool) -> "Outline":
+        inputs = {port: [link.output for link in links] for port, links in spec.inputs.items()}
+        inherits_time = spec.input_driven or spec.kind == "Projector"
+        return Outline(spec.type, spec.kind, inherits_time, inputs, is_fallback)
 
 
 _TEXT_BYTES, _LONGEST_PROBLEM = 8 * Details.BYTES, 4000
@@ -195,5 +195,5 @@ class NodeStats:
 
 
 def _link_names(node: NodePlan) -> list[tuple[str, str]]:
-    inputs = [item for recipe in node.recipes for item in recipe.inputs.items()]
+    inputs = [item for spec in node.specs for item in spec.inputs.items()]
     return sorted({(port, link.output) for port, links in inputs for link in links})

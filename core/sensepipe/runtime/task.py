@@ -11,7 +11,7 @@ from sensepipe.channels._ring import Reader
 from sensepipe.declarations import Declaration
 from sensepipe.errors import BadFile, DeviceError, Disconnected, NoDevice
 from sensepipe.graph.instantiate import is_paced
-from sensepipe.graph.plan import NodePlan, Origins, Recipe
+from sensepipe.graph.plan import NodePlan, NodeSpec, Origins
 from sensepipe.node import Node, Run
 from sensepipe.runtime.assembly import Assembler
 from sensepipe.runtime.clocks import Clock
@@ -37,7 +37,7 @@ class WorkerContext:
     endpoints: Endpoints
     clock: Clock
     tell: Callable[[News], None]
-    declaration_for: Callable[[Recipe], Declaration]
+    declaration_for: Callable[[NodeSpec], Declaration]
     waits_for_edits: bool = False
     """Whether a node that fails waits for the next edit, rather than end the run."""
 
@@ -58,7 +58,7 @@ class Task:
         self.tail_time = 0.0
         self.paced = False
         self._plan = plan
-        self._recipe = plan.recipe
+        self._spec = plan.spec
         self._endpoints = context.endpoints
         self._assembler = Assembler(plan.name, context.origins, self._endpoints, self.now)
         self._context = context
@@ -71,7 +71,7 @@ class Task:
         self._retry: Callable[[], None] | None = None
         self._backoff = Backoff()
         self._observer = Observer()
-        self._before_edit: tuple[NodePlan, Recipe, Declaration] | None = None
+        self._before_edit: tuple[NodePlan, NodeSpec, Declaration] | None = None
 
     # What the node calls.
 
@@ -110,7 +110,7 @@ class Task:
         """`as_fallback` is None unless an earlier process has settled that already."""
         fallback = self._plan.fallback
         if as_fallback and fallback:
-            self._recipe = fallback
+            self._spec = fallback
         try:
             try:
                 self._begin()
@@ -118,17 +118,17 @@ class Task:
                 if fallback is None or as_fallback is not None or not self.node.may_fall_back():
                     raise
                 self._context.tell(FellBack(self.name, explain(absence)))
-                self._recipe = fallback
+                self._spec = fallback
                 self._begin()
         except NODE_ERRORS as error:
             self._fail(error)
-        unused = self._plan.links - set(self._recipe.links)
+        unused = self._plan.links - set(self._spec.links)
         self._endpoints.unsubscribe(unused)
 
     def take_over_from(self, other: "Task") -> None:
         """Take the place of a task from before an edit. If this node fails, that one comes back."""
         if type(other) is type(self):
-            own = (other._plan, other._recipe, other._declaration) if other.running else None
+            own = (other._plan, other._spec, other._declaration) if other.running else None
             self._before_edit = own
 
     def warm_up(self) -> None:
@@ -221,7 +221,7 @@ class Task:
         node = self.node
         if node.rate is not None and not self.paced:
             self.timer.tick_at(node.rate, self.now())
-        elif self._recipe.woken_by_news and self._recipe.links:
+        elif self._spec.input_driven and self._spec.links:
             self._wakers = self._input_rings()
         elif not self.paced and self.timer.deadline == math.inf:
             self.timer.alarm_at(self.now())  # nothing else would ever step it
@@ -239,7 +239,7 @@ class Task:
         self.node.stop()
 
     def _has_unread(self) -> bool:
-        rings = zip(self._recipe.links, self._input_rings(), strict=True)
+        rings = zip(self._spec.links, self._input_rings(), strict=True)
         return self._is_asked_for() or any(
             ring.notice() is not None or (link.queued and ring.cursor < ring.head)
             for link, ring in rings
@@ -251,9 +251,9 @@ class Task:
         return self._woken or self.timer.next_alarm <= self.now()
 
     def _begin(self, declaration: Declaration | None = None) -> None:
-        self.stats.set_outline(Outline.of(self._recipe, self._recipe is self._plan.fallback))
-        self._declaration = declaration or self._context.declaration_for(self._recipe)
-        node = self.node = self._assembler.build(self._declaration, self._recipe)
+        self.stats.set_outline(Outline.of(self._spec, self._spec is self._plan.fallback))
+        self._declaration = declaration or self._context.declaration_for(self._spec)
+        node = self.node = self._assembler.build(self._declaration, self._spec)
         node._sensepipe_host = self
         self.finite, self.paced = node.is_finite(), is_paced(node)
         self.tail_time = node.tail_time()
@@ -286,7 +286,7 @@ class Task:
             self._endpoints.writers[output].withdraw()
 
     def _input_rings(self) -> list[Reader]:
-        return [self._endpoints.reader(link) for link in self._recipe.links]
+        return [self._endpoints.reader(link) for link in self._spec.links]
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, NodeFailure):  # a projector's, passing through its renderer
@@ -318,8 +318,8 @@ class Task:
                 raise NodeFailure(self.name, error) from error
             self.say(f"{explain(error)}\nIt waits for the next edit.")
 
-    def _undo_edit(self, plan: NodePlan, recipe: Recipe, declaration: Declaration) -> None:
-        self._plan, self._recipe, self._before_edit = plan, recipe, None
+    def _undo_edit(self, plan: NodePlan, spec: NodeSpec, declaration: Declaration) -> None:
+        self._plan, self._spec, self._before_edit = plan, spec, None
         try:
             self._begin(declaration)
         except NODE_ERRORS as error:

@@ -69,7 +69,7 @@ class Worker:
             Endpoints(plan, job.process, job.handles, self._clock),
             self._clock,
             self._tell,
-            lambda recipe: declaration_at(recipe.target, plan.origins.file_folder),
+            lambda spec: declaration_at(spec.target, plan.origins.file_folder),
             waits_for_edits=options.watched and job.history.epoch is not None,
         )
         self._scheduler = schedule([n for n in plan.nodes if n.process == job.process], context)

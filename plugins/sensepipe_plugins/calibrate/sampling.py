@@ -12,7 +12,7 @@ from cyclopts import Parameter
 from sensepipe import BadFile, SensepipeError, kinds_in
 from sensepipe.geometry import Floats
 from sensepipe.tables import Column, point_columns, read_table
-from sensepipe.tools import Facts, Flags, Graph, Overrides, launch, read, suggest, survey
+from sensepipe.tools import Flags, Graph, NodeInfo, Overrides, launch, read, suggest, survey
 
 
 @Parameter(name="*")
@@ -72,7 +72,7 @@ class Rig:
             found += [source for source in sources if source not in found]
 
     def device_behind(self, output: str) -> str:
-        def is_placed(facts: Facts) -> bool:
+        def is_placed(facts: NodeInfo) -> bool:
             return {"position", "rotation_deg"} <= facts.settings
 
         behind = self.upstream(output.partition(".")[0])

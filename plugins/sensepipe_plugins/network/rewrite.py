@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sensepipe import Gesture, Key, Message, Problem, Raw, Scene, kinds_in, schema_of
-from sensepipe.tools import Facts, Graph, Wire, read, rewire, suggest, survey
+from sensepipe.tools import Graph, NodeInfo, Wire, read, rewire, suggest, survey
 from sensepipe_plugins.network.keys import folder_for, read_key
 from sensepipe_plugins.network.machines import Machine, machines_in
 from sensepipe_plugins.network.terms import Mode, digest
@@ -37,7 +37,7 @@ def keep_own_share(graph: Graph, table: Any) -> None:
 
 
 def _homes(
-    graph: Graph, facts: dict[str, Facts], asked: dict[str, Any], machines: list[str]
+    graph: Graph, facts: dict[str, NodeInfo], asked: dict[str, Any], machines: list[str]
 ) -> dict[str, str]:
     for name, machine in asked.items():
         if machine not in machines:
@@ -55,7 +55,7 @@ def _homes(
 
 
 def _crossings(
-    graph: Graph, facts: dict[str, Facts], homes: dict[str, str]
+    graph: Graph, facts: dict[str, NodeInfo], homes: dict[str, str]
 ) -> Iterator[tuple[tuple[object, str], Crossing]]:
     """Each by the place of its wire, and its source."""
     for name, own in facts.items():
@@ -86,7 +86,7 @@ def _cut(
     graph: Graph,
     here: str,
     machines: dict[str, Machine],
-    facts: dict[str, Facts],
+    facts: dict[str, NodeInfo],
     homes: dict[str, str],
     crossings: dict[tuple[object, str], Crossing],
 ) -> None:

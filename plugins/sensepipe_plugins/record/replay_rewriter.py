@@ -6,7 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe import BadFile, Raw, SensepipeError, kinds_in, schema_of
-from sensepipe.tools import Facts, Given, Graph, Origins, Place, Wire, rewire, survey, table_at
+from sensepipe.tools import (
+    Graph,
+    KeyPath,
+    NodeInfo,
+    Origins,
+    RawValue,
+    Wire,
+    rewire,
+    survey,
+    table_at,
+)
 from sensepipe_plugins.record import attachments
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.rewrite import event_outputs, is_device
@@ -33,7 +43,9 @@ class ReplayRewriter:
         """As it was recorded. It may be a stranger's, so no class that it names is loaded."""
         about, here = self._recording.about, str(Path.cwd())
         document = {key: copy.deepcopy(about.pipeline.get(key, 0)) for key in ("seed", "nodes")}
-        texts = [Given(place, text) for place, text in about.texts if place[-1:] not in _TYPE_KEYS]
+        texts = [
+            RawValue(place, text) for place, text in about.texts if place[-1:] not in _TYPE_KEYS
+        ]
         graph = Graph(about.name, document, Origins(here, here, texts, trusted_from=len(texts)))
         graph.order = list(about.kinds)
         try:
@@ -58,7 +70,7 @@ class ReplayRewriter:
             graph.nodes[name] = self._player(name, {})
         return graph
 
-    def rewrite(self, graph: Graph, typed: Sequence[Place] = ()) -> Graph:
+    def rewrite(self, graph: Graph, typed: Sequence[KeyPath] = ()) -> Graph:
         """`typed` are the places that the user has `--set` for this replay."""
         facts, self.notices = survey(graph), []
         graph.order = list(facts)
@@ -81,7 +93,7 @@ class ReplayRewriter:
                 rewire(graph, wires, lambda source: moved.get(source, source))
         return graph
 
-    def _check_fit(self, graph: Graph, facts: dict[str, Facts]) -> None:
+    def _check_fit(self, graph: Graph, facts: dict[str, NodeInfo]) -> None:
         if not self._ports.keys() & graph.nodes.keys():
             held = ", ".join(self._recording.channels)
             raise BadFile(
@@ -94,7 +106,7 @@ class ReplayRewriter:
                 text = f"holds a {kinds_in(schema)[0]} as {channel}, where {graph.name} has"
                 raise BadFile(self._recording.path, f"{text} a {kinds_in(wanted)[0]}.")
 
-    def _divide(self, graph: Graph, facts: dict[str, Facts]) -> tuple[set[str], set[str]]:
+    def _divide(self, graph: Graph, facts: dict[str, NodeInfo]) -> tuple[set[str], set[str]]:
         """The nodes to play, and the outputs that nothing can give. Drops what needs those."""
         recorded = self._recording.channels
         devices = {name for name in facts if self._is_replaced(name, facts)}
@@ -124,14 +136,14 @@ class ReplayRewriter:
             del graph.nodes[name]
         return played, set(causes)
 
-    def _is_replaced(self, name: str, facts: dict[str, Facts]) -> bool:
+    def _is_replaced(self, name: str, facts: dict[str, NodeInfo]) -> bool:
         """A node that only may be a device, and was not recorded, runs again if it is needed."""
         own = facts[name]
         if not is_device(own) or not _is_presumed(own) or name in self._ports:
             return is_device(own)
         return bool(_readers_of(name, facts)) and not self._is_needed(name, facts)
 
-    def _is_needed(self, name: str, facts: dict[str, Facts]) -> bool:
+    def _is_needed(self, name: str, facts: dict[str, NodeInfo]) -> bool:
         """Whether any path from it misses the recorded nodes, which could stand in for it."""
         reached = [name]
         for node in reached:
@@ -145,7 +157,7 @@ class ReplayRewriter:
         return False
 
     def _explain(
-        self, graph: Graph, facts: dict[str, Facts], played: set[str], typed: Sequence[Place]
+        self, graph: Graph, facts: dict[str, NodeInfo], played: set[str], typed: Sequence[KeyPath]
     ) -> None:
         set_nodes = {place[1] for place in typed if len(place) > 1 and place[0] == "nodes"}
         remedy = "If it reads no device, mark its outputs computed(), and it will run again."
@@ -161,7 +173,9 @@ class ReplayRewriter:
             elif is_presumed and name in graph.nodes:
                 self.notices.append(f"The recording does not hold {name}, so it runs again.")
 
-    def _beside_renderer(self, graph: Graph, name: str, facts: dict[str, Facts]) -> dict[str, str]:
+    def _beside_renderer(
+        self, graph: Graph, name: str, facts: dict[str, NodeInfo]
+    ) -> dict[str, str]:
         """It still draws, but its keys and mouse are the recording's. Returns their names."""
         outputs = facts[name].outputs
         ports = [
@@ -180,7 +194,7 @@ class ReplayRewriter:
         return {f"{name}.{port}": f"{player}.{port}" for port in ports}
 
     def _player(
-        self, node: str, facts: dict[str, Facts], ports: list[str] | None = None
+        self, node: str, facts: dict[str, NodeInfo], ports: list[str] | None = None
     ) -> dict[str, Any]:
         events = event_outputs(facts)
         plays = {port: f"{node}.{port}" for port in ports or self._ports[node]}
@@ -200,17 +214,17 @@ class ReplayRewriter:
         }
 
 
-def _is_presumed(facts: Facts) -> bool:
+def _is_presumed(facts: NodeInfo) -> bool:
     return any(output.presumed for output in facts.outputs.values())
 
 
-def _readers_of(node: str, facts: dict[str, Facts]) -> list[tuple[str, Wire]]:
+def _readers_of(node: str, facts: dict[str, NodeInfo]) -> list[tuple[str, Wire]]:
     outputs = facts[node].outputs.keys()
     wires = [(name, wire) for name, own in facts.items() for wire in own.wires]
     return [(name, wire) for name, wire in wires if not outputs.isdisjoint(wire.sources)]
 
 
-def _schemas_read_from(output: str, facts: dict[str, Facts]) -> list[str]:
+def _schemas_read_from(output: str, facts: dict[str, NodeInfo]) -> list[str]:
     """The output's own, if that is known and anything reads it, or else those of its readers."""
     wires = [wire for own in facts.values() for wire in own.wires if output in wire.sources]
     if wires and (own := facts[output.partition(".")[0]].outputs.get(output)) and own.schema:

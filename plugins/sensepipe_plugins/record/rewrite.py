@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from sensepipe import Gesture, Key
-from sensepipe.tools import Facts, Given, Graph, rewire, suggest, survey, table_as, table_at
+from sensepipe.tools import Graph, NodeInfo, RawValue, rewire, suggest, survey, table_as, table_at
 from sensepipe_plugins.record.format import About, Carried
 
 
@@ -32,15 +32,17 @@ def add_recorder(graph: Graph, table: Any) -> None:
         "events": sorted(event_outputs(facts) & channels.keys()),
         "in": {"channels": list(channels)},
     }
-    graph.origins.overrides.append(Given(("nodes", name, "file"), wish.file))  # the user's own word
+    graph.origins.overrides.append(
+        RawValue(("nodes", name, "file"), wish.file)
+    )  # the user's own word
 
 
-def is_device(facts: Facts) -> bool:
+def is_device(facts: NodeInfo) -> bool:
     """Whether a replay puts the recording in its place. A renderer stays, to draw."""
     return facts.kind != "Renderer" and any(output.external for output in facts.outputs.values())
 
 
-def event_outputs(facts: dict[str, Facts]) -> set[str]:
+def event_outputs(facts: dict[str, NodeInfo]) -> set[str]:
     """Those whose last message is something that happened, and no state that still holds."""
     wires = [wire for own in facts.values() for wire in own.wires]
     read = {s for w in wires if w.kind == "Queue" or w.message is Key for s in w.sources}
@@ -48,7 +50,7 @@ def event_outputs(facts: dict[str, Facts]) -> set[str]:
     return read | {name for name, output in outputs.items() if output.message in (Key, Gesture)}
 
 
-def _chosen(facts: dict[str, Facts], patterns: list[str]) -> dict[str, str | None]:
+def _chosen(facts: dict[str, NodeInfo], patterns: list[str]) -> dict[str, str | None]:
     outputs = {name: output for own in facts.values() for name, output in own.outputs.items()}
     chosen = [name for name, output in outputs.items() if output.external and not patterns]
     for pattern in patterns:
@@ -66,7 +68,7 @@ def _chosen(facts: dict[str, Facts], patterns: list[str]) -> dict[str, str | Non
     return {name: outputs[name].schema for name in chosen}
 
 
-def _about(graph: Graph, facts: dict[str, Facts], channels: dict[str, str | None]) -> About:
+def _about(graph: Graph, facts: dict[str, NodeInfo], channels: dict[str, str | None]) -> About:
     nodes = {name: copy.deepcopy(graph.nodes[name]) for name in facts}
     document, files = {"seed": graph.document.get("seed", 0), "nodes": nodes}, []
     for own in facts.values():

@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from sensepipe.cli.events import EventLog
+from sensepipe.launcher.events import EventLog
 from sensepipe.runtime.nursery import Streams
 from sensepipe.runtime.observer import Observer
 from sensepipe.runtime.run_state import RunState
