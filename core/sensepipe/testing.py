@@ -31,7 +31,7 @@ from sensepipe.runtime.clocks import VirtualClock
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import NodeFailure
 from sensepipe.runtime.frames import ProjectorTask
-from sensepipe.runtime.protocol import Ended, Event, Finished, News
+from sensepipe.runtime.protocol import Ended, Event, Finished, Notification
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.scheduler import schedule
 from sensepipe.runtime.task import WorkerContext
@@ -57,7 +57,7 @@ class Rig:
             plan.origins,
             self._endpoints,
             self._clock,
-            self._on_news,
+            self._on_notification,
             lambda _: declaration,
         )
         self._input_driven = plan.nodes[0].spec.input_driven
@@ -142,10 +142,10 @@ class Rig:
         writer = self._endpoints.writers[f"test.{name}"]
         return Outlet(name, port.message, writer, self._clock.now, self._clock.now)
 
-    def _on_news(self, news: News) -> None:
-        if isinstance(news, Event):
-            self.said.append(news.text)
-        elif isinstance(news, Finished | Ended):
+    def _on_notification(self, notification: Notification) -> None:
+        if isinstance(notification, Event):
+            self.said.append(notification.text)
+        elif isinstance(notification, Finished | Ended):
             self.finished = True
             self._scheduler.halt()
 

@@ -62,7 +62,7 @@ class LiveTable(EventLog):
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption=f"{time:.0f} s; Ctrl-C stops")
         for heading in ("node", "type", "rate Hz", "step ms", "missed", "input", "age ms", "drops"):
             table.add_column(heading, justify="left" if heading in _WORDS else "right")
-        nodes = self._observer.look(
+        nodes = self._observer.snapshot(
             record.nodes.values(), record.stats, record.heartbeats, record.fallbacks, time
         )
         for name, node in nodes.items():

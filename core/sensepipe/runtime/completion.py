@@ -1,4 +1,4 @@
-"""Knows when a run has played out: every finite node has finished, and every delay has drained."""
+"""Knows when a run is complete: every finite node has finished, and every delay has drained."""
 
 import math
 
@@ -17,13 +17,13 @@ class CompletionTracker:
         self._awaited = {node.name for node in plan.nodes}
         self._tail_times: dict[str, float] = {}
 
-    def note_started(self, node: str, finite: bool, tail_time: float) -> None:
+    def on_started(self, node: str, finite: bool, tail_time: float) -> None:
         self._tail_times[node] = tail_time
         if not finite:
             self._awaited.discard(node)
         self._update()
 
-    def note_finished(self, node: str, time: float) -> None:
+    def on_finished(self, node: str, time: float) -> None:
         self._awaited.discard(node)
         self.finished[node] = time
         self._update()

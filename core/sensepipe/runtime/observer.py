@@ -7,19 +7,27 @@ from weakref import WeakKeyDictionary
 from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.heartbeat import Heartbeat
-from sensepipe.runtime.stats import MISSED, LinkStats, Measured, NodeStats, Outline, State, Timing
+from sensepipe.runtime.stats import (
+    MISSED,
+    LinkStats,
+    Metric,
+    NodeDescription,
+    NodeStats,
+    State,
+    Timing,
+)
 
 HUNG_AFTER = 1.0
 
 
 class Observer:
-    """Rates and medians are since the last look, and counts since the start."""
+    """Rates and medians are since the last snapshot, and counts since the start."""
 
     def __init__(self) -> None:
-        self._earlier: WeakKeyDictionary[Measured, Timing] = WeakKeyDictionary()
-        self._looked_at = self._seconds = 0.0
+        self._earlier: WeakKeyDictionary[Metric, Timing] = WeakKeyDictionary()
+        self._snapshot_at = self._seconds = 0.0
 
-    def look(
+    def snapshot(
         self,
         nodes: Collection[NodePlan],
         stats: Mapping[str, NodeStats],
@@ -27,7 +35,7 @@ class Observer:
         fallbacks: Mapping[str, str],
         now: float,
     ) -> dict[str, Any]:
-        self._seconds, self._looked_at = max(now - self._looked_at, 1e-9), now
+        self._seconds, self._snapshot_at = max(now - self._snapshot_at, 1e-9), now
         return {
             node.name: {
                 **_health(stats[node.name], now - heartbeats[node.process].due),
@@ -37,14 +45,14 @@ class Observer:
         }
 
     def _node(self, node: NodePlan, stats: NodeStats, why_fallback: str | None) -> dict[str, Any]:
-        outline = stats.outline or Outline.of(node.spec, False)
-        fallback = why_fallback or f"{outline.type} stands in for {node.spec.type}."
-        timed_by = next(iter(outline.inputs), None) if outline.inherits_time else None
+        description = stats.description or NodeDescription.of(node.spec, False)
+        fallback = why_fallback or f"{description.type} stands in for {node.spec.type}."
+        timed_by = next(iter(description.inputs), None) if description.inherits_time else None
         rate, step = self._recent(stats.steps)
         return {
-            "type": outline.type,
-            "kind": outline.kind,
-            "fallback": fallback if outline.is_fallback else None,
+            "type": description.type,
+            "kind": description.kind,
+            "fallback": fallback if description.is_fallback else None,
             "renderer": node.renderer,
             "rate": rate,
             "step_ms": step,
@@ -53,7 +61,7 @@ class Observer:
             "inputs": [
                 {"port": port, "source": output, "sets_time": port == timed_by}
                 | self._link(stats.link(port, output))
-                for port, outputs in outline.inputs.items()
+                for port, outputs in description.inputs.items()
                 for output in outputs
             ],
         }
@@ -63,9 +71,9 @@ class Observer:
         dropped = link.ages.counters[SKIPPED] + link.ages.counters[LOST]
         return {"rate": rate, "age_ms": age, "wait_ms": wait, "dropped": dropped}
 
-    def _recent(self, measured: Measured) -> tuple[float, float | None]:
-        timing, earlier = measured.timing(), self._earlier.get(measured)
-        self._earlier[measured] = timing
+    def _recent(self, metric: Metric) -> tuple[float, float | None]:
+        timing, earlier = metric.timing(), self._earlier.get(metric)
+        self._earlier[metric] = timing
         recent = timing.since(earlier) if earlier else timing
         return recent.count / self._seconds, recent.percentile(0.5) * 1e3 if recent.count else None
 

@@ -47,7 +47,7 @@ class History(msgspec.Struct, frozen=True):
     epoch: float | None
 
 
-# Orders, in the order that they are given.
+# Commands, in the order that they are sent.
 
 
 class Assign(_ControlMessage, frozen=True):
@@ -97,7 +97,27 @@ class Stop(_ControlMessage, frozen=True):
     """Stop the nodes, and exit."""
 
 
-# News from a worker.
+class CutForces(_ControlMessage, frozen=True):
+    """Hold every haptic loop's force at zero. Answered by `ForcesCut`, even during a step."""
+
+
+class RestoreForces(_ControlMessage, frozen=True):
+    """Undo `CutForces`."""
+
+
+class DebuggerInput(_ControlMessage, frozen=True):
+    line: str
+    """With its newline. Empty for the end of input."""
+
+
+class DebuggerDetach(_ControlMessage, frozen=True):
+    """Leave the debugger, and ignore breakpoints from now on."""
+
+    quit: bool
+    """Whether to abandon the call that was stopped."""
+
+
+# Notifications from a worker.
 
 
 class Started(_ControlMessage, frozen=True):
@@ -138,8 +158,39 @@ class Failed(_ControlMessage, frozen=True):
     status: int
 
 
-Order = Assign | WarmUp | Go | Revise | Halt | LastStep | Stop
-News = Started | Idle | Event | FellBack | Finished | Ended | Failed
+class ForcesCut(_ControlMessage, frozen=True):
+    pass
+
+
+class Paused(_ControlMessage, frozen=True):
+    """A thread is at a breakpoint. Answered by an empty `DebuggerInput`, when its turn comes."""
+
+    node: str | None
+    time: float
+
+
+class DebuggerOutput(_ControlMessage, frozen=True):
+    text: str
+
+
+class DebuggerPrompt(_ControlMessage, frozen=True):
+    """Answered by `DebuggerInput` or `DebuggerDetach`."""
+
+    text: str
+
+
+class Resumed(_ControlMessage, frozen=True):
+    quit: bool
+
+
+Command = (
+    (Assign | WarmUp | Go | Revise | Halt | LastStep | Stop)
+    | (CutForces | RestoreForces | DebuggerInput | DebuggerDetach)
+)  # fmt: skip
+Notification = (
+    (Started | Idle | Event | FellBack | Finished | Ended | Failed)
+    | (ForcesCut | Paused | DebuggerOutput | DebuggerPrompt | Resumed)
+)  # fmt: skip
 
 
 class ControlConnection:
@@ -149,7 +200,7 @@ class ControlConnection:
         self.connection = Connection(fd)
         self._hearing = hearing
 
-    def send(self, said: Order | News) -> None:
+    def send(self, said: Command | Notification) -> None:
         """Does nothing if the other end has gone: `receive` is where that shows."""
         try:
             # The standard JSON, as it carries file names that are not valid Unicode.

@@ -13,7 +13,7 @@ from sensepipe.runtime.worker_handle import WorkerHandle
 STOP_TIMEOUT, ANSWER_TIMEOUT = 5.0, 1.5
 
 
-def members_of(plan: Plan) -> dict[str, list[NodePlan]]:
+def nodes_by_process(plan: Plan) -> dict[str, list[NodePlan]]:
     members = defaultdict(list)
     for node in plan.nodes:
         members[node.process].append(node)
@@ -23,12 +23,12 @@ def members_of(plan: Plan) -> dict[str, list[NodePlan]]:
 def revise(workers: dict[str, WorkerHandle], resources: Resources, revision: Revision) -> None:
     """Living workers swap the changed nodes in place. The rest are left due to be launched."""
     plan, changed, modules, retyped = revision
-    members, homes = members_of(plan), {node.name: node.process for node in plan.nodes}
+    members, homes = nodes_by_process(plan), {node.name: node.process for node in plan.nodes}
     for name, worker in list(workers.items()):
         # A ring has one writer, so a node that moves must have gone before it starts elsewhere.
         loses_a_node = any(homes.get(node.name, name) != name for node in worker.nodes)
         if worker.alive and (name not in members or loses_a_node or not worker.started):
-            worker.tell(Stop())
+            worker.send(Stop())
             worker.reap(grace=STOP_TIMEOUT if worker.started else 0)
             resources.clean_up_after(worker.nodes)
         if name not in members:
@@ -40,7 +40,7 @@ def revise(workers: dict[str, WorkerHandle], resources: Resources, revision: Rev
         worker.nodes = nodes
         if worker.alive:
             fds = sorted(resources.fds_for(nodes))
-            worker.ask(Revise(plan, resources.handles, changed, modules, fds))
+            worker.request(Revise(plan, resources.handles, changed, modules, fds))
             worker.answer_by = time.monotonic() + ANSWER_TIMEOUT if is_touched else math.inf
         else:
             worker.launch_at = 0

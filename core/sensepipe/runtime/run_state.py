@@ -7,7 +7,7 @@ from typing import Any
 from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, NodeSpec, Plan
 from sensepipe.runtime.resources import Resources
-from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Measured, Summed
+from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Metric, MetricSum
 
 
 class RunState:
@@ -20,20 +20,22 @@ class RunState:
         """For each node that has started, whether as its fallback."""
         self.fallbacks: dict[str, str] = {}
         self._resources = resources
-        self._gaps_told: Counter[tuple[str, str]] = Counter()
+        self._gaps_reported: Counter[tuple[str, str]] = Counter()
 
     def revise(self, plan: Plan, changed: set[str]) -> None:
         self.nodes = {node.name: node for node in plan.nodes}
         for name in changed:
             self.settled.pop(name, None)
             self.fallbacks.pop(name, None)
-        self._gaps_told = Counter({k: n for k, n in self._gaps_told.items() if k[0] not in changed})
+        self._gaps_reported = Counter(
+            {k: n for k, n in self._gaps_reported.items() if k[0] not in changed}
+        )
 
     def spec(self, node: NodePlan) -> NodeSpec:
         """What really runs."""
         return node.specs[self.settled.get(node.name, False)]
 
-    def inputs(self, node: NodePlan) -> dict[str, Summed]:
+    def inputs(self, node: NodePlan) -> dict[str, MetricSum]:
         wired = [name for name, links in self.spec(node).inputs.items() if links]
         return {name: self.stats[node.name].inputs[name] for name in wired}
 
@@ -41,7 +43,7 @@ class RunState:
         inputs = [ages for stats in self.stats.values() for ages in stats.inputs.values()]
         return sum(ages.timing().count for ages in inputs)
 
-    def note_fallback(self, name: str, reason: str) -> str:
+    def record_fallback(self, name: str, reason: str) -> str:
         """Returns the announcement."""
         own, stand_in = self.nodes[name].specs
         self.settled[name] = True
@@ -51,9 +53,9 @@ class RunState:
     def new_gaps(self) -> Iterator[tuple[str, str]]:
         """A node and an announcement, for each queue that has overflowed since the last call."""
         for name, stats in self.stats.items():
-            for port, measured in stats.inputs.items():
-                if lost := measured.counters[LOST] - self._gaps_told[name, port]:
-                    self._gaps_told[name, port] += lost
+            for port, metric in stats.inputs.items():
+                if lost := metric.counters[LOST] - self._gaps_reported[name, port]:
+                    self._gaps_reported[name, port] += lost
                     yield name, f"a gap on in.{port}: {lost} messages were lost, as it fell behind."
 
     def report(self) -> dict[str, Any]:
@@ -90,11 +92,11 @@ class RunState:
         }
 
 
-def _dropped(measured: Summed) -> int:
-    return measured.counters[SKIPPED] + measured.counters[LOST]
+def _dropped(metric: MetricSum) -> int:
+    return metric.counters[SKIPPED] + metric.counters[LOST]
 
 
-def _summary(measured: Measured | Summed, scale: float) -> dict[str, float]:
-    timing = measured.timing()
+def _summary(metric: Metric | MetricSum, scale: float) -> dict[str, float]:
+    timing = metric.timing()
     figures = {"p50": timing.percentile(0.5), "p99": timing.percentile(0.99), "max": timing.longest}
     return {name: round(seconds * scale, 3) for name, seconds in figures.items()}

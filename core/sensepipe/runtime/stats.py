@@ -57,7 +57,7 @@ class Timing:
         return Timing(self.counts - earlier.counts, self.longest)
 
 
-class Measured:
+class Metric:
     """A histogram with a few counters."""
 
     WORDS = WORDS + _COUNTERS
@@ -71,10 +71,10 @@ class Measured:
         return Timing.of(self._durations)
 
 
-class Summed:
+class MetricSum:
     """What several links have measured."""
 
-    def __init__(self, parts: list[Measured]) -> None:
+    def __init__(self, parts: list[Metric]) -> None:
         self._parts = parts
 
     @property
@@ -114,11 +114,11 @@ class Details:
 class LinkStats(NamedTuple):
     """For each message that is read: how long ago it was measured, and how long ago sent."""
 
-    ages: Measured
-    waits: Measured
+    ages: Metric
+    waits: Metric
 
 
-class Outline(msgspec.Struct, frozen=True):
+class NodeDescription(msgspec.Struct, frozen=True):
     """What runs under a node's name. After a fallback or a failed edit, it is not the plan."""
 
     type: str
@@ -129,10 +129,10 @@ class Outline(msgspec.Struct, frozen=True):
     is_fallback: bool
 
     @staticmethod
-    def of(spec: NodeSpec, is_fallback: bool) -> "Outline":
+    def of(spec: NodeSpec, is_fallback: bool) -> "NodeDescription":
         inputs = {port: [link.output for link in links] for port, links in spec.inputs.items()}
         inherits_time = spec.input_driven or spec.kind == "Projector"
-        return Outline(spec.type, spec.kind, inherits_time, inputs, is_fallback)
+        return NodeDescription(spec.type, spec.kind, inherits_time, inputs, is_fallback)
 
 
 _TEXT_BYTES, _LONGEST_PROBLEM = 8 * Details.BYTES, 4000
@@ -144,16 +144,16 @@ class NodeStats:
         memory = memoryview(mmap.mmap(fd, self.size(node)))
         self.details = Details(memory[: Details.BYTES])
         self._problem = Details(memory[Details.BYTES : 2 * Details.BYTES])
-        self._outline = Details(memory[2 * Details.BYTES : _TEXT_BYTES])
+        self._description = Details(memory[2 * Details.BYTES : _TEXT_BYTES])
         words = np.frombuffer(memory[_TEXT_BYTES:], np.uint64)
-        rows = map(Measured, words.reshape(-1, Measured.WORDS))
+        rows = map(Metric, words.reshape(-1, Metric.WORDS))
         self.steps, self.lateness, self.pose_ages, *rest = rows
         self.counters = self.steps.counters
         links = list(map(LinkStats, rest[::2], rest[1::2]))
         self._spares = links[:_SPARE_LINKS]
         self._links = dict(zip(_link_names(node), links[_SPARE_LINKS:], strict=True))
         self.inputs = {
-            port: Summed([link.ages for (own, _), link in self._links.items() if own == port])
+            port: MetricSum([link.ages for (own, _), link in self._links.items() if own == port])
             for port, _ in self._links
         }
 
@@ -161,18 +161,18 @@ class NodeStats:
         """One that a failed edit removed, and that is in use again, takes a spare."""
         if (port, output) in self._links:
             return self._links[port, output]
-        inputs = outline.inputs if (outline := self.outline) else {}
+        inputs = description.inputs if (description := self.description) else {}
         restored = [(k, v) for k in inputs for v in inputs[k] if (k, v) not in self._links]
         spares = dict(zip(restored, self._spares, strict=False))
         return spares.get((port, output), self._spares[-1])
 
     @property
-    def outline(self) -> Outline | None:
+    def description(self) -> NodeDescription | None:
         """None until the node has begun."""
-        return msgspec.convert(self._outline.read().get("outline"), Outline | None)
+        return msgspec.convert(self._description.read().get("description"), NodeDescription | None)
 
-    def set_outline(self, outline: Outline) -> None:
-        self._outline.write({"outline": msgspec.structs.asdict(outline)})
+    def set_description(self, description: NodeDescription) -> None:
+        self._description.write({"description": msgspec.structs.asdict(description)})
 
     @property
     def state(self) -> State:
@@ -191,7 +191,7 @@ class NodeStats:
     @staticmethod
     def size(node: NodePlan) -> int:
         rows = 3 + 2 * (_SPARE_LINKS + len(_link_names(node)))
-        return _TEXT_BYTES + rows * Measured.WORDS * 8
+        return _TEXT_BYTES + rows * Metric.WORDS * 8
 
 
 def _link_names(node: NodePlan) -> list[tuple[str, str]]:

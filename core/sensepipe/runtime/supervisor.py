@@ -27,20 +27,20 @@ from sensepipe.runtime.protocol import (
     History,
     Idle,
     LastStep,
-    News,
+    Notification,
     Options,
     Started,
     Stop,
     WarmUp,
 )
-from sensepipe.runtime.reloading import members_of, revise
+from sensepipe.runtime.reloading import nodes_by_process, revise
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.run_state import RunState
 from sensepipe.runtime.stats import RESTARTS, State
 from sensepipe.runtime.worker_handle import WorkerHandle
 
 POLL_EVERY = 0.1
-REVIEW_EVERY = 1.0
+PROGRESS_EVERY = 1.0
 SLOW_START, IMPORT_TIMEOUT = 3.0, 20.0
 # How long a node gets to end its step, and to stop: normally, and counted from a signal.
 STEP_TIMEOUT, STOP_TIMEOUT = 5.0, 30.0
@@ -73,7 +73,7 @@ class Supervisor:
         self._nursery = nursery
         self._watcher = watcher
         self._workers = {
-            name: WorkerHandle(name, nodes) for name, nodes in members_of(plan).items()
+            name: WorkerHandle(name, nodes) for name, nodes in nodes_by_process(plan).items()
         }
         self._resources = Resources(plan)
         self._completion = CompletionTracker(plan)
@@ -81,7 +81,7 @@ class Supervisor:
         self._epoch: float | None = None
         self._virtual_time = 0.0
         self._signalled_at = math.inf
-        self._next_review = 0.0
+        self._next_progress = 0.0
         self._ending = False
 
     def run(self) -> dict[str, Any]:
@@ -108,7 +108,7 @@ class Supervisor:
         self._await_start(lambda worker: not worker.started)
         if not self._ending:
             for worker in self._living():
-                worker.ask(WarmUp())
+                worker.request(WarmUp())
             self._await_start(lambda worker: worker.busy)
 
     def _await_start(self, is_late: Callable[[WorkerHandle], bool]) -> None:
@@ -117,20 +117,20 @@ class Supervisor:
 
         if not self._serve(ready, SLOW_START):
             for worker in filter(is_late, self._living()):
-                self._say(worker.label, "is slow to start. The clock is waiting for it.")
+                self._log(worker.label, "is slow to start. The clock is waiting for it.")
             self._serve(ready)
 
     def _go(self) -> None:
         self._epoch = time.monotonic()
         for worker in self._living():
             if worker.started:
-                worker.tell(Go(self._epoch, self._state.fallbacks))
+                worker.send(Go(self._epoch, self._state.fallbacks))
         seconds = None if self._options.virtual else self._options.seconds
         speed = self._options.speed
         # A virtual run's worker ends it, so that it ends at the same step each time.
         while not self._ending:
-            played_out_at = math.inf if self._options.virtual else self._completion.ends_at
-            left = min(seconds or math.inf, played_out_at) - self._now()
+            complete_at = math.inf if self._options.virtual else self._completion.ends_at
+            left = min(seconds or math.inf, complete_at) - self._now()
             if not self._serve(partial(self._has_moved, self._completion.ends_at), left / speed):
                 break
         self._state.seconds = min(self._now(), seconds or math.inf)
@@ -141,32 +141,32 @@ class Supervisor:
     def _shut_down(self) -> None:
         """Halt everyone, give last steps in order of flow, then stop everyone."""
         self._ending = True
-        self._ask(self._living(), Halt(), SIGNAL_HALT_TIMEOUT)
+        self._request(self._living(), Halt(), SIGNAL_HALT_TIMEOUT)
         if self._options.virtual:
             self._state.seconds = self._virtual_time
-        has_played_out = self._state.seconds >= self._completion.ends_at
+        is_complete = self._state.seconds >= self._completion.ends_at
         for node in self._plan.nodes if self._epoch is not None else ():
             worker = self._workers[node.process]
             if worker.alive and not worker.busy:
-                drain = has_played_out and node.name in self._completion.draining
-                self._ask([worker], LastStep(node.name, drain), SIGNAL_LAST_STEPS_TIMEOUT)
+                drain = is_complete and node.name in self._completion.draining
+                self._request([worker], LastStep(node.name, drain), SIGNAL_LAST_STEPS_TIMEOUT)
         # One still in a step has had its time, unless a signal cut that short.
         responsive = [w for w in self._living() if not w.busy or self._signalled_at < math.inf]
         for worker in self._living():
-            worker.tell(Stop())
+            worker.send(Stop())
         self._serve(lambda: not any(w.alive for w in responsive), STOP_TIMEOUT, SIGNAL_STOP_TIMEOUT)
         for worker in self._living():
-            self._say(worker.label, "did not stop in time, and was killed.")
+            self._log(worker.label, "did not stop in time, and was killed.")
             worker.reap()
             self._end(1)
         for node_name, text in self._state.new_gaps():
-            self._say(node_name, text)
+            self._log(node_name, text)
 
-    def _ask(
-        self, workers: list[WorkerHandle], order: Halt | LastStep, after_signal: float
+    def _request(
+        self, workers: list[WorkerHandle], command: Halt | LastStep, after_signal: float
     ) -> None:
         for worker in workers:
-            worker.ask(order)
+            worker.request(command)
         # A node that is still working through its queue has not stuck.
         read_before = None
         while (read := self._state.messages_read()) != read_before:
@@ -186,32 +186,32 @@ class Supervisor:
             lines = {worker.line.connection: worker for worker in self._living()}
             ready = wait(list(lines), min(left, POLL_EVERY))
             for connection, worker in lines.items():
-                if connection in ready and (news := worker.line.receive()):
-                    self._on_news(worker, news)
+                if connection in ready and (notification := worker.line.receive()):
+                    self._on_notification(worker, notification)
                 elif connection in ready or (worker.has_exited() and not connection.poll()):
                     self._on_worker_exit(worker, system.describe_exit(worker.reap(grace=0.5)))
             if not self._ending:
                 self._check_workers()
         return True
 
-    def _on_news(self, worker: WorkerHandle, news: News) -> None:
-        match news:
+    def _on_notification(self, worker: WorkerHandle, notification: Notification) -> None:
+        match notification:
             case Started(finite, tail_times):
                 worker.note_started()
                 for node in finite:
                     self._state.settled.setdefault(node, False)
-                    self._completion.note_started(node, finite[node], tail_times[node])
+                    self._completion.on_started(node, finite[node], tail_times[node])
                 if self._epoch is not None and not self._ending:
-                    worker.tell(Go(self._epoch, self._state.fallbacks))
+                    worker.send(Go(self._epoch, self._state.fallbacks))
             case Idle(now):
                 worker.pending_replies -= 1
                 self._virtual_time = now
             case Event(node, now, text):
                 self._listener.event(now, node, text)
             case FellBack(node, reason):
-                self._say(node, self._state.note_fallback(node, reason))
+                self._log(node, self._state.record_fallback(node, reason))
             case Finished(node, now):
-                self._completion.note_finished(node, now)
+                self._completion.on_finished(node, now)
             case Ended():
                 self._end(0)
             case Failed(node, now, text, status):
@@ -231,15 +231,15 @@ class Supervisor:
             elif worker.busy and time.monotonic() > worker.answer_by:
                 worker.reap()
                 self._resources.clean_up_after(worker.nodes)
-                self._say(worker.label, "its process was stuck, and starts again.")
+                self._log(worker.label, "its process was stuck, and starts again.")
                 worker.launch_at = 0
             elif watched and worker.has_hung(self._resources.heartbeats[worker.name].due):
                 worker.reap()
                 self._on_worker_exit(worker, "hung")
-        if self._epoch is not None and time.monotonic() >= self._next_review:
-            self._next_review = time.monotonic() + REVIEW_EVERY
+        if self._epoch is not None and time.monotonic() >= self._next_progress:
+            self._next_progress = time.monotonic() + PROGRESS_EVERY
             for node_name, text in self._state.new_gaps():
-                self._say(node_name, text)
+                self._log(node_name, text)
             self._listener.progress(self._state, self._now())
 
     def _take_edits(self, watcher: Watcher) -> None:
@@ -250,7 +250,7 @@ class Supervisor:
                     return
         except (SensepipeError, system.Abandoned) as error:
             cause = str(error) or "importing the edit did not come to an end."
-            self._say("watch", f"{cause}\nThe pipeline goes on as it was.")
+            self._log("watch", f"{cause}\nThe pipeline goes on as it was.")
             collect_forgotten_modules()
             return
         removed = self._state.nodes.keys() - {node.name for node in revision.plan.nodes}
@@ -260,8 +260,10 @@ class Supervisor:
         revise(self._workers, self._resources, revision)
         self._state.revise(revision.plan, removed | revision.changed)
         lists = {"starting": revision.changed, "stopping": removed}
-        news = "; ".join(f"{k} {', '.join(sorted(names))}" for k, names in lists.items() if names)
-        self._say("watch", f"{news or 'nothing has changed'}.")
+        summary = "; ".join(
+            f"{k} {', '.join(sorted(names))}" for k, names in lists.items() if names
+        )
+        self._log("watch", f"{summary or 'nothing has changed'}.")
         collect_forgotten_modules()
 
     def _on_worker_exit(self, worker: WorkerHandle, how: str) -> None:
@@ -276,11 +278,11 @@ class Supervisor:
         if restarts:
             delay = worker.backoff.delay(time.monotonic())
             worker.launch_at = time.monotonic() + delay
-            self._say(worker.label, f"its process {how}; restarting in {delay:g} s.")
+            self._log(worker.label, f"its process {how}; restarting in {delay:g} s.")
         elif self._watcher and self._epoch is not None and not self._ending:
-            self._say(worker.label, f"its process {how}. It waits for the next edit.")
+            self._log(worker.label, f"its process {how}. It waits for the next edit.")
         else:
-            self._say(worker.label, f"its process {how}.")
+            self._log(worker.label, f"its process {how}.")
             self._end(1)
 
     def _can_restart(self, worker: WorkerHandle) -> bool:
@@ -290,13 +292,13 @@ class Supervisor:
         worker.launch(self._nursery, self._listener.streams)
         history = History(self._state.settled, set(self._completion.finished), self._epoch)
         handles, fds = self._resources.handles, sorted(self._resources.fds_for(worker.nodes))
-        worker.tell(Assign(self._plan, worker.name, self._options, handles, history, fds))
+        worker.send(Assign(self._plan, worker.name, self._options, handles, history, fds))
 
     def _end(self, status: int) -> None:
         self._state.status = self._state.status or status
         self._ending = True
 
-    def _say(self, node: str, text: str) -> None:
+    def _log(self, node: str, text: str) -> None:
         self._listener.event(self._now(), node, text)
 
     def _now(self) -> float:

@@ -18,8 +18,8 @@ from sensepipe.runtime.clocks import Clock
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import Backoff, NodeFailure, explain
 from sensepipe.runtime.observer import Observer
-from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, News
-from sensepipe.runtime.stats import MISSED, RESTARTS, Outline, State
+from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, Notification
+from sensepipe.runtime.stats import MISSED, RESTARTS, NodeDescription, State
 from sensepipe.runtime.timer import Timer
 
 RECONNECT_EVERY = 0.5
@@ -36,7 +36,7 @@ class WorkerContext:
     origins: Origins
     endpoints: Endpoints
     clock: Clock
-    tell: Callable[[News], None]
+    notify: Callable[[Notification], None]
     declaration_for: Callable[[NodeSpec], Declaration]
     waits_for_edits: bool = False
     """Whether a node that fails waits for the next edit, rather than end the run."""
@@ -62,7 +62,7 @@ class Task:
         self._endpoints = context.endpoints
         self._assembler = Assembler(plan.name, context.origins, self._endpoints, self.now)
         self._context = context
-        self._wakers: list[Reader] = []
+        self._trigger_rings: list[Reader] = []
         self._relays: list[Outlet] = []
         self._begin_step = self._assembler.inherited_time.begin_step
         self._healthy = (State.RUNNING, "")
@@ -87,14 +87,14 @@ class Task:
     def finish(self) -> None:
         self._finished = True
         self.stats.set_state(State.FINISHED)
-        self._context.tell(Finished(self.name, self.now()))
+        self._context.notify(Finished(self.name, self.now()))
 
     def end_run(self) -> None:
         self._finished = True
-        self._context.tell(Ended())
+        self._context.notify(Ended())
 
     def say(self, text: str) -> None:
-        self._context.tell(Event(self.name, self.now(), str(text)))
+        self._context.notify(Event(self.name, self.now(), str(text)))
 
     def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
         self.stats.details.write(rows)
@@ -102,7 +102,9 @@ class Task:
     def observe(self) -> dict[str, Any]:
         endpoints, fallbacks = self._endpoints, self.run.fallbacks
         stats, heartbeats = endpoints.all_stats(), endpoints.all_heartbeats()
-        return self._observer.look(endpoints.plan.nodes, stats, heartbeats, fallbacks, self.now())
+        return self._observer.snapshot(
+            endpoints.plan.nodes, stats, heartbeats, fallbacks, self.now()
+        )
 
     # What the scheduler calls. Each may raise NodeFailure.
 
@@ -117,7 +119,7 @@ class Task:
             except NoDevice as absence:
                 if fallback is None or as_fallback is not None or not self.node.may_fall_back():
                     raise
-                self._context.tell(FellBack(self.name, explain(absence)))
+                self._context.notify(FellBack(self.name, explain(absence)))
                 self._spec = fallback
                 self._begin()
         except NODE_ERRORS as error:
@@ -143,7 +145,7 @@ class Task:
         now = self.now()
         due = self.timer.deadline
         if due <= now:
-            missed = self.timer.pass_by(now)
+            missed = self.timer.advance(now)
             if missed:
                 self._count_missed(missed)
         if self._retry and due <= now:
@@ -152,7 +154,7 @@ class Task:
         if not self.running or self._finished:
             return math.inf if self._finished else self.timer.deadline
         is_timed = due <= now or self._woken
-        for ring in self._wakers:
+        for ring in self._trigger_rings:
             sent = ring.notice()
             if sent is not None and sent < due:
                 due = min(sent, now)
@@ -222,7 +224,7 @@ class Task:
         if node.rate is not None and not self.paced:
             self.timer.tick_at(node.rate, self.now())
         elif self._spec.input_driven and self._spec.links:
-            self._wakers = self._input_rings()
+            self._trigger_rings = self._input_rings()
         elif not self.paced and self.timer.deadline == math.inf:
             self.timer.alarm_at(self.now())  # nothing else would ever step it
 
@@ -251,7 +253,9 @@ class Task:
         return self._woken or self.timer.next_alarm <= self.now()
 
     def _begin(self, declaration: Declaration | None = None) -> None:
-        self.stats.set_outline(Outline.of(self._spec, self._spec is self._plan.fallback))
+        self.stats.set_description(
+            NodeDescription.of(self._spec, self._spec is self._plan.fallback)
+        )
         self._declaration = declaration or self._context.declaration_for(self._spec)
         node = self.node = self._assembler.build(self._declaration, self._spec)
         node._sensepipe_host = self
@@ -262,7 +266,7 @@ class Task:
         self._resume()
 
     def _resume(self) -> None:
-        self.timer, self._wakers = Timer(), []
+        self.timer, self._trigger_rings = Timer(), []
         self._open()
         self._relays = [each for each in self._assembler.outlets if each.relayed is not None]
         self.running, self._retry = True, None

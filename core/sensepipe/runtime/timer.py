@@ -24,7 +24,7 @@ class Timer:
     def next_alarm(self) -> float:
         return self._alarms[0] if self._alarms else math.inf
 
-    def pass_by(self, now: float) -> int:
+    def advance(self, now: float) -> int:
         """Use up what the step now due answers. Returns how many ticks were missed altogether."""
         earliest = min(self.deadline, now)  # later alarms get steps of their own
         while self._alarms and self._alarms[0] <= earliest:

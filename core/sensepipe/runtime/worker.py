@@ -1,4 +1,4 @@
-"""The program of a worker process: it runs its share of the nodes, as the supervisor orders."""
+"""The program of a worker process: it runs its share of the nodes, as the supervisor commands."""
 
 import gc
 import io
@@ -23,6 +23,7 @@ from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import NodeFailure
 from sensepipe.runtime.protocol import (
     Assign,
+    Command,
     ControlConnection,
     Ended,
     Event,
@@ -33,8 +34,7 @@ from sensepipe.runtime.protocol import (
     Halt,
     Idle,
     LastStep,
-    News,
-    Order,
+    Notification,
     Revise,
     Started,
     Stop,
@@ -51,7 +51,7 @@ class Worker:
         plan, options = job.plan, job.options
         self._line = line
         self._job = job
-        self._orders: SimpleQueue[Order] = SimpleQueue()
+        self._commands: SimpleQueue[Command] = SimpleQueue()
         self._send_lock = threading.RLock()
         self._completion = CompletionTracker(plan)
         self._ending = False
@@ -68,7 +68,7 @@ class Worker:
             plan.origins,
             Endpoints(plan, job.process, job.handles, self._clock),
             self._clock,
-            self._tell,
+            self._notify,
             lambda spec: declaration_at(spec.target, plan.origins.file_folder),
             waits_for_edits=options.watched and job.history.epoch is not None,
         )
@@ -78,30 +78,34 @@ class Worker:
     def serve(self) -> None:
         system.on_stop_signal(lambda _: self._receive(Stop()))
         threading.Thread(target=self._listen, daemon=True).start()
-        self._guarded(self._start)
-        while not isinstance(order := self._orders.get(), Stop):
-            match order:
+        self._report_failure_of(self._start)
+        while not isinstance(command := self._commands.get(), Stop):
+            match command:
                 case WarmUp():
                     for task in self._tasks.values():
-                        self._guarded(task.warm_up)
+                        self._report_failure_of(task.warm_up)
                 case Go():
-                    self._guarded(partial(self._go, order))
+                    self._report_failure_of(partial(self._go, command))
                 case Revise():
-                    self._tell(Idle(self._clock.now()))
-                    self._guarded(partial(self._revise, order))
-                    self._guarded(partial(self._go_on, not order.changed.isdisjoint(self._tasks)))
+                    self._notify(Idle(self._clock.now()))
+                    self._report_failure_of(partial(self._revise, command))
+                    self._report_failure_of(
+                        partial(
+                            self._continue_after_edit, not command.changed.isdisjoint(self._tasks)
+                        )
+                    )
                 case LastStep(node, drain) if node in self._tasks:
-                    self._guarded(partial(self._tasks[node].last_step, drain))
-            if not isinstance(order, Go | Revise):
-                self._tell(Idle(self._clock.now()))
+                    self._report_failure_of(partial(self._tasks[node].last_step, drain))
+            if not isinstance(command, Go | Revise):
+                self._notify(Idle(self._clock.now()))
         for task in self._tasks.values():
-            self._guarded(task.stop)
+            self._report_failure_of(task.stop)
         for thread in threading.enumerate():
             if not thread.daemon and thread is not threading.main_thread():
                 thread.join(0.5)
                 if thread.is_alive():
                     text = f"is waiting for {thread.name}. End it in stop(), or make it a daemon."
-                    self._tell(Event(", ".join(self._tasks), self._clock.now(), text))
+                    self._notify(Event(", ".join(self._tasks), self._clock.now(), text))
 
     def _start(self) -> None:
         for name, task in self._tasks.items():
@@ -109,34 +113,34 @@ class Worker:
                 return
             if name not in self._job.history.finished:
                 task.start(self._job.history.settled.get(name))
-            self._completion.note_started(name, task.finite, task.tail_time)
+            self._completion.on_started(name, task.finite, task.tail_time)
         gc.freeze()  # what was imported need never be traced again, in the middle of a step
         finite = {name: task.finite for name, task in self._tasks.items()}
-        self._tell(Started(finite, {name: task.tail_time for name, task in self._tasks.items()}))
+        self._notify(Started(finite, {name: task.tail_time for name, task in self._tasks.items()}))
 
-    def _go(self, order: Go) -> None:
-        self._run.fallbacks.update(order.fallbacks)
-        self._real_clock.start(order.epoch)
+    def _go(self, command: Go) -> None:
+        self._run.fallbacks.update(command.fallbacks)
+        self._real_clock.start(command.epoch)
         self._context.waits_for_edits = self._job.options.watched
-        played_out_at = self._completion.ends_at if self._run.virtual else math.inf
-        self._scheduler.run(min(self._job.options.seconds or math.inf, played_out_at))
+        complete_at = self._completion.ends_at if self._run.virtual else math.inf
+        self._scheduler.run(min(self._job.options.seconds or math.inf, complete_at))
         if self._run.virtual:
-            self._tell(Ended())
+            self._notify(Ended())
 
-    def _revise(self, order: Revise) -> None:
-        nodes = [node for node in order.plan.nodes if node.process == self._job.process]
-        kept = {node.name for node in nodes} - order.changed
-        before, self._run.seed = self._tasks, order.plan.seed
-        forget(order.modules)
-        self._context.endpoints.revise(order.plan, order.handles)
+    def _revise(self, command: Revise) -> None:
+        nodes = [node for node in command.plan.nodes if node.process == self._job.process]
+        kept = {node.name for node in nodes} - command.changed
+        before, self._run.seed = self._tasks, command.plan.seed
+        forget(command.modules)
+        self._context.endpoints.revise(command.plan, command.handles)
         for fd in self._fds:
             os.close(fd)
-        self._fds = order.fds
+        self._fds = command.fds
         self._tasks = tasks_for(nodes, self._context, {name: before[name] for name in kept})
         for name in before.keys() - kept:
             if name in self._tasks:
                 self._tasks[name].take_over_from(before[name])
-            self._guarded(before[name].stop)
+            self._report_failure_of(before[name].stop)
         for name in (name for name in self._tasks if name not in kept):
             self._run.fallbacks.pop(name, None)
             self._tasks[name].start()
@@ -145,30 +149,30 @@ class Worker:
         self._context.endpoints.release_all_but(plans)
         self._scheduler.resume(list(self._tasks.values()))
 
-    def _go_on(self, has_new_nodes: bool) -> None:
+    def _continue_after_edit(self, has_new_nodes: bool) -> None:
         if has_new_nodes:
             gc.unfreeze()
             collect_forgotten_modules()
             gc.freeze()
-        if self._orders.empty():
+        if self._commands.empty():
             self._scheduler.run(self._job.options.seconds or math.inf)
 
-    def _guarded(self, work: Callable[[], None]) -> None:
+    def _report_failure_of(self, work: Callable[[], None]) -> None:
         try:
             work()
         except NodeFailure as failure:
-            self._tell(Failed(failure.node, self._clock.now(), str(failure), failure.status))
+            self._notify(Failed(failure.node, self._clock.now(), str(failure), failure.status))
 
-    def _tell(self, news: News) -> None:
+    def _notify(self, notification: Notification) -> None:
         with self._send_lock:
-            self._line.send(news)
+            self._line.send(notification)
         # Halting here, not on the supervisor's word, makes a virtual run end repeatably.
-        if isinstance(news, FellBack):
-            self._run.fallbacks[news.node] = news.reason
-        elif isinstance(news, Ended):
+        if isinstance(notification, FellBack):
+            self._run.fallbacks[notification.node] = notification.reason
+        elif isinstance(notification, Ended):
             self._scheduler.halt()
-        elif isinstance(news, Finished):
-            self._completion.note_finished(news.node, news.time)
+        elif isinstance(notification, Finished):
+            self._completion.on_finished(notification.node, notification.time)
             if self._run.virtual:
                 self._scheduler.end_by(self._completion.ends_at)
 
@@ -177,15 +181,15 @@ class Worker:
         while True:
             while not self._line.connection.poll(None if self._run.virtual else TRIM_EVERY):
                 self._context.endpoints.trim()
-            if not (order := self._line.receive()):
+            if not (command := self._line.receive()):
                 return self._receive(Stop())
-            self._receive(order)
+            self._receive(command)
 
-    def _receive(self, order: Order) -> None:
-        self._orders.put(order)
-        if isinstance(order, Halt | Stop):
+    def _receive(self, command: Command) -> None:
+        self._commands.put(command)
+        if isinstance(command, Halt | Stop):
             self._ending = True
-        if isinstance(order, Halt | Revise | Stop):
+        if isinstance(command, Halt | Revise | Stop):
             self._scheduler.halt()
 
 
@@ -195,6 +199,6 @@ def main(fd: int) -> None:
     _lifeline.hold(fd)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that a kill loses nothing printed
-    line = ControlConnection(fd, Order)
+    line = ControlConnection(fd, Command)
     if isinstance(job := line.receive(), Assign):
         Worker(line, job).serve()

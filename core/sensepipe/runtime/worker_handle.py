@@ -7,7 +7,7 @@ import time
 from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.failures import Backoff
 from sensepipe.runtime.nursery import Nursery, Streams
-from sensepipe.runtime.protocol import ControlConnection, News, Order
+from sensepipe.runtime.protocol import Command, ControlConnection, Notification
 
 HUNG_AFTER = 3.0
 START_HUNG_AFTER = 30.0
@@ -38,18 +38,18 @@ class WorkerHandle:
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = nursery.fork(self.name, theirs.fileno(), streams)
-        self.line = ControlConnection(ours.detach(), News)
+        self.line = ControlConnection(ours.detach(), Notification)
         self.alive, self.started, self.launch_at, self.pending_replies = True, False, None, 0
         self._last_heartbeat, self.answer_by = (-1.0, time.monotonic()), math.inf
 
-    def tell(self, order: Order) -> None:
+    def send(self, command: Command) -> None:
         if self.alive:
-            self.line.send(order)
+            self.line.send(command)
 
-    def ask(self, order: Order) -> None:
-        """Give an order that is answered by `Idle`."""
+    def request(self, command: Command) -> None:
+        """Send a command that is answered by `Idle`."""
         self.pending_replies += 1
-        self.tell(order)
+        self.send(command)
 
     @property
     def busy(self) -> bool:
@@ -67,6 +67,11 @@ class WorkerHandle:
         if hung:
             self._timeout *= 2
         return hung
+
+    def extend_timeouts(self, seconds: float) -> None:
+        """Leave out time that was spent in the debugger."""
+        self.answer_by += seconds
+        self._last_heartbeat = (-1.0, time.monotonic())
 
     def note_started(self) -> None:
         self.started, self._last_heartbeat = True, (-1.0, time.monotonic())
