@@ -7,12 +7,14 @@ find_package(Cython MODULE REQUIRED)
 include(UseCython)
 
 set(plugins ${PROJECT_SOURCE_DIR}/../plugins)
+set(platform ${PROJECT_SOURCE_DIR}/platform)
+include_directories(${platform})
 
 # Builds [FOLDER/]NAME.pyx as the module PACKAGE._NAME, whose stub lies in that package.
 function(extension path package)
   get_filename_component(name ${path} NAME)
   cython_transpile(${path}.pyx LANGUAGE C OUTPUT_VARIABLE source
-                   CYTHON_ARGS -3 -I ${plugins} --module-name ${package}._${name})
+                   CYTHON_ARGS -3 -I ${plugins} -I ${platform} --module-name ${package}._${name})
   python_add_library(_${name} MODULE WITH_SOABI ${source})
   target_link_libraries(_${name} PRIVATE Threads::Threads)
   target_include_directories(_${name} PRIVATE ${plugins}/sensepipe_plugins/haptics)

@@ -3,9 +3,12 @@
 import os
 
 from libc.signal cimport SIGKILL
+from libc.stdint cimport int64_t
 from libc.stdlib cimport atexit
-from posix.signal cimport kill, sigfillset, sigset_t, SIG_BLOCK
+from posix.signal cimport kill
 from posix.unistd cimport getpid, sleep
+
+from sensepipe_platform cimport Thread, store, thread_start
 
 cdef extern from "<poll.h>" nogil:
     struct pollfd:
@@ -15,15 +18,11 @@ cdef extern from "<poll.h>" nogil:
 
     int poll(pollfd*, unsigned long, int)
 
-cdef extern from "<pthread.h>" nogil:
-    ctypedef unsigned long pthread_t
-    int pthread_create(pthread_t*, void*, void* (*)(void*) noexcept nogil, void*)
-    int pthread_sigmask(int, sigset_t*, sigset_t*)
-
 
 # With no events asked for, poll reports only that the other end has closed.
 cdef pollfd line = pollfd(-1, 0, 0)
-cdef volatile int orphaned = 0
+cdef int64_t orphaned = 0
+cdef Thread thread
 
 
 cdef void end_if_orphaned() noexcept nogil:
@@ -31,29 +30,21 @@ cdef void end_if_orphaned() noexcept nogil:
         kill(-getpid(), SIGKILL)  # a worker leads a process group, with whatever its nodes spawned
 
 
-cdef void* watch(void* _unused) noexcept nogil:
-    global orphaned
-    cdef sigset_t signals
-    sigfillset(&signals)
-    pthread_sigmask(SIG_BLOCK, &signals, NULL)
+cdef void watch(void* _unused) noexcept nogil:
     while poll(&line, 1, -1) <= 0:
         pass
-    orphaned = 1
+    store(&orphaned, 1)
     sleep(1)  # time for the nodes to stop by themselves
     end_if_orphaned()
-    return NULL
 
 
 def hold(int fd):
     """Once the far end of socket `fd` closes, kill this process's group: on exit, or in 1 s."""
-    cdef pthread_t thread
     line.fd = os.dup(fd)
     atexit(end_if_orphaned)
-    cdef int error = pthread_create(&thread, NULL, watch, NULL)
-    if error:
-        raise OSError(error, os.strerror(error))
+    thread_start(&thread, watch, NULL)
 
 
 def stop_flag():
-    """The address of an int that is set when the socket closes."""
+    """The address of an int64_t that is set when the socket closes."""
     return <size_t>&orphaned
