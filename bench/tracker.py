@@ -35,7 +35,7 @@ STAGES = {
 spent: Counter[str] = Counter()
 
 
-def clocked(stage: str, function):
+def timed(stage: str, function):
     """Adds a function's time to `spent`, less that of the stages inside it."""
 
     @wraps(function)
@@ -63,7 +63,7 @@ def main() -> None:
     haar = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
     grey = cv2.cvtColor(play(stills / "jaimez-hands-up")[0].color, cv2.COLOR_RGB2GRAY)
     for stage, (owner, name) in STAGES.items():
-        setattr(owner, name, clocked(stage, getattr(owner, name)))
+        setattr(owner, name, timed(stage, getattr(owner, name)))
     rows = []
     for label, still in CASES.items():
         frame, ours, theirs = play(stills / still)[0].replace(color=None), [], []

@@ -24,7 +24,7 @@ def align(frame, const uint8_t[:, :, ::1] color, color_lens, const double[:, :] 
     aligned = np.zeros((depth.shape[0], depth.shape[1], 3), np.uint8)
     cdef uint8_t[:, :, ::1] out = aligned
     cdef float start[3]
-    cdef float z, x, y, pace, far = 2 / frame.scale
+    cdef float z, x, y, inverse_depth, far = 2 / frame.scale
     cdef float height = color.shape[0], width = color.shape[1]
     cdef int u, v, axis
     with nogil:
@@ -35,10 +35,10 @@ def align(frame, const uint8_t[:, :, ::1] color, color_lens, const double[:, :] 
             for u in range(depth.shape[1]):
                 if depth[v, u]:
                     z = depth[v, u]
-                pace = <float>1 / ((turn[2, 0] * u + start[2]) * z + shift[2])
-                x = ((turn[0, 0] * u + start[0]) * z + shift[0]) * pace
-                y = ((turn[1, 0] * u + start[1]) * z + shift[1]) * pace
-                if pace > 0 and 0 <= x < width and 0 <= y < height:
+                inverse_depth = <float>1 / ((turn[2, 0] * u + start[2]) * z + shift[2])
+                x = ((turn[0, 0] * u + start[0]) * z + shift[0]) * inverse_depth
+                y = ((turn[1, 0] * u + start[1]) * z + shift[1]) * inverse_depth
+                if inverse_depth > 0 and 0 <= x < width and 0 <= y < height:
                     for axis in range(3):
                         out[v, u, axis] = color[<int>y, <int>x, axis]
     return aligned

@@ -71,9 +71,9 @@ cdef class DepthPicture:
                     if (row // skip + column // skip) & 1 != 1 - half:
                         spot = self.spot(u, v, z)
                         found[count, 0], found[count, 1], found[count, 2] = spot.u, spot.v, spot.z
-                        found[count, 3] = self.likeness(&spot)
+                        found[count, 3] = self.head_score(&spot)
                         count += found[count, 3] > 0
-        return self.spread_out(scored[np.argsort(-scored[:count, 3], kind="stable"), :3], most)
+        return self.non_maximum_suppression(scored[np.argsort(-scored[:count, 3], kind="stable"), :3], most)
 
     def nearest_surface(self, double u, double v, double z, double reach):
         """(u, v, z) of the reading that is nearest to a point, or None if none is within reach."""
@@ -138,7 +138,7 @@ cdef class DepthPicture:
             return 0.4  # hidden, perhaps by a hand
         return min(max((depth - spot.z - 0.05) * 5, 0), 1)
 
-    cdef double likeness(self, Spot* spot) noexcept nogil:
+    cdef double head_score(self, Spot* spot) noexcept nogil:
         """A round thing, with space above and beside it, and more below. Generous by design."""
         cdef double depth, solid = 0, body = 0
         cdef double left = self.clearance(spot, 7), right = self.clearance(spot, 1)
@@ -159,7 +159,7 @@ cdef class DepthPicture:
             return 0
         return clear * (1 + min(left, right)) * solid * (2 + body)
 
-    cdef spread_out(self, const double[:, :] ranked, Py_ssize_t most):
+    cdef non_maximum_suppression(self, const double[:, :] ranked, Py_ssize_t most):
         """The first `most` rows that are not close to an earlier one of them."""
         chosen = np.empty((most, 3))
         cdef double[:, ::1] out = chosen

@@ -26,11 +26,11 @@ cdef inline double hit_capsule(double* origin, double* ray, double half) noexcep
 
 cdef inline double hit_box(double* origin, double* ray) noexcept nogil:
     """How far along the ray is the cube from -1 to 1. 0 for a miss."""
-    cdef double enters = -INFINITY, leaves = INFINITY, pace, one, other
+    cdef double enters = -INFINITY, leaves = INFINITY, inverse_direction, one, other
     cdef int axis
     for axis in range(3):
-        pace = 1 / (ray[axis] + 1e-12)
-        one, other = (-1 - origin[axis]) * pace, (1 - origin[axis]) * pace
+        inverse_direction = 1 / (ray[axis] + 1e-12)
+        one, other = (-1 - origin[axis]) * inverse_direction, (1 - origin[axis]) * inverse_direction
         enters, leaves = max(enters, min(one, other)), min(leaves, max(one, other))
     return enters if enters <= leaves else 0
 

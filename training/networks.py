@@ -21,7 +21,7 @@ def channels_last(features: torch.Tensor) -> torch.Tensor:
     return features.permute(0, 2, 3, 1)
 
 
-class HeadNetwork(nn.Module):
+class HeadModel(nn.Module):
     """Whether a patch is centred on a head, and the offset to that head's middle."""
 
     def __init__(self) -> None:
@@ -35,7 +35,7 @@ class HeadNetwork(nn.Module):
         return self.answer(self.hidden(channels_last(features).flatten(1)).relu())
 
 
-class BodyNetwork(nn.Module):
+class BodyModel(nn.Module):
     """For each part: a score and an offset in each of 16 by 16 cells, and a score for "unseen"."""
 
     def __init__(self) -> None:

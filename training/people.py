@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from sensepipe import vec
 from sensepipe.geometry import Floats, rotation_matrix, unit, yaw_pitch_roll
-from sensepipe_plugins.sim.anatomy import Arm, Build, Figure, Leg, Posture, figure
+from sensepipe_plugins.sim.anatomy import Arm, Figure, Leg, Posture, Proportions, figure
 
 # Where a right hand goes, in the trunk's frame: how often, then the low and high corners.
 HAND_PLACES = {
@@ -55,8 +55,8 @@ def random_person(rng: Generator) -> tuple[Figure, str]:
     return figure(_build(rng), Posture((left, right), _legs(rng, stance), trunk, head)), stance
 
 
-def _build(rng: Generator) -> Build:
-    return Build(
+def _build(rng: Generator) -> Proportions:
+    return Proportions(
         height=rng.uniform(0.68, 0.9) if rng.random() < 0.08 else rng.uniform(0.87, 1.1),
         girth=rng.uniform(0.85, 1.15) + rng.exponential(0.06),
         shoulders=rng.uniform(0.85, 1.15),

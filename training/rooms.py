@@ -12,10 +12,10 @@ from sensepipe import DepthFrame, Intrinsics, Pose, vec
 from sensepipe.geometry import yaw_pitch_roll
 from sensepipe_plugins.sim.anatomy import Figure
 from sensepipe_plugins.sim.solids import BOX, Solids
-from sensors import SIZE, Sensors
+from sensors import SIZE, SensorNoise
 
 
-class Shot(NamedTuple):
+class SyntheticFrame(NamedTuple):
     frame: DepthFrame
     people: list[dict[str, np.ndarray]]
     """Each one's joints, in the camera's frame."""
@@ -28,7 +28,7 @@ class Shot(NamedTuple):
 REGIONS = ["thing", "head", "hair", "trunk", "arm", "left_hand", "right_hand", "leg"]
 
 
-def random_shot(rng: Generator, sensors: Sensors) -> Shot:
+def random_frame(rng: Generator, sensors: SensorNoise) -> SyntheticFrame:
     focal = rng.uniform(140, 290)
     lens = Intrinsics(fx=focal, fy=focal, cx=SIZE[1] / 2, cy=SIZE[0] / 2)
     half_view = math.atan(SIZE[1] / 2 / focal)
@@ -47,12 +47,12 @@ def random_shot(rng: Generator, sensors: Sensors) -> Shot:
     listed = [(index, REGIONS.index(r)) for index, f in enumerate(figures) for r in f.regions]
     labels[:, : len(listed)] = np.transpose(listed).reshape(2, -1)
     person, region = labels[0].take(owners), labels[1].take(owners)
-    metres = sensors.spoil(depth, person >= 0, region == REGIONS.index("hair"), focal)
+    metres = sensors.degrade(depth, person >= 0, region == REGIONS.index("hair"), focal)
     frame = DepthFrame(
         depth=(metres * 1000).clip(0, 65535).astype(np.uint16), scale=0.001, intrinsics=lens
     )
     people = [{name: camera.from_room(p) for name, p in f.joints.items()} for f in figures]
-    return Shot(frame, people, person, region)
+    return SyntheticFrame(frame, people, person, region)
 
 
 def _crowd(rng: Generator, distance: float, half_view: float) -> tuple[list[Figure], list[Solids]]:

@@ -7,7 +7,7 @@ from scipy import ndimage
 SIZE = (192, 256)
 
 
-class Sensors:
+class SensorNoise:
     def __init__(self, rng: Generator) -> None:
         self._rng = rng
         self._fields = {}
@@ -16,7 +16,7 @@ class Sensors:
             self._fields[grain] = field / field.std()
         self._rows, self._columns = np.indices(SIZE, np.float32)
 
-    def spoil(
+    def degrade(
         self, depth: np.ndarray, people: np.ndarray, hair: np.ndarray, focal: float
     ) -> np.ndarray:
         """`people` and `hair` are masks. Returns metres, with 0 for unknown."""

@@ -7,16 +7,18 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from rooms import REGIONS, Shot, random_shot
+from rooms import REGIONS, SyntheticFrame, random_frame
 from sensepipe_plugins.track._depth import DepthPicture
 from sensepipe_plugins.track.limbs import PARTS
 from sensepipe_plugins.track.patches import BODY, HEAD, offsets, spots_of
-from sensors import Sensors
+from sensors import SensorNoise
 
 ON_A_HEAD, CLEAR_OF_HEADS = 0.19, 0.28
 
 
-def head_examples(shot: Shot, picture: DepthPicture, rng: Generator) -> dict[str, np.ndarray]:
+def head_examples(
+    shot: SyntheticFrame, picture: DepthPicture, rng: Generator
+) -> dict[str, np.ndarray]:
     """Spots as the tracker would propose them, and more on heads and on what resembles one."""
     lens = shot.frame.intrinsics
     proposed = picture.head_candidates(24)
@@ -40,7 +42,9 @@ def head_examples(shot: Shot, picture: DepthPicture, rng: Generator) -> dict[str
     return {"head_patches": HEAD.cut(picture, spots[kept]), "head_targets": targets[kept]}
 
 
-def body_examples(shot: Shot, picture: DepthPicture, rng: Generator) -> dict[str, np.ndarray]:
+def body_examples(
+    shot: SyntheticFrame, picture: DepthPicture, rng: Generator
+) -> dict[str, np.ndarray]:
     """For each part: whether it can be seen, then its offset from the head."""
     lens, spots, targets = shot.frame.intrinsics, [], []
     for index, person in enumerate(shot.people):
@@ -54,7 +58,9 @@ def body_examples(shot: Shot, picture: DepthPicture, rng: Generator) -> dict[str
     }
 
 
-def _around(shot: Shot, point: np.ndarray, radius: float) -> tuple[tuple[slice, slice], float]:
+def _around(
+    shot: SyntheticFrame, point: np.ndarray, radius: float
+) -> tuple[tuple[slice, slice], float]:
     """The pixels within `radius` of a point, and how many there would be in an endless picture."""
     if point[2] < 0.2:
         return (slice(0), slice(0)), 1
@@ -63,14 +69,14 @@ def _around(shot: Shot, point: np.ndarray, radius: float) -> tuple[tuple[slice, 
     return (rows, columns), (2 * reach + 1) ** 2
 
 
-def _head_shown(shot: Shot, index: int) -> float:
+def _head_shown(shot: SyntheticFrame, index: int) -> float:
     """The share of a head that was measured. Its owner's own hand hides it only by half."""
     box, area = _around(shot, shot.people[index]["head"], 0.09)
     own = (shot.person[box] == index) & (shot.frame.depth[box] > 0)
     return (own * np.where(shot.region[box] <= REGIONS.index("hair"), 1, 0.5)).sum() / area
 
 
-def _is_shown(shot: Shot, index: int, part: str) -> bool:
+def _is_shown(shot: SyntheticFrame, index: int, part: str) -> bool:
     box, area = _around(shot, shot.people[index][part], 0.05)
     own = (shot.person[box] == index) & (shot.frame.depth[box] > 0)
     if part == "hip":
@@ -80,9 +86,9 @@ def _is_shown(shot: Shot, index: int, part: str) -> bool:
 
 def main(folder: Path, seed: int, shots: int) -> None:
     rng = np.random.default_rng(seed)
-    sensors, examples = Sensors(rng), defaultdict(list)
+    sensors, examples = SensorNoise(rng), defaultdict(list)
     for _ in range(shots):
-        shot = random_shot(rng, sensors)
+        shot = random_frame(rng, sensors)
         picture = DepthPicture(shot.frame)
         for name, rows in (
             head_examples(shot, picture, rng) | body_examples(shot, picture, rng)

@@ -7,19 +7,19 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from networks import BodyNetwork, Conv, HeadNetwork
+from networks import BodyModel, Conv, HeadModel
 from sensepipe_plugins.track.networks import CELL_CENTRES, OFFSET_UNIT
 from sensepipe_plugins.track.patches import channels
 
 
-def head_loss(network: HeadNetwork, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+def head_loss(network: HeadModel, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     answers, is_head = network(patches), targets[:, 0]
     misses = (answers[:, 1:] - targets[:, 1:] / OFFSET_UNIT).abs().sum(1)
     mistakes = functional.binary_cross_entropy_with_logits(answers[:, 0], is_head)
     return torch.stack([3 * mistakes, (misses * is_head).mean()])
 
 
-def body_loss(network: BodyNetwork, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+def body_loss(network: BodyModel, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     cells, unseen = network(patches)
     wanted = targets[:, None, :, 1:] - torch.from_numpy(CELL_CENTRES).float()[:, None]
     squares = wanted[..., :2].square().sum(3)
@@ -56,8 +56,8 @@ def main(kind: str, folder: Path, steps: int, out: Path) -> None:
     patches = np.concatenate([file[f"{kind}_patches"] for file in files])
     targets = np.concatenate([file[f"{kind}_targets"] for file in files]).astype(np.float32)
     network, loss_of, batch = {
-        "head": (HeadNetwork(), head_loss, 192),
-        "body": (BodyNetwork(), body_loss, 32),
+        "head": (HeadModel(), head_loss, 192),
+        "body": (BodyModel(), body_loss, 32),
     }[kind]
     network.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from aiohttp import web
 
 MOST_CONNECTIONS = 64
-PROVE_WITHIN = 10.0
+AUTHENTICATE_WITHIN = 10.0
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; "
@@ -70,7 +70,7 @@ def bind(host: str, port: int, kind: socket.SocketKind = socket.SOCK_STREAM) -> 
     return bound
 
 
-class Background:
+class EventLoopThread:
     """Runs a coroutine on a thread of its own, until `close`."""
 
     def __init__(self, work: Coroutine[Any, Any, None]) -> None:
@@ -96,10 +96,10 @@ class Background:
             self._loop.run_until_complete(asyncio.wait([self._task]))
 
 
-class Server(Background):
-    """`serve` is given each connection, and a function to call once that has earned its place.
+class Server(EventLoopThread):
+    """`serve` is given each connection, and a function that marks that one as trusted.
 
-    When it is full, the oldest that has not makes way, so silent ones can lock nobody out.
+    When it is full, the oldest untrusted one is closed, so silent ones can lock nobody out.
     """
 
     def __init__(
@@ -110,7 +110,7 @@ class Server(Background):
     ) -> None:
         self._listener, self._serve = bind(host, port), serve
         self.port: int = self._listener.getsockname()[1]
-        self._proven: dict[asyncio.Task[None], bool] = {}
+        self._trusted: dict[asyncio.Task[None], bool] = {}
         super().__init__(self._accept())
 
     def close(self) -> None:
@@ -121,35 +121,35 @@ class Server(Background):
         while True:
             with suppress(ConnectionError):
                 peer, _ = await self._loop.sock_accept(self._listener)
-                if len(self._proven) < MOST_CONNECTIONS or self._make_way():
-                    task = asyncio.create_task(self._attend(peer))
-                    task.add_done_callback(lambda done: self._proven.pop(done, None))
-                    self._proven[task] = False
+                if len(self._trusted) < MOST_CONNECTIONS or self._evict_untrusted():
+                    task = asyncio.create_task(self._handle_connection(peer))
+                    task.add_done_callback(lambda done: self._trusted.pop(done, None))
+                    self._trusted[task] = False
                 else:
                     peer.close()
             await asyncio.sleep(0.002)  # so that a flood of connections costs little
 
-    def _make_way(self) -> bool:
-        oldest = next((task for task, proven in self._proven.items() if not proven), None)
+    def _evict_untrusted(self) -> bool:
+        oldest = next((task for task, trusted in self._trusted.items() if not trusted), None)
         if oldest:
-            del self._proven[oldest]
+            del self._trusted[oldest]
             oldest.cancel()
         return oldest is not None
 
-    async def _attend(self, peer: socket.socket) -> None:
+    async def _handle_connection(self, peer: socket.socket) -> None:
         task = asyncio.current_task()
 
-        def prove() -> None:
-            if task and task in self._proven:
-                self._proven[task] = True
+        def mark_trusted() -> None:
+            if task and task in self._trusted:
+                self._trusted[task] = True
 
         with suppress(OSError):
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            await self._serve(peer, prove)
+            await self._serve(peer, mark_trusted)
 
 
 class WebServer(Server):
-    """Serves the files of `folder` under `/TOKEN/`, and gives `talk` each WebSocket to `socket`.
+    """Serves `folder` under `/TOKEN/`, and gives `on_socket` each WebSocket to `socket`.
 
     `on_post` answers POST requests, and is also given the path after the token. Without the token,
     or from another origin, every request is refused, with a page on which `advice` says what to do.
@@ -161,7 +161,7 @@ class WebServer(Server):
         port: int,
         token: str,
         folder: Path,
-        talk: "Callable[[web.WebSocketResponse], Awaitable[None]]",
+        on_socket: "Callable[[web.WebSocketResponse], Awaitable[None]]",
         tls: ssl.SSLContext | None = None,
         largest_message: int = 2048,
         *,
@@ -169,22 +169,22 @@ class WebServer(Server):
         advice: str = _ADVICE,
     ) -> None:
         importlib.import_module("aiohttp.web")  # now, and not while the first visitor waits
-        self._token, self._talk, self._tls = token.encode(), talk, tls
+        self._token, self._on_socket, self._tls = token.encode(), on_socket, tls
         self._files = {path.name: path for path in folder.iterdir() if path.suffix in _TYPES}
         self._largest_message, self._on_post = largest_message, on_post
         self._refusal = _REFUSAL.format(advice=html.escape(advice))
-        super().__init__(host, port, self._speak_http)
+        super().__init__(host, port, self._serve_http)
 
-    async def _speak_http(self, peer: socket.socket, prove: Callable[[], None]) -> None:
+    async def _serve_http(self, peer: socket.socket, mark_trusted: Callable[[], None]) -> None:
         from aiohttp import web
 
         loop, quiet = asyncio.get_running_loop(), logging.Logger("strangers", logging.CRITICAL)
-        deadline = loop.time() + PROVE_WITHIN
+        deadline = loop.time() + AUTHENTICATE_WITHIN
 
         async def answer(request: "web.BaseRequest") -> "web.StreamResponse":
             nonlocal deadline
             token, _, name = request.path[1:].partition("/")
-            if not self._admits(request, token):
+            if not self._is_authorized(request, token):
                 refusal = web.Response(
                     status=403,
                     text=self._refusal,
@@ -194,13 +194,13 @@ class WebServer(Server):
                 refusal.force_close()
                 return refusal
             deadline = float("inf")
-            prove()
+            mark_trusted()
             return await self._answer(request, name)
 
         server = web.Server(answer, logger=quiet, access_log=None, keepalive_timeout=5)
-        patience = PROVE_WITHIN if self._tls else None
+        timeout = AUTHENTICATE_WITHIN if self._tls else None
         transport, protocol = await loop.connect_accepted_socket(
-            server, peer, ssl=self._tls, ssl_handshake_timeout=patience
+            server, peer, ssl=self._tls, ssl_handshake_timeout=timeout
         )
         try:
             while protocol.transport is not None and loop.time() < deadline:
@@ -208,7 +208,7 @@ class WebServer(Server):
         finally:
             transport.abort()
 
-    def _admits(self, request: "web.BaseRequest", token: str) -> bool:
+    def _is_authorized(self, request: "web.BaseRequest", token: str) -> bool:
         own = f"{'https' if self._tls else 'http'}://{request.host}"
         is_right = secrets.compare_digest(token.encode(errors="replace"), self._token)
         return is_right and request.headers.get("Origin", own) == own
@@ -223,7 +223,7 @@ class WebServer(Server):
             await connection.prepare(request)
             try:
                 with suppress(ConnectionError):
-                    await self._talk(connection)
+                    await self._on_socket(connection)
             except Exception as error:  # aiohttp would keep it quiet, with what strangers cause
                 self._loop.call_exception_handler({"message": "failed", "exception": error})
             return connection

@@ -200,7 +200,7 @@ def test_a_second_phone_waits_even_while_the_first_reconnects(link, connect, mon
     first = connect(link.url)
     assert first.driving
     assert -1 not in [motion.gravity[0] for motion in link.sent("motion")]
-    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0)
+    monkeypatch.setattr("sensepipe_plugins.phone.control_queue.KEPT_FOR", 0)
     first.socket.close()
     eventually(lambda: second.next("seat")["driving"])
 
@@ -209,14 +209,14 @@ def test_a_phone_that_comes_back_has_its_place_in_line(link, connect, monkeypatc
     first, second, third = (connect(link.url, f"the phone {name}") for name in "abc")
     second.socket.close()
     second = connect(link.url, "the phone b")
-    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0)
+    monkeypatch.setattr("sensepipe_plugins.phone.control_queue.KEPT_FOR", 0)
     first.socket.close()
     eventually(lambda: second.next("seat")["driving"])
     eventually(lambda: third.next("seat")["ahead"] == 1)
 
 
 def test_the_line_holds_64(link, monkeypatch):
-    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 600)
+    monkeypatch.setattr("sensepipe_plugins.phone.control_queue.KEPT_FOR", 600)
     for number in range(64):
         RawPhone(link.url, f"the phone {number}").socket.close()
     with pytest.raises(ConnectionClosed):
@@ -239,7 +239,7 @@ def test_after_a_restart_the_controls_do_not_wait_for_ever(own_folders, monkeypa
     settings = {"host": "127.0.0.1", "port": free_port()}
     with Rig("phone.link", **settings) as link:
         RawPhone(url_of(link))
-    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0.5)
+    monkeypatch.setattr("sensepipe_plugins.phone.control_queue.KEPT_FOR", 0.5)
     with Rig("phone.link", **settings) as link:
         other = RawPhone(url_of(link), "another phone")
         eventually(lambda: other.next("seat")["driving"])
@@ -266,7 +266,7 @@ def test_a_button_held_while_waiting_is_no_press_on_taking_over(link, connect, m
     second.say("state", buttons=["left"])
     for _ in range(2):
         second.next("seat")
-    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0)
+    monkeypatch.setattr("sensepipe_plugins.phone.control_queue.KEPT_FOR", 0)
     first.socket.close()
     eventually(lambda: second.next("seat")["driving"])
     assert keys_after_a_press_of_right(link, second) == ["right"]

@@ -160,7 +160,7 @@ def test_the_status_and_the_controls_are_whole_on_small_screens(link, visit, tit
 def test_a_phone_that_loses_the_controls_goes_back_to_the_chart(link, visit, monkeypatch):
     page = visit(url_of(link))
     watch_camera(link, page)
-    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 0)
+    monkeypatch.setattr("sensepipe_plugins.phone.control_queue.KEPT_FOR", 0)
     set_hidden(page, True)
     other = RawPhone(url_of(link))
     eventually(lambda: other.next("seat")["driving"])
@@ -179,7 +179,7 @@ def test_a_camera_that_stops_leaves_no_frozen_picture(link, visit):
 
 @pytest.mark.parametrize("script", ["", "delete window.localStorage"], ids=["storage", "none"])
 def test_a_reload_keeps_the_place_in_line(link, visit, script, monkeypatch):
-    monkeypatch.setattr("sensepipe_plugins.phone.line.KEPT_FOR", 600)
+    monkeypatch.setattr("sensepipe_plugins.phone.control_queue.KEPT_FOR", 600)
     RawPhone(url_of(link))
     second = visit(url_of(link), script, "next in line")
     RawPhone(url_of(link), "the third phone")

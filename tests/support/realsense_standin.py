@@ -14,7 +14,7 @@ import numpy as np
 import pyrealsense2 as rs
 from PIL import Image
 
-from sensepipe_plugins.realsense.camera import Camera
+from sensepipe_plugins.realsense.camera import RealSenseCamera
 
 DEPTH_UNIT = 0.0001
 COLOR_SHIFT = 0.05
@@ -102,7 +102,7 @@ class SoftwareCamera:
                 sensor.on_video_frame(frame)
 
 
-class Plugged(Camera):
+class Plugged(RealSenseCamera):
     one_sensor: bool = False
     color_format: str = "rgb8"
     fastest_color: int = 60

@@ -123,9 +123,9 @@ def test_poor_samples_are_refused_and_nothing_is_written(pipe, marks, noise, wor
 
 
 CAMERA = """
-from sensepipe_plugins.sim.camera import Camera
+from sensepipe_plugins.sim.camera import SimulatedCamera
 
-class Mounted(Camera):
+class Mounted(SimulatedCamera):
     "It is not where its settings say."
     _turn = geometry.yaw_pitch_roll(np.radians([0, 22, -4]))
     placement = Pose(position=vec(0, 1.3, 0), orientation=_turn)

@@ -6,7 +6,7 @@ import sensepipe
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
-        "bunnyhop.chart": "sensepipe_plugins.bunnyhop.chart:BirdsEye",
+        "bunnyhop.chart": "sensepipe_plugins.bunnyhop.minimap:Minimap",
         "bunnyhop.game": "sensepipe_plugins.bunnyhop.game:Bunnyhop",
-        "bunnyhop.stage": "sensepipe_plugins.bunnyhop.stage:Stage",
+        "bunnyhop.stage": "sensepipe_plugins.bunnyhop.game_view:GameView",
     }

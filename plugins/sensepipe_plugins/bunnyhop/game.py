@@ -44,8 +44,8 @@ class Bunnyhop(Filter):
         self._steering, self._tilt = rules.Steering(), math.nan
         self._relayed_heading = 0
         self._player_id: int | None = None
-        self._alarm = math.inf
-        self._tell()
+        self._wake_time = math.inf
+        self._send_state()
 
     def step(self) -> None:
         now, before = self.now, self._game
@@ -58,12 +58,12 @@ class Bunnyhop(Filter):
                 self._game = rules.jumped(self._game, self._fresh, jump.strength >= self.leap, now)
         self._game = rules.waited(self._game, now)
         if self._game != before:
-            self._tell()
+            self._send_state()
         # A tilt that came too soon counts once the second is over, if it is still held.
         turn_at = self._steering.turned_at + rules.TURNS_APART + 1e-6
         due = min(rules.next_change(self._game), turn_at if turn_at > now else math.inf)
-        if due != self._alarm and due < math.inf:
-            self._alarm = due
+        if due != self._wake_time and due < math.inf:
+            self._wake_time = due
             self.wake_at(due)
 
     def _steer(self, now: float) -> None:
@@ -81,7 +81,7 @@ class Bunnyhop(Filter):
                 g.replace(heading=heading) for g in (self._game, self._fresh)
             )
 
-    def _tell(self) -> None:
+    def _send_state(self) -> None:
         game = self._game
         self.game.send(game.replace(time=self.now))
         self.place.send(Place(time=self.now, index=game.cell[1] * len(game.rows[0]) + game.cell[0]))

@@ -15,7 +15,7 @@ KINDS = GRASS + WATER + "#T" + STARTS
 LONGEST_SIDE, MOST_BYTES = 40, 1 << 16
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
+class _MapFile(msgspec.Struct, forbid_unknown_fields=True):
     field: str
     name: Annotated[str, msgspec.Meta(max_length=60)] = "Bunnyhop"
     seconds: Annotated[float, msgspec.Meta(ge=1, le=3600)] = 120
@@ -26,7 +26,7 @@ def read_map(path: Path) -> Game:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError(f"it is past the limit of {MOST_BYTES >> 10} KiB")
-        file = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _File)
+        file = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _MapFile)
         rows = tuple(row for line in file.field.splitlines() if (row := "".join(line.split())))
         start = _start_in(rows)
     except UnicodeDecodeError:

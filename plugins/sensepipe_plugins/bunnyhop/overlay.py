@@ -16,17 +16,17 @@ MIRROR, MIRROR_SIZE, MIRROR_METRES = vec(-0.76, -0.62, 0), 0.3, 2.2
 _PARTS = {"head": "white", "left_hand": "deepskyblue", "right_hand": "springgreen", "hip": "violet"}
 
 
-def words(game: Game, player: Player | None, now: float) -> dict[str, Thing]:
+def labels(game: Game, player: Player | None, now: float) -> dict[str, Thing]:
     left = math.ceil(rules.seconds_left(game, now))
-    signs: dict[str, Thing] = {"score": _sign(f"Score {game.score}", -0.78, 0.9)}
+    things: dict[str, Thing] = {"score": _label(f"Score {game.score}", -0.78, 0.9)}
     if game.phase in ("ready", "playing"):
-        clock = _sign(f"{left // 60}:{left % 60:02}", 0.86, 0.9)
-        signs["clock"] = clock.replace(color="tomato") if left <= 10 else clock
+        clock = _label(f"{left // 60}:{left % 60:02}", 0.86, 0.9)
+        things["clock"] = clock.replace(color="tomato") if left <= 10 else clock
     if prompt := _prompt(game, player, now):
         prompt += "\nOr use Space, and the arrow keys." * (game.phase == "ready")
         height = 0.76 - 0.06 * prompt.count("\n")
-        signs["prompt"] = _sign(prompt, 0, height).replace(color="#ffd166")
-    return signs
+        things["prompt"] = _label(prompt, 0, height).replace(color="#ffd166")
+    return things
 
 
 def _prompt(game: Game, player: Player | None, now: float) -> str:
@@ -42,7 +42,7 @@ def _prompt(game: Game, player: Player | None, now: float) -> str:
     return "No way through: turn" * is_blocked
 
 
-def _sign(text: str, x: float, y: float) -> Text:
+def _label(text: str, x: float, y: float) -> Text:
     return Text(text=text, position=vec(x, y, 0), size=0.06, overlay=True, backing=BACKING)
 
 
@@ -58,14 +58,14 @@ def markers(player: Player | None, aspect: float) -> dict[str, Thing]:
         place = MIRROR + scale * vec(right, up, 0).clip(-1, 1)
         return Picture(pixels=_disc(color), position=place, size=size, overlay=True)
 
-    signs: dict[str, Thing] = {
+    things: dict[str, Thing] = {
         "mirror": Picture(pixels=_mirror(), position=MIRROR, size=MIRROR_SIZE, overlay=True),
         "floor": dot("#ffd166", player.place[0], -0.9, 0.03),
     }
     for name, part in parts.items():
         right, up, _ = part - hip
-        signs[name] = dot(_PARTS[name], player.place[0] + right, up, 0.035)
-    return signs
+        things[name] = dot(_PARTS[name], player.place[0] + right, up, 0.035)
+    return things
 
 
 @cache

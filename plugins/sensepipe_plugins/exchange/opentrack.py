@@ -8,7 +8,7 @@ import numpy as np
 
 from sensepipe import In, Out, Placed, Port, Pose, external
 from sensepipe.geometry import Floats, rotation_matrix, yaw_pitch_roll
-from sensepipe_plugins.exchange.udp import Destination, Listener, Sender
+from sensepipe_plugins.exchange.udp import Destination, UdpSink, UdpSource
 
 PACKET = struct.Struct("<6d")
 Axis = Literal["x", "y", "z", "yaw", "pitch", "roll"]
@@ -29,7 +29,7 @@ class _Axes(Placed):
         return np.array([100] * 3 + [math.degrees(1)] * 3, np.float64) * np.array(signs, np.int8)
 
 
-class OpentrackIn(Listener, _Axes):
+class OpentrackIn(UdpSource, _Axes):
     """A head from opentrack's "UDP over network" output, or a phone's app that speaks it."""
 
     pose: Out[Pose] = external()
@@ -56,7 +56,7 @@ class OpentrackIn(Listener, _Axes):
         self.pose.send(self._tracked)
 
 
-class OpentrackOut(Sender, _Axes):
+class OpentrackOut(UdpSink, _Axes):
     """Gives a head to opentrack's "UDP over network" input, and so to games.
 
     `position` and `rotation_deg` are of the head that is sent as all zeros.

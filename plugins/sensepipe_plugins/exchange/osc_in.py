@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from sensepipe import MessageType, Out, Port, Pose, Problem, external
 from sensepipe_plugins.exchange.addresses import Address
-from sensepipe_plugins.exchange.forms import Form
+from sensepipe_plugins.exchange.message_builder import MessageBuilder
 from sensepipe_plugins.exchange.osc_packets import address_of, arguments_of, messages_in
-from sensepipe_plugins.exchange.udp import Listener
+from sensepipe_plugins.exchange.udp import UdpSource
 
 
-class OscIn(Listener):
+class OscIn(UdpSource):
     """Fills in a message's fields from OSC, and sends it on `out` after each packet.
 
     A field keeps its value until it is sent again. Other addresses are passed over, and a
@@ -33,12 +33,12 @@ class OscIn(Listener):
         if any(base.__name__ == "Forces" for base in self.message.__mro__):
             yield Problem("message", "forces never cross the network. Take a Pose, or numbers.")
         for path in self.fields:
-            if not Form(self.message).has(path):
+            if not MessageBuilder(self.message).has(path):
                 yield Problem(f"fields.{path}", f"a {self.message.__name__} has no such field.")
 
     def start(self) -> None:
         super().start()
-        self._form = Form(self.message)
+        self._builder = MessageBuilder(self.message)
         self._paths = {address: path for path, address in self.fields.items()}
         self._has_said: set[str] = set()
 
@@ -46,15 +46,15 @@ class OscIn(Listener):
         batches, faults = self._read(packet)
         has_taken = False
         for entries in filter(None, batches):
-            misfits = self._form.fill(entries)
-            faults += misfits
-            if len(misfits) == len(entries):
+            errors = self._builder.fill(entries)
+            faults += errors
+            if len(errors) == len(entries):
                 continue
             has_taken = True
-            if self._form.message is None:
-                self._say_once("unfilled", f"it waits for {self._form.missing}.")
+            if self._builder.message is None:
+                self._say_once("unfilled", f"it waits for {self._builder.missing}.")
             else:
-                vars(self)["out"].send(self._form.message.replace(time=self.now))
+                vars(self)["out"].send(self._builder.message.replace(time=self.now))
         if faults and not has_taken:
             raise ValueError(faults[0])
         if faults:
@@ -84,7 +84,7 @@ class OscIn(Listener):
         path = self._paths.get(address, "")
         if not self.fields and address.startswith(f"{self.address}/"):
             path = address.removeprefix(f"{self.address}/")
-        if self._form.has(path):
+        if self._builder.has(path):
             return path
         self._say_once("other", f"it passes over {address[:80]!r}, and its like.")
         return None

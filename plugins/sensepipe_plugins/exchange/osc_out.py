@@ -11,14 +11,14 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 
 from sensepipe import DeviceError, Queue, Raw, fields_in
 from sensepipe_plugins.exchange.addresses import Address
-from sensepipe_plugins.exchange.udp import Destination, Sender
+from sensepipe_plugins.exchange.udp import Destination, UdpSink
 
 MOST_NUMBERS, BUNDLE_BYTES = 64, 1400
 """A larger array is left out. A bundle fits in one Ethernet frame."""
 LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
-class OscOut(Sender):
+class OscOut(UdpSink):
     """Sends each message as an OSC bundle, with an address for each field, as in /head/position."""
 
     stream: Queue[Raw]

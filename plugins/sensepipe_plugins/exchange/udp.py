@@ -11,7 +11,7 @@ MOST_IN_A_STEP = 256
 Destination = Annotated[int, between(1, 65535)]
 
 
-class Listener(Source):
+class UdpSource(Source):
     host: str = "127.0.0.1"
     """The address to listen on. Whoever can reach it can send: there is no key."""
     port: Port
@@ -51,7 +51,7 @@ class Listener(Source):
             self.say(f"dropped {what} ({self._counts['bad']} so far): {why}")
 
 
-class Sender(Sink):
+class UdpSink(Sink):
     """In virtual time, and from a stranger's recording, it sends nothing."""
 
     host: str = "127.0.0.1"

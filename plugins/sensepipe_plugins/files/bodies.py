@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sensepipe import BadFile, Bodies, Out, Problem, external
-from sensepipe_plugins.files.player import Player
-from sensepipe_plugins.files.skeleton import Skeletons
+from sensepipe_plugins.files.playback import FileSource
+from sensepipe_plugins.files.skeleton import SkeletonTable
 
 
-class SkeletonClip(Player):
+class SkeletonClip(FileSource):
     """Plays people's skeletons from a CSV file. A `rate` replaces the clip's own timing."""
 
     bodies: Out[Bodies] = external()
@@ -17,13 +17,13 @@ class SkeletonClip(Player):
 
     def check_settings(self) -> Iterator[Problem]:
         try:
-            Skeletons(self.file)
+            SkeletonTable(self.file)
         except BadFile as error:
             yield Problem("file", str(error))
 
     def start(self) -> None:
         super().start()
-        self._skeletons = Skeletons(self.file)
+        self._skeletons = SkeletonTable(self.file)
         for note in self._skeletons.table.notes():
             self.say(note)
         times = self._times = self._skeletons.times

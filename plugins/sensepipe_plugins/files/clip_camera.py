@@ -16,7 +16,7 @@ _LENS = {"fx", "fy", "cx", "cy"}
 KINECT_COLOR_FOCAL_RATIO, KINECT_BASELINE = 525 / 585, 0.0256
 
 
-class Camera(msgspec.Struct):
+class ClipCamera(msgspec.Struct):
     fx: _Positive
     fy: _Positive
     cx: float
@@ -38,7 +38,7 @@ class _Open3dCamera(msgspec.Struct):
 
 def read_camera(
     folder: Path, data_set: DataSet | None, shape: tuple[int, ...]
-) -> tuple[Camera, list[str]]:
+) -> tuple[ClipCamera, list[str]]:
     """The data set's camera, with what the folder says in its place; and the fields not used."""
     path = folder / "camera.json"
     fields = _read_json(path) if path.exists() or not data_set else {}
@@ -48,10 +48,10 @@ def read_camera(
             fields = _resized(data_set, path, shape) | fields
         fields = data_set.camera | fields
     try:
-        camera = msgspec.convert(fields, Camera, strict=False)
+        camera = msgspec.convert(fields, ClipCamera, strict=False)
     except msgspec.ValidationError as error:
         raise BadFile(path, f"{error}. {NEEDS}") from None
-    return camera, [name for name in fields if name not in Camera.__struct_fields__]
+    return camera, [name for name in fields if name not in ClipCamera.__struct_fields__]
 
 
 def registered_kinect_color(frame: DepthFrame, color: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from sensepipe import BadFile, DepthFrame, Out, Problem, external
 from sensepipe_plugins.files.clip import Clip
-from sensepipe_plugins.files.player import Player
+from sensepipe_plugins.files.playback import FileSource
 
 
-class DepthClip(Player):
+class DepthClip(FileSource):
     """Plays a clip of depth pictures, skipping none. A `rate` replaces the clip's own."""
 
     frame: Out[DepthFrame] = external()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sensepipe import BadFile
-from sensepipe_plugins.files.frame_names import Stamped, pictures_in
+from sensepipe_plugins.files.frame_names import TimedFiles, pictures_in
 
 _PICTURES = (".png", ".jpg", ".jpeg")
 _COLOR_FOLDERS = ("color", "colors", "colour", "rgb", "image")
@@ -31,40 +31,40 @@ SEVEN_SCENES = DataSet(
 )
 
 
-class Layout(NamedTuple):
+class ClipLayout(NamedTuple):
     folder: Path
     depths: list[Path]
     colors: list[Path]
     data_set: DataSet | None = None
     counts_a_second: float | None = None
     """The unit of the times in the names, where the data set lays it down."""
-    listed: tuple[list[Stamped], list[Stamped]] | None = None
+    listed: tuple[list[TimedFiles], list[TimedFiles]] | None = None
     """The depth and the colour, where files list their times."""
 
 
-def find_layout(folder: Path) -> Layout:
+def find_layout(folder: Path) -> ClipLayout:
     if folder.name == "depth" and not (folder / "camera.json").exists():
         return _in_folders(folder.parent)
     depths = pictures_in(folder, (".png",))
     if frames := [p for p in depths if re.fullmatch(r"frame-\d+\.depth", p.stem)]:
         colors = [p for p in pictures_in(folder, _PICTURES) if p.stem.endswith(".color")]
-        return Layout(folder, frames, colors, SEVEN_SCENES)
+        return ClipLayout(folder, frames, colors, SEVEN_SCENES)
     if (folder / "depth").is_dir() and not (depths and (folder / "camera.json").exists()):
         return _in_folders(folder)
     if not depths:
         clips = [p.name for p in sorted(folder.glob("[!.]*/")) if p.is_dir()][:5]
         advice = f" If a folder in it is the clip, name that: {', '.join(clips)}." * bool(clips)
         raise BadFile(folder, f"holds no PNG frames.{advice}")
-    return Layout(folder, depths, _colors_in(folder))
+    return ClipLayout(folder, depths, _colors_in(folder))
 
 
-def _in_folders(folder: Path) -> Layout:
+def _in_folders(folder: Path) -> ClipLayout:
     if (folder / "depth.txt").exists():
         lists = _read_list(folder / "depth.txt"), _read_list(folder / "rgb.txt")
         depths, colors = ([item.path for item in items] for items in lists)
-        layout = Layout(folder, depths, colors, TUM, listed=lists)
+        layout = ClipLayout(folder, depths, colors, TUM, listed=lists)
     else:
-        layout = Layout(folder, pictures_in(folder / "depth", (".png",)), _colors_in(folder))
+        layout = ClipLayout(folder, pictures_in(folder / "depth", (".png",)), _colors_in(folder))
     if not layout.depths:
         raise BadFile(folder / "depth", "holds no PNG frames.")
     if layout.listed:
@@ -85,7 +85,7 @@ def _colors_in(folder: Path) -> list[Path]:
     return next(filter(None, (pictures_in(folder / n, _PICTURES) for n in _COLOR_FOLDERS)), [])
 
 
-def _read_list(path: Path) -> list[Stamped]:
+def _read_list(path: Path) -> list[TimedFiles]:
     """Lines of a time in seconds and a file."""
     try:
         lines = path.read_text("utf-8-sig").splitlines() if path.exists() else []
@@ -102,5 +102,5 @@ def _read_list(path: Path) -> list[Stamped]:
             raise BadFile(path, f"line {number} is not a time in seconds and then a file.")
         if not (path.parent / match[2]).is_file():
             raise BadFile(path, f"line {number} lists {match[2]}, which is not there.")
-        items.append(Stamped(float(match[1]), path.parent / match[2]))
+        items.append(TimedFiles(float(match[1]), path.parent / match[2]))
     return sorted(items)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sensepipe import Body, Pose
 from sensepipe.geometry import Floats
-from sensepipe.tables import TIME, Column, Table, checked_times, read_table
+from sensepipe.tables import TIME, Column, CsvTable, checked_times, read_table
 from sensepipe_plugins.files.joints import JOINTS, columns_of
 
 FARTHEST, LONGEST_REACH, HEAD_SIZE = 100.0, 3.0, 0.25
@@ -21,7 +21,7 @@ _ID = Column(
 )
 
 
-class Skeletons:
+class SkeletonTable:
     """Raises BadFile. A frame is all the people of one time."""
 
     def __init__(self, path: Path) -> None:
@@ -48,7 +48,7 @@ class Skeletons:
         return {joint: placement.to_room(p) for joint, p in points.items() if np.isfinite(p[0])}
 
 
-def _joints_in(table: Table) -> dict[str, Floats]:
+def _joints_in(table: CsvTable) -> dict[str, Floats]:
     """Each joint's positions, which are NaN where it was not seen."""
     joints = {}
     for joint in JOINTS:
@@ -66,11 +66,11 @@ def _joints_in(table: Table) -> dict[str, Floats]:
         table.refuse({f"is hundreds of metres away. {advice}": abs(points) > FARTHEST})
         reach = np.linalg.norm(points - joints["head"], axis=1)
         if (reach > LONGEST_REACH).sum() > (reach <= LONGEST_REACH).sum():
-            table.doubt_unit(names[0], f"its {joint} is {np.nanmedian(reach):.0f} from its head")
+            table.require_unit(names[0], f"its {joint} is {np.nanmedian(reach):.0f} from its head")
     return joints
 
 
-def _ids_in(table: Table, seen: NDArray[np.bool_]) -> list[int]:
+def _ids_in(table: CsvTable, seen: NDArray[np.bool_]) -> list[int]:
     """Whole numbers are kept. Names, such as P1, are numbered from 1 as they first appear."""
     labels = table.texts.get("id", [])
     numbers = [label.removesuffix(".0") for label in labels]  # as pandas writes a column with gaps
@@ -89,7 +89,7 @@ def _ids_in(table: Table, seen: NDArray[np.bool_]) -> list[int]:
     return [ids.get(label, NOBODY) for label in numbers]
 
 
-def _refuse_unnamed_people(table: Table, times: Floats, heads: Floats) -> None:
+def _refuse_unnamed_people(table: CsvTable, times: Floats, heads: Floats) -> None:
     apart = np.linalg.norm(np.diff(heads, axis=0), axis=1) > HEAD_SIZE
     second = np.append(False, apart & (np.diff(times) == 0))
     table.refuse({'has a second person. Name the column that tells them apart "id"': second})

@@ -6,7 +6,7 @@ import sensepipe
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
-        "kinect.camera": "sensepipe_plugins.kinect.camera:Camera",
+        "kinect.camera": "sensepipe_plugins.kinect.camera:KinectCamera",
     }
 
 

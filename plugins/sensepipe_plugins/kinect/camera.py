@@ -21,7 +21,7 @@ from sensepipe_plugins.kinect.recording import check_recording, sizes_offered
 _KINECT_2_IDS = ("045e:02c4", "045e:02d8")
 
 
-class Camera(DepthCamera):
+class KinectCamera(DepthCamera):
     """Depth and colour from a Kinect, Xtion or Carmine, or depth from an `.oni` recording.
 
     A `rate` chooses among a live camera's modes, and replaces a recording's own timing.
@@ -62,7 +62,7 @@ class Camera(DepthCamera):
         try:
             return super().wait(timeout)
         except Disconnected as error:
-            if isinstance(self._stream, openni.Stream) and self._stream.is_live_kinect_2:
+            if isinstance(self._stream, openni.OpenNIStream) and self._stream.is_live_kinect_2:
                 raise DeviceError(
                     f"{error}, and libfreenect2 cannot reconnect a Kinect 2. "
                     "Check its cables, and start the run again."
@@ -75,6 +75,6 @@ class Camera(DepthCamera):
             # By descriptor: OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
             with file.open("rb") as opened:
                 uri = b"/proc/self/fd/%d" % opened.fileno()
-                return openni.Stream(sdk, uri, sizes, self.registered).start()
+                return openni.OpenNIStream(sdk, uri, sizes, self.registered).start()
         except DeviceError as error:
             raise BadFile(file, f"cannot be played: {error}.") from None

@@ -45,7 +45,7 @@ def millimetres_by_disparity() -> NDArray[np.uint16]:
     )
 
 
-def open_camera(rate: float | None, color: bool) -> "Stream":
+def open_camera(rate: float | None, color: bool) -> "FreenectStream":
     try:
         library = ctypes.CDLL("libfreenect.so.0.5")
     except OSError:
@@ -54,7 +54,7 @@ def open_camera(rate: float | None, color: bool) -> "Stream":
     context = c_void_p()
     if library.freenect_init(ctypes.byref(context), None) < 0:
         raise NoDevice("libfreenect cannot reach USB")
-    stream = Stream(library, context)
+    stream = FreenectStream(library, context)
     try:
         stream.start(rate, color)
     except BaseException:
@@ -63,7 +63,7 @@ def open_camera(rate: float | None, color: bool) -> "Stream":
     return stream
 
 
-class Stream:
+class FreenectStream:
     def __init__(self, library: ctypes.CDLL, context: c_void_p) -> None:
         self._library = library
         self._context = context

@@ -15,8 +15,8 @@ from sensepipe_plugins.kinect.bindings import abandon, load_sdk
 from sensepipe_plugins.kinect.optics import (
     KINECT_2_SIZE,
     PRIMESENSE_COLOR_FOV,
+    DriverImage,
     Optics,
-    Picture,
     Size,
 )
 
@@ -31,13 +31,13 @@ _HOW_TO_OPEN = (
 )
 
 
-def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> "Stream":
+def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> "OpenNIStream":
     sdk = load_sdk()
     uris = sdk.Device.enumerate_uris()
     if not uris:
         raise NoDevice("OpenNI2 finds no camera")
     try:
-        stream = Stream(sdk, uris[0])
+        stream = OpenNIStream(sdk, uris[0])
     except DeviceError as error:
         raise DeviceError(f"the camera cannot be opened: {error}. {_HOW_TO_OPEN}") from None
     stream.start(rate, color)
@@ -46,7 +46,7 @@ def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> 
     return stream
 
 
-class Stream:
+class OpenNIStream:
     """Raises DeviceError for whatever OpenNI2 refuses.
 
     A recording's camera offered `recorded_sizes`, and may have `registered` its depth.
@@ -68,7 +68,7 @@ class Stream:
         with self._errors():
             self._device = sdk.Device(uri)
 
-    def start(self, rate: float | None = None, color: bool = False) -> "Stream":
+    def start(self, rate: float | None = None, color: bool = False) -> "OpenNIStream":
         """If this fails, the device is closed."""
         try:
             with self._errors():
@@ -226,7 +226,7 @@ def _fov(stream: Any) -> tuple[float, float]:
     return stream.get_horizontal_fov(), stream.get_vertical_fov()
 
 
-def _picture(frame: Any, dtype: type[np.generic], channels: int) -> Picture:
+def _picture(frame: Any, dtype: type[np.generic], channels: int) -> DriverImage:
     """A copy, as the buffer is reused."""
     size = np.dtype(dtype).itemsize
     if (
@@ -239,4 +239,4 @@ def _picture(frame: Any, dtype: type[np.generic], channels: int) -> Picture:
     shape, strides = (frame.height, frame.width, channels), (frame.stride, channels * size, size)
     pixels = np.ndarray(shape, dtype, frame.get_buffer_as_uint8(), strides=strides).copy()
     origin = (frame.cropOriginX, frame.cropOriginY) if frame.croppingEnabled else (0, 0)
-    return Picture(pixels, _size(frame.videoMode), origin)
+    return DriverImage(pixels, _size(frame.videoMode), origin)

@@ -17,7 +17,7 @@ PRIMESENSE_COLOR_FOV = (2 * math.atan(320 / 525), 2 * math.atan(240 / 525))
 """Typical. The driver's own figures for the colour lens are the infrared camera's."""
 
 
-class Picture(NamedTuple):
+class DriverImage(NamedTuple):
     """A frame as a driver gives it."""
 
     pixels: NDArray[Any]
@@ -41,7 +41,7 @@ class Optics(NamedTuple):
         is_kinect_2 = KINECT_2_SIZE in sizes and abs(fov[0] - _KINECT_1_ACROSS) < 1e-4
         return cls(fov, mirrored != is_kinect_2, is_kinect_2)
 
-    def corrected(self, picture: Picture) -> tuple[NDArray[Any], Intrinsics]:
+    def corrected(self, picture: DriverImage) -> tuple[NDArray[Any], Intrinsics]:
         """The pixels with no padding or mirroring, and their lens."""
         pixels, (width, height), (left, top) = picture
         if self.is_kinect_2:  # its larger mode is the same picture, padded right and below

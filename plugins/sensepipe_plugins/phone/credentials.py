@@ -1,4 +1,4 @@
-"""The token, the certificate and the line of phones that a link keeps from run to run."""
+"""The token, the certificate and the queue of phones that a link keeps from run to run."""
 
 import datetime
 import ipaddress
@@ -40,13 +40,13 @@ def renew_token(port: int) -> None:
         os.utime(_path(f"token-{port}"))
 
 
-def load_line(port: int) -> list[str]:
+def load_queue(port: int) -> list[str]:
     with suppress(OSError, ValueError, msgspec.DecodeError):
         return msgspec.json.decode(_path(f"line-{port}").read_bytes(), type=list[str])
     return []
 
 
-def save_line(port: int, ids: list[str]) -> None:
+def save_queue(port: int, ids: list[str]) -> None:
     """Raises OSError."""
     _write_private(_path(f"line-{port}"), msgspec.json.encode(ids))
 

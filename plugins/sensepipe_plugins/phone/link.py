@@ -92,10 +92,10 @@ class PhoneLink(Source):
             self.certificate or credentials.own_certificate(address), self.key
         )
         token = credentials.token_for(self.port)
-        self._state, self._saved_line = State(), credentials.load_line(self.port)
+        self._state, self._saved_line = State(), credentials.load_queue(self.port)
         self._server = self._listen(token, tls)
         host = f"[{address}]" if ":" in address else address
-        self._invite(f"https://{host}:{self._server.port}/{token}/")
+        self._show_address(f"https://{host}:{self._server.port}/{token}/")
         if not (self.address or found):
             self.say("it found no network. If there is one, set address to this computer's.")
         self._is_controlled = False
@@ -117,7 +117,7 @@ class PhoneLink(Source):
             self._send_picture(server, frame)
         elif self.now > self._frame_at + CAMERA_LOST_AFTER:
             self._sessions.pictures = []
-        self._save_line()
+        self._save_queue()
         if self.now > self._renewed_at + RENEW_EVERY:
             self._renewed_at = self.now
             credentials.renew_token(self.port)
@@ -125,7 +125,7 @@ class PhoneLink(Source):
     def stop(self) -> None:
         if self._server:
             self._server.close()
-            self._save_line()
+            self._save_queue()
 
     def _listen(self, token: str, tls: ssl.SSLContext) -> WebServer:
         # These import aiohttp, which is slow, and of no use to a check or a replay.
@@ -153,16 +153,16 @@ class PhoneLink(Source):
             self._picture_at = self.now
             server.call(phone.post_picture, encode_picture(frame, state.shows))
 
-    def _save_line(self) -> None:
+    def _save_queue(self) -> None:
         """Not for port 0, which is another port in each run, where no phone will look."""
         if self.port and (ids := self._sessions.line.ids) != self._saved_line:
             self._saved_line = ids
             try:
-                credentials.save_line(self.port, ids)
+                credentials.save_queue(self.port, ids)
             except OSError as error:
                 self.say(f"phones will lose their places in a restart: {error}.")
 
-    def _invite(self, url: str) -> None:
+    def _show_address(self, url: str) -> None:
         import segno
 
         code, drawn = segno.make(url, error="m", boost_error=False), io.StringIO()

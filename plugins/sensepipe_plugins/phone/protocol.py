@@ -37,7 +37,7 @@ class Hello(_PageMessage):
     """Those that are held already."""
 
 
-class State(_PageMessage):
+class ControlState(_PageMessage, tag="state"):
     """Whenever it changes, and at least four times a second."""
 
     gravity: tuple[Bounded, Bounded, Bounded] | None = None
@@ -53,13 +53,13 @@ class Got(_PageMessage):
     what: Literal["chart", "picture"]
 
 
-_decode = msgspec.json.Decoder(Hello | State | Got).decode
+_decode = msgspec.json.Decoder(Hello | ControlState | Got).decode
 
 
-def decode(text: str | None) -> Hello | State | Got | None:
+def decode(text: str | None) -> Hello | ControlState | Got | None:
     """None if it is malformed."""
     try:
-        message: Hello | State | Got = _decode(text or "")
+        message: Hello | ControlState | Got = _decode(text or "")
     except (msgspec.MsgspecError, RecursionError):
         return None
     return message

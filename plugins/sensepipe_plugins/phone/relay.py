@@ -6,17 +6,17 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from sensepipe import In, Out, Port, Source, external, optional
-from sensepipe.serving import Background, Server
+from sensepipe.serving import EventLoopThread, Server
 from sensepipe_plugins.phone.messages import Place, Relayed
-from sensepipe_plugins.phone.relay_protocol import READ_SIZE, answer_in, hear
+from sensepipe_plugins.phone.relay_protocol import READ_SIZE, answer_in, apply_messages
 
-ASK_EVERY, PATIENCE, RETRY_EVERY = 0.03, 2.0, 0.5
+POLL_EVERY, TIMEOUT, RETRY_EVERY = 0.03, 2.0, 0.5
 IDLE_FOR = 600.0
 SECONDS_A_READ, SECONDS_A_BYTE = 0.001, 1e-5
 """What each connection waits, so that a flood costs little."""
 
 
-class _RelayEnd(Source):
+class _RelayBase(Source):
     place: In[Place] = optional()
     """Sets the position, as a desktop's `c|` message does."""
     values: Out[Relayed] = external()
@@ -26,7 +26,7 @@ class _RelayEnd(Source):
     port: Port = 13001
 
     _values = Relayed()
-    _thread: Background | None = None
+    _thread: EventLoopThread | None = None
 
     def stop(self) -> None:
         if self._thread:
@@ -38,7 +38,7 @@ class _RelayEnd(Source):
             self.values.send(values)
 
 
-class Relay(_RelayEnd):
+class Relay(_RelayBase):
     """The relay of the original Bunnyhop, for its clients. It holds an angle and a position.
 
     The protocol has no authentication. With `host = "0.0.0.0"`, the whole network may use it.
@@ -57,51 +57,53 @@ class Relay(_RelayEnd):
     def _move_to(self, index: int) -> None:
         self._take(self._values.replace(position=index))
 
-    async def _serve(self, peer: socket.socket, prove: Callable[[], None]) -> None:
+    async def _serve(self, peer: socket.socket, mark_trusted: Callable[[], None]) -> None:
         loop, begun = asyncio.get_running_loop(), b""
         with peer:
             while data := await asyncio.wait_for(loop.sock_recv(peer, READ_SIZE), IDLE_FOR):
-                heard = hear(self._values, begun + data) or hear(self._values, data)
-                values, answers, begun = heard or (self._values, [], b"")
+                parsed = apply_messages(self._values, begun + data) or apply_messages(
+                    self._values, data
+                )
+                values, answers, begun = parsed or (self._values, [], b"")
                 self._take(values)
                 if answers:
-                    prove()
-                elif not heard:  # a client that waits for an answer must not hang
+                    mark_trusted()
+                elif not parsed:  # a client that waits for an answer must not hang
                     answers = [b"%d|%d" % (values.angle, values.position)]
-                await asyncio.wait_for(loop.sock_sendall(peer, b"".join(answers)), PATIENCE)
+                await asyncio.wait_for(loop.sock_sendall(peer, b"".join(answers)), TIMEOUT)
                 await asyncio.sleep(SECONDS_A_READ + SECONDS_A_BYTE * len(data))
 
 
-class RelayClient(_RelayEnd):
+class RelayClient(_RelayBase):
     """The desktop's side of a relay elsewhere. It waits for one that is not there yet."""
 
     def start(self) -> None:
         self._position, self._is_up = 0, True
         if self.run.has_devices:
-            self._thread = Background(self._keep_asking())
+            self._thread = EventLoopThread(self._poll_forever())
 
     def step(self) -> None:
         if place := self.place.fresh():
             self._position = place.index
 
-    async def _keep_asking(self) -> None:
+    async def _poll_forever(self) -> None:
         while True:
             with suppress(OSError, UnicodeError):
-                await self._ask()
+                await self._poll()
             self._note(is_up=False)
             await asyncio.sleep(RETRY_EVERY)
 
-    async def _ask(self) -> None:
+    async def _poll(self) -> None:
         opening = asyncio.open_connection(self.host, self.port)
-        reader, writer = await asyncio.wait_for(opening, PATIENCE)
+        reader, writer = await asyncio.wait_for(opening, TIMEOUT)
         with closing(writer):
             while True:
                 writer.write(b"c|%d" % self._position)
-                if not (values := answer_in(await asyncio.wait_for(reader.read(64), PATIENCE))):
+                if not (values := answer_in(await asyncio.wait_for(reader.read(64), TIMEOUT))):
                     return
                 self._note(is_up=True)
                 self._take(values)
-                await asyncio.sleep(ASK_EVERY)
+                await asyncio.sleep(POLL_EVERY)
 
     def _note(self, is_up: bool) -> None:
         if is_up != self._is_up:

@@ -13,7 +13,7 @@ _CHUNK = re.compile(rb"((?:\s*[cp]\|[-+]?\d{1,10})*)\s*([cp](?:\|[-+]?)?)?")
 _ANSWER = re.compile(rb"\s*(-?\d{1,10})\|(-?\d{1,10})\s*")
 
 
-def hear(values: Relayed, data: bytes) -> tuple[Relayed, list[bytes], bytes] | None:
+def apply_messages(values: Relayed, data: bytes) -> tuple[Relayed, list[bytes], bytes] | None:
     """The new values, an answer to each message, and the start of the next. None for rubbish."""
     if not (chunk := _CHUNK.fullmatch(data)):
         return None

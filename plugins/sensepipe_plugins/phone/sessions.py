@@ -8,15 +8,15 @@ from contextlib import suppress
 from aiohttp import WSCloseCode
 from msgspec.structs import replace
 
-from sensepipe_plugins.phone.line import WaitingLine
+from sensepipe_plugins.phone.control_queue import ControlQueue
 from sensepipe_plugins.phone.protocol import (
     DISCONNECT_AFTER,
     MOST_A_SECOND,
     OPEN_IN_ANOTHER_TAB,
     RELEASE_AFTER,
+    ControlState,
     Got,
     Hello,
-    State,
     decode,
     encode,
 )
@@ -33,7 +33,7 @@ class PhoneSession:
 
     def __init__(self, transport: Transport, hello: Hello) -> None:
         self.transport, self.id, self.tab = transport, hello.id, hello.tab
-        self.state: State | None = None
+        self.state: ControlState | None = None
         self.stale_buttons = hello.buttons
         """Held since a time when the phone was not in control. They are no new presses."""
         self.unacknowledged: set[str] = set()
@@ -67,9 +67,11 @@ class SessionManager:
     `earlier_line` is the line as the last run left it.
     """
 
-    def __init__(self, on_state: Callable[[State | None], None], earlier_line: list[str]) -> None:
+    def __init__(
+        self, on_state: Callable[[ControlState | None], None], earlier_line: list[str]
+    ) -> None:
         self.controller: PhoneSession | None = None
-        self.line = WaitingLine(earlier_line, time.monotonic())
+        self.line = ControlQueue(earlier_line, time.monotonic())
         self.pictures: list[str] = []
         """The kinds that the phone in control may ask for."""
         self._on_state = on_state
@@ -137,7 +139,7 @@ class SessionManager:
                 return OPEN_IN_ANOTHER_TAB if is_another_tab else WSCloseCode.OK
             if isinstance(message, Got):
                 session.acknowledge(message.what)
-            elif isinstance(message, State):
+            elif isinstance(message, ControlState):
                 state_at = now
                 self._take_state(session, message)
             if session.state and now > state_at + RELEASE_AFTER:
@@ -148,7 +150,7 @@ class SessionManager:
                 self._post_status(session)
         return WSCloseCode.OK
 
-    def _take_state(self, session: PhoneSession, state: State) -> None:
+    def _take_state(self, session: PhoneSession, state: ControlState) -> None:
         session.state = state
         if session is self.controller:
             session.stale_buttons &= state.buttons
@@ -156,7 +158,7 @@ class SessionManager:
         else:
             session.stale_buttons = state.buttons
 
-    def _release(self, session: PhoneSession, last: State) -> None:
+    def _release(self, session: PhoneSession, last: ControlState) -> None:
         session.state, session.stale_buttons = None, last.buttons
         if session is self.controller:
             self._on_state(None)

@@ -5,7 +5,7 @@ import sensepipe
 
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
-    return {"realsense.camera": "sensepipe_plugins.realsense.camera:Camera"}
+    return {"realsense.camera": "sensepipe_plugins.realsense.camera:RealSenseCamera"}
 
 
 @sensepipe.hookimpl

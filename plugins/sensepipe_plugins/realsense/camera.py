@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sensepipe import BadFile, DepthCamera, DepthStream, DeviceError, Problem
-from sensepipe_plugins.realsense.feed import load_sdk
+from sensepipe_plugins.realsense.sensor import load_sdk
 from sensepipe_plugins.realsense.streams import LiveStream, RecordedStream
 
 
-class Camera(DepthCamera):
+class RealSenseCamera(DepthCamera):
     """Depth and colour from a RealSense, or from a `.bag` or `.db3` recording of one.
 
     A `rate` chooses among a live camera's modes, and replaces a recording's own timing.

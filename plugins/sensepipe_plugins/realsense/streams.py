@@ -12,16 +12,22 @@ import numpy as np
 from sensepipe import DepthFrame, DeviceError, NoDevice
 from sensepipe_plugins.realsense._align import align
 from sensepipe_plugins.realsense.colors import readable_formats
-from sensepipe_plugins.realsense.feed import Feed, Mode, Picture, modes_of, sdk_errors
-from sensepipe_plugins.realsense.usb import HOW_TO_OPEN, advice_on_retired, why_none_is_listed
+from sensepipe_plugins.realsense.sensor import (
+    SensorImage,
+    SensorReader,
+    StreamMode,
+    modes_of,
+    sdk_errors,
+)
+from sensepipe_plugins.realsense.usb import HOW_TO_OPEN, advice_on_unsupported, why_none_is_listed
 
 _USUAL_SIZE, _USUAL_RATE = (640, 480), 30
 
 
-class _Composer:
+class _FrameBuilder:
     """Makes our frames from the SDK's pictures."""
 
-    def __init__(self, depth: Mode, color: Mode | None) -> None:
+    def __init__(self, depth: StreamMode, color: StreamMode | None) -> None:
         self._lens = depth.lens
         if color:
             self._color_lens = color.lens
@@ -30,7 +36,7 @@ class _Composer:
                 [np.reshape(shift.rotation, (3, 3)).T, shift.translation]
             )
 
-    def frame(self, depth: Picture, color: Picture | None) -> DepthFrame:
+    def frame(self, depth: SensorImage, color: SensorImage | None) -> DepthFrame:
         frame = DepthFrame(
             time=depth.seconds, depth=depth.pixels, scale=depth.scale, intrinsics=self._lens
         )
@@ -50,8 +56,8 @@ class LiveStream:
         say: Callable[[str], None],
     ) -> None:
         self._sdk = sdk
-        self._feeds: list[Feed] = []
-        self._color: Picture | None = None
+        self._readers: list[SensorReader] = []
+        self._color: SensorImage | None = None
         try:
             self._context = sdk.context()
             device = self._choose_device(serial)
@@ -72,11 +78,11 @@ class LiveStream:
     def read(self, timeout: float) -> DepthFrame | None:
         deadline = time.monotonic() + timeout
         with sdk_errors():
-            while picture := self._feeds[0].take(max(deadline - time.monotonic(), 0)):
+            while picture := self._readers[0].take(max(deadline - time.monotonic(), 0)):
                 if picture.scale:
-                    for feed in self._feeds[1:]:
-                        self._color = feed.take(0) or self._color
-                    return self._composer.frame(picture, self._color)
+                    for reader in self._readers[1:]:
+                        self._color = reader.take(0) or self._color
+                    return self._builder.frame(picture, self._color)
                 self._color = picture
         return None
 
@@ -85,17 +91,19 @@ class LiveStream:
             return self.serial in self._attached()
 
     def close(self) -> None:
-        while self._feeds:
+        while self._readers:
             with suppress(RuntimeError):  # an unplugged sensor cannot be told to stop
-                self._feeds.pop().close()
+                self._readers.pop().close()
 
-    def _start(self, depth: Mode, color: Mode | None) -> None:
-        self._composer = _Composer(depth, color)
+    def _start(self, depth: StreamMode, color: StreamMode | None) -> None:
+        self._builder = _FrameBuilder(depth, color)
         # On a D405, one sensor gives both.
         together = color is not None and color.sensor_number == depth.sensor_number
-        self._feeds.append(Feed(self._sdk, [depth, color] if color and together else [depth], 2))
+        self._readers.append(
+            SensorReader(self._sdk, [depth, color] if color and together else [depth], 2)
+        )
         if color and not together:
-            self._feeds.append(Feed(self._sdk, [color], 1))
+            self._readers.append(SensorReader(self._sdk, [color], 1))
 
     def _choose_device(self, serial: str | None) -> Any:
         attached = self._attached()
@@ -103,7 +111,7 @@ class LiveStream:
             raise why_none_is_listed()
         self.serial = next(iter(attached)) if serial is None else serial
         if self.serial not in attached:
-            listed = "; ".join(filter(None, [", ".join(attached), advice_on_retired()]))
+            listed = "; ".join(filter(None, [", ".join(attached), advice_on_unsupported()]))
             raise NoDevice(f"no RealSense has the serial {serial}. Attached: {listed.rstrip('.')}.")
         return attached[self.serial]
 
@@ -112,11 +120,11 @@ class LiveStream:
         return {d.get_info(number): d for d in self._context.query_devices() if d.supports(number)}
 
 
-def _depth_modes(sdk: Any, device: Any) -> list[Mode]:
+def _depth_modes(sdk: Any, device: Any) -> list[StreamMode]:
     return [mode for mode in modes_of(device, sdk.stream.depth) if mode.format == "z16"]
 
 
-def _color_modes(sdk: Any, device: Any, say: Callable[[str], None]) -> list[Mode]:
+def _color_modes(sdk: Any, device: Any, say: Callable[[str], None]) -> list[StreamMode]:
     """Those in the best format that can be read."""
     modes = modes_of(device, sdk.stream.color)
     for name in readable_formats(sdk):
@@ -127,7 +135,9 @@ def _color_modes(sdk: Any, device: Any, say: Callable[[str], None]) -> list[Mode
     return []
 
 
-def _choose_mode(modes: list[Mode], size: tuple[int, int] | None, rate: float | None) -> Mode:
+def _choose_mode(
+    modes: list[StreamMode], size: tuple[int, int] | None, rate: float | None
+) -> StreamMode:
     fitting = [mode for mode in modes if size in (None, mode.size) and rate in (None, mode.rate)]
     if fitting:
         return _nearest(fitting, _USUAL_SIZE, _USUAL_RATE)
@@ -141,11 +151,11 @@ def _choose_mode(modes: list[Mode], size: tuple[int, int] | None, rate: float | 
     )
 
 
-def _nearest(modes: list[Mode], size: tuple[int, int], rate: int) -> Mode:
+def _nearest(modes: list[StreamMode], size: tuple[int, int], rate: int) -> StreamMode:
     return min(modes, key=lambda mode: (abs(mode.rate - rate), math.dist(mode.size, size)))
 
 
-class _Track:
+class _RecordedSensor:
     """One stream of a recording. Each has its own player, so that their order is repeatable."""
 
     def __init__(self, sdk: Any, file: Path) -> None:
@@ -154,17 +164,17 @@ class _Track:
         self.player = self._context.load_device(str(file))
         self.player.set_real_time(False)  # it then waits for its reader, and loses nothing
 
-    def play(self, mode: Mode) -> None:
-        self._feed = Feed(self._sdk, [mode], 1)
+    def play(self, mode: StreamMode) -> None:
+        self._reader = SensorReader(self._sdk, [mode], 1)
         self._has_begun = False
 
-    def take(self, timeout: float) -> Picture | None:
+    def take(self, timeout: float) -> SensorImage | None:
         """Raises EOFError at the end, which the SDK reports just as it does a stall."""
         deadline = time.monotonic() + timeout
         while True:
             # It is also "stopped" until its thread gets going.
             stopped = self.player.current_status() == self._sdk.playback_status.stopped
-            picture = self._feed.take(0.05)
+            picture = self._reader.take(0.05)
             self._has_begun |= picture is not None or not stopped
             if picture:
                 return picture
@@ -176,23 +186,23 @@ class _Track:
 
     def close(self) -> None:
         with suppress(RuntimeError):  # at its end, it has stopped by itself
-            self._feed.close()
+            self._reader.close()
 
 
 class RecordedStream:
     def __init__(self, sdk: Any, file: Path, color: bool, say: Callable[[str], None]) -> None:
         with sdk_errors():
-            self._depth = _Track(sdk, file)
+            self._depth = _RecordedSensor(sdk, file)
             depths = _depth_modes(sdk, self._depth.player)
             if not depths:
                 raise DeviceError("it has no depth stream")
             # Extrinsics are known only between the streams of one player.
             beside = _color_modes(sdk, self._depth.player, say) if color else []
-            self._composer = _Composer(depths[0], beside[0] if beside else None)
+            self._builder = _FrameBuilder(depths[0], beside[0] if beside else None)
             self._half_period = 0.5 / max(depths[0].rate, 1)
-            self._colors = _Track(sdk, file) if beside else None
-            self._color: Picture | None = None
-            self._coming: Picture | None = None
+            self._colors = _RecordedSensor(sdk, file) if beside else None
+            self._color: SensorImage | None = None
+            self._coming: SensorImage | None = None
             self._depth.play(depths[0])
             if self._colors:
                 self._colors.play(_color_modes(sdk, self._colors.player, say)[0])
@@ -204,7 +214,7 @@ class RecordedStream:
                 return None
             while self._coming and self._coming.seconds < depth.seconds + self._half_period:
                 self._color, self._coming = self._coming, self._next_color()
-        return self._composer.frame(depth, self._color)
+        return self._builder.frame(depth, self._color)
 
     def is_attached(self) -> bool:
         return True
@@ -213,7 +223,7 @@ class RecordedStream:
         for track in filter(None, [self._depth, self._colors]):
             track.close()
 
-    def _next_color(self) -> Picture | None:
+    def _next_color(self) -> SensorImage | None:
         with suppress(EOFError):
             return self._colors.take(3) if self._colors else None
         return None

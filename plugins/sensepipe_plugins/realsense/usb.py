@@ -8,7 +8,7 @@ HOW_TO_OPEN = (
     "Close any program that uses it. If you lack permission, `pipe doctor` gives its udev rule."
 )
 _ANY = ("8086:0[ab]??", "8086:115[56]", "38e5:*")
-_RETIRED = {
+_UNSUPPORTED = {
     **dict.fromkeys(["8086:0b0d", "8086:0b3d", "8086:0b64"], "L515"),
     "8086:0b68": "L535",
     "8086:0aa5": "SR300",
@@ -20,7 +20,7 @@ _FIRST_GENERATION = {"8086:0a66", "8086:0a80", "8086:0abf", "8086:0acb", "8086:0
 
 def why_none_is_listed() -> DeviceError:
     ids = [d.id for d in usb_devices() if any(fnmatch(d.id, pattern) for pattern in _ANY)]
-    if advice := advice_on_retired():
+    if advice := advice_on_unsupported():
         return DeviceError(advice)
     if others := [usb_id for usb_id in ids if usb_id not in _FIRST_GENERATION]:
         return DeviceError(
@@ -32,10 +32,10 @@ def why_none_is_listed() -> DeviceError:
     return NoDevice("no RealSense is attached")
 
 
-def advice_on_retired() -> str:
+def advice_on_unsupported() -> str:
     """For the owner of an attached camera that newer SDKs pass over. Otherwise empty."""
     for device in usb_devices():
-        if model := _RETIRED.get(device.id):
+        if model := _UNSUPPORTED.get(device.id):
             advice = (
                 f"an {model} is attached, which pyrealsense2 drives only up to 2.54. "
                 "On Python 3.11, run: pip install pyrealsense2==2.54.2.5684"

@@ -49,7 +49,7 @@ class Relief(Filter):
         elapsed = min(max(frame.time - self._time, 0), LONGEST_FRAME)
         self._time = frame.time
         cell = max(1, min(frame.depth.shape[1] // self.columns, min(frame.depth.shape) // 2))
-        wanted = self._shares(frame, cell, elapsed)
+        wanted = self._relative_heights(frame, cell, elapsed)
         if self._raised.shape != wanted.shape:
             self._raised = np.zeros_like(wanted)
         most = FASTEST * elapsed / self.depth
@@ -62,7 +62,7 @@ class Relief(Filter):
         mesh = _block(self._raised * self.depth, colors, self.width)
         self.scene.send(Scene(objects={"relief": Model(mesh=mesh, position=self.position)}))
 
-    def _shares(self, frame: DepthFrame, cell: int, elapsed: float) -> Floats:
+    def _relative_heights(self, frame: DepthFrame, cell: int, elapsed: float) -> Floats:
         """How far each cell should rise, from 0 to 1. One with no reading lies flat."""
         readings = _sums(frame.depth > 0, cell)
         known = readings > cell**2 / 4
@@ -71,9 +71,9 @@ class Relief(Filter):
             nearest = float(np.percentile(metres, 2))
             before = self._near or nearest
             self._near = before + (nearest - before) * elapsed / REFOCUSING
-        shares = np.zeros(known.shape)
-        shares[known] = np.clip(1 - (metres - (self._near or 0)) / self.span, 0, 1)
-        return np.asarray(self._blur(shares, 0.8))
+        heights = np.zeros(known.shape)
+        heights[known] = np.clip(1 - (metres - (self._near or 0)) / self.span, 0, 1)
+        return np.asarray(self._blur(heights, 0.8))
 
 
 def _sums(picture: NDArray[np.generic], cell: int) -> Floats:
@@ -83,9 +83,9 @@ def _sums(picture: NDArray[np.generic], cell: int) -> Floats:
     return np.asarray(strips.reshape(rows, columns, cell, *whole.shape[2:]).sum(axis=2))
 
 
-def _tinted(shares: Floats) -> Floats:
+def _tinted(heights: Floats) -> Floats:
     stops = np.linspace(0, 1, len(_TINTS))
-    return np.stack([np.interp(shares, stops, channel) for channel in _TINTS.T], axis=-1)
+    return np.stack([np.interp(heights, stops, channel) for channel in _TINTS.T], axis=-1)
 
 
 def _block(heights: Floats, colors: Floats, width: float) -> Mesh:

@@ -6,7 +6,7 @@ import sensepipe
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
-        "sim.camera": "sensepipe_plugins.sim.camera:Camera",
+        "sim.camera": "sensepipe_plugins.sim.camera:SimulatedCamera",
         "sim.head": "sensepipe_plugins.sim.head:SimulatedHead",
         "sim.headset": "sensepipe_plugins.sim.headset:SimulatedHeadset",
         "sim.stylus": "sensepipe_plugins.sim.stylus:SimulatedStylus",

@@ -16,7 +16,7 @@ _X = vec(1, 0, 0)
 
 
 @dataclass(frozen=True)
-class Build:
+class Proportions:
     """Proportions, as multiples of those of a slim adult of 1.75 m."""
 
     height: float = 1.0
@@ -74,14 +74,14 @@ class Figure(NamedTuple):
         return Figure(self.solids.moved(turn, shift), self.regions, joints)
 
 
-def figure(build: Build, posture: Posture) -> Figure:
-    maker = _Maker(build, posture)
+def figure(build: Proportions, posture: Posture) -> Figure:
+    maker = _FigureBuilder(build, posture)
     regions, *columns = zip(*maker.limbs, strict=True)
     return Figure(Solids.limbs(*map(np.array, columns)), list(regions), maker.joints)
 
 
-class _Maker:
-    def __init__(self, build: Build, posture: Posture) -> None:
+class _FigureBuilder:
+    def __init__(self, build: Proportions, posture: Posture) -> None:
         self._build = build
         self._trunk = posture.trunk * build.height
         self.limbs: list[tuple[Region, Floats, Floats, Floats, Any]] = []

@@ -23,17 +23,17 @@ from sensepipe import (
 )
 from sensepipe.geometry import rotation, unit
 from sensepipe_plugins.sim import person
-from sensepipe_plugins.sim.sensor import SCALE, Sensor
+from sensepipe_plugins.sim.sensor import SCALE, DepthSensor
 
 Side = Annotated[int, between(16, 2048, "pixels")]
 
-GLIDE = 0.12
+SMOOTHING_SECONDS = 0.12
 """The time constant, in seconds, with which the person follows the mouse."""
 WALL_BEHIND = 1.5
 JUMPS = {"space": 0.2, "up": 0.45}
 
 
-class Camera(Source, Placed):
+class SimulatedCamera(Source, Placed):
     """Depth pictures of a simulated person, who wanders about or follows the mouse."""
 
     pointer: In[Pointer] = optional()
@@ -55,14 +55,18 @@ class Camera(Source, Placed):
         self._home = Pose(position=home, orientation=rotation(vec(0, math.atan2(x, z), 0)))
         floor = home - vec(0, person.HEAD_HEIGHT, 0), vec(0, 1, 0)
         wall = self._home.to_room(vec(0, 0, WALL_BEHIND))
-        self._sensor = Sensor(self.resolution, camera, [floor, (wall, unit(wall - home))], self.rng)
+        self._sensor = DepthSensor(
+            self.resolution, camera, [floor, (wall, unit(wall - home))], self.rng
+        )
         self._offset, self._moved_at = np.zeros(3), self.now
         self._jump, self._next_jump = (1.0, -math.inf), 0.0
 
     def step(self) -> None:
         now, pointer = self.now, self.pointer.latest()
         goal = vec(pointer.x, pointer.y, 0).clip(-1, 1) if pointer else person.wander(now)
-        self._offset += (goal - self._offset) * -math.expm1((self._moved_at - now) / GLIDE)
+        self._offset += (goal - self._offset) * -math.expm1(
+            (self._moved_at - now) / SMOOTHING_SECONDS
+        )
         self._moved_at = now
         rise = self._rise(now)
         place = self._offset * self.travel + vec(0, rise, 0)

@@ -21,10 +21,10 @@ from sensepipe import (
 )
 from sensepipe.geometry import ZERO
 from sensepipe_plugins.sim.head_path import HeadPath
-from sensepipe_plugins.sim.looking import MouseHead
+from sensepipe_plugins.sim.mouse_head import MouseHead
 
 
-class Wearing:
+class HeadMotion:
     """What `sim.head` and `sim.headset` share."""
 
     path: Path | None = None
@@ -46,13 +46,13 @@ class Wearing:
         except BadFile as error:
             yield Problem("path", str(error))
 
-    def put_on(self, now: float) -> None:
+    def start_motion(self, now: float) -> None:
         self._path = HeadPath(self.path) if self.path else None
         for note in self._path.table.notes() if self._path else ():
             self.say(note)
         self._mouse, self._began = MouseHead(self.speed, now), now
 
-    def worn_pose(self, pointer: Pointer | None, keys: Iterable[Key], now: float) -> Pose | None:
+    def head_pose(self, pointer: Pointer | None, keys: Iterable[Key], now: float) -> Pose | None:
         keys = list(keys)
         if self._path is None:
             return self._mouse.pose(pointer, keys, now)
@@ -62,11 +62,11 @@ class Wearing:
     def path_has_places(self) -> bool:
         return self._path is not None and self._path.has_places
 
-    def has_played_out(self, now: float) -> bool:
+    def has_path_ended(self, now: float) -> bool:
         return self._path is not None and now - self._began >= self._path.length
 
 
-class SimulatedHead(Wearing, Source, Placed):
+class SimulatedHead(HeadMotion, Source, Placed):
     """A head that the mouse turns. W, A, S and D walk, and Q and E sink and rise."""
 
     pointer: In[Pointer] = optional()
@@ -78,17 +78,17 @@ class SimulatedHead(Wearing, Source, Placed):
         return self.path_problems()
 
     def start(self) -> None:
-        self.put_on(self.now)
+        self.start_motion(self.now)
         self._origin = self.placement
         self._last = self._origin
 
     def step(self) -> None:
         now = self.now
-        if pose := self.worn_pose(self.pointer.latest(), self.keys, now):
+        if pose := self.head_pose(self.pointer.latest(), self.keys, now):
             self._last = self._origin.carrying(pose)
         else:
             still = {"velocity": ZERO, "angular_velocity": ZERO}
             self._last = self._last.replace(time=now, tracked=False, **still)
         self.pose.send(self._last)
-        if self.has_played_out(now):
+        if self.has_path_ended(now):
             self.finish()

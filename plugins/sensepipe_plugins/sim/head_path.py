@@ -42,7 +42,7 @@ class HeadPath:
         self._places[lost] = np.nan
         moves = np.linalg.norm(np.diff(self._places, axis=0), axis=1)
         if len(moves) >= 10 and np.mean(moves > FASTEST * np.diff(times)) > 0.6:
-            self.table.doubt_unit("x", f"it moves more than {FASTEST:g} in a second")
+            self.table.require_unit("x", f"it moves more than {FASTEST:g} in a second")
         self._quaternions = poses.quaternions
         self._angles = zeros if poses.angles is None else poses.angles
         self._times = times - times[0]

@@ -5,13 +5,13 @@ from typing import Any
 
 from sensepipe import Controller, In, Key, Out, Pointer, Pose, Problem, optional, vec
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
-from sensepipe_plugins.sim.head import Wearing
+from sensepipe_plugins.sim.head import HeadMotion
 
 HELD_AT = vec(0.18, -0.25, -0.4)
 """The right hand, from the head."""
 
 
-class SimulatedHeadset(Wearing, Headset):
+class SimulatedHeadset(HeadMotion, Headset):
     """A headset in a window. The mouse turns the head, and its buttons are the triggers.
 
     W, A, S and D walk, and Q and E sink and rise. The hands are held out before the head.
@@ -30,7 +30,7 @@ class SimulatedHeadset(Wearing, Headset):
         return False
 
     def open_runtime(self) -> Runtime:
-        self.put_on(self.now)
+        self.start_motion(self.now)
         return _Simulation(self)
 
 
@@ -74,12 +74,12 @@ class _Simulation:
         keys: list[Key] = self._keys.sent
         self._keys.sent = []
         seen_at = now + 1 / (headset.rate or headset.display.rate)
-        if headset.has_played_out(now):
+        if headset.has_path_ended(now):
             headset.finish()
         if worn := headset.worn.latest():
             head: Pose | None = headset.placement.undone().carrying(worn)
             return Sighting(seen_at, head if worn.tracked else None, self._eyes)
-        if not (head := headset.worn_pose(pointer, keys, now)):
+        if not (head := headset.head_pose(pointer, keys, now)):
             return Sighting(seen_at, None, self._eyes)
         head = head.replace(position=head.position + self._lift)
         buttons = pointer.buttons if pointer else 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from sensepipe import BadFile
 from sensepipe.geometry import UNROTATED, Floats
-from sensepipe.tables import Column, Table
+from sensepipe.tables import Column, CsvTable
 from sensepipe_plugins.sim.pose_table import PLACE, PoseTable
 
 FARTHEST, WIDEST, LATEST_START = 5.0, 1.0, 3600.0
@@ -23,7 +23,7 @@ _CONTROLS = {
 class HandPath(NamedTuple):
     rows: Floats
     """Of time, x, y, z, yaw, pitch, roll, grip and buttons."""
-    table: Table
+    table: CsvTable
 
 
 def read_path(path: Path) -> HandPath:
@@ -42,7 +42,7 @@ def read_path(path: Path) -> HandPath:
     )
     poses.refuse_beyond(FARTHEST, "is metres away from the device")
     if (width := np.ptp(places, axis=0).max()) > WIDEST:
-        table.doubt_unit("x", f"its path is {width:g} across, which no stylus reaches in metres")
+        table.require_unit("x", f"its path is {width:g} across, which no stylus reaches in metres")
     if not 0 <= times[0] <= LATEST_START:
         raise BadFile(path, f"starts at {times[0]:g}. Times are seconds from the run's start.")
     angles = np.zeros_like(places) if poses.angles is None else np.nan_to_num(poses.angles)
@@ -53,7 +53,7 @@ def read_path(path: Path) -> HandPath:
     return HandPath(rows, table)
 
 
-def _filled(table: Table, name: str, default: float) -> Floats:
+def _filled(table: CsvTable, name: str, default: float) -> Floats:
     return np.nan_to_num(table.columns.get(name, np.full(len(table.lines), default)), nan=default)
 
 

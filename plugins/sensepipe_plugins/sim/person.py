@@ -4,7 +4,7 @@ import math
 
 from sensepipe import Pose, vec
 from sensepipe.geometry import Floats, rotation_matrix
-from sensepipe_plugins.sim.anatomy import Arm, Build, Figure, Leg, Posture, figure
+from sensepipe_plugins.sim.anatomy import Arm, Figure, Leg, Posture, Proportions, figure
 
 HEAD_HEIGHT = 1.64
 """From the floor to the middle of the head."""
@@ -22,7 +22,7 @@ def idling(head: Pose, time: float, crouch: float = 0) -> Figure:
 
     bend = math.acos(1 - crouch / LEGS)
     leg = Leg(forward=bend, bend=2 * bend)
-    standing = figure(Build(), Posture(arms=(arm(-1), arm(1)), legs=(leg, leg)))
+    standing = figure(Proportions(), Posture(arms=(arm(-1), arm(1)), legs=(leg, leg)))
     turn = rotation_matrix(head.orientation)
     return standing.moved(turn, head.position - turn @ standing.joints["head"])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sensepipe import BadFile
 from sensepipe.geometry import Floats
-from sensepipe.tables import TIME, Column, Table, checked_times, point_columns, read_table
+from sensepipe.tables import TIME, Column, CsvTable, checked_times, point_columns, read_table
 
 PLACE, QUATERNION, ANGLES = ("x", "y", "z"), ("qx", "qy", "qz", "qw"), ("yaw", "pitch", "roll")
 MOST_RADIANS = 6.3
@@ -66,7 +66,7 @@ def _columns(owners: tuple[str, ...]) -> dict[str, Column]:
     return columns
 
 
-def _quaternions(table: Table) -> Floats:
+def _quaternions(table: CsvTable) -> Floats:
     if "qw" not in table.columns:
         heading = next(table.headings[name] for name in QUATERNION if name in table.columns)
         advice = "If those are angles, call them yaw, pitch and roll, which turn about y, x and z."
@@ -80,7 +80,7 @@ def _quaternions(table: Table) -> Floats:
     return np.asarray(quaternions / np.where(lengths == 0, math.nan, lengths))
 
 
-def _angles(table: Table) -> Floats:
+def _angles(table: CsvTable) -> Floats:
     for name in ANGLES:
         if name in table.assumed:
             fault = f"has an angle of several turns, or degrees. Call it {name}_deg or {name}_rad"

@@ -14,7 +14,7 @@ NOISE_AT_ONE_METRE = 0.0015
 """A Kinect's, in metres. It grows with the square of the distance."""
 
 
-class Sensor:
+class DepthSensor:
     """`planes` are the floor and walls, each a point and a normal in the room."""
 
     def __init__(

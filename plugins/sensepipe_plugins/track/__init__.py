@@ -10,9 +10,9 @@ __all__ = ["Jump", "Player"]
 def sensepipe_nodes() -> dict[str, str]:
     return {
         "track.bodies": "sensepipe_plugins.track.bodies:BodyTracker",
-        "track.face": "sensepipe_plugins.track.face:Face",
-        "track.gestures": "sensepipe_plugins.track.gestures:Gestures",
-        "track.jumps": "sensepipe_plugins.track.jumps:Jumps",
+        "track.face": "sensepipe_plugins.track.face:FaceTracker",
+        "track.gestures": "sensepipe_plugins.track.gestures:GestureDetector",
+        "track.jumps": "sensepipe_plugins.track.jumps:JumpDetector",
         "track.player": "sensepipe_plugins.track.player:PlayerTracker",
-        "track.viewer": "sensepipe_plugins.track.viewer:Viewer",
+        "track.viewer": "sensepipe_plugins.track.viewer:ViewerTracker",
     }

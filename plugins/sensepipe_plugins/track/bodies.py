@@ -4,8 +4,8 @@ import numpy as np
 
 from sensepipe import Bodies, Body, DepthFrame, Filter, In, Out
 from sensepipe_plugins.track._depth import DepthPicture
+from sensepipe_plugins.track.head_tracker import HeadTracker
 from sensepipe_plugins.track.limbs import LimbFinder
-from sensepipe_plugins.track.people import People
 
 
 class BodyTracker(Filter):
@@ -19,13 +19,13 @@ class BodyTracker(Filter):
     bodies: Out[Bodies]
 
     def start(self) -> None:
-        self._people = People()
+        self._heads = HeadTracker()
         self._limbs = LimbFinder()
 
     def step(self) -> None:
         if (frame := self.frame.fresh()) is None:
             return
-        people = self._people.in_view(frame)
+        people = self._heads.in_view(frame)
         heads = np.array([person.head for person in people])
         limbs = self._limbs.find(DepthPicture(frame), frame.intrinsics, heads)
         bodies = []

@@ -18,7 +18,7 @@ SETTLES_IN = 4.0
 GONE_AFTER = 0.5
 
 
-class Gestures(Filter):
+class GestureDetector(Filter):
     """Leaning and dodging, as events: lean_in, lean_back, dodge_left, dodge_right and duck.
 
     Each is a move away from where the head has been resting, and ends when the head comes
@@ -45,7 +45,7 @@ class Gestures(Filter):
         seconds = abs(pose.time - self._seen_at)
         if seconds > GONE_AFTER:
             self._rest = None
-            self._announce([])
+            self._send_changes([])
         if not (pose.tracked and pose.is_finite()):
             return
         moved = pose.position - (pose.position if self._rest is None else self._rest)
@@ -53,7 +53,7 @@ class Gestures(Filter):
             pose.position - moved * math.exp(-seconds / SETTLES_IN),
             pose.time,
         )
-        self._announce(
+        self._send_changes(
             [
                 name
                 for name, way in self._directions.items()
@@ -61,7 +61,7 @@ class Gestures(Filter):
             ]
         )
 
-    def _announce(self, active: list[str]) -> None:
+    def _send_changes(self, active: list[str]) -> None:
         for name in self._active:
             if name not in active:
                 self.gestures.send(Gesture(name=name, began=False))

@@ -12,17 +12,17 @@ from sensepipe_plugins.track.networks import HeadNetwork
 from sensepipe_plugins.track.patches import HEAD, points_at, spots_of
 
 CANDIDATES = 24
-ALWAYS_JUDGED, TURNS = 2, 5
-"""After the first frame, all but the likeliest few candidates take turns to be judged."""
+ALWAYS_SCORED, SCORING_PERIOD = 2, 5
+"""After the first frame, all but the likeliest few candidates take turns to be scored."""
 MOST_HEADS = 9
-WORTH_A_SECOND_LOOK = -2.5
+REFINE_ODDS = -2.5
 HEADS_APART = 0.22
 CLEAR_OF_EDGES = 0.14
-# Where a second look is taken, from a head's middle. Their mean is steadier than any one.
-_LOOKS = np.array([(0, 0.035, -0.09), (-0.035, -0.015, -0.09), (0.035, -0.015, -0.09)])
+# Where a detection is refined, from a head's middle. Their mean is steadier than any one.
+_REFINE_OFFSETS = np.array([(0, 0.035, -0.09), (-0.035, -0.015, -0.09), (0.035, -0.015, -0.09)])
 
 
-class Sighting(NamedTuple):
+class HeadDetection(NamedTuple):
     head: Floats
     odds: float
     """The log-odds that it is one."""
@@ -31,7 +31,7 @@ class Sighting(NamedTuple):
 
 
 class HeadFinder:
-    """Geometry proposes places, and a network judges them and finds each head's middle."""
+    """Geometry proposes places, and a network scores them and finds each head's middle."""
 
     def __init__(self) -> None:
         self._network = HeadNetwork()
@@ -39,23 +39,27 @@ class HeadFinder:
 
     def find(
         self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]
-    ) -> list[Sighting]:
-        """Sightings, likeliest first. Places where heads are `expected` are always looked at."""
+    ) -> list[HeadDetection]:
+        """Detections, likeliest first. Places where heads are `expected` are always looked at."""
         spots = [self._proposals(picture, lens, expected)]
-        spots += [_spots_on(picture, lens, head, _LOOKS[:1], 0.22) for head in expected]
-        odds, heads = self._judge(picture, lens, np.concatenate(spots))
-        # A known head gets its second look even if the first was spoilt, as by a hand.
-        known = [Sighting(head, WORTH_A_SECOND_LOOK) for head in expected]
-        rough = _distinct([*map(Sighting, heads, odds), *known])[:MOST_HEADS]
-        looks = [_spots_on(picture, lens, sighting.head, _LOOKS, 0.13) for sighting in rough]
-        odds, heads = self._judge(picture, lens, np.concatenate([np.empty((0, 3)), *looks]))
-        sightings, first = [], 0
-        for count in filter(None, map(len, looks)):
+        spots += [_spots_on(picture, lens, head, _REFINE_OFFSETS[:1], 0.22) for head in expected]
+        odds, heads = self._score(picture, lens, np.concatenate(spots))
+        # A known head is refined even if its first score was spoilt, as by a hand.
+        known = [HeadDetection(head, REFINE_ODDS) for head in expected]
+        rough = _non_maximum_suppression([*map(HeadDetection, heads, odds), *known])[:MOST_HEADS]
+        samples = [
+            _spots_on(picture, lens, detection.head, _REFINE_OFFSETS, 0.13) for detection in rough
+        ]
+        odds, heads = self._score(picture, lens, np.concatenate([np.empty((0, 3)), *samples]))
+        detections, first = [], 0
+        for count in filter(None, map(len, samples)):
             these = slice(first, first := first + count)
             weights = 1 / (1 + np.exp(-odds[these].clip(-20, 20)))
             head = weights @ heads[these] / weights.sum()
-            sightings.append(Sighting(head, odds[these].mean(), _is_at_edge(head, picture, lens)))
-        return _distinct(sightings)
+            detections.append(
+                HeadDetection(head, odds[these].mean(), _is_at_edge(head, picture, lens))
+            )
+        return _non_maximum_suppression(detections)
 
     def _proposals(self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]) -> Floats:
         """All of them at first. After that the search is spread over a few frames."""
@@ -67,10 +71,10 @@ class HeadFinder:
             apart = np.linalg.norm(lens.point(*spots.T)[:, None] - expected, axis=2)
             spots = spots[apart.min(axis=1) > HEADS_APART]
         return np.concatenate(
-            [spots[:ALWAYS_JUDGED], spots[ALWAYS_JUDGED + frame % TURNS :: TURNS]]
+            [spots[:ALWAYS_SCORED], spots[ALWAYS_SCORED + frame % SCORING_PERIOD :: SCORING_PERIOD]]
         )
 
-    def _judge(
+    def _score(
         self, picture: DepthPicture, lens: Intrinsics, spots: Floats
     ) -> tuple[Floats, Floats]:
         if not len(spots):
@@ -87,19 +91,19 @@ def _is_at_edge(head: Floats, picture: DepthPicture, lens: Intrinsics) -> bool:
 
 
 def _spots_on(
-    picture: DepthPicture, lens: Intrinsics, head: Floats, looks: Floats, reach: float
+    picture: DepthPicture, lens: Intrinsics, head: Floats, offsets: Floats, reach: float
 ) -> Floats:
     """The readings nearest to some places on a head. A hand in front of it is passed over."""
-    wanted = spots_of(head + looks, lens).tolist() if head[2] > 0.2 else []
+    wanted = spots_of(head + offsets, lens).tolist() if head[2] > 0.2 else []
     found = [picture.nearest_surface(u, v, z, reach) for u, v, z in wanted]
     return np.reshape([spot for spot in found if spot], (-1, 3))
 
 
-def _distinct(sightings: list[Sighting]) -> list[Sighting]:
-    kept: list[Sighting] = []
-    for sighting in sorted(sightings, key=lambda sighting: -sighting.odds):
-        if sighting.odds < WORTH_A_SECOND_LOOK:
+def _non_maximum_suppression(detections: list[HeadDetection]) -> list[HeadDetection]:
+    kept: list[HeadDetection] = []
+    for detection in sorted(detections, key=lambda detection: -detection.odds):
+        if detection.odds < REFINE_ODDS:
             break
-        if all(math.dist(sighting.head, other.head) > HEADS_APART for other in kept):
-            kept.append(sighting)
+        if all(math.dist(detection.head, other.head) > HEADS_APART for other in kept):
+            kept.append(detection)
     return kept

@@ -4,12 +4,12 @@ from collections import defaultdict
 
 from sensepipe import Bodies, Filter, Out, Queue
 from sensepipe_plugins.track.messages import Jump
-from sensepipe_plugins.track.takeoff import Takeoff
+from sensepipe_plugins.track.takeoff import TakeoffDetector
 
 FORGET_AFTER = 1.5
 
 
-class Jumps(Filter):
+class JumpDetector(Filter):
     """An event for each jump of anybody in view, soon after they leave the floor.
 
     Running, bowing and squatting give none. The camera's place must be set, so that y is up.
@@ -19,7 +19,7 @@ class Jumps(Filter):
     jumps: Out[Jump]
 
     def start(self) -> None:
-        self._people: defaultdict[int, Takeoff] = defaultdict(Takeoff)
+        self._people: defaultdict[int, TakeoffDetector] = defaultdict(TakeoffDetector)
 
     def step(self) -> None:
         for seen in self.bodies:
@@ -28,5 +28,5 @@ class Jumps(Filter):
             ]:
                 del self._people[id]
             for body in seen.bodies:
-                if strength := self._people[body.id].see(body, seen.time):
+                if strength := self._people[body.id].update(body, seen.time):
                     self.jumps.send(Jump(time=seen.time, id=body.id, strength=strength))

@@ -9,7 +9,7 @@ from sensepipe_plugins.track.networks import CELL_CENTRES, BodyNetwork
 from sensepipe_plugins.track.patches import BODY, points_at, spots_of
 
 PARTS = ("left_hand", "right_hand", "hip")
-SURE_ENOUGH = 0.35
+LEAST_CONFIDENCE = 0.35
 """The least chance, in the best cell and those around it, for a part to be reported."""
 _NEIGHBOURS = np.linalg.norm(CELL_CENTRES[:, None] - CELL_CENTRES, axis=2) < 0.2
 
@@ -27,14 +27,14 @@ class LimbFinder:
         spots = spots_of(heads, lens)
         chances, offsets = self._network(BODY.cut(picture, spots))
         chances *= _NEIGHBOURS[chances.argmax(axis=2)]
-        sureness = chances.sum(axis=2)
-        means = np.einsum("hpc,hpca->hpa", chances, offsets) / (sureness[..., None] + 1e-30)
+        confidence = chances.sum(axis=2)
+        means = np.einsum("hpc,hpca->hpa", chances, offsets) / (confidence[..., None] + 1e-30)
         points = points_at(spots[:, None], means, lens)
         return [
             {
                 part: points[head, k]
                 for k, part in enumerate(PARTS)
-                if sureness[head, k] > SURE_ENOUGH
+                if confidence[head, k] > LEAST_CONFIDENCE
             }
             for head in range(len(heads))
         ]

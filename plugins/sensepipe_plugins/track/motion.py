@@ -6,8 +6,8 @@ from sensepipe.geometry import Floats
 
 # Three ways of moving: still, slow and quick. In each, velocity and acceleration fade with a
 # time constant, in seconds, and random jerk drives them with a spectral density, in m^2/s^5.
-_VELOCITY_LASTS = np.array([0.03, 10.0, 10.0])
-_ACCELERATION_LASTS = np.array([0.03, 0.3, 0.15])
+_VELOCITY_TIME_CONSTANT = np.array([0.03, 10.0, 10.0])
+_ACCELERATION_TIME_CONSTANT = np.array([0.03, 0.3, 0.15])
 _JERK = np.array([0.05, 3.0, 400.0])
 _SWITCHES_A_SECOND = np.array([[0, 0.3, 0.05], [0.6, 0, 0.6], [0.05, 1.5, 0]])
 
@@ -41,7 +41,7 @@ class MotionFilter:
         self._mix(seconds)
         transitions = _transitions(seconds)
         states = transitions @ self._states
-        covariances = transitions @ self._covariances @ transitions.mT + _disturbances(seconds)
+        covariances = transitions @ self._covariances @ transitions.mT + _process_noise(seconds)
         surprises = position - states[:, 0]
         spreads = covariances[:, 0, 0] + self._variance
         gains = covariances[:, :, :1] / spreads[:, None, None]
@@ -66,19 +66,19 @@ class MotionFilter:
 
 def _transitions(seconds: float) -> Floats:
     velocity, acceleration = (
-        np.exp(-seconds / _VELOCITY_LASTS),
-        np.exp(-seconds / _ACCELERATION_LASTS),
+        np.exp(-seconds / _VELOCITY_TIME_CONSTANT),
+        np.exp(-seconds / _ACCELERATION_TIME_CONSTANT),
     )
-    gained = _ACCELERATION_LASTS * (1 - acceleration)
+    gained = _ACCELERATION_TIME_CONSTANT * (1 - acceleration)
     matrices = np.zeros((3, 3, 3))
     matrices[:, 0, 0] = 1
-    matrices[:, 0, 1] = _VELOCITY_LASTS * (1 - velocity)
-    matrices[:, 0, 2] = _ACCELERATION_LASTS * (seconds - gained)
+    matrices[:, 0, 1] = _VELOCITY_TIME_CONSTANT * (1 - velocity)
+    matrices[:, 0, 2] = _ACCELERATION_TIME_CONSTANT * (seconds - gained)
     matrices[:, 1, 1], matrices[:, 1, 2], matrices[:, 2, 2] = velocity, gained, acceleration
     return matrices
 
 
-def _disturbances(t: float) -> Floats:
+def _process_noise(t: float) -> Floats:
     unit_jerk = [
         [t**5 / 20, t**4 / 8, t**3 / 6],
         [t**4 / 8, t**3 / 3, t**2 / 2],

@@ -6,11 +6,11 @@ import numpy as np
 
 from sensepipe import Bodies, Filter, In, Out, Pose, Vec3, vec
 from sensepipe.geometry import rotation
-from sensepipe_plugins.track.choosing import Chooser
 from sensepipe_plugins.track.messages import Player
+from sensepipe_plugins.track.selection import PersonSelector
 
 WAIT_FOR_RETURN = 2.0
-STEADYING = 0.08
+SMOOTHING_SECONDS = 0.08
 
 
 class PlayerTracker(Filter):
@@ -30,7 +30,7 @@ class PlayerTracker(Filter):
         self._spot = Pose(
             position=self.spot, orientation=rotation(vec(0, math.radians(self.yaw_deg), 0))
         )
-        self._chooser = Chooser(vec(0, 0), WAIT_FOR_RETURN)
+        self._selector = PersonSelector(vec(0, 0), WAIT_FOR_RETURN)
         self._place, self._time = vec(0, 0), -math.inf
 
     def step(self) -> None:
@@ -42,9 +42,9 @@ class PlayerTracker(Filter):
             for part in (body.head, body.hip)  # the hip, if there is one
             if part is not None and np.isfinite(part).all()
         }
-        id = self._chooser.choose(places, seen.time)
+        id = self._selector.select(places, seen.time)
         if id is not None:
-            kept = math.exp(-abs(seen.time - self._time) / STEADYING)
+            kept = math.exp(-abs(seen.time - self._time) / SMOOTHING_SECONDS)
             self._place, self._time = places[id] + (self._place - places[id]) * kept, seen.time
         body = next((body for body in seen.bodies if body.id == id), None)
         right, back = self._place.tolist()

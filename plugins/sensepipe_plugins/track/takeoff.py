@@ -24,7 +24,7 @@ LEANING, DEEP_DIP = 0.2, 0.1
 FASTEST = 5.0
 
 
-class Sample(NamedTuple):
+class HeightSample(NamedTuple):
     time: float
     heights: Floats
     """Of the head and the hip. NaN if unseen."""
@@ -33,9 +33,9 @@ class Sample(NamedTuple):
     lean: float
 
 
-class Takeoff:
+class TakeoffDetector:
     def __init__(self) -> None:
-        self._samples: deque[Sample] = deque()
+        self._samples: deque[HeightSample] = deque()
         self._standing = np.full(2, np.nan)
         self._top: float | None = None
         """So far, of the jump that is under way."""
@@ -44,7 +44,7 @@ class Takeoff:
     def time(self) -> float:
         return self._samples[-1].time if self._samples else -math.inf
 
-    def see(self, body: Body, time: float) -> float | None:
+    def update(self, body: Body, time: float) -> float | None:
         """How high they will rise, if they have just taken off."""
         heights = np.array([math.nan if p is None else p[1] for p in (body.head, body.hip)])
         heights[~np.isfinite(heights)] = math.nan
@@ -54,13 +54,13 @@ class Takeoff:
         hands = None if left is None or right is None else np.array([left, right])
         head, hip = body.head, body.hip
         lean = 0 if head is None or hip is None else math.hypot(*(head - hip)[::2])
-        self._samples.append(Sample(time, heights, hands, lean))
+        self._samples.append(HeightSample(time, heights, hands, lean))
         while self._samples[0].time < time - MEMORY:
             self._samples.popleft()
-        self._settle(heights, elapsed)
-        return self._judge()
+        self._update_standing_height(heights, elapsed)
+        return self._detect()
 
-    def _settle(self, heights: Floats, elapsed: float) -> None:
+    def _update_standing_height(self, heights: Floats, elapsed: float) -> None:
         """Standing height follows someone who is still; but down into a crouch, only slowly."""
         self._standing = np.where(np.isnan(self._standing), heights, self._standing)
         recent = np.array([s.heights for s in self._samples if s.time > self.time - STILL_SPAN])
@@ -69,7 +69,7 @@ class Takeoff:
         is_still = len(recent) > 2 and np.fmin.reduce(spread) < 0.02
         self._standing += gaps * elapsed / np.where(is_still & (gaps > -0.1), 0.4, 12)
 
-    def _judge(self) -> float | None:
+    def _detect(self) -> float | None:
         *before, now = self._samples
         earlier = next((s for s in reversed(before) if s.time < now.time - SPEED_SPAN), None)
         if not earlier or not (seen := np.isfinite(now.heights + earlier.heights)).any():

@@ -4,13 +4,13 @@ import numpy as np
 
 from sensepipe import Bodies, In, Vec3
 from sensepipe.geometry import ZERO
-from sensepipe_plugins.track.follower import Follower
+from sensepipe_plugins.track.viewpoint import ViewpointFilter
 
 
-class Viewer(Follower):
+class ViewerTracker(ViewpointFilter):
     """The viewer's eye: steadied, with its velocity, and held where the head was last seen.
 
-    It keeps to one person while others pass. A second after they leave, it glides to the next.
+    It keeps to one person while others pass. A second after they leave, it eases to the next.
     """
 
     bodies: In[Bodies]
@@ -25,7 +25,7 @@ class Viewer(Follower):
             for body in seen.bodies
             if body.head is not None and np.isfinite(body.head).all()
         }
-        if (viewer := self.choose(eyes, seen.time)) is None:
-            self.hold(seen.time)
+        if (viewer := self.select(eyes, seen.time)) is None:
+            self.send_untracked(seen.time)
         else:
-            self.follow(eyes[viewer], seen.time)
+            self.send_tracked(eyes[viewer], seen.time)

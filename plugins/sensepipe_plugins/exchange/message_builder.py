@@ -15,11 +15,11 @@ from sensepipe import BadMessage, Check, Message, Record, pack, unpack
 MOST_RECORDS = 64
 
 
-class _Unfilled(Exception):
+class _MissingField(Exception):
     """Names a field that has no default, and has yet to come."""
 
 
-class Form:
+class MessageBuilder:
     """A path leads to a field, as "position" or "bodies/0/head" does."""
 
     def __init__(self, message: type[Message]) -> None:
@@ -35,22 +35,22 @@ class Form:
 
     def fill(self, entries: Mapping[str, list[Any]]) -> list[str]:
         """Keep each entry that fits, and say of each other one why it does not."""
-        values, misfits = dict(self._values), {}
+        values, errors = dict(self._values), {}
         for path, arguments in entries.items():
             try:
                 self._enter(values, path, arguments)
             except (ValueError, TypeError, OverflowError) as error:
-                misfits[path] = _misfit(path, error)
-        fitting = [path for path in entries if path not in misfits]
+                errors[path] = _field_error(path, error)
+        fitting = [path for path in entries if path not in errors]
         try:
             if fitting:
                 self._keep(values)
         except (BadMessage, ValueError, TypeError) as error:  # the type's own checks refuse one
             if len(fitting) == 1:
-                return [*misfits.values(), _misfit(fitting[0], error)]
+                return [*errors.values(), _field_error(fitting[0], error)]
             singly = (why for path in fitting for why in self.fill({path: entries[path]}))
-            return [*misfits.values(), *singly]
-        return [*misfits.values()]
+            return [*errors.values(), *singly]
+        return [*errors.values()]
 
     def _enter(self, values: dict[str, Any], path: str, arguments: list[Any]) -> None:
         declared = self._annotation_at(path)
@@ -68,7 +68,7 @@ class Form:
     def _keep(self, values: dict[str, Any]) -> None:
         try:
             self.message = unpack(pack(_built(self._type, values, "")), self._type)
-        except _Unfilled as error:
+        except _MissingField as error:
             self.message, self.missing = None, str(error)
         self._values = values
 
@@ -83,7 +83,7 @@ class Form:
         return None if _is_record(_without_none(declared)) else declared
 
 
-def _misfit(path: str, error: Exception) -> str:
+def _field_error(path: str, error: Exception) -> str:
     return f"{path}: {str(error).rstrip('.')}."
 
 
@@ -102,7 +102,7 @@ def _built(record: type[Record], values: Mapping[str, Any], prefix: str) -> Any:
         elif has_any(path):
             fields[field.name] = _built(annotation, values, f"{path}/")
         elif field.required:
-            raise _Unfilled(path)
+            raise _MissingField(path)
     return record(**fields)
 
 

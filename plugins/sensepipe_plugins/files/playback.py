@@ -3,7 +3,7 @@
 from sensepipe import Placed, Source
 
 
-class Player(Source, Placed):
+class FileSource(Source, Placed):
     """Plays items at their times, skipping none. A subclass sets `_times` and `_length`."""
 
     loop: bool = False

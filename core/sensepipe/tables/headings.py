@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 Quantity = Literal["time", "length", "angle", "number", "text"]
 
 
-def _spelled(units: dict[str, float]) -> dict[str, float]:
+def _by_each_name(units: dict[str, float]) -> dict[str, float]:
     return {name: count for names, count in units.items() for name in names.split()}
 
 
 UNITS: dict[Quantity, dict[str, float]] = {
-    "time": _spelled(
+    "time": _by_each_name(
         {
             "s sec secs second seconds": 1,
             "ms msec millis millisecond milliseconds": 1e3,
@@ -22,7 +22,7 @@ UNITS: dict[Quantity, dict[str, float]] = {
             "min minute minutes": 1 / 60,
         }
     ),
-    "length": _spelled(
+    "length": _by_each_name(
         {
             "m metre metres meter meters": 1,
             "cm centimetre centimetres centimeter centimeters": 100,
@@ -30,7 +30,7 @@ UNITS: dict[Quantity, dict[str, float]] = {
             "in inch inches": 1 / 0.0254,
         }
     ),
-    "angle": _spelled({"rad radian radians": 1, "deg degree degrees": 180 / math.pi}),
+    "angle": _by_each_name({"rad radian radians": 1, "deg degree degrees": 180 / math.pi}),
     "number": {},
     "text": {},
 }

@@ -2,17 +2,17 @@
 
 from sensepipe import DepthFrame
 from sensepipe_plugins.track._depth import DepthPicture
+from sensepipe_plugins.track.association import Track, TrackManager
 from sensepipe_plugins.track.heads import HeadFinder
-from sensepipe_plugins.track.roster import Roster, Track
 
 
-class People:
+class HeadTracker:
     def __init__(self) -> None:
         self._finder = HeadFinder()
-        self._roster = Roster()
+        self._tracks = TrackManager()
 
     def in_view(self, frame: DepthFrame) -> list[Track]:
         """Their heads are in the camera's frame."""
-        expected = self._roster.expected(frame.time)
-        sightings = self._finder.find(DepthPicture(frame), frame.intrinsics, expected)
-        return self._roster.update(sightings, frame.time)
+        expected = self._tracks.expected(frame.time)
+        detections = self._finder.find(DepthPicture(frame), frame.intrinsics, expected)
+        return self._tracks.update(detections, frame.time)

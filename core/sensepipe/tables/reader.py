@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from sensepipe.errors import BadFile
 from sensepipe.geometry import Floats
-from sensepipe.table_headings import UNITS, Column, Heading, HeadingReader, Quantity, letters_of
+from sensepipe.tables.headings import UNITS, Column, Heading, HeadingReader, Quantity, letters_of
 
 MAX_FILE_BYTES = 256 << 20
 MAX_TITLE_LINES = 100
@@ -32,7 +32,7 @@ _USUAL_UNITS = {"time": ("s", "ms"), "length": ("m", "cm", "mm"), "angle": ("rad
 
 
 @dataclass
-class Table:
+class CsvTable:
     path: Path
     lines: list[int]
     """Each row's line in the file."""
@@ -72,7 +72,7 @@ class Table:
                 advice = f"If that is {meaning}, call it so. If not, delete it."
                 raise BadFile(self.path, f'has a column "{heading}". {advice}')
 
-    def doubt_unit(self, name: str, reason: str) -> None:
+    def require_unit(self, name: str, reason: str) -> None:
         """Refuses the column, unless the file states its unit."""
         if name in self.assumed:
             names = " or ".join(f"{name}_{unit}" for unit in _USUAL_UNITS[self.quantities[name]])
@@ -88,7 +88,7 @@ class _Header(NamedTuple):
     """Those that are understood, by their places."""
 
 
-def read_table(path: Path, wanted: Mapping[str, Column]) -> Table:
+def read_table(path: Path, wanted: Mapping[str, Column]) -> CsvTable:
     """The wanted columns that are there, of which the first must be. Raises BadFile."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -104,7 +104,7 @@ def read_table(path: Path, wanted: Mapping[str, Column]) -> Table:
         raise BadFile(path, f"{error}.") from None
 
 
-def _parse(path: Path, lines: list[str], wanted: Mapping[str, Column]) -> Table:
+def _parse(path: Path, lines: list[str], wanted: Mapping[str, Column]) -> CsvTable:
     header = _find_header(lines, wanted)
     places = _places(header)
     rows = dict(_rows(lines, header))
@@ -120,7 +120,7 @@ def _parse(path: Path, lines: list[str], wanted: Mapping[str, Column]) -> Table:
         for place, cell in enumerate(header.cells)
         if place not in places.values() and (cell or any(row[place] for row in rows.values()))
     ]
-    table = Table(path, list(rows), headings, {n: wanted[n].quantity for n in places}, unused)
+    table = CsvTable(path, list(rows), headings, {n: wanted[n].quantity for n in places}, unused)
     _refuse_misspellings(table, [name for name in wanted if name not in places])
     counts = {name: _count_of(headings[name], wanted[name], units[name]) for name in places}
     mark = _decimal_mark(rows, header.delimiter)
@@ -136,7 +136,7 @@ def _parse(path: Path, lines: list[str], wanted: Mapping[str, Column]) -> Table:
         if UNITS[quantity] and not units[name]:
             table.assumed.append(name)
     scaled = {wanted[name].quantity: headings[name] for name in places if counts[name] != 1}
-    _doubt_assumed_units(table, scaled, lines[: header.line - 1])
+    _require_stated_units(table, scaled, lines[: header.line - 1])
     return table
 
 
@@ -206,24 +206,24 @@ def _count_of(heading: str, column: Column, unit: str) -> float:
     return UNITS[column.quantity].get(unit, 1)
 
 
-def _refuse_misspellings(table: Table, absent: list[str]) -> None:
+def _refuse_misspellings(table: CsvTable, absent: list[str]) -> None:
     names = {letters_of(name): name for name in absent}
     for letters in map(letters_of, table.unused):
         if meant := get_close_matches(letters.rstrip("0123456789"), names, 1, 0.9):
             table.refuse_unused(f"^{letters}$", names[meant[0]])
 
 
-def _doubt_assumed_units(table: Table, scaled: dict[Quantity, str], title: list[str]) -> None:
+def _require_stated_units(table: CsvTable, scaled: dict[Quantity, str], title: list[str]) -> None:
     """`scaled` has a heading for each quantity that is somewhere stated in another unit."""
     about_units = [line for line in title if re.search(r"(?i)\b(units?|in)\b", line)]
     words = set(re.findall(r"[a-z]+", " ".join(about_units).lower())) - {"in", "min", "us"}
     for name in table.assumed:
         quantity = table.quantities[name]
         if quantity in scaled and np.nan_to_num(table.columns[name]).any():
-            table.doubt_unit(name, f'"{scaled[quantity]}" has a unit of its own')
+            table.require_unit(name, f'"{scaled[quantity]}" has a unit of its own')
         for word in sorted(words):
             if UNITS[quantity].get(word, 1) != 1:
-                table.doubt_unit(name, f"its title speaks of {word}")
+                table.require_unit(name, f"its title speaks of {word}")
 
 
 def _decimal_mark(rows: dict[int, list[str]], delimiter: str) -> str:

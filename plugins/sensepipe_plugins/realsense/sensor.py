@@ -37,7 +37,7 @@ def sdk_errors() -> Iterator[None]:
         raise DeviceError(" ".join(str(error).split()).rstrip(".!")) from None
 
 
-class Mode(NamedTuple):
+class StreamMode(NamedTuple):
     sensor_number: int
     sensor: Any
     profile: Any
@@ -61,26 +61,26 @@ class Mode(NamedTuple):
         return Intrinsics(fx=lens.fx, fy=lens.fy, cx=lens.ppx, cy=lens.ppy)
 
 
-def modes_of(device: Any, stream: Any) -> list[Mode]:
+def modes_of(device: Any, stream: Any) -> list[StreamMode]:
     return [
-        Mode(number, sensor, profile.as_video_stream_profile())
+        StreamMode(number, sensor, profile.as_video_stream_profile())
         for number, sensor in enumerate(device.query_sensors())
         for profile in sensor.get_stream_profiles()
         if profile.stream_type() == stream
     ]
 
 
-class Picture(NamedTuple):
+class SensorImage(NamedTuple):
     pixels: NDArray[Any]
     seconds: float
     scale: float
     """For depth, the metres in a unit."""
 
 
-class Feed:
+class SensorReader:
     """Collects the frames of some modes of one sensor, and keeps those of each apart."""
 
-    def __init__(self, sdk: Any, modes: list[Mode], backlog: int) -> None:
+    def __init__(self, sdk: Any, modes: list[StreamMode], backlog: int) -> None:
         self._sdk = sdk
         self._sensor = modes[0].sensor
         self._queue = sdk.frame_queue(backlog)
@@ -92,7 +92,7 @@ class Feed:
         # By keyword, or it is taken for a Python callback, which can deadlock on the GIL.
         self._sensor.start(queue=self._queue)
 
-    def take(self, timeout: float) -> Picture | None:
+    def take(self, timeout: float) -> SensorImage | None:
         """The next picture, as a copy: frames that are held stall the camera."""
         while True:
             arrived, frame = self._queue.try_wait_for_frame(round(timeout * 1000))
@@ -104,10 +104,10 @@ class Feed:
                 break
         seconds = frame.get_timestamp() / 1000
         if stream == self._sdk.stream.color:
-            return Picture(self._decode_color(frame), seconds, 0)
+            return SensorImage(self._decode_color(frame), seconds, 0)
         # The scale is a 32-bit float, in which 1 mm is 0.00100000005.
         scale = float(f"{frame.as_depth_frame().get_units():.7g}")
-        return Picture(np.array(frame.get_data()), seconds, scale)
+        return SensorImage(np.array(frame.get_data()), seconds, scale)
 
     def close(self) -> None:
         # A recording's thread may be blocked on the full queue, and stopping waits for it.

@@ -9,21 +9,21 @@ SAME_PLACE = 0.25
 """Someone new, this near to where the chosen one just was, is that one under another id."""
 
 
-class Chooser:
-    """The nearest to `spot` is chosen, and is waited for through `patience` seconds unseen."""
+class PersonSelector:
+    """The nearest to `spot` is chosen, and is waited for through `timeout` seconds unseen."""
 
-    def __init__(self, spot: Floats, patience: float) -> None:
-        self._spot, self._patience = spot, patience
+    def __init__(self, spot: Floats, timeout: float) -> None:
+        self._spot, self._timeout = spot, timeout
         self._chosen: int | None = None
         self._others: set[int] = set()
         self._place, self._seen_at = spot, -math.inf
 
-    def choose(self, places: Mapping[int, Floats], time: float) -> int | None:
+    def select(self, places: Mapping[int, Floats], time: float) -> int | None:
         """Which of these people, by id."""
         chosen = self._chosen
         if chosen in places:
             self._others = set(places)
-        elif 0 <= time - self._seen_at < self._patience:
+        elif 0 <= time - self._seen_at < self._timeout:
             near = (id for id in places if math.dist(places[id], self._place) < SAME_PLACE)
             chosen = next((id for id in near if id not in self._others), None)
         else:

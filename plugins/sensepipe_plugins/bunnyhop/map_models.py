@@ -26,7 +26,7 @@ def ground_color(kind: str, cell: Cell) -> str:
     return POND if kind in WATER else LAWNS[sum(cell) % 2]
 
 
-def field(rows: tuple[str, ...]) -> dict[str, Model]:
+def terrain_models(rows: tuple[str, ...]) -> dict[str, Model]:
     rng, tiles, standing = np.random.default_rng(0), [], []
     for y, row in enumerate(rows):
         for x, kind in enumerate(row):
@@ -45,7 +45,7 @@ def field(rows: tuple[str, ...]) -> dict[str, Model]:
     return things | ({"standing": Model(mesh=merged(standing))} if standing else {})
 
 
-def harvest(rows: tuple[str, ...]) -> dict[str, Model]:
+def item_models(rows: tuple[str, ...]) -> dict[str, Model]:
     pieces = [p for cell, kind in items(rows).items() for p in _item(kind, place_of(cell))]
     return {"items": Model(mesh=merged(pieces), shadow=False)} if pieces else {}
 

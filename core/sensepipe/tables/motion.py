@@ -3,10 +3,8 @@
 import numpy as np
 
 from sensepipe.geometry import Floats
-from sensepipe.table_headings import Column
-from sensepipe.table_reader import Table, read_table
-
-__all__ = ["TIME", "Column", "Table", "checked_times", "point_columns", "read_table"]
+from sensepipe.tables.headings import Column
+from sensepipe.tables.reader import CsvTable
 
 TIME = Column("time", ("t", "timestamp", "elapsed", "elapsed_time", "time_elapsed"))
 LONGEST_STEPS = ((10, 3), (3, 15), (0, 99))
@@ -32,7 +30,7 @@ def point_columns(name: str, owners: tuple[str, ...]) -> dict[str, Column]:
     }
 
 
-def checked_times(table: Table, recorded: bool = False, groups: Floats | None = None) -> Floats:
+def checked_times(table: CsvTable, recorded: bool = False, groups: Floats | None = None) -> Floats:
     """The column `time`, which may not go back among rows of the same group.
 
     A table that is not `recorded` may be a few waypoints, typed seconds apart.
@@ -48,11 +46,11 @@ def checked_times(table: Table, recorded: bool = False, groups: Floats | None = 
         step, rows = float(np.median(steps[steps > 0])), len(times)
         longest = 2 if recorded else next(s for least, s in LONGEST_STEPS if rows >= least)
         if step > longest or (step > 0.9 and rows >= 20 and _suits_milliseconds(table, step)):
-            table.doubt_unit("time", f"its rows are {step:g} apart, which may be milliseconds")
+            table.require_unit("time", f"its rows are {step:g} apart, which may be milliseconds")
     return times
 
 
-def _suits_milliseconds(table: Table, step: float) -> bool:
+def _suits_milliseconds(table: CsvTable, step: float) -> bool:
     """A log at 1 kHz counts 0, 1, 2, as waypoints a second apart do, but hardly moves."""
     return all(
         np.quantile(abs(np.nan_to_num(np.diff(values))), 0.99) < FASTEST[quantity] * step / 1000

@@ -9,7 +9,7 @@ KEPT_FOR = 10.0
 """How long a place is kept for a phone that is not connected, in seconds."""
 
 
-class WaitingLine:
+class ControlQueue:
     """Phones' ids, in order of arrival. The controls belong to the first."""
 
     def __init__(self, absent: Iterable[str], now: float) -> None:
@@ -20,7 +20,7 @@ class WaitingLine:
         return list(self._kept_until)
 
     def join(self, id: str) -> bool:
-        """A phone whose place is still kept gets it back. False if the line is full."""
+        """A phone whose place is still kept gets it back. False if the queue is full."""
         if id not in self._kept_until and len(self._kept_until) >= MOST_CONNECTIONS:
             return False
         self._kept_until[id] = math.inf

@@ -7,7 +7,7 @@ from sensepipe import Key, Pointer, Pose, vec
 from sensepipe.geometry import ZERO, rotation_matrix, yaw_pitch_roll
 
 MOST_YAW, MOST_PITCH = math.pi, math.radians(80)
-GLIDE = 0.06
+SMOOTHING_SECONDS = 0.06
 _WALKS = {
     "w": (0, 0, -1),
     "s": (0, 0, 1),
@@ -28,11 +28,11 @@ class MouseHead:
 
     def pose(self, pointer: Pointer | None, keys: Iterable[Key], now: float) -> Pose:
         elapsed, self._time = now - self._time, now
-        kept = math.exp(-elapsed / GLIDE)
+        kept = math.exp(-elapsed / SMOOTHING_SECONDS)
         x, y = vec(pointer.x, pointer.y).clip(-1, 1) if pointer else (0, 0)
         aim = vec(-x * MOST_YAW, y * MOST_PITCH, 0)
         self._angles = aim + (self._angles - aim) * kept
-        yawing, pitching, _ = (aim - self._angles) / GLIDE
+        yawing, pitching, _ = (aim - self._angles) / SMOOTHING_SECONDS
         level = rotation_matrix(yaw_pitch_roll([self._angles[0], 0, 0]))
         walk = level @ sum((vec(*_WALKS[name]) for name in sorted(self._held)), ZERO) * self._speed
         self._velocity = walk + (self._velocity - walk) * kept
