@@ -30,7 +30,12 @@ from sensepipe.geometry import UNROTATED, unit
 from sensepipe.serving import WebServer
 from sensepipe_plugins.phone import credentials
 from sensepipe_plugins.phone.messages import Chart, Motion, Touch, Touches
-from sensepipe_plugins.phone.protocol import LARGEST_MESSAGE, State, encode_chart, encode_picture
+from sensepipe_plugins.phone.protocol import (
+    LARGEST_MESSAGE,
+    ControlState,
+    encode_chart,
+    encode_picture,
+)
 
 EVERYWHERE = "0.0.0.0"
 _ADDRESS = r"[\w-]{1,63}(\.[\w-]{1,63}){0,9}|([\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}"
@@ -92,7 +97,7 @@ class PhoneLink(Source):
             self.certificate or credentials.own_certificate(address), self.key
         )
         token = credentials.token_for(self.port)
-        self._state, self._saved_line = State(), credentials.load_queue(self.port)
+        self._state, self._saved_line = ControlState(), credentials.load_queue(self.port)
         self._server = self._listen(token, tls)
         host = f"[{address}]" if ":" in address else address
         self._show_address(f"https://{host}:{self._server.port}/{token}/")
@@ -182,9 +187,9 @@ class PhoneLink(Source):
         )
         self.scene.send(self._invitation)
 
-    def _send_changes(self, state: State | None) -> None:
+    def _send_changes(self, state: ControlState | None) -> None:
         """On the server's thread, so that nothing waits for a step."""
-        last, self._state = self._state, state or State()
+        last, self._state = self._state, state or ControlState()
         new = self._state
         if new.gravity is None and last.gravity is not None:
             self.motion.send(Motion(tracked=False))
