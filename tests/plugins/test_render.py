@@ -7,7 +7,7 @@ from PIL import Image
 
 from sensepipe import BadMessage, Lines, Mesh, Model, Points, Renderer, Scene, Text, vec
 from sensepipe.testing import Rig
-from sensepipe_plugins.render.shadows import TOWARD_SUN
+from sensepipe_plugins.drawing.shadows import TOWARD_SUN
 from support.pictures import (
     draw,
     is_red,

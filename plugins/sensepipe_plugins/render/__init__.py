@@ -1,13 +1,16 @@
-"""Drawing with OpenGL. The names here are for the drivers of displays, and import none of it."""
+"""Drawing with OpenGL: what the driver of a display or a headset builds on.
+
+This is the public face of `drawing`, `displays` and `headsets`. Importing it loads no OpenGL.
+"""
 
 import sensepipe
-from sensepipe_plugins.render.displays import open_shaded
-from sensepipe_plugins.render.eyes import Eye, EyeDistance, eye_views, side_by_side
-from sensepipe_plugins.render.headset import Headset
-from sensepipe_plugins.render.options import Detail, Shading
-from sensepipe_plugins.render.renderer import SceneRenderer
-from sensepipe_plugins.render.runtime import EYE_HEIGHT, Runtime, Sighting
-from sensepipe_plugins.render.wrappers import Stereo
+from sensepipe_plugins.displays.config import Detail, Shading
+from sensepipe_plugins.displays.opening import open_shaded
+from sensepipe_plugins.displays.stereo import EyeDistance, Stereo, side_by_side
+from sensepipe_plugins.drawing.scene_renderer import SceneRenderer
+from sensepipe_plugins.headsets.eyes import Eye, eye_views
+from sensepipe_plugins.headsets.node import Headset
+from sensepipe_plugins.headsets.runtime import EYE_HEIGHT, Runtime, Sighting
 
 __all__ = [
     "EYE_HEIGHT",
@@ -35,12 +38,12 @@ def sensepipe_nodes() -> dict[str, str]:
 
 @sensepipe.hookimpl
 def sensepipe_displays() -> dict[str, str]:
-    return {"window": "sensepipe_plugins.render.displays:open_display"}
+    return {"window": "sensepipe_plugins.displays.opening:open_display"}
 
 
 @sensepipe.hookimpl
 def sensepipe_checks() -> dict[str, str]:
     return {
-        "OpenGL": "sensepipe_plugins.render.checks:opengl",
-        "Desktop": "sensepipe_plugins.render.checks:windows",
+        "OpenGL": "sensepipe_plugins.displays.checks:opengl",
+        "Desktop": "sensepipe_plugins.displays.checks:windows",
     }

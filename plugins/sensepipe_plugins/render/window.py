@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Literal
 
 from sensepipe import Display, In, Views
-from sensepipe_plugins.render.displays import open_shaded
-from sensepipe_plugins.render.options import Shading
-from sensepipe_plugins.render.renderer import SceneRenderer
-from sensepipe_plugins.render.wrappers import Stereo
+from sensepipe_plugins.displays.config import Shading
+from sensepipe_plugins.displays.opening import open_shaded
+from sensepipe_plugins.displays.stereo import Stereo
+from sensepipe_plugins.drawing.scene_renderer import SceneRenderer
 
-_ANAGLYPH = Path(__file__).with_name("shaders") / "anaglyph.frag.glsl"
+_ANAGLYPH = Path(__file__).with_name("anaglyph.frag.glsl")
 
 
 class Window(SceneRenderer):

@@ -17,15 +17,15 @@ from sensepipe import (
     external,
     optional,
 )
-from sensepipe_plugins.render.displays import open_display
-from sensepipe_plugins.render.options import Detail, WindowOptions
-from sensepipe_plugins.render.renderer import SceneRenderer
-from sensepipe_plugins.render.runtime import Runtime
-from sensepipe_plugins.render.wearer import Wearer
+from sensepipe_plugins.displays.config import Detail, WindowConfig
+from sensepipe_plugins.displays.opening import open_display
+from sensepipe_plugins.drawing.scene_renderer import SceneRenderer
+from sensepipe_plugins.headsets.runtime import Runtime
+from sensepipe_plugins.headsets.tracking import HeadsetTracking
 
 
 class Headset(SceneRenderer, Placed):
-    """A subclass opens the runtime. The window is a mirror of what the wearer sees."""
+    """Draws scenes in a headset, whose runtime a subclass opens. The window mirrors both eyes."""
 
     views: In[Views] = optional()
     """Not needed, and not read: the headset gives its own."""
@@ -43,7 +43,7 @@ class Headset(SceneRenderer, Placed):
     """Scales the width and height of each eye's picture."""
 
     def open_runtime(self) -> Runtime:
-        """Raises NoDevice. There is no OpenGL context yet."""
+        """Connect to the runtime, or raise NoDevice. There is no OpenGL context yet."""
         raise NotImplementedError
 
     def check_settings(self) -> Iterator[Problem]:
@@ -55,18 +55,22 @@ class Headset(SceneRenderer, Placed):
             window_closing = on_failure.enter_context(ExitStack())  # last: the runtime uses it
             runtime = self.open_runtime()
             on_failure.callback(runtime.close)
-            window = open_display(self, WindowOptions(flat=True, synced=not self.is_live()))
+            window = open_display(self, WindowConfig(multisampled=False, vsync=not self.is_live()))
             window_closing.callback(window.close)
-            from sensepipe_plugins.render.mirror import Mirrored
+            from sensepipe_plugins.headsets.display import HeadsetDisplay
 
-            self._mirrored: Mirrored = Mirrored(window, runtime, self._wearer, self)
+            display = HeadsetDisplay(window, self, runtime, self._tracking, self.detail)
             on_failure.pop_all()
-        return self._mirrored
+        self._headset_display = display
+        return display
 
     def wait(self, timeout: float) -> bool:
-        return self._mirrored.wait(timeout)
+        return self._headset_display.wait(timeout)
 
     @cached_property
-    def _wearer(self) -> Wearer:
+    def _tracking(self) -> HeadsetTracking:
         """One for all connections, so that the view is still held when a runtime comes back."""
-        return Wearer(self)
+        return HeadsetTracking(self.placement, self.seated, (self.near, self.far), self._send_pose)
+
+    def _send_pose(self, output: str, pose: Pose) -> None:
+        getattr(self, output).send(pose)

@@ -6,11 +6,12 @@ from typing import Any
 import moderngl
 
 from sensepipe import Frame, NoDevice, Renderer
-from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas, is_software
-from sensepipe_plugins.render.options import WindowOptions
+from sensepipe_plugins.displays.config import INSTALL_OPENGL, WindowConfig
+from sensepipe_plugins.drawing.programs import is_software
+from sensepipe_plugins.drawing.render_target import RenderTarget
 
 _EGL: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
-_MOST_DEVICES = 32
+_MAX_DEVICES = 32
 
 
 def headless_context() -> moderngl.Context:
@@ -18,7 +19,7 @@ def headless_context() -> moderngl.Context:
     working: list[Any] = []
     faults = []
     # That variable is glcontext's own, and overrides whichever index is asked for.
-    for index in range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MOST_DEVICES):
+    for index in range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MAX_DEVICES):
         device: dict[str, Any] = {**_EGL, "device_index": index}
         try:
             working.append(moderngl.create_context(330, standalone=True, **device))
@@ -31,7 +32,7 @@ def headless_context() -> moderngl.Context:
                 break
     if not working:
         reasons = "; ".join(dict.fromkeys(faults))
-        raise NoDevice(f"OpenGL 3.3 is not available ({reasons}). {GET_OPENGL}")
+        raise NoDevice(f"OpenGL 3.3 is not available ({reasons}). {INSTALL_OPENGL}")
     chosen: moderngl.Context = working[-1]
     for ctx in working[:-1]:
         ctx.release()
@@ -39,22 +40,24 @@ def headless_context() -> moderngl.Context:
     return chosen
 
 
-class Offscreen:
-    def __init__(self, renderer: Renderer, options: WindowOptions) -> None:
+class OffscreenDisplay:
+    """A `Display` of the renderer's `size`, seen only in snapshots and photos."""
+
+    def __init__(self, renderer: Renderer, config: WindowConfig) -> None:
         self._renderer = renderer
-        self.rate = options.usual_rate
+        self.rate = config.default_rate
         self.ctx: Any = headless_context()
-        samples = 1 if options.flat else renderer.samples
-        self._canvas = Canvas(self.ctx, renderer.size, renderer.background, samples)
-        self.targets = self._canvas.targets
-        self.picture = self._canvas.picture
+        samples = renderer.samples if config.multisampled else 1
+        self._target = RenderTarget(self.ctx, renderer.size, renderer.background, samples)
+        self.targets = self._target.targets
+        self.picture = self._target.picture
 
     def activate(self) -> None:
         self.ctx.__enter__()
 
     def begin(self) -> Frame:
         period = 1 / (self._renderer.rate or self.rate)
-        return Frame(self._renderer.now + period, self._canvas.size)
+        return Frame(self._renderer.now + period, self._target.size)
 
     def present(self) -> None:
         self.ctx.finish()  # or the driver would queue frames without end

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from sensepipe import View, vec
 from sensepipe.geometry import Floats, unit
-from sensepipe_plugins.render.batches import NOWHERE, Batch, union
-from sensepipe_plugins.render.programs import program, set_uniforms
+from sensepipe_plugins.drawing.batches import NOWHERE, Batch, union
+from sensepipe_plugins.drawing.programs import program, set_uniforms
 
 TOWARD_SUN = unit(vec(-0.55, 1, 0.3))
 TEXTURE_UNIT = 1

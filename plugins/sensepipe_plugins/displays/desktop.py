@@ -6,8 +6,8 @@ from typing import Any
 import moderngl
 
 from sensepipe import DeviceError, Frame, Key, NoDevice, Pointer, Renderer
-from sensepipe_plugins.render.canvas import GET_OPENGL, Canvas
-from sensepipe_plugins.render.options import WindowOptions
+from sensepipe_plugins.displays.config import INSTALL_OPENGL, WindowConfig
+from sensepipe_plugins.drawing.render_target import RenderTarget
 
 # Wayland hides where a window is, which a head-coupled picture needs. XWayland tells.
 os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
@@ -24,7 +24,9 @@ _KEY_NAMES = {
 
 
 class DesktopWindow:
-    def __init__(self, renderer: Renderer, options: WindowOptions) -> None:
+    """A `Display` that also sends the renderer's keys and pointer."""
+
+    def __init__(self, renderer: Renderer, config: WindowConfig) -> None:
         self._renderer = renderer
         self._monitor = _choose_monitor(renderer.monitor)
         mode = glfw.get_video_mode(self._monitor)
@@ -33,17 +35,17 @@ class DesktopWindow:
         self._titled = False
         self._wheel = 0.0
         self._window = self._create_window(mode)
-        self.rate = float(glfw.get_video_mode(self._monitor).refresh_rate or options.usual_rate)
+        self.rate = float(glfw.get_video_mode(self._monitor).refresh_rate or config.default_rate)
         self.activate()
-        glfw.swap_interval(int(options.synced and not renderer.run.virtual))
+        glfw.swap_interval(int(config.vsync and not renderer.run.virtual))
         self.ctx = moderngl.create_context(330, **_GLX)
         self._detected = self.ctx.screen
         # What has been swapped to the screen cannot be read back for a snapshot.
         direct = renderer.run.snapshots is None
-        samples = 1 if options.flat else renderer.samples
-        self._canvas = Canvas(self.ctx, self._size(), renderer.background, samples, direct)
-        self.targets = self._canvas.targets
-        self.picture = self._canvas.picture
+        samples = renderer.samples if config.multisampled else 1
+        self._target = RenderTarget(self.ctx, self._size(), renderer.background, samples, direct)
+        self.targets = self._target.targets
+        self.picture = self._target.picture
         glfw.set_key_callback(self._window, self._on_key)
         glfw.set_cursor_pos_callback(self._window, self._on_mouse)
         glfw.set_mouse_button_callback(self._window, self._on_mouse)
@@ -61,14 +63,14 @@ class DesktopWindow:
             notes = [f"{node}: {reason}" for node, reason in renderer.run.fallbacks.items()]
             glfw.set_window_title(self._window, " | ".join([self._title, *notes]))
             self._titled = True
-        self._canvas.resize(self._size())
+        self._target.resize(self._size())
         (x, y), (left, top) = glfw.get_window_pos(self._window), glfw.get_monitor_pos(self._monitor)
         seen_at = renderer.now + 1 / (renderer.rate or self.rate)
-        return Frame(seen_at, self._canvas.size, (x - left, y - top), self._monitor_size)
+        return Frame(seen_at, self._target.size, (x - left, y - top), self._monitor_size)
 
     def present(self) -> None:
-        if not self._canvas.direct:
-            self.ctx.copy_framebuffer(self._screen(), self._canvas.finished)
+        if not self._target.direct:
+            self.ctx.copy_framebuffer(self._screen(), self._target.resolved)
         glfw.swap_buffers(self._window)
 
     def close(self) -> None:
@@ -86,16 +88,16 @@ class DesktopWindow:
         monitor = self._monitor if renderer.fullscreen else None
         window = glfw.create_window(*size, self._title, monitor, None)
         if not window:
-            raise NoDevice(f"OpenGL 3.3 is not available ({_last_error()}). {GET_OPENGL}")
+            raise NoDevice(f"OpenGL 3.3 is not available ({_last_error()}). {INSTALL_OPENGL}")
         if renderer.monitor is not None and not renderer.fullscreen:
             glfw.set_window_pos(window, *glfw.get_monitor_workarea(self._monitor)[:2])
         return window
 
     def _screen(self) -> moderngl.Framebuffer:
         """moderngl cuts a copy to the window's size as it last saw it, in the scissor box."""
-        if self._detected.size != self._canvas.size:
+        if self._detected.size != self._target.size:
             self.ctx.screen.use()
-            self.ctx.screen.scissor = (0, 0, *self._canvas.size)
+            self.ctx.screen.scissor = (0, 0, *self._target.size)
             self._detected = self.ctx.detect_framebuffer()
         return self._detected
 

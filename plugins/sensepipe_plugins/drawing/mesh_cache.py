@@ -8,7 +8,7 @@ import moderngl
 
 from sensepipe import Mesh
 from sensepipe.assets import file_stamp, load_surface
-from sensepipe_plugins.render.gpu_mesh import GpuMesh, InstanceBuffer
+from sensepipe_plugins.drawing.gpu_mesh import GpuMesh, InstanceBuffer
 
 
 class MeshValue:

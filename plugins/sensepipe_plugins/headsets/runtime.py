@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from sensepipe import Controller, Pose
-from sensepipe_plugins.render.eyes import Eye
+from sensepipe_plugins.headsets.eyes import Eye
 
 if TYPE_CHECKING:
     import moderngl
 
 EYE_HEIGHT = 1.6
-"""Of a standing wearer, where nothing says."""
+"""The height of a standing user's eyes, in metres, where the runtime gives none."""
 
 
 class Sighting(NamedTuple):
@@ -19,16 +19,22 @@ class Sighting(NamedTuple):
     """
 
     seen_at: float
+    """When the frame will be seen, on the run's clock."""
     head: Pose | None
+    """Midway between the eyes."""
     eyes: tuple[Eye, Eye]
-    """Their poses are from the head."""
+    """Left and right. Their poses are from the head."""
     hands: tuple[Controller | None, Controller | None] = (None, None)
+    """Left and right."""
     wanted: bool = True
     """Whether anybody would see a picture."""
 
 
 class Runtime(Protocol):
-    """Each frame is `wait`, `look`, then `submit`. Any of them may raise Disconnected."""
+    """The driver of a VR runtime, for a `Headset`.
+
+    Each frame is `wait`, `look`, then `submit`. Any of them may raise Disconnected.
+    """
 
     size: tuple[int, int]
     """Of each eye's picture, as the runtime would have it."""
@@ -39,9 +45,11 @@ class Runtime(Protocol):
     def wait(self, timeout: float) -> bool:
         """Block until a frame should begin. False if none is wanted yet."""
 
-    def look(self) -> Sighting: ...
+    def look(self) -> Sighting:
+        """Begin the frame, and give its poses."""
 
     def submit(self, pictures: "list[moderngl.Framebuffer]") -> None:
         """Left and right, or none at all: RGBA8 textures, sRGB-coded, bottom row first."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Disconnect. This is called even if `attach` has not been."""

@@ -14,7 +14,7 @@ class SceneRenderer(Renderer):
     """One source, or a list."""
 
     def start(self) -> None:
-        from sensepipe_plugins.render.scene_drawer import SceneDrawer
+        from sensepipe_plugins.drawing.scene_drawer import SceneDrawer
 
         self._drawer = SceneDrawer(self.display.ctx, len(self.scene), self.say, self.run.watched)
         self._lit_background = any(rgb(self.background))

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sensepipe import Picture, Text, View, rgb
 from sensepipe.geometry import Floats, unit
-from sensepipe_plugins.render.gpu_mesh import upload_picture
-from sensepipe_plugins.render.programs import program, set_uniforms
+from sensepipe_plugins.drawing.gpu_mesh import upload_picture
+from sensepipe_plugins.drawing.programs import program, set_uniforms
 
 _LINE_PIXELS, _MARGIN_PIXELS = 64, 20
 _LONGEST = 2000

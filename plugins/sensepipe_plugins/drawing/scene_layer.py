@@ -7,14 +7,14 @@ import moderngl
 
 from sensepipe import Instances, Lines, Model, Picture, Points, Scene, SceneTracker, Text
 from sensepipe.geometry import Floats
-from sensepipe_plugins.render.batches import Batch, rows_of_instances, rows_of_models
-from sensepipe_plugins.render.gpu_mesh import VertexColors
-from sensepipe_plugins.render.mesh_cache import MeshCache, MeshKey, MeshValue
-from sensepipe_plugins.render.primitives import Primitives
-from sensepipe_plugins.render.shadows import SUN_AXES
+from sensepipe_plugins.drawing.batches import Batch, rows_of_instances, rows_of_models
+from sensepipe_plugins.drawing.gpu_mesh import VertexColors
+from sensepipe_plugins.drawing.mesh_cache import MeshCache, MeshKey, MeshValue
+from sensepipe_plugins.drawing.primitives import Primitives
+from sensepipe_plugins.drawing.shadows import SUN_AXES
 
 if TYPE_CHECKING:
-    from sensepipe_plugins.render.billboards import Billboard
+    from sensepipe_plugins.drawing.billboards import Billboard
 
 BatchKey = tuple[MeshKey, bool, bool, bool, str | None]
 """The mesh; whether it casts shadows, is textured and is translucent; and its only user, if any."""
@@ -65,7 +65,7 @@ class SceneLayer:
                 place = positions[row], orientations[row]
                 self.primitives[name] = Primitives(self._primitive_program, thing, *place)
             elif isinstance(thing, Text | Picture):
-                from sensepipe_plugins.render.billboards import Billboard  # which imports fonts
+                from sensepipe_plugins.drawing.billboards import Billboard  # which imports fonts
 
                 self.billboards[name] = Billboard.of(thing, positions[row])
         for key, (names, models, indices) in puts.items():

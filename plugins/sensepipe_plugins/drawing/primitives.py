@@ -5,7 +5,7 @@ import numpy as np
 
 from sensepipe import Lines, Points, rgb
 from sensepipe.geometry import Floats, rotation_matrix
-from sensepipe_plugins.render.programs import set_uniforms
+from sensepipe_plugins.drawing.programs import set_uniforms
 
 
 class Primitives:

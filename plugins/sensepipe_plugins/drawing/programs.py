@@ -7,9 +7,12 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from sensepipe_plugins.render.canvas import is_software
-
 _FOLDER = Path(__file__).with_name("shaders")
+
+
+def is_software(ctx: moderngl.Context) -> bool:
+    """Whether it rasterises on the CPU."""
+    return any(name in ctx.info["GL_RENDERER"] for name in ("llvmpipe", "softpipe", "SWR"))
 
 
 def program(

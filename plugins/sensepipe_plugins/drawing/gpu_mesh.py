@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sensepipe import BadMessage
 from sensepipe.assets import PLAIN_GREY, Part, Surface, linear
-from sensepipe_plugins.render.normals import smooth_normals, wound_to_match
+from sensepipe_plugins.drawing.normals import smooth_normals, wound_to_match
 
 _GL_SRGB8 = 0x8C41
 _VERTEX = {"position": 3, "normal": 3, "uv": 2}

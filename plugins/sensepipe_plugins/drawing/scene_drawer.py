@@ -10,15 +10,15 @@ import numpy as np
 
 from sensepipe import Scene, View
 from sensepipe.geometry import Floats
-from sensepipe_plugins.render.batches import Batch, union
-from sensepipe_plugins.render.gpu_mesh import Rows
-from sensepipe_plugins.render.mesh_cache import MeshCache
-from sensepipe_plugins.render.programs import program, set_uniforms
-from sensepipe_plugins.render.scene_layer import SceneLayer
-from sensepipe_plugins.render.shadows import Shadows
+from sensepipe_plugins.drawing.batches import Batch, union
+from sensepipe_plugins.drawing.gpu_mesh import Rows
+from sensepipe_plugins.drawing.mesh_cache import MeshCache
+from sensepipe_plugins.drawing.programs import program, set_uniforms
+from sensepipe_plugins.drawing.scene_layer import SceneLayer
+from sensepipe_plugins.drawing.shadows import Shadows
 
 if TYPE_CHECKING:
-    from sensepipe_plugins.render.billboards import BillboardDrawer
+    from sensepipe_plugins.drawing.billboards import BillboardDrawer
 
 _TRANSLATION = [3, 7, 11]  # among a drawn row's floats
 
@@ -103,7 +103,9 @@ class SceneDrawer:
 
     @cached_property
     def _billboards(self) -> "BillboardDrawer":
-        from sensepipe_plugins.render.billboards import BillboardDrawer  # most scenes need no fonts
+        from sensepipe_plugins.drawing.billboards import (
+            BillboardDrawer,  # most scenes need no fonts
+        )
 
         return BillboardDrawer(self._ctx)
 

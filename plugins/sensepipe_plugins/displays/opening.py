@@ -6,16 +6,17 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sensepipe import DeviceError, Display, Renderer
-from sensepipe_plugins.render.options import Shading, WindowOptions
+from sensepipe_plugins.displays.config import Shading, WindowConfig
 
-_PLAIN = WindowOptions()
+_DEFAULT_CONFIG = WindowConfig()
 
 
-def open_display(renderer: Renderer, options: WindowOptions = _PLAIN) -> Display:
+def open_display(renderer: Renderer, config: WindowConfig = _DEFAULT_CONFIG) -> Display:
+    """A window, or an offscreen display if the run is headless or there is no desktop."""
     if not renderer.run.headless and os.environ.get("DISPLAY"):
-        from sensepipe_plugins.render.desktop import DesktopWindow
+        from sensepipe_plugins.displays.desktop import DesktopWindow
 
-        return DesktopWindow(renderer, options)
+        return DesktopWindow(renderer, config)
     wants_a_monitor = renderer.fullscreen or renderer.monitor is not None
     if wants_a_monitor and not (renderer.run.headless or renderer.run.virtual):
         setting = "fullscreen" if renderer.fullscreen else "monitor"
@@ -23,9 +24,9 @@ def open_display(renderer: Renderer, options: WindowOptions = _PLAIN) -> Display
             f"{setting} needs a display, and DISPLAY is not set. From ssh or a service, set it"
             " to the desktop's, as in DISPLAY=:0. To draw without one, pass --headless."
         )
-    from sensepipe_plugins.render.offscreen import Offscreen
+    from sensepipe_plugins.displays.offscreen import OffscreenDisplay
 
-    display = Offscreen(renderer, options)
+    display = OffscreenDisplay(renderer, config)
     if not renderer.run.headless:
         renderer.say("there is no display, so it draws headless. --snapshot DIR saves a picture.")
     return display
@@ -36,13 +37,14 @@ def open_shaded(
 ) -> Display:
     """A window whose frames pass through a fragment shader, which reads `picture` at `uv`.
 
-    `plan` is given the window's width and height, whenever they change.
+    `plan` is given the window's width and height, whenever they change. `usual_rate` is the
+    frames a second where there is no monitor to ask.
     """
-    window = open_display(renderer, WindowOptions(flat=True, usual_rate=usual_rate))
-    from sensepipe_plugins.render.shaded import Shaded
+    window = open_display(renderer, WindowConfig(multisampled=False, default_rate=usual_rate))
+    from sensepipe_plugins.displays.post_processing import PostProcessedDisplay
 
     with ExitStack() as on_failure:
         on_failure.callback(window.close)
-        shaded = Shaded(window, renderer, shader, plan)
+        shaded = PostProcessedDisplay(window, renderer, shader, plan)
         on_failure.pop_all()
     return shaded

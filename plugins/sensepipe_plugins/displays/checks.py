@@ -3,8 +3,8 @@
 import os
 
 from sensepipe import DeviceError, NoDevice
-from sensepipe_plugins.render.canvas import is_software
-from sensepipe_plugins.render.offscreen import headless_context
+from sensepipe_plugins.displays.offscreen import headless_context
+from sensepipe_plugins.drawing.programs import is_software
 
 
 def opengl() -> str:
@@ -19,6 +19,6 @@ def opengl() -> str:
 def windows() -> str:
     if not os.environ.get("DISPLAY"):
         raise NoDevice("DISPLAY is not set, so renderers will draw headless. Over ssh, use ssh -X.")
-    from sensepipe_plugins.render.desktop import monitor_names
+    from sensepipe_plugins.displays.desktop import monitor_names
 
     return f"its monitors are {', '.join(monitor_names())}"

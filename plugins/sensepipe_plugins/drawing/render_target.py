@@ -7,16 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import Color, DeviceError, View, rgb
-
-GET_OPENGL = "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
-
-
-def is_software(ctx: moderngl.Context) -> bool:
-    return any(name in ctx.info["GL_RENDERER"] for name in ("llvmpipe", "softpipe", "SWR"))
+from sensepipe_plugins.drawing.programs import is_software
 
 
-class Canvas:
-    """With `direct`, it is the window's own where it can be, which saves a copy of each frame."""
+class RenderTarget:
+    """A framebuffer with depth, and with multisampling that is resolved into `resolved`.
+
+    With `direct`, it is the window's own where it can be, which saves a copy of each frame.
+    """
 
     def __init__(
         self,
@@ -50,12 +48,12 @@ class Canvas:
             self._drawn.viewport = (x, y, round(left + width) - x, round(bottom + height) - y)
             self._ctx.enable_only(moderngl.DEPTH_TEST)
             yield view
-        if self._drawn is not self.finished:
-            self._ctx.copy_framebuffer(self.finished, self._drawn)
+        if self._drawn is not self.resolved:
+            self._ctx.copy_framebuffer(self.resolved, self._drawn)
 
     def picture(self) -> NDArray[np.uint8]:
         width, height = self.size
-        pixels = self.finished.read((0, 0, width, height), components=3)
+        pixels = self.resolved.read((0, 0, width, height), components=3)
         return np.frombuffer(pixels, np.uint8).reshape(height, width, 3)[::-1]
 
     def _allocate(self, size: tuple[int, int]) -> None:
@@ -63,17 +61,17 @@ class Canvas:
         self.size = size
         self._resources: list[moderngl.Framebuffer | moderngl.Renderbuffer | moderngl.Texture] = []
         if self.direct:
-            self._drawn = self.finished = ctx.screen
+            self._drawn = self.resolved = ctx.screen
             return
         if max(size) > (most := ctx.info["GL_MAX_TEXTURE_SIZE"]):
             raise DeviceError(f"a picture {max(size)} pixels across is past OpenGL's {most} here.")
         self.texture = ctx.texture(size, 4)
         self.texture.repeat_x = self.texture.repeat_y = False
         depth = ctx.depth_renderbuffer(size, samples=self._samples)
-        self._drawn = self.finished = ctx.framebuffer(
+        self._drawn = self.resolved = ctx.framebuffer(
             self.texture, None if self._samples else depth
         )
-        self._resources += [self.finished, self.texture, depth]
+        self._resources += [self.resolved, self.texture, depth]
         if self._samples:
             color = ctx.renderbuffer(size, samples=self._samples)
             self._drawn = ctx.framebuffer(color, depth)

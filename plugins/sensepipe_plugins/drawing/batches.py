@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sensepipe import Instances, Model, rgb
 from sensepipe.assets import linear
 from sensepipe.geometry import UNROTATED, Floats, compose_each, rotation_matrix
-from sensepipe_plugins.render._culling import INSTANCE_FLOATS, SIZINGS, extent, select
-from sensepipe_plugins.render.gpu_mesh import LINEAR_LEVELS, GpuMesh, Rows, VertexColors
+from sensepipe_plugins.drawing._culling import INSTANCE_FLOATS, SIZINGS, extent, select
+from sensepipe_plugins.drawing.gpu_mesh import LINEAR_LEVELS, GpuMesh, Rows, VertexColors
 
 OWN_SIZE, LONGEST_SIDE, EACH_SIDE = SIZINGS
 # The columns of `Instance`, in culling.pyx.

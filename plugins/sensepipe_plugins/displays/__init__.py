@@ -1,0 +1,1 @@
+"""Windows, offscreen displays, stereo and post-processing. Its face is `render`."""

@@ -1,0 +1,26 @@
+"""The base of displays that are made of another."""
+
+from collections.abc import Iterator, Sequence
+
+from sensepipe import Display, Frame, View
+
+
+class DisplayDecorator:
+    """Does just what the inner display does. A subclass overrides what differs."""
+
+    def __init__(self, inner: Display) -> None:
+        self._inner = inner
+        self.ctx, self.rate = inner.ctx, inner.rate
+        self.activate, self.picture = inner.activate, inner.picture
+
+    def begin(self) -> Frame:
+        return self._inner.begin()
+
+    def targets(self, views: Sequence[View]) -> Iterator[View]:
+        return self._inner.targets(views)
+
+    def present(self) -> None:
+        self._inner.present()
+
+    def close(self) -> None:
+        self._inner.close()

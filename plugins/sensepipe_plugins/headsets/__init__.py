@@ -1,0 +1,1 @@
+"""What all headsets with a VR runtime share. Its face is `render`."""
