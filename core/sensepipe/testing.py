@@ -31,10 +31,10 @@ from sensepipe.runtime.clocks import VirtualClock
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import NodeFailure
 from sensepipe.runtime.frames import ProjectorTask
+from sensepipe.runtime.host import WorkerContext
 from sensepipe.runtime.protocol import Ended, Event, Finished, Notification
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.scheduler import schedule
-from sensepipe.runtime.task import WorkerContext
 
 
 class Rig:

@@ -1,13 +1,15 @@
 """Shows a run's events on standard error."""
 
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from sensepipe.runtime.nursery import Streams
 from sensepipe.runtime.run_state import RunState
 
 
 class EventLog:
+    """A `RunListener` that prints a line for each event."""
+
     streams = Streams()
 
     def event(self, time: float, node: str, text: str) -> None:
@@ -17,5 +19,8 @@ class EventLog:
     def write(self, line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
-    def progress(self, record: RunState, time: float) -> None:
+    def progress(self, state: RunState, time: float) -> None:
         pass
+
+    def suspended(self) -> AbstractContextManager[None]:
+        return nullcontext()

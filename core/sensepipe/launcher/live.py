@@ -3,7 +3,8 @@
 import os
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import zip_longest
 from typing import Any, Self
 
@@ -30,7 +31,10 @@ class LiveTable(EventLog):
             redirect_stderr=False,
         )
         self._observer = Observer()
-        self._making_room = ("", 0.0)
+        self._hidden_for = ("", 0.0)
+        self._held_lines: list[str] | None = None
+        self._holding = threading.Event()
+        self._printing = threading.Lock()
         # What nodes print must pass through here, or each redraw would wipe it out.
         printed, self._sink = os.pipe()
         self.streams = Streams(self._sink if sys.stdout.isatty() else 1, self._sink)
@@ -49,21 +53,21 @@ class LiveTable(EventLog):
 
     def event(self, time: float, node: str, text: str) -> None:
         """A tall one, such as a QR code, is not pushed off the screen until its node says more."""
-        if text.count("\n") > TALL:
-            self._making_room = (node, time + ROOM_FOR)
-        elif node == self._making_room[0]:
-            self._making_room = ("", 0.0)
+        if text.count("\n") > TALL_EVENT_LINES:
+            self._hidden_for = (node, time + HIDE_SECONDS)
+        elif node == self._hidden_for[0]:
+            self._hidden_for = ("", 0.0)
         super().event(time, node, text)
 
     def write(self, line: str) -> None:
         self._live.console.print(Text.from_ansi(line), soft_wrap=True)
 
-    def progress(self, record: RunState, time: float) -> None:
+    def progress(self, state: RunState, time: float) -> None:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption=f"{time:.0f} s; Ctrl-C stops")
         for heading in ("node", "type", "rate Hz", "step ms", "missed", "input", "age ms", "drops"):
-            table.add_column(heading, justify="left" if heading in _WORDS else "right")
+            table.add_column(heading, justify="left" if heading in _TEXT_COLUMNS else "right")
         nodes = self._observer.snapshot(
-            record.nodes.values(), record.stats, record.heartbeats, record.fallbacks, time
+            state.nodes.values(), state.stats, state.heartbeats, state.fallbacks, time
         )
         for name, node in nodes.items():
             _add_rows(table, name, node)
@@ -73,19 +77,50 @@ class LiveTable(EventLog):
             for label, row in node["details"].items()
         ]
         states = [_state(name, node) for name, node in nodes.items() if node["state"] != "running"]
-        shown = Group(table, *states, *details) if time > self._making_room[1] else Text()
+        shown = Group(table, *states, *details) if time > self._hidden_for[1] else Text()
         with suppress(OSError):
             self._live.update(shown, refresh=True)
+
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Clear the table, and keep what nodes print for afterwards."""
+        with suppress(OSError):
+            self._live.update(Text(), refresh=True)
+            self._live.console.show_cursor(True)
+        self._holding.clear()
+        os.write(self._sink, _HOLD.encode())  # in the pipe, so that what came before is shown
+        self._holding.wait()
+        try:
+            yield
+        finally:
+            with self._printing, suppress(OSError):
+                held, self._held_lines = self._held_lines, None
+                self._live.console.show_cursor(False)
+                if held:
+                    self.write("\n".join(held))
 
     def _relay_lines(self, fd: int) -> None:
         with open(fd, errors="replace") as lines:
             for line in lines:
+                with self._printing, suppress(OSError):
+                    self._relay_line(line)
+
+    def _relay_line(self, line: str) -> None:
+        if line.endswith(_HOLD):
+            if unfinished := line.removesuffix(_HOLD):
                 with suppress(OSError):
-                    self.write(line.rstrip("\n"))
+                    self.write(unfinished)
+            self._held_lines = []
+            self._holding.set()
+        elif self._held_lines is None:
+            self.write(line.rstrip("\n"))
+        else:
+            self._held_lines.append(line.rstrip("\n"))
 
 
-MOST_INPUTS, TALL, ROOM_FOR = 4, 10, 60
-_WORDS = ("node", "type", "input")
+MOST_INPUTS, TALL_EVENT_LINES, HIDE_SECONDS = 4, 10, 60
+_HOLD = "\0hold\0\n"
+_TEXT_COLUMNS = ("node", "type", "input")
 _STYLES = {"starting": "dim", "running": "", "finished": "dim", "rolled back": "yellow"}
 
 

@@ -17,6 +17,10 @@ class NodeFailure(Exception):
         self.status = 2 if isinstance(error, BadFile | BadPipeline) else 1
 
 
+class DebuggerQuit(SystemExit):
+    """Unwinds a node's call after `quit` at a breakpoint. It passes `except Exception`."""
+
+
 def explain(error: BaseException) -> str:
     """One line for a fault of the world's; for a fault in code, the author's own traceback."""
     if isinstance(error, DeviceError | BadFile | BadPipeline):

@@ -3,14 +3,15 @@
 import math
 import time
 from collections import defaultdict
+from collections.abc import Callable
 
 from sensepipe.graph.plan import NodePlan, Plan
 from sensepipe.graph.watching import Revision
-from sensepipe.runtime.protocol import Revise, Stop
+from sensepipe.runtime.protocol import Revise
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.worker_handle import WorkerHandle
 
-STOP_TIMEOUT, ANSWER_TIMEOUT = 5.0, 1.5
+ANSWER_TIMEOUT = 1.5
 
 
 def nodes_by_process(plan: Plan) -> dict[str, list[NodePlan]]:
@@ -20,16 +21,20 @@ def nodes_by_process(plan: Plan) -> dict[str, list[NodePlan]]:
     return members
 
 
-def revise(workers: dict[str, WorkerHandle], resources: Resources, revision: Revision) -> None:
+def revise(
+    workers: dict[str, WorkerHandle],
+    resources: Resources,
+    revision: Revision,
+    stop_worker: Callable[[WorkerHandle], None],
+) -> None:
     """Living workers swap the changed nodes in place. The rest are left due to be launched."""
     plan, changed, modules, retyped = revision
-    members, homes = nodes_by_process(plan), {node.name: node.process for node in plan.nodes}
+    members, process_of = nodes_by_process(plan), {node.name: node.process for node in plan.nodes}
     for name, worker in list(workers.items()):
         # A ring has one writer, so a node that moves must have gone before it starts elsewhere.
-        loses_a_node = any(homes.get(node.name, name) != name for node in worker.nodes)
+        loses_a_node = any(process_of.get(node.name, name) != name for node in worker.nodes)
         if worker.alive and (name not in members or loses_a_node or not worker.started):
-            worker.send(Stop())
-            worker.reap(grace=STOP_TIMEOUT if worker.started else 0)
+            stop_worker(worker)
             resources.clean_up_after(worker.nodes)
         if name not in members:
             del workers[name]

@@ -1,17 +1,26 @@
 """What has happened in a run so far, and the report made of it."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, NodeSpec, Plan
+from sensepipe.runtime.completion import CompletionTracker
+from sensepipe.runtime.protocol import Options
 from sensepipe.runtime.resources import Resources
 from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Metric, MetricSum
 
 
 class RunState:
-    def __init__(self, plan: Plan, resources: Resources) -> None:
+    def __init__(self, plan: Plan, options: Options, resources: Resources) -> None:
+        self.plan, self.options, self.resources = plan, options, resources
+        self.completion = CompletionTracker(plan)
+        self.epoch: float | None = None
+        """The reading of `time.monotonic` at which the run's clock started."""
+        self.virtual_time = 0.0
+        self.ending = False
         self.nodes = {node.name: node for node in plan.nodes}
         self.stats, self.heartbeats = resources.stats, resources.heartbeats
         self.status = 0
@@ -19,12 +28,25 @@ class RunState:
         self.settled: dict[str, bool] = {}
         """For each node that has started, whether as its fallback."""
         self.fallbacks: dict[str, str] = {}
-        self._resources = resources
         self._gaps_reported: Counter[tuple[str, str]] = Counter()
 
+    def now(self) -> float:
+        """Seconds on the run's clock."""
+        if self.options.virtual:
+            return self.virtual_time
+        return 0.0 if self.epoch is None else (time.monotonic() - self.epoch) * self.options.speed
+
+    def end(self, status: int) -> None:
+        """Have the run shut down. The first status that is not 0 stands."""
+        self.status = self.status or status
+        self.ending = True
+
     def revise(self, plan: Plan, changed: set[str]) -> None:
+        """Go on with an edited plan, forgetting what is known of the `changed` nodes."""
+        self.plan = self.completion.plan = plan
         self.nodes = {node.name: node for node in plan.nodes}
         for name in changed:
+            self.completion.forget(name)
             self.settled.pop(name, None)
             self.fallbacks.pop(name, None)
         self._gaps_reported = Counter(
@@ -45,9 +67,9 @@ class RunState:
 
     def record_fallback(self, name: str, reason: str) -> str:
         """Returns the announcement."""
-        own, stand_in = self.nodes[name].specs
+        own, fallback = self.nodes[name].specs
         self.settled[name] = True
-        self.fallbacks[name] = f"{stand_in.type} stands in for {own.type}: {reason}"
+        self.fallbacks[name] = f"{fallback.type} stands in for {own.type}: {reason}"
         return self.fallbacks[name]
 
     def new_gaps(self) -> Iterator[tuple[str, str]]:
@@ -87,7 +109,7 @@ class RunState:
                 for name, ages in self.inputs(node).items()
             },
             "outputs": {
-                name: {"sent": self._resources.sent(f"{node.name}.{name}")} for name in spec.outputs
+                name: {"sent": self.resources.sent(f"{node.name}.{name}")} for name in spec.outputs
             },
         }
 

@@ -8,7 +8,8 @@ from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.clocks import Clock, NothingDue
 from sensepipe.runtime.frames import ProjectorTask, RendererTask
 from sensepipe.runtime.heartbeat import Heartbeat
-from sensepipe.runtime.task import Task, WorkerContext
+from sensepipe.runtime.host import WorkerContext
+from sensepipe.runtime.task import Task
 from sensepipe.runtime.ticks import HapticTask
 
 # A device's wait cannot be interrupted, so these bound how long other work is kept waiting.

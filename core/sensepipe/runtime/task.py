@@ -1,24 +1,20 @@
 """One node's life: starting, stepping, falling back, reconnecting, restarting and stopping."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from time import perf_counter
-from typing import Any
 
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels._ring import Reader
 from sensepipe.declarations import Declaration
 from sensepipe.errors import BadFile, DeviceError, Disconnected, NoDevice
 from sensepipe.graph.instantiate import is_paced
-from sensepipe.graph.plan import NodePlan, NodeSpec, Origins
-from sensepipe.node import Node, Run
+from sensepipe.graph.plan import NodePlan, NodeSpec
+from sensepipe.node import Node
 from sensepipe.runtime.assembly import Assembler
-from sensepipe.runtime.clocks import Clock
-from sensepipe.runtime.endpoints import Endpoints
-from sensepipe.runtime.failures import Backoff, NodeFailure, explain
-from sensepipe.runtime.observer import Observer
-from sensepipe.runtime.protocol import Ended, Event, FellBack, Finished, Notification
+from sensepipe.runtime.failures import Backoff, DebuggerQuit, NodeFailure, explain
+from sensepipe.runtime.host import NodeHost, WorkerContext
+from sensepipe.runtime.protocol import FellBack
 from sensepipe.runtime.stats import MISSED, RESTARTS, NodeDescription, State
 from sensepipe.runtime.timer import Timer
 
@@ -28,83 +24,27 @@ LONGEST_DRAIN = 1.0
 NODE_ERRORS = (Exception, SystemExit)
 
 
-@dataclass
-class WorkerContext:
-    """What the tasks of one process share."""
-
-    run: Run
-    origins: Origins
-    endpoints: Endpoints
-    clock: Clock
-    notify: Callable[[Notification], None]
-    declaration_for: Callable[[NodeSpec], Declaration]
-    waits_for_edits: bool = False
-    """Whether a node that fails waits for the next edit, rather than end the run."""
-
-
-class Task:
-    """The `Host` of a node."""
+class Task(NodeHost):
+    """Runs one node, and decides what follows when it fails."""
 
     node: Node
 
     def __init__(self, plan: NodePlan, context: WorkerContext) -> None:
-        self.name = plan.name
-        self.run = context.run
-        self.now = context.clock.now
-        self.stats = context.endpoints.stats[plan.name]
-        self.timer = Timer()
+        super().__init__(plan.name, context)
         self.running = False
         self.finite = False
         self.tail_time = 0.0
         self.paced = False
         self._plan = plan
         self._spec = plan.spec
-        self._endpoints = context.endpoints
         self._assembler = Assembler(plan.name, context.origins, self._endpoints, self.now)
-        self._context = context
         self._trigger_rings: list[Reader] = []
         self._relays: list[Outlet] = []
         self._begin_step = self._assembler.inherited_time.begin_step
         self._healthy = (State.RUNNING, "")
-        self._woken = False
-        self._finished = False
         self._retry: Callable[[], None] | None = None
         self._backoff = Backoff()
-        self._observer = Observer()
         self._before_edit: tuple[NodePlan, NodeSpec, Declaration] | None = None
-
-    # What the node calls.
-
-    def wake(self) -> None:
-        self._woken = True
-        self._context.clock.interrupt()
-
-    def wake_at(self, time: float) -> None:
-        if math.isnan(time):
-            raise ValueError("wake_at needs a time, not NaN")
-        self.timer.alarm_at(time)
-
-    def finish(self) -> None:
-        self._finished = True
-        self.stats.set_state(State.FINISHED)
-        self._context.notify(Finished(self.name, self.now()))
-
-    def end_run(self) -> None:
-        self._finished = True
-        self._context.notify(Ended())
-
-    def say(self, text: str) -> None:
-        self._context.notify(Event(self.name, self.now(), str(text)))
-
-    def set_details(self, rows: Mapping[str, Mapping[str, Any]]) -> None:
-        self.stats.details.write(rows)
-
-    def observe(self) -> dict[str, Any]:
-        endpoints, fallbacks = self._endpoints, self.run.fallbacks
-        stats, heartbeats = endpoints.all_stats(), endpoints.all_heartbeats()
-        return self._observer.snapshot(
-            endpoints.plan.nodes, stats, heartbeats, fallbacks, self.now()
-        )
 
     # What the scheduler calls. Each may raise NodeFailure.
 
@@ -200,6 +140,8 @@ class Task:
     def stop(self) -> None:
         try:
             self._stop_node()
+        except DebuggerQuit:
+            pass
         except NODE_ERRORS as error:
             raise NodeFailure(self.name, error) from error
         finally:
@@ -295,16 +237,19 @@ class Task:
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, NodeFailure):  # a projector's, passing through its renderer
             raise error
+        if isinstance(error, DebuggerQuit):
+            self.end_run()
+            return
         unplugged = isinstance(error, Disconnected) and self.running
         try:
             self._stop_node()
         except NODE_ERRORS as second:
-            if not isinstance(second, DeviceError):
+            if not isinstance(second, DeviceError | DebuggerQuit):
                 self.say(f"stop() also {explain(second)}")
         if unplugged:
             self.say(f"disconnected: {explain(error).rstrip('.')}. Waiting for it to come back.")
             self.stats.set_state(State.DISCONNECTED, explain(error))
-            self._later(self._reconnect, RECONNECT_EVERY)
+            self._retry_after(self._reconnect, RECONNECT_EVERY)
         elif self._before_edit:
             self.say(f"{explain(error)}\nIt goes on as it was before the edit.")
             self._healthy = (State.ROLLED_BACK, explain(error))
@@ -314,7 +259,7 @@ class Task:
             self.say(explain(error))
             self.say(f"restarting in {delay:g} s.")
             self.stats.set_state(State.RESTARTING, explain(error))
-            self._later(self._restart, delay)
+            self._retry_after(self._restart, delay)
         else:
             self.stats.set_state(State.FAILED, explain(error))
             self.timer, self._retry = Timer(), None
@@ -329,7 +274,7 @@ class Task:
         except NODE_ERRORS as error:
             self._fail(error)
 
-    def _later(self, retry: Callable[[], None], delay: float) -> None:
+    def _retry_after(self, retry: Callable[[], None], delay: float) -> None:
         self.timer, self._retry = Timer(), retry
         self.timer.alarm_at(self.now() + delay)
 
@@ -339,7 +284,7 @@ class Task:
         try:
             self._resume()
         except DeviceError:
-            self._later(self._reconnect, RECONNECT_EVERY)
+            self._retry_after(self._reconnect, RECONNECT_EVERY)
         except NODE_ERRORS as error:
             self._fail(error)
         else:

@@ -19,29 +19,36 @@ from sensepipe.runtime import _lifeline
 from sensepipe.runtime._clock import RealClock
 from sensepipe.runtime.clocks import VirtualClock
 from sensepipe.runtime.completion import CompletionTracker
+from sensepipe.runtime.debugger import DebugSession
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import NodeFailure
+from sensepipe.runtime.force_cutoff import set_cutoff
+from sensepipe.runtime.host import WorkerContext
 from sensepipe.runtime.protocol import (
     Assign,
     Command,
     ControlConnection,
+    CutForces,
+    DebuggerDetach,
+    DebuggerInput,
     Ended,
     Event,
     Failed,
     FellBack,
     Finished,
+    ForcesCut,
     Go,
     Halt,
     Idle,
     LastStep,
     Notification,
+    RestoreForces,
     Revise,
     Started,
     Stop,
     WarmUp,
 )
 from sensepipe.runtime.scheduler import schedule, tasks_for
-from sensepipe.runtime.task import WorkerContext
 
 TRIM_EVERY = 1.0
 
@@ -72,11 +79,13 @@ class Worker:
             lambda spec: declaration_at(spec.target, plan.origins.file_folder),
             waits_for_edits=options.watched and job.history.epoch is not None,
         )
+        self._debugger = DebugSession(self._notify, self._clock.now)
         self._scheduler = schedule([n for n in plan.nodes if n.process == job.process], context)
         self._tasks = {task.name: task for task in self._scheduler.tasks}
 
     def serve(self) -> None:
         system.on_stop_signal(lambda _: self._receive(Stop()))
+        self._debugger.install()
         threading.Thread(target=self._listen, daemon=True).start()
         self._report_failure_of(self._start)
         while not isinstance(command := self._commands.get(), Stop):
@@ -181,9 +190,20 @@ class Worker:
         while True:
             while not self._line.connection.poll(None if self._run.virtual else TRIM_EVERY):
                 self._context.endpoints.trim()
-            if not (command := self._line.receive()):
-                return self._receive(Stop())
-            self._receive(command)
+            match command := self._line.receive():
+                case None:
+                    set_cutoff(True)  # in case a `RestoreForces` has just undone the lifeline's
+                    self._debugger.replies.put(DebuggerDetach(quit=True))
+                    return self._receive(Stop())
+                case CutForces():
+                    set_cutoff(True)
+                    self._notify(ForcesCut())
+                case RestoreForces():
+                    set_cutoff(False)
+                case DebuggerInput() | DebuggerDetach():
+                    self._debugger.replies.put(command)
+                case _:
+                    self._receive(command)
 
     def _receive(self, command: Command) -> None:
         self._commands.put(command)

@@ -1,0 +1,22 @@
+"""What the supervisor needs of whatever shows a run to its user."""
+
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from sensepipe.runtime.nursery import Streams
+from sensepipe.runtime.run_state import RunState
+
+
+class RunListener(Protocol):
+    """The event log, or the live table."""
+
+    streams: Streams
+
+    def event(self, time: float, node: str, text: str) -> None:
+        """Show a message from a node, or about one."""
+
+    def progress(self, state: RunState, time: float) -> None:
+        """Called about once a second."""
+
+    def suspended(self) -> AbstractContextManager[None]:
+        """Leave the terminal to a debugger meanwhile. Only `event` may write to it."""

@@ -1,0 +1,96 @@
+"""A run's worker processes: launches them, hears them, and restarts those that die or hang."""
+
+import time
+from collections import deque
+from multiprocessing.connection import wait
+
+from sensepipe import system
+from sensepipe.runtime.listener import RunListener
+from sensepipe.runtime.nursery import Nursery
+from sensepipe.runtime.protocol import Assign, History, Notification
+from sensepipe.runtime.reloading import nodes_by_process
+from sensepipe.runtime.run_state import RunState
+from sensepipe.runtime.stats import RESTARTS, State
+from sensepipe.runtime.worker_handle import WorkerHandle
+
+
+class WorkerPool:
+    def __init__(self, state: RunState, listener: RunListener, nursery: Nursery) -> None:
+        self.workers = {
+            name: WorkerHandle(name, nodes) for name, nodes in nodes_by_process(state.plan).items()
+        }
+        self.inbox: deque[tuple[WorkerHandle, Notification]] = deque()
+        self.exited: set[WorkerHandle] = set()
+        """Those that have yet to be reaped. All that they sent is in the inbox."""
+        self._state, self._resources = state, state.resources
+        self._listener = listener
+        self._nursery = nursery
+
+    def living(self) -> list[WorkerHandle]:
+        return [worker for worker in self.workers.values() if worker.alive]
+
+    def launch(self, worker: WorkerHandle) -> None:
+        state = self._state
+        worker.launch(self._nursery, self._listener.streams)
+        history = History(state.settled, set(state.completion.finished), state.epoch)
+        handles, fds = self._resources.handles, sorted(self._resources.fds_for(worker.nodes))
+        worker.send(Assign(state.plan, worker.name, state.options, handles, history, fds))
+
+    def poll(self, timeout: float) -> None:
+        """Wait for anything to add to `inbox` or `exited`. It changes nothing else."""
+        lines = {w.line.connection: w for w in self.living() if w not in self.exited}
+        ready = wait(list(lines), timeout)
+        for connection, worker in lines.items():
+            if connection in ready and (notification := worker.line.receive()):
+                self.inbox.append((worker, notification))
+            elif connection in ready or (worker.has_exited() and not connection.poll()):
+                self.exited.add(worker)
+
+    def reap_exited(self) -> None:
+        while self.exited:
+            if (worker := self.exited.pop()).alive:
+                self._on_worker_exit(worker, system.describe_exit(worker.reap(grace=0.5)))
+
+    def check_health(self) -> None:
+        """Kill the workers that have hung, and launch those that are due."""
+        for worker in self.workers.values():
+            waits_for_others = worker.started and self._state.epoch is None
+            watched = worker.alive and self._can_restart(worker) and not waits_for_others
+            if worker.launch_at is not None and time.monotonic() >= worker.launch_at:
+                for node in worker.nodes:
+                    self._resources.stats[node.name].counters[RESTARTS] += bool(worker.launch_at)
+                self.launch(worker)
+            elif worker.busy and time.monotonic() > worker.answer_by:
+                worker.reap()
+                self._resources.clean_up_after(worker.nodes)
+                self._log(worker, "its process was stuck, and starts again.")
+                worker.launch_at = 0
+            elif watched and worker.has_hung(self._resources.heartbeats[worker.name].due):
+                worker.reap()
+                self._on_worker_exit(worker, "hung")
+
+    def _on_worker_exit(self, worker: WorkerHandle, how: str) -> None:
+        run = self._state
+        self._resources.clean_up_after(worker.nodes)
+        if run.ending and how == system.describe_exit(0):
+            return
+        restarts = self._can_restart(worker) and not run.ending
+        state = State.RESTARTING if restarts else State.FAILED
+        for stats in (self._resources.stats[node.name] for node in worker.nodes):
+            if stats.state != State.FINISHED:
+                stats.set_state(state, f"its process {how}.")
+        if restarts:
+            delay = worker.backoff.delay(time.monotonic())
+            worker.launch_at = time.monotonic() + delay
+            self._log(worker, f"its process {how}; restarting in {delay:g} s.")
+        elif run.options.watched and run.epoch is not None and not run.ending:
+            self._log(worker, f"its process {how}. It waits for the next edit.")
+        else:
+            self._log(worker, f"its process {how}.")
+            run.end(1)
+
+    def _can_restart(self, worker: WorkerHandle) -> bool:
+        return worker.restarts and not self._state.options.virtual
+
+    def _log(self, worker: WorkerHandle, text: str) -> None:
+        self._listener.event(self._state.now(), worker.label, text)
