@@ -8,11 +8,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from common import HERE, print_table
+from sensepipe import MAIN_JOINTS
 
 sys.path.append(str(HERE.parent / "tests"))
 from support.accuracy import SETS, Miss
 
-MARKS = {"head": "yellow", "left_hand": "red", "right_hand": "lime", "hip": "magenta"}
+MARKS = dict(zip(MAIN_JOINTS, ("yellow", "red", "lime", "magenta"), strict=True))
 TILE, COLUMNS, MOST = (320, 240), 6, 24
 
 

@@ -50,11 +50,15 @@ from sensepipe.records import Message, Record, Time, Times
 from sensepipe.scene_changes import SceneChanges, SceneTracker
 from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
+from sensepipe.skeleton import BONES, JOINTS, MAIN_JOINTS
 from sensepipe.system import state_folder
 from sensepipe.tables import read_table
 from sensepipe.usb import usb_devices
 
 __all__ = [
+    "BONES",
+    "JOINTS",
+    "MAIN_JOINTS",
     "BadFile",
     "BadMessage",
     "BadPipeline",

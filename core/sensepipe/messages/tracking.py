@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sensepipe import geometry
 from sensepipe.geometry import UNROTATED, ZERO, Floats, Quaternion, Vec3
 from sensepipe.records import Message, Record
+from sensepipe.skeleton import MAIN_JOINTS
 
 LONGEST_PREDICTION = 0.1
 Numbers = float | NDArray[Any]
@@ -49,6 +50,8 @@ class Pose(Message):
         return self.replace(position=self.position + self.velocity * ahead, orientation=orientation)
 
     def toward(self, later: Self, fraction: float) -> Self:
+        """The pose part of the way to `later`: linear, with slerp for the orientation."""
+
         def mix(name: str) -> Floats:
             mixed: Floats = (1 - fraction) * getattr(self, name) + fraction * getattr(later, name)
             return mixed
@@ -141,13 +144,35 @@ class DepthFrame(Message):
 
 
 class Body(Record):
-    """One person. Each part is its centre, or None when it is not seen."""
+    """One person, with the position of each joint that is seen.
+
+    The head, the hands and the hip are also attributes, which are None when not seen. One that is
+    given as a keyword takes the place of its entry in `joints`, so that the two always agree.
+    """
 
     id: int
     head: Vec3 | None = None
     left_hand: Vec3 | None = None
     right_hand: Vec3 | None = None
     hip: Vec3 | None = None
+    joints: dict[str, Vec3] = {}
+    """By name: any of `JOINTS`, and whatever others the tracker has."""
+
+    def __post_init__(self) -> None:
+        joints = {name: point for name, point in self.joints.items() if point is not None}
+        for name in MAIN_JOINTS:
+            if (point := getattr(self, name)) is None:
+                msgspec.structs.force_setattr(self, name, joints.get(name))
+            else:
+                joints[name] = point
+        msgspec.structs.force_setattr(self, "joints", joints)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed. `joints` replaces them all; `head=None` removes one."""
+        named = {name: changes[name] for name in MAIN_JOINTS if name in changes}
+        joints = {**changes.get("joints", self.joints), **named}
+        fields = msgspec.structs.asdict(self) | dict.fromkeys(MAIN_JOINTS) | changes
+        return type(self)(**fields | {"joints": joints})
 
 
 class Bodies(Message):

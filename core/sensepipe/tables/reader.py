@@ -7,7 +7,7 @@ those, unless something in the file speaks against that. It is then refused, and
 import csv
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -33,6 +33,8 @@ _USUAL_UNITS = {"time": ("s", "ms"), "length": ("m", "cm", "mm"), "angle": ("rad
 
 @dataclass
 class CsvTable:
+    """The columns that `read_table` found, with ways to refuse the file by line or heading."""
+
     path: Path
     lines: list[int]
     """Each row's line in the file."""
@@ -48,6 +50,7 @@ class CsvTable:
     """The columns whose unit the file does not state."""
 
     def notes(self) -> Iterator[str]:
+        """What to tell the user: which columns were not read."""
         if self.unused:
             yield f"these columns of {self.path.name} are not used: {', '.join(self.unused)}."
 
@@ -88,8 +91,17 @@ class _Header(NamedTuple):
     """Those that are understood, by their places."""
 
 
-def read_table(path: Path, wanted: Mapping[str, Column]) -> CsvTable:
-    """The wanted columns that are there, of which the first must be. Raises BadFile."""
+def read_table(
+    path: Path,
+    wanted: Mapping[str, Column],
+    *,
+    discover: Callable[[list[str]], Mapping[str, Column]] | None = None,
+    may_be_empty: bool = False,
+) -> CsvTable:
+    """The wanted columns that are there, of which the first must be. Raises BadFile.
+
+    `discover` is given the other headings, and answers with more columns to read.
+    """
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadFile(path, f"is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
@@ -99,21 +111,27 @@ def read_table(path: Path, wanted: Mapping[str, Column]) -> CsvTable:
     except UnicodeDecodeError:
         raise BadFile(path, "is not UTF-8 text. Save it as CSV UTF-8.") from None
     try:
-        return _parse(path, lines, wanted)
+        header = _find_header(lines, wanted)
+        if discover:
+            others = [cell for at, cell in enumerate(header.cells) if at not in header.headings]
+            if more := discover(others):
+                wanted = {**wanted, **more}
+                header = _find_header(lines, wanted)
+        table = _parse(path, lines, header, wanted)
     except (ValueError, csv.Error) as error:
         raise BadFile(path, f"{error}.") from None
+    if not (table.lines or may_be_empty):
+        raise BadFile(path, "has no rows below its header.")
+    return table
 
 
-def _parse(path: Path, lines: list[str], wanted: Mapping[str, Column]) -> CsvTable:
-    header = _find_header(lines, wanted)
+def _parse(path: Path, lines: list[str], header: _Header, wanted: Mapping[str, Column]) -> CsvTable:
     places = _places(header)
     rows = dict(_rows(lines, header))
     units = {name: header.headings[place].unit for name, place in places.items()}
     if rows and _is_row_of_units(rows[first := min(rows)], places, wanted):
         below = rows.pop(first)
         units = {n: _one_unit(n, wanted[n], units[n], letters_of(below[places[n]])) for n in units}
-    if not rows:
-        raise ValueError("has no rows below its header")
     headings = {name: header.cells[place] for name, place in places.items()}
     unused = [
         cell or f"column {place + 1}"

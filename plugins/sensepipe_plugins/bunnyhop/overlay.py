@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import Picture, Text, Thing, rgb, vec
+from sensepipe import MAIN_JOINTS, Picture, Text, Thing, rgb, vec
 from sensepipe_plugins.bunnyhop import rules
 from sensepipe_plugins.bunnyhop.rules import Game
 from sensepipe_plugins.track import Player
 
 BACKING = "#14202b"
 MIRROR, MIRROR_SIZE, MIRROR_METRES = vec(-0.76, -0.62, 0), 0.3, 2.2
-_PARTS = {"head": "white", "left_hand": "deepskyblue", "right_hand": "springgreen", "hip": "violet"}
+_COLORS = dict(zip(MAIN_JOINTS, ("white", "deepskyblue", "springgreen", "violet"), strict=True))
 
 
 def labels(game: Game, player: Player | None, now: float) -> dict[str, Thing]:
@@ -50,7 +50,7 @@ def markers(player: Player | None, aspect: float) -> dict[str, Thing]:
     """As in a mirror: the hands, the head and the hip, over the hip's place along the floor."""
     if not (player and (body := player.body)):
         return {}
-    parts = {name: part for name in _PARTS if (part := getattr(body, name)) is not None}
+    parts = {name: body.joints[name] for name in MAIN_JOINTS if name in body.joints}
     hip = parts["hip"] if "hip" in parts else parts["head"] - vec(0, 0.65, 0)
     scale = 2 * MIRROR_SIZE / MIRROR_METRES * vec(1 / aspect, 1, 0)
 
@@ -64,7 +64,7 @@ def markers(player: Player | None, aspect: float) -> dict[str, Thing]:
     }
     for name, part in parts.items():
         right, up, _ = part - hip
-        things[name] = dot(_PARTS[name], player.place[0] + right, up, 0.035)
+        things[name] = dot(_COLORS[name], player.place[0] + right, up, 0.035)
     return things
 
 

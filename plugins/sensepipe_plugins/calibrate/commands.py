@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from cyclopts import App
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from sensepipe import SensepipeError
+from sensepipe import MAIN_JOINTS, SensepipeError
 from sensepipe.geometry import Floats
 from sensepipe.tools import Graph
 from sensepipe_plugins.calibrate.fitting import (
@@ -24,7 +24,10 @@ from sensepipe_plugins.calibrate.fitting import (
 from sensepipe_plugins.calibrate.sampling import Options, Rig, read_samples
 from sensepipe_plugins.calibrate.writing import write_settings
 
-Part = Literal["right_hand", "left_hand", "head"]
+if TYPE_CHECKING:
+    Part = str
+else:
+    Part = Literal[MAIN_JOINTS]
 USUAL = Options()
 TRACKED = ("Bodies", "Pose", "Stylus", "Raw")
 MOST_NAMED = 10

@@ -5,6 +5,9 @@ from typing import Annotated
 
 from sensepipe import Check
 
+CONTINUED = "_continued"
+"""Under a node's address, it ends a bundle whose message goes on in the next."""
+
 
 def _check_address(address: str) -> None:
     if not re.fullmatch(r"(/[^\s#*,/?\[\]{}\x00]+)+", address):

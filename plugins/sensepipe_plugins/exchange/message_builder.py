@@ -10,9 +10,9 @@ from typing import Annotated, Any, get_args, get_origin
 import msgspec
 import numpy as np
 
-from sensepipe import BadMessage, Check, Message, Record, pack, unpack
+from sensepipe import MAIN_JOINTS, BadMessage, Body, Check, Message, Record, pack, unpack
 
-MOST_RECORDS = 64
+MOST_RECORDS, MOST_KEYS = 64, 256
 
 
 class _MissingField(Exception):
@@ -20,7 +20,7 @@ class _MissingField(Exception):
 
 
 class MessageBuilder:
-    """A path leads to a field, as "position" or "bodies/0/head" does."""
+    """A path leads to a field, as "position", "bodies/0/head" or "bodies/0/joints/neck" does."""
 
     def __init__(self, message: type[Message]) -> None:
         self.message: Message | None = None
@@ -31,6 +31,7 @@ class MessageBuilder:
         self._values: dict[str, Any] = {}
 
     def has(self, path: str) -> bool:
+        """Whether the path leads to a field."""
         return self._annotation_at(path) is not None
 
     def fill(self, entries: Mapping[str, list[Any]]) -> list[str]:
@@ -55,11 +56,26 @@ class MessageBuilder:
     def _enter(self, values: dict[str, Any], path: str, arguments: list[Any]) -> None:
         declared = self._annotation_at(path)
         annotation = _without_none(declared)
+        parent, _, key = path.rpartition("/")
+        if key in MAIN_JOINTS and _is_body(self._declared_at(parent)):
+            # It is kept once, among the joints, so that the latest counts at either address.
+            path = path.removesuffix(key) + f"joints/{key}"
+            parent = path.rpartition("/")[0]
+        is_entry = bool(_values_in(_without_none(self._declared_at(parent))))
         if _records_in(annotation):  # how many there now are
             count = _value(arguments, Annotated[int, msgspec.Meta(ge=0, le=MOST_RECORDS)])
             gone = tuple(f"{path}/{index}/" for index in range(count, MOST_RECORDS))
             for key in [key for key in values if key.startswith(gone)]:
                 del values[key]
+        elif _values_in(annotation):  # the keys that there now are
+            kept = msgspec.convert(arguments, list[str])
+            for key in _keys_under(values, path):
+                if key not in kept:
+                    del values[f"{path}/{key}"]
+        elif is_entry and arguments == [None]:
+            values.pop(path, None)
+        elif is_entry and path not in values and len(_keys_under(values, parent)) >= MOST_KEYS:
+            raise ValueError(f"is past the limit of {MOST_KEYS} keys")
         elif arguments == [None] and types.NoneType in get_args(declared):
             values[path] = None
         else:
@@ -73,14 +89,21 @@ class MessageBuilder:
         self._values = values
 
     def _annotation_at(self, path: str) -> Any:
+        """None unless the path leads to something that takes arguments."""
+        declared = self._declared_at(path)
+        return None if _is_record(_without_none(declared)) else declared
+
+    def _declared_at(self, path: str) -> Any:
         declared: Any = self._type
-        for key in path.split("/"):
+        for key in path.split("/") if path else ():
             parent = _without_none(declared)
             if record := _records_in(parent):
                 declared = record if key in map(str, range(MOST_RECORDS)) else None
+            elif value := _values_in(parent):
+                declared = value if key else None
             else:
                 declared = _fields_of(parent).get(key) if _is_record(parent) else None
-        return None if _is_record(_without_none(declared)) else declared
+        return declared
 
 
 def _field_error(path: str, error: Exception) -> str:
@@ -97,13 +120,20 @@ def _built(record: type[Record], values: Mapping[str, Any], prefix: str) -> Any:
         if path in values:
             fields[field.name] = values[path]
         elif (item := _records_in(annotation)) and (has_any(path) or field.required):
-            places = filter(has_any, (f"{path}/{index}" for index in range(MOST_RECORDS)))
+            indices = sorted({int(key.partition("/")[0]) for key in _keys_under(values, path)})
+            places = (f"{path}/{index}" for index in indices)
             fields[field.name] = tuple(_built(item, values, f"{place}/") for place in places)
+        elif _values_in(annotation) and (has_any(path) or field.required):
+            fields[field.name] = {key: values[f"{path}/{key}"] for key in _keys_under(values, path)}
         elif has_any(path):
             fields[field.name] = _built(annotation, values, f"{path}/")
         elif field.required:
             raise _MissingField(path)
     return record(**fields)
+
+
+def _keys_under(values: Mapping[str, Any], path: str) -> list[str]:
+    return [key.removeprefix(f"{path}/") for key in values if key.startswith(f"{path}/")]
 
 
 def _value(arguments: list[Any], annotation: Any) -> Any:
@@ -146,6 +176,20 @@ def _without_none(annotation: Any) -> Any:
 
 def _is_record(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Record)
+
+
+def _is_body(annotation: Any) -> bool:
+    record = _without_none(annotation)
+    return isinstance(record, type) and issubclass(record, Body)
+
+
+def _values_in(annotation: Any) -> Any:
+    """Their type, if this is a dict of values that each take one OSC message."""
+    if get_origin(annotation) is not dict:
+        return None
+    value = _without_none(get_args(annotation)[1])
+    is_nested = _is_record(value) or _records_in(value) or get_origin(value) is dict
+    return None if is_nested else get_args(annotation)[1]
 
 
 def _records_in(annotation: Any) -> Any:

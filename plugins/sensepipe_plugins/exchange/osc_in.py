@@ -5,7 +5,7 @@ from types import GenericAlias
 from typing import Annotated, Any
 
 from sensepipe import MessageType, Out, Port, Pose, Problem, external
-from sensepipe_plugins.exchange.addresses import Address
+from sensepipe_plugins.exchange.addresses import CONTINUED, Address
 from sensepipe_plugins.exchange.message_builder import MessageBuilder
 from sensepipe_plugins.exchange.osc_packets import address_of, arguments_of, messages_in
 from sensepipe_plugins.exchange.udp import UdpSource
@@ -43,7 +43,7 @@ class OscIn(UdpSource):
         self._has_said: set[str] = set()
 
     def take(self, packet: bytes) -> None:
-        batches, faults = self._read(packet)
+        batches, faults, is_continued = self._read(packet)
         has_taken = False
         for entries in filter(None, batches):
             errors = self._builder.fill(entries)
@@ -53,17 +53,17 @@ class OscIn(UdpSource):
             has_taken = True
             if self._builder.message is None:
                 self._say_once("unfilled", f"it waits for {self._builder.missing}.")
-            else:
+            elif not (is_continued and entries is batches[-1]):
                 vars(self)["out"].send(self._builder.message.replace(time=self.now))
         if faults and not has_taken:
             raise ValueError(faults[0])
         if faults:
             self.count_bad("part of a packet", faults[0])
 
-    def _read(self, packet: bytes) -> tuple[list[dict[str, list[Any]]], list[str]]:
-        """The arguments by path, for each message to be sent; and what could not be read."""
+    def _read(self, packet: bytes) -> tuple[list[dict[str, list[Any]]], list[str], bool]:
+        """Each message's arguments by path, what could not be read, and whether more will come."""
         batches: list[dict[str, list[Any]]] = [{}]
-        messages, faults = [], []
+        messages, faults, is_continued = [], [], False
         try:
             for message in messages_in(packet):
                 messages.append(message)
@@ -72,13 +72,15 @@ class OscIn(UdpSource):
         for message in messages:
             path = None
             try:
-                if path := self._path_for(address_of(message)):
+                if (address := address_of(message)) == f"{self.address}/{CONTINUED}":
+                    is_continued = True
+                elif path := self._path_for(address):
                     arguments = arguments_of(message)
                     batches += [{}] * (path in batches[-1])  # a repeat begins the next message
                     batches[-1][path] = arguments
             except ValueError as error:
                 faults.append(f"{path}: {error}" if path else str(error))
-        return batches, faults
+        return batches, faults, is_continued
 
     def _path_for(self, address: str) -> str | None:
         path = self._paths.get(address, "")

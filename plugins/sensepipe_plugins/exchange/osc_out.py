@@ -9,8 +9,8 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
-from sensepipe import DeviceError, Queue, Raw, fields_in
-from sensepipe_plugins.exchange.addresses import Address
+from sensepipe import MAIN_JOINTS, DeviceError, Queue, Raw, fields_in
+from sensepipe_plugins.exchange.addresses import CONTINUED, Address
 from sensepipe_plugins.exchange.udp import Destination, UdpSink
 
 MOST_NUMBERS, BUNDLE_BYTES = 64, 1400
@@ -41,11 +41,15 @@ class OscOut(UdpSink):
             )
 
     def _send(self, messages: list[OscMessage]) -> None:
+        continued = _message(f"{self.address}/{CONTINUED}", [])
+        room = BUNDLE_BYTES - 20 - (4 + continued.size)
         while messages:
             bundle, size = OscBundleBuilder(IMMEDIATELY), 0
-            while messages and (not size or size + 20 + messages[0].size <= BUNDLE_BYTES):
+            while messages and (not size or size + messages[0].size <= room):
                 size += 4 + messages[0].size
                 bundle.add_content(messages.pop(0))
+            if messages and not self.fields:
+                bundle.add_content(continued)
             self.put(bundle.build().dgram)
 
 
@@ -56,13 +60,15 @@ def _may_hold(fields: dict[str, Any], path: str) -> bool:
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
-    """Each field's arguments. A list of records also gives its length, at its own address."""
+    """Each field's arguments. A list of records also gives its length, and joints their names."""
     if isinstance(value, np.ndarray):
         if value.size <= MOST_NUMBERS and value.dtype.kind != "c":
             yield path, value.ravel().tolist()
     elif isinstance(value, dict):
+        if isinstance(value.get("joints"), dict) and all(name in value for name in MAIN_JOINTS):
+            yield f"{path}/joints", [_address_part(name) for name in value["joints"]]
         for key, item in value.items():
-            yield from _leaves(item, path + "/" + re.sub(r"[^\w.-]", "_", key))
+            yield from _leaves(item, f"{path}/{_address_part(key)}")
     elif isinstance(value, list) and value and all(isinstance(v, int | float | str) for v in value):
         yield path, value
     elif isinstance(value, list):
@@ -71,6 +77,10 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
             yield from _leaves(item, f"{path}/{index}")
     elif value is not None:
         yield path, [value]
+
+
+def _address_part(key: str) -> str:
+    return re.sub(r"[^\w.-]", "_", key)
 
 
 def _message(address: str, arguments: list[Any]) -> OscMessage:

@@ -13,7 +13,7 @@ class SkeletonClip(FileSource):
 
     bodies: Out[Bodies] = external()
     file: Path
-    """With `time`, `head_x`, `head_y`, `head_z` and so on; and `id`, for several people."""
+    """With `time`; `head_x`, `head_y`, `head_z` and so on for any joints; and perhaps `id`."""
 
     def check_settings(self) -> Iterator[Problem]:
         try:
@@ -24,7 +24,7 @@ class SkeletonClip(FileSource):
     def start(self) -> None:
         super().start()
         self._skeletons = SkeletonTable(self.file)
-        for note in self._skeletons.table.notes():
+        for note in self._skeletons.notes:
             self.say(note)
         times = self._times = self._skeletons.times
         self._length = times[-1] * len(times) / max(len(times) - 1, 1) or 1 / 30

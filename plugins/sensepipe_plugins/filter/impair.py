@@ -2,16 +2,28 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from statistics import median
 from typing import Annotated, Any
 
 import numpy as np
 
-from sensepipe import DeviceError, Filter, Out, Queue, Raw, between, fields_in, raw_from
+from sensepipe import (
+    JOINTS,
+    MAIN_JOINTS,
+    DeviceError,
+    Filter,
+    Out,
+    Queue,
+    Raw,
+    between,
+    fields_in,
+    raw_from,
+)
 
 Seconds = Annotated[float, between(0, 10, "seconds")]
 Deviation = Annotated[float, between(0, 1e6)]
-PLACES = ("position", "proxy", "head", "left_hand", "right_hand", "hip")
+PLACES = ("position", "proxy", *MAIN_JOINTS)
 HELD_SAMPLES, REPORT_EVERY = 31, 0.25
 
 
@@ -27,7 +39,7 @@ class Impair(Filter):
     jitter: Seconds = 0.0
     """Each message waits up to this much more, evenly spread."""
     noise: Deviation | dict[str, Deviation] = 0.0
-    """Normal noise's standard deviation: in metres on every position, or by the names of fields."""
+    """Normal noise's standard deviation: in metres on every position, or by field or joint."""
     loss: Annotated[float, between(0, 1)] = 0.0
     """The chance that a message is dropped."""
     outages: Annotated[float, between(0, 100, "a second")] = 0.0
@@ -87,18 +99,32 @@ class Impair(Filter):
         if not self._has_checked:
             self._has_checked = True
             unknown = [name for name in self._deviations if f'"{name}":' not in raw.schema]
+            if unknown and '"record":"Body"' in raw.schema:
+                # Another tracker's joints are known only once a body has come.
+                keys = set(_keys_in(fields_in(raw)))
+                self._has_checked = "head" in keys
+                known = {*JOINTS, *keys} if self._has_checked else set(unknown)
+                unknown = [name for name in unknown if name not in known]
             if unknown and isinstance(self.noise, dict):
-                raise DeviceError(f"noise.{unknown[0]} names no field of its messages.")
+                raise DeviceError(f"noise.{unknown[0]} names no field or joint of its messages.")
             if len(unknown) == len(self._deviations):
                 raise DeviceError("its messages hold no position. Name a field, as in noise.x = 1.")
-        return raw_from(self._shaken(fields_in(raw)), raw.schema) if self._deviations else raw
+        return raw_from(self._add_noise(fields_in(raw)), raw.schema) if self._deviations else raw
 
-    def _shaken(self, value: Any, deviation: float = 0) -> Any:
+    def _add_noise(self, value: Any, deviation: float = 0) -> Any:
         if isinstance(value, dict):
             own = {"time": 0.0} | self._deviations
-            return {k: self._shaken(v, own.get(k, deviation)) for k, v in value.items()}
+            # A body's head, hands and hip are in its joints too, and must stay the same there.
+            copies = MAIN_JOINTS if _is_body(value) else ()
+            if copies and not isinstance(self.noise, dict):
+                own["joints"] = self.noise
+            noisy_fields = {
+                key: None if key in copies else self._add_noise(item, own.get(key, deviation))
+                for key, item in value.items()
+            }
+            return noisy_fields | {name: noisy_fields["joints"].get(name) for name in copies}
         if isinstance(value, list):
-            return [self._shaken(item, deviation) for item in value]
+            return [self._add_noise(item, deviation) for item in value]
         if (
             not deviation
             or isinstance(value, bool)
@@ -112,3 +138,15 @@ class Impair(Filter):
             limits = np.iinfo(value.dtype)
             noisy = np.rint(noisy).clip(limits.min, limits.max) * (value != 0)
         return np.asarray(noisy, value.dtype)
+
+
+def _is_body(fields: dict[str, Any]) -> bool:
+    return isinstance(fields.get("joints"), dict) and all(name in fields for name in MAIN_JOINTS)
+
+
+def _keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _keys_in(item)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from sensepipe import MAIN_JOINTS
+
 SCALARS: dict[str, type] = {"bool": bool, "int": int, "float": float, "str": str}
 
 # sensepipe 0.1 called every array "array". These are the fields that were vectors in its own types.
 _VECTORS = "position velocity angular_velocity proxy force gravity anchor amplitude size"
-_BODY_PARTS = "head left_hand right_hand hip"
-_OLD_AXES = dict.fromkeys(f"{_VECTORS} {_BODY_PARTS}".split(), "xyz") | {"orientation": "xyzw"}
+_OLD_AXES = dict.fromkeys([*_VECTORS.split(), *MAIN_JOINTS], "xyz") | {"orientation": "xyzw"}
 
 
 @dataclass(eq=False)

@@ -32,5 +32,5 @@ class BodyTracker(Filter):
         for person, parts in zip(people, limbs, strict=True):
             names = ["head", *parts]
             points = frame.pose.to_room(np.array([person.head, *parts.values()]))
-            bodies.append(Body(id=person.id, **dict(zip(names, points, strict=True))))
+            bodies.append(Body(id=person.id, joints=dict(zip(names, points, strict=True))))
         self.bodies.send(Bodies(time=frame.time, bodies=tuple(bodies)))

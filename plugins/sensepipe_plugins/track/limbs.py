@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from sensepipe import Intrinsics
+from sensepipe import MAIN_JOINTS, Intrinsics
 from sensepipe.geometry import Floats
 from sensepipe_plugins.track._depth import DepthPicture
 from sensepipe_plugins.track.networks import CELL_CENTRES, BodyNetwork
 from sensepipe_plugins.track.patches import BODY, points_at, spots_of
 
-PARTS = ("left_hand", "right_hand", "hip")
+PARTS = tuple(joint for joint in MAIN_JOINTS if joint != "head")
+"""In the order of the body network's outputs."""
 LEAST_CONFIDENCE = 0.35
 """The least chance, in the best cell and those around it, for a part to be reported."""
 _NEIGHBOURS = np.linalg.norm(CELL_CENTRES[:, None] - CELL_CENTRES, axis=2) < 0.2

@@ -1,0 +1,81 @@
+"""Whole skeletons through `pipe export`, and bodies that were recorded before they had joints."""
+
+import shutil
+
+import pandas
+import pytest
+
+from sensepipe import JOINTS, BadPipeline, Body, vec
+from sensepipe.testing import Rig
+from support.command import Pipe
+
+NODES = """
+from sensepipe import JOINTS
+
+class Lab(Source):
+    bodies: Out[Bodies] = external()
+    nobody: Out[Bodies] = external()
+    rate = 10
+
+    def is_finite(self):
+        return True
+
+    def step(self):
+        n = round(10 * self.now)
+        names = [*JOINTS, "-tail"][n:]
+        people = [
+            Body(id=id, joints={name: vec(id, k / 8, n) for k, name in enumerate(names)})
+            for id in [[4, 9], [], [9, 4]][n]
+        ]
+        self.bodies.send(Bodies(bodies=tuple(people)))
+        self.nobody.send(Bodies())
+        if n == 2:
+            self.finish()
+"""
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    pipe = Pipe(tmp_path_factory.mktemp("export"))
+    pipe.write('nodes.lab.type = "mine:Lab"', NODES)
+    pipe("run", "p.toml", "--virtual-time", "--record", "visit.mcap")
+    pipe("export", "visit.mcap")
+    return pipe.folder / "visit"
+
+
+def played(file):
+    with Rig("files.bodies", file=file) as rig:
+        rig.run()
+        return [seen.bodies for seen in rig.sent("bodies")], " ".join(rig.said)
+
+
+def test_full_skeletons_of_two_people_play_back_whole(exported):
+    def person(id, n):
+        names = [*JOINTS, "-tail"][n:]
+        return Body(id=id, joints={name: vec(id, k / 8, n) for k, name in enumerate(names)})
+
+    expected = [(person(4, 0), person(9, 0)), (), (person(9, 2), person(4, 2))]
+    assert played(exported / "lab.bodies.csv")[0] == expected
+    assert played(exported / "lab.nobody.csv")[0] == [(), (), ()]
+
+
+@pytest.mark.parametrize("port", ["bodies", "nobody"])
+def test_the_columns_follow_from_the_type_alone(exported, port):
+    parts = [
+        f"{part}_{axis}" for part in ("head", "left_hand", "right_hand", "hip") for axis in "xyz"
+    ]
+    assert list(pandas.read_csv(exported / f"lab.{port}.csv")) == ["time", "sent", "id", *parts]
+    joints = pandas.read_csv(exported / f"lab.{port}.joints.csv")
+    assert list(joints) == ["time", "sent", "row", "name", "x", "y", "z"]
+
+
+def test_tables_that_were_parted_or_no_longer_match_say_so(exported, tmp_path):
+    file = tmp_path / "lab.bodies.csv"
+    header, *rows = (exported / file.name).read_text().splitlines()
+    file.write_text("\n".join([header, *rows[1:]]))
+    assert "there is no lab.bodies.joints.csv" in played(file)[1]
+    joints = shutil.copy(exported / "lab.bodies.joints.csv", tmp_path)
+    with pytest.raises(BadPipeline, match=r"matches no row of lab\.bodies\.csv"):
+        played(file)
+    with pytest.raises(BadPipeline, match=r"Play lab\.bodies\.csv"):
+        played(joints)
