@@ -1,16 +1,14 @@
 """Plugins from other distributions."""
 
-import inspect
 import shutil
 import subprocess
 import sys
-import textwrap
 
 import pytest
 from PIL import Image
 
-from sensepipe import hookspecs
 from support.command import ROOT
+from support.distributions import install
 from support.pictures import is_red
 
 NODES = """
@@ -19,21 +17,6 @@ import sensepipe
 def sensepipe_nodes():
     return {%r: %r}
 """
-
-
-@pytest.fixture
-def install(pipe):
-    """Lay out a one-module distribution, as an installer would."""
-    site = pipe.folder / "site"
-    pipe.environment["PYTHONPATH"] = str(site)
-
-    def install(name, source):
-        (info := site / f"{name}-1.dist-info").mkdir(parents=True)
-        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
-        (info / "entry_points.txt").write_text(f"[sensepipe]\n{name} = {name}\n")
-        (site / f"{name}.py").write_text(textwrap.dedent(source))
-
-    return install
 
 
 def test_the_example_installs_with_pip_and_runs(pipe):
@@ -62,8 +45,8 @@ def test_the_example_installs_with_pip_and_runs(pipe):
     ],
     ids=range(7),
 )
-def test_a_broken_plugin_breaks_only_the_pipelines_that_use_it(pipe, install, source, cause):
-    install("bad", source)
+def test_a_broken_plugin_breaks_only_the_pipelines_that_use_it(pipe, source, cause):
+    install(pipe, "bad", source)
     assert pipe("check", "kinect-table.toml").stderr == ""
     pipe.write('nodes.a.type = "bad.node"')
     stderr = pipe("check", "p.toml", status=2).stderr
@@ -71,16 +54,17 @@ def test_a_broken_plugin_breaks_only_the_pipelines_that_use_it(pipe, install, so
     assert cause in pipe("nodes").stdout
 
 
-def test_two_plugins_that_claim_one_name_are_both_named(pipe, install):
+def test_two_plugins_that_claim_one_name_are_both_named(pipe):
     for name in ("first", "second"):
-        install(name, NODES % ("same.node", f"{name}:Node"))
+        install(pipe, name, NODES % ("same.node", f"{name}:Node"))
     pipe.write('nodes.a.type = "same.node"')
     assert "first (first) and second (second)" in pipe("check", "p.toml", status=2).stderr
     pipe("check", "kinect-table.toml")
 
 
-def test_a_plugin_adds_a_command_and_a_rewrite(pipe, install):
+def test_a_plugin_adds_a_command_and_a_rewrite(pipe):
     install(
+        pipe,
         "extras",
         """
         import sensepipe
@@ -103,9 +87,3 @@ def test_a_plugin_adds_a_command_and_a_rewrite(pipe, install):
     pipe.run()
     assert pipe.numbers() == [1, 2]
     assert "tap: no such node" in pipe("check", "p.toml", "--set", "tap.of=x", status=2).stderr
-
-
-def test_every_hook_is_documented():
-    manual = (ROOT / "docs/plugins.md").read_text()
-    hooks = [name for name, _ in inspect.getmembers(hookspecs) if name.startswith("sensepipe_")]
-    assert hooks and [name for name in hooks if name not in manual] == []

@@ -18,7 +18,7 @@ from sensepipe.errors import (
     suggest,
 )
 from sensepipe.geometry import Quaternion, Vec3, vec
-from sensepipe.hookspecs import hookimpl
+from sensepipe.hookspecs import Flag, Rewrite, hookimpl
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import (
@@ -46,13 +46,14 @@ from sensepipe.messages.tracking import (
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.plugins import installed_kinds
 from sensepipe.ports import In, Many, Out, Queue, Reader, computed, external, optional, unlisted
-from sensepipe.records import Message, Record, Time, Times
+from sensepipe.records import LocalMessage, Message, Record, Time, Times
 from sensepipe.scene_changes import SceneChanges, SceneTracker
 from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
 from sensepipe.skeleton import BONES, JOINTS, MAIN_JOINTS
 from sensepipe.system import state_folder
 from sensepipe.tables import read_table
+from sensepipe.traits import observer, simulates
 from sensepipe.usb import usb_devices
 
 __all__ = [
@@ -75,6 +76,7 @@ __all__ = [
     "Disconnected",
     "Display",
     "Filter",
+    "Flag",
     "Frame",
     "Gesture",
     "Group",
@@ -85,6 +87,7 @@ __all__ = [
     "Key",
     "Length",
     "Lines",
+    "LocalMessage",
     "Many",
     "Mesh",
     "Message",
@@ -108,6 +111,7 @@ __all__ = [
     "Reader",
     "Record",
     "Renderer",
+    "Rewrite",
     "Run",
     "Scene",
     "SceneChanges",
@@ -131,6 +135,7 @@ __all__ = [
     "hookimpl",
     "installed_kinds",
     "kinds_in",
+    "observer",
     "optional",
     "pack",
     "raw_from",
@@ -138,6 +143,7 @@ __all__ = [
     "rgb",
     "run",
     "schema_of",
+    "simulates",
     "state_folder",
     "suggest",
     "unlisted",

@@ -15,7 +15,7 @@ from sensepipe.records import Message
 
 KINDS: tuple[type[Node], ...] = (Source, Filter, Sink, Projector, Renderer, HapticLoop)
 PORT_KINDS = (In, Queue, Many, Out)
-FRAMEWORK_KEYS = ("type", "fallback", "in", "group", "machine", "restart")
+FRAMEWORK_KEYS = ("type", "fallback", "in", "group", "restart")
 REQUIRED: Any = inspect.Parameter.empty
 
 
@@ -25,6 +25,8 @@ class BadDeclaration(SensepipeError):
 
 @dataclass(frozen=True)
 class Port:
+    """One input or output, as it is declared."""
+
     kind: type
     message: type[Message]
     mark: Mark | None = None
@@ -32,12 +34,16 @@ class Port:
 
 @dataclass(frozen=True)
 class Setting:
+    """One setting, as it is declared."""
+
     annotation: Any
     default: Any = REQUIRED
 
 
 @dataclass(frozen=True)
 class Declaration:
+    """All that a node's class declares."""
+
     cls: type[Node]
     kind: type[Node]
     ports: dict[str, Port]
@@ -55,6 +61,7 @@ class Declaration:
 
 
 def declaration_of(cls: type[Node]) -> Declaration:
+    """Raises BadDeclaration, if the class is not fit to be a node."""
     kind = next((k for k in KINDS if isinstance(cls, type) and issubclass(cls, k)), None)
     if kind is None:
         names = ", ".join(kind.__name__ for kind in KINDS)

@@ -4,7 +4,7 @@ import pkgutil
 import sysconfig
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,8 @@ import pluggy
 
 from sensepipe import hookspecs
 from sensepipe.errors import SensepipeError, suggest
+from sensepipe.hookspecs import Flag, Rewrite
+from sensepipe.options import RESERVED_FLAGS
 
 
 class PluginError(SensepipeError):
@@ -54,26 +56,95 @@ class Registry:
         self._claims: dict[str, dict[str, str]] = defaultdict(dict)
 
     def add(self, plugin: str, offers: Iterable[tuple[str, str]]) -> None:
+        """Take names, each with its "module:attribute"."""
         for name, target in offers:
             if not (isinstance(name, str) and isinstance(target, str)):
                 raise TypeError(f'a {self._noun} must be a name with a "module:attribute" string')
             self._claims[name][plugin] = target
 
     def names(self) -> list[str]:
+        """All that are claimed, in alphabetical order."""
         return sorted(self._claims)
 
     def target(self, name: str) -> str:
+        """Its "module:attribute". Raises PluginError, unless exactly one plugin claims it."""
         claims = self._claims.get(name)
         if not claims:
-            excuses = [
-                f" The plugin {plugin} is broken: {why}" for plugin, why in self._broken.items()
-            ]
-            hint = suggest(name, self._claims) + "".join(excuses)
+            hint = suggest(name, self._claims) + _broken_note(self._broken)
             raise PluginError(f'there is no {self._noun} "{name}". {hint}')
         if len(claims) > 1:
-            rivals = " and ".join(sorted(claims))
-            raise PluginError(f'the plugins {rivals} both claim "{name}". Uninstall one.')
+            raise _conflict(name, claims)
         return next(iter(claims.values()))
+
+
+class RewriteRegistry(Registry):
+    """The top-level tables that plugins rewrite."""
+
+    def __init__(self, broken: dict[str, str]) -> None:
+        super().__init__("table", broken)
+        self._rewrites: dict[str, Rewrite] = {}
+
+    def add_rewrites(self, plugin: str, answer: Mapping[str, str | Rewrite]) -> None:
+        """Take one plugin's answer to the hook."""
+        for table, given in answer.items():
+            rewrite = given if isinstance(given, Rewrite) else Rewrite(given)
+            self.add(plugin, [(table, rewrite.function)])
+            self._rewrites[table] = rewrite
+
+    def order_of(self, table: str) -> float:
+        """0 for a table that no plugin claims."""
+        return self._rewrites[table].order if table in self._rewrites else 0
+
+    def node_keys(self) -> dict[str, dict[str, str]]:
+        """Each key that rewrites read in nodes' tables: by the rewrite's table, its help."""
+        keys: dict[str, dict[str, str]] = {}
+        for table, rewrite in self._rewrites.items():
+            for key, text in rewrite.node_keys.items():
+                keys.setdefault(key, {})[table] = text
+        return keys
+
+
+class FlagRegistry:
+    """The flags that plugins add to a run. Each claims both its keyword and its name."""
+
+    def __init__(self) -> None:
+        self._flags: list[Flag] = []
+        self._claimants: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, plugin: str, flags: Iterable[Flag]) -> None:
+        """Take one plugin's answer to the hook."""
+        for flag in flags:
+            if not isinstance(flag, Flag):
+                raise TypeError(f"sensepipe_flags must give a list of Flag, not of {flag!r}")
+            for word in (flag.name, flag.keyword):
+                if word in RESERVED_FLAGS or plugin in self._claimants.get(word, ()):
+                    raise ValueError(f'its flag "{word}" is taken already')
+            self._flags.append(flag)
+            for word in (flag.name, flag.keyword):
+                self._claimants[word].append(plugin)
+
+    def usable(self) -> list[Flag]:
+        """Those that no other plugin claims too."""
+        conflicts = self.conflicts()
+        return [flag for flag in self._flags if flag.name not in conflicts]
+
+    def conflicts(self) -> dict[str, PluginError]:
+        """The error for each name and keyword that is lost, as several plugins claim it."""
+        errors = {}
+        for flag in self._flags:
+            for word in (flag.keyword, flag.name):
+                if len(claimants := self._claimants[word]) > 1:
+                    errors |= dict.fromkeys([flag.name, flag.keyword], _conflict(word, claimants))
+        return errors
+
+
+def _conflict(name: str, plugins: Iterable[str]) -> PluginError:
+    rivals = " and ".join(sorted(plugins))
+    return PluginError(f'the plugins {rivals} both claim "{name}". Uninstall one.')
+
+
+def _broken_note(broken: Mapping[str, str]) -> str:
+    return "".join(f" The plugin {plugin} is broken: {why}" for plugin, why in broken.items())
 
 
 class Plugins:
@@ -84,7 +155,8 @@ class Plugins:
         self.nodes = Registry("node type", self.broken)
         self.things = Registry("kind of thing", self.broken)
         self.pipelines = Registry("shipped pipeline", self.broken)
-        self.rewrites = Registry("table", self.broken)
+        self.rewrites = RewriteRegistry(self.broken)
+        self.flags = FlagRegistry()
         self.commands = Registry("command", self.broken)
         self.displays = Registry("display", self.broken)
         self.checks = Registry("check", self.broken)
@@ -97,10 +169,15 @@ class Plugins:
     @staticmethod
     @cache
     def installed() -> "Plugins":
+        """Those in the "sensepipe" entry-point group, loaded once."""
         from importlib.metadata import entry_points  # slow, and most workers never get here
 
         found = entry_points(group="sensepipe")
         return Plugins({f"{point.name} ({point.value})": point.load for point in found})
+
+    def broken_note(self) -> str:
+        """Sentences that name each broken plugin, to follow an error about an unknown name."""
+        return _broken_note(self.broken)
 
     def _ask(self, name: str, plugin: object) -> None:
         manager = pluggy.PluginManager("sensepipe")
@@ -108,23 +185,35 @@ class Plugins:
         manager.register(plugin, name)
         for paths in manager.hook.sensepipe_pipelines():
             self.pipelines.add(name, [(Path(path).name, str(path)) for path in paths])
-        for offers, hook in [
+        for registry, hook in [
             (self.nodes, manager.hook.sensepipe_nodes),
             (self.things, manager.hook.sensepipe_things),
-            (self.rewrites, manager.hook.sensepipe_rewrites),
             (self.commands, manager.hook.sensepipe_commands),
             (self.displays, manager.hook.sensepipe_displays),
             (self.checks, manager.hook.sensepipe_checks),
         ]:
             for answer in hook():
-                offers.add(name, answer.items())
+                registry.add(name, answer.items())
+        for answer in manager.hook.sensepipe_rewrites():
+            self.rewrites.add_rewrites(name, answer)
+        for flags in manager.hook.sensepipe_flags():
+            self.flags.add(name, flags)
         manager.check_pending()  # a mistyped hook would otherwise do nothing, in silence
+
+
+def node_class(type_name: str) -> type | None:
+    """Import an installed node type. None if it is unknown, ambiguous or broken."""
+    try:
+        cls = load(Plugins.installed().nodes.target(type_name))
+    except PluginError:
+        return None
+    return cls if isinstance(cls, type) else None
 
 
 def installed_kinds() -> list[type]:
     """Import the kinds of thing that plugins offer. One that is broken costs only its own."""
-    offers, kinds = Plugins.installed().things, []
-    for name in offers.names():
+    registry, kinds = Plugins.installed().things, []
+    for name in registry.names():
         with suppress(PluginError):
-            kinds.append(load(offers.target(name)))
+            kinds.append(load(registry.target(name)))
     return kinds

@@ -54,6 +54,10 @@ class Message(Record):
         return self
 
 
+class LocalMessage(Message):
+    """A message that never crosses a network, as it drives hardware that a delay makes unsafe."""
+
+
 M = TypeVar("M", bound=Message)
 
 

@@ -1,34 +1,41 @@
-"""For plugins whose commands and rewrites work on whole pipelines."""
+"""For plugins whose commands, flags and rewrites work on whole pipelines."""
 
-from sensepipe.cli.arguments import File, Overrides
-from sensepipe.cli.run import PLAIN, Flags, launch
-from sensepipe.cli.schema import json_schema
 from sensepipe.errors import suggest
+from sensepipe.graph.json_schema import json_schema
 from sensepipe.graph.plan import KeyPath, Origins, RawValue
 from sensepipe.graph.read import Graph, read
-from sensepipe.graph.survey import NodeInfo, Wire, rewire, survey, table_as, table_at
-from sensepipe.plugins import Plugins, load
-from sensepipe.script import flags_from, succeeded
+from sensepipe.graph.survey import NodeInfo, OutputInfo, Wire, rewire, survey, table_as, table_at
+from sensepipe.launcher.launch import launch, live_flags
+from sensepipe.options import Argument, File, Overrides, RunOptions
+from sensepipe.plugins import Plugins, load, node_class
+from sensepipe.script import options_from, require_success
+from sensepipe.traits import Simulation, is_observer, simulation_of
 
 __all__ = [
-    "PLAIN",
+    "Argument",
     "File",
-    "Flags",
     "Graph",
     "KeyPath",
     "NodeInfo",
     "Origins",
+    "OutputInfo",
     "Overrides",
     "Plugins",
     "RawValue",
+    "RunOptions",
+    "Simulation",
     "Wire",
-    "flags_from",
+    "is_observer",
     "json_schema",
     "launch",
+    "live_flags",
     "load",
+    "node_class",
+    "options_from",
     "read",
+    "require_success",
     "rewire",
-    "succeeded",
+    "simulation_of",
     "suggest",
     "survey",
     "table_as",

@@ -121,7 +121,7 @@ def test_a_faulty_osc_packet_changes_nothing():
     ("settings", "words"),
     [
         ({"message": "pose"}, "Did you mean Pose"),
-        ({"message": "sensepipe_plugins.haptics:Forces"}, "forces never cross"),
+        ({"message": "sensepipe_plugins.haptics:Forces"}, "Forces messages never cross"),
         ({"fields": {"place": "/a"}}, "no such field"),
         ({"address": "head"}, "needs an OSC address"),
     ],

@@ -55,7 +55,7 @@ def test_forces_and_projectors_stay_at_home(pipe):
     """
     stylus = 'nodes.stylus = { type = "sim.stylus", in.forces = "push", machine = "two" }'
     pipe.write(f'{COUNTING}nodes.push.type = "mine:Push"\n{stylus}', push)
-    assert "forces never cross the network" in pipe("check", "p.toml", status=2).stderr
+    assert "Forces messages never cross the network" in pipe("check", "p.toml", status=2).stderr
     said = pipe("check", "wall.toml", "--set=left-view.machine=right", status=2).stderr
     assert "a projector runs with its renderer" in said
 

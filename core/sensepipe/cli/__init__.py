@@ -4,26 +4,41 @@ import os
 import sys
 
 from sensepipe import system
+from sensepipe.plugins import Plugins
 from sensepipe.runtime.nursery import Nursery
 
 
 def main() -> None:
+    """Run the command line, and exit with its status."""
     # Until a run has something to stop, there is nothing to tidy.
     system.on_stop_signal(lambda signal: os._exit(128 + signal))
     if sys.argv[1:2] == ["run"]:
         Nursery.prepare()
 
-    from cyclopts import CycloptsError
+    from cyclopts import CycloptsError, UnknownOptionError
 
     from sensepipe.cli.app import build_app
     from sensepipe.errors import SensepipeError
 
     try:
         build_app()()
-    except CycloptsError:  # which it has shown already
+    except CycloptsError as error:  # which it has shown already
+        if isinstance(error, UnknownOptionError):
+            _explain_missing_flags()
         sys.exit(2)
     except BrokenPipeError:  # as in `pipe nodes | head`
         os._exit(1)
     except SensepipeError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+
+
+def _explain_missing_flags() -> None:
+    """A flag is missing if two plugins claim it, or if its plugin is broken."""
+    plugins = Plugins.installed()
+    conflicts, typed = plugins.flags.conflicts(), [word.partition("=")[0] for word in sys.argv]
+    reasons = [
+        f"{word}: {conflicts[word]}" for word in typed if word[:2] == "--" and word in conflicts
+    ]
+    if text := "\n".join(reasons) or plugins.broken_note().strip():
+        print(text, file=sys.stderr)

@@ -1,18 +1,24 @@
-"""The subcommands of `pipe`, other than `run`."""
+"""The subcommands of `pipe`."""
 
 import json
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from cyclopts import App, Parameter
 
-from sensepipe.cli.arguments import File, Overrides
-from sensepipe.cli.run import run
+from sensepipe.cli.commands import as_command
 from sensepipe.graph.check import plan_file
 from sensepipe.graph.mermaid import mermaid
-from sensepipe.plugins import PluginError, Plugins, load
+from sensepipe.launcher.launch import run_file
+from sensepipe.options import File, Overrides, RunOptions
+from sensepipe.plugins import PluginError, Plugins, describe_error, load
+
+
+def run(file: File, /, *, options: RunOptions) -> int:
+    """Check a pipeline, then run it."""
+    return int(run_file(file, options)["status"])
 
 
 def check(file: File, /, *, overrides: Overrides = ()) -> None:
@@ -33,9 +39,9 @@ def nodes(type: str | None = None, /, *, markdown: bool = False) -> None:
         type: A type's name, or "module:Class".
         markdown: Print the reference, as Markdown.
     """
-    from sensepipe.cli.reference import Reference
+    from sensepipe.cli.reference import NodeReference
 
-    reference = Reference(Plugins.installed(), Path.cwd())
+    reference = NodeReference(Plugins.installed(), Path.cwd())
     if markdown:
         print(reference.markdown(type))
     else:
@@ -44,7 +50,7 @@ def nodes(type: str | None = None, /, *, markdown: bool = False) -> None:
 
 def schema() -> None:
     """Print a JSON Schema of pipelines, for editors."""
-    from sensepipe.cli.schema import json_schema
+    from sensepipe.graph.json_schema import json_schema
 
     print(json.dumps(json_schema(), indent=1))
 
@@ -55,6 +61,7 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
 
 
 def build_app(everything: bool = False) -> App:
+    """The parser for this command line or, with `everything`, for any."""
     app = App(
         "pipe",
         help="Run real-time interactive systems from TOML files.",
@@ -63,15 +70,23 @@ def build_app(everything: bool = False) -> App:
         exit_on_error=False,
     )
     for command in (run, check, graph, nodes, schema, completion):
-        app.command(command)
-    offers = Plugins.installed().commands
+        app.command(as_command(command))
+    commands = Plugins.installed().commands
     asked_for = sys.argv[1] if len(sys.argv) > 1 and not everything else ""
-    for name in offers.names():
+    for name in commands.names():
         # Import a plugin's command only to run it or to list it.
         if name not in app and asked_for in (name, "", "-h", "--help"):
             try:
-                app.command(load(offers.target(name)), name=name)
+                app.command(_plugin_command(commands.target(name)), name=name)
             except PluginError:
                 if name == asked_for:
                     raise
     return app
+
+
+def _plugin_command(target: str) -> Any:
+    function = load(target)
+    try:
+        return as_command(function)
+    except Exception as error:
+        raise PluginError(f"{target} cannot be a command. {describe_error(error)}") from error

@@ -1,11 +1,9 @@
 """Describes node types from their declarations, for `pipe nodes` and the docs."""
 
-import ast
 import inspect
 import textwrap
 from collections.abc import Iterator
 from enum import Enum
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin
 
@@ -13,6 +11,7 @@ import msgspec
 import numpy as np
 
 from sensepipe.declarations import REQUIRED, Declaration, Setting
+from sensepipe.docstrings import attribute_docstrings
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.annotations import fields_of, is_record, noun
 from sensepipe.graph.instantiate import declaration_at
@@ -21,14 +20,18 @@ from sensepipe.plugins import Plugins
 from sensepipe.ports import Mark, Out
 
 
-class Row(NamedTuple):
+class KeyDescription(NamedTuple):
+    """One port or setting, as the reference gives it."""
+
     key: str
     takes: str
     default: str
     meaning: str
 
 
-class Reference:
+class NodeReference:
+    """The installed node types, as text or Markdown."""
+
     def __init__(self, plugins: Plugins, folder: Path) -> None:
         self._plugins = plugins
         self._folder = folder
@@ -78,13 +81,13 @@ def _docstring(declaration: Declaration) -> str:
     return inspect.cleandoc(declaration.cls.__doc__ or "")
 
 
-def _rows(declaration: Declaration) -> Iterator[Row]:
+def _rows(declaration: Declaration) -> Iterator[KeyDescription]:
     meanings = attribute_docstrings(declaration.cls)
     for name, port in sorted(declaration.ports.items(), key=lambda item: item[1].kind is Out):
         takes = f"{port.kind.__name__}[{port.message.__name__}]"
         need = "optional" if port.mark is Mark.OPTIONAL else "required"
         key, need = (name, "output") if port.kind is Out else (f"in.{name}", need)
-        yield Row(key, takes, need, meanings.get(name, ""))
+        yield KeyDescription(key, takes, need, meanings.get(name, ""))
     settings = dict(declaration.settings)
     if declaration.cls.rate is None and meanings["rate"] == attribute_docstrings(Node)["rate"]:
         del settings["rate"]  # every node has it; list it where it has a default or a meaning
@@ -93,10 +96,12 @@ def _rows(declaration: Declaration) -> Iterator[Row]:
 
 def _setting_rows(
     prefix: str, settings: dict[str, Setting], meanings: dict[str, str]
-) -> Iterator[Row]:
+) -> Iterator[KeyDescription]:
     for name, setting in settings.items():
         key = prefix + name
-        yield Row(key, noun(setting.annotation), _default(setting.default), meanings.get(name, ""))
+        yield KeyDescription(
+            key, noun(setting.annotation), _default(setting.default), meanings.get(name, "")
+        )
         if not prefix:
             for record in _records_in(setting.annotation):
                 inner = (
@@ -126,18 +131,3 @@ def _default(value: Any) -> str:
         value, enc_hook=lambda v: v.tolist() if isinstance(v, np.ndarray) else str(v)
     )
     return msgspec.json.format(text.decode(), indent=0)
-
-
-def attribute_docstrings(cls: type) -> dict[str, str]:
-    """The string that follows each annotation in the source of a class and its bases."""
-    found = {}
-    for base in reversed(cls.__mro__):
-        try:
-            (definition,) = ast.parse(textwrap.dedent(inspect.getsource(base))).body
-        except (OSError, TypeError):
-            continue
-        for statement, following in pairwise(getattr(definition, "body", [])):
-            match statement, following:
-                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                    found[name] = " ".join(text.split())
-    return found

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from sensepipe.errors import BadPipeline, Problem, SensepipeError, suggest
+from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.drafts import Drafter
 from sensepipe.graph.flow import flow_order, spinning_loops
 from sensepipe.graph.plan import NodePlan, Plan
 from sensepipe.graph.processes import assign_processes, renderers_of_projectors
 from sensepipe.graph.read import Graph, read
+from sensepipe.graph.rewriting import apply_flags, apply_rewrites
 from sensepipe.graph.values import Converter
 from sensepipe.graph.wiring import WiringResolver
 from sensepipe.node import Projector
-from sensepipe.plugins import Plugins, describe_error, load
+from sensepipe.plugins import Plugins
 from sensepipe.settings import between
 
 MAX_NODES = 128
-LAST_REWRITES = {"machines": 1, "record": 2, "inspect": 3}
-"""These tables are rewritten last, to see what the others have made."""
 
 
 def plan_file(file: Path, overrides: Sequence[str] = ()) -> Plan:
+    """Read and check a pipeline's file."""
     return check(read(file, overrides))
 
 
@@ -71,26 +71,12 @@ def check(graph: Graph) -> Plan:
 
 
 def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
-    """The table of nodes, after each other top-level table's plugin has rewritten it."""
+    """The table of nodes, after the plugins have edited it."""
     nodes = graph.nodes
-    for key, table in sorted(graph.document.items(), key=lambda kv: LAST_REWRITES.get(kv[0], 0)):
-        if key in plugins.rewrites.names():
-            try:
-                load(plugins.rewrites.target(key))(graph, table)
-            except Exception as error:
-                meant_for_users = isinstance(error, ValueError | SensepipeError)
-                graph.problems.append(
-                    Problem(key, str(error) if meant_for_users else describe_error(error))
-                )
-        elif key not in ("nodes", "seed"):
-            hint = suggest(key, ["nodes", "seed", *plugins.rewrites.names()])
-            if isinstance(table, dict) and "type" in table:
-                hint = f"Did you mean [nodes.{key}]?"
-            graph.problems.append(Problem(key, f"a pipeline has no such key. {hint}"))
-    if graph.machine and "machines" not in graph.document:
-        graph.problems.append(Problem("--machine", "the pipeline has no [machines] table."))
+    apply_flags(graph, plugins)
+    apply_rewrites(graph, plugins)
     if not nodes:
-        text = 'there are no nodes. Add one: [nodes.camera], then type = "sim.camera".'
+        text = "there are no nodes. Add one: [nodes.camera], then a type from `pipe nodes`."
         graph.problems.append(Problem("nodes", text))
     if len(nodes) > MAX_NODES:
         graph.problems.append(

@@ -61,6 +61,8 @@ class Variant:
 
 @dataclass
 class Draft:
+    """A node that has been checked by itself, with its fallback."""
+
     name: str
     main: Variant
     fallback: Variant | None
@@ -78,10 +80,14 @@ class Draft:
 
 
 class Drafter:
+    """Makes the draft of each node, and adds their faults to the graph's."""
+
     def __init__(self, graph: Graph, plugins: Plugins) -> None:
         self._origins = graph.origins
         self._problems = graph.problems
         self._plugins = plugins
+        self._node_keys = plugins.rewrites.node_keys()
+        self._keys_in_use = graph.rewrite_keys()
         self._converter = Converter(graph.origins, graph.problems, self._claim)
         self.paths = self._converter.found
         self._writers: dict[Path, KeyPath] = {}
@@ -94,8 +100,6 @@ class Drafter:
         if not isinstance(table, dict):
             self._fault(place, f"a node is a table: write [nodes.{name}], and its type below.")
             return None
-        if "machine" in table:
-            self._fault((*place, "machine"), "needs a [machines] table, with each one's address.")
         group = self._key(table, "group", str, place)
         restart = self._key(table, "restart", bool, place)
         main = self._variant(place, table, None)
@@ -106,7 +110,7 @@ class Drafter:
 
     def _fallback(self, place: KeyPath, table: Any, main: Variant | None) -> Variant | None:
         table = table if isinstance(table, dict) else {"type": table}
-        for key in sorted(table.keys() & {"fallback", "group", "machine", "restart"}):
+        for key in sorted(table.keys() & {"fallback", "group", "restart"}):
             self._fault((*place, key), "this belongs to the node, not to its fallback.")
         fallback = self._variant(place, table, main)
         if main and fallback:
@@ -130,6 +134,7 @@ class Drafter:
         if found is None:
             return None
         target, declaration = found
+        table = self._without_rewrite_keys(place, table, declaration)
         variant = Variant(
             place,
             table["type"],
@@ -150,6 +155,26 @@ class Drafter:
                 k: v for k, v in main.wires.items() if k in variant.inputs
             } | variant.wires
         return variant
+
+    def _without_rewrite_keys(
+        self, place: KeyPath, table: dict[str, Any], declaration: Declaration
+    ) -> dict[str, Any]:
+        """Such a key is the node's own setting only in a pipeline that lacks the rewrite."""
+        dropped = set()
+        for key in sorted(table.keys() & self._node_keys.keys()):
+            owner, is_setting = self._keys_in_use.get(key), key in declaration.settings
+            if is_setting and not owner:
+                continue
+            dropped.add(key)
+            if is_setting:
+                text = f"[{owner}] and {table['type']} both use this key. Rename the setting."
+                self._fault((*place, key), text)
+            elif place[-1] == "fallback" and len(place) > 2:
+                self._fault((*place, key), "this belongs to the node, not to its fallback.")
+            elif not owner:
+                tables = " or ".join(f"[{name}]" for name in self._node_keys[key])
+                self._fault((*place, key), f"needs a {tables} table.")
+        return {key: value for key, value in table.items() if key not in dropped}
 
     def _type(self, place: KeyPath, table: dict[str, Any]) -> tuple[str, Declaration] | None:
         if "type" not in table:
@@ -200,7 +225,7 @@ class Drafter:
         key = str(entry.place[-1])
         if key in variant.declaration.settings:
             return False
-        meant = closest(key, [*FRAMEWORK_KEYS, *variant.declaration.settings])
+        meant = closest(key, [*FRAMEWORK_KEYS, *self._node_keys, *variant.declaration.settings])
         if key in vars(variant.declaration.cls) and not key.startswith("_"):
             self._fault(
                 entry.place, f"to make this a setting, annotate it, as in {key}: float = 1."
@@ -209,7 +234,7 @@ class Drafter:
         if key in variant.inputs:
             meant = f"in.{key}"
             variant.wires.setdefault(key, entry)
-        elif meant not in FRAMEWORK_KEYS:
+        elif meant not in (*FRAMEWORK_KEYS, *self._node_keys):
             return False
         self._fault(entry.place, f"{variant.type} has no such setting. Did you mean {meant}?")
         return True

@@ -1,5 +1,6 @@
 """Finds a pipeline's file, reads it, and applies `--set`."""
 
+import copy
 import re
 import tomllib
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from sensepipe.errors import BadPipeline, Problem, suggest
 from sensepipe.graph.plan import Origins, RawValue, dotted_key
+from sensepipe.options import RunOptions
 from sensepipe.plugins import PluginError, Plugins
 
 MAX_FILE_BYTES = 1 << 20
@@ -22,13 +24,16 @@ class Graph:
 
     name: str
     document: dict[str, Any]
+    """The whole of the TOML."""
     origins: Origins
     problems: list[Problem] = field(default_factory=list)
+    """Faults that have been found so far. The check reports them with its own."""
     order: list[str] = field(default_factory=list)
     """An order of flow to keep to, where the wiring no longer shows it. Other nodes follow."""
-    machine: str | None = None
-    """Which of the pipeline's computers this is."""
     file: Path | None = None
+    """Where it was read from, if from a file."""
+    options: RunOptions = field(default_factory=RunOptions)
+    """The flags of the run that it is for."""
 
     @property
     def nodes(self) -> dict[str, Any]:
@@ -40,11 +45,23 @@ class Graph:
         return nodes
 
     def set(self, overrides: Sequence[str]) -> None:
+        """Apply each "node.key=value", as `--set` does."""
         for override in overrides:
             _apply(override, self)
 
     def unused_name(self, wanted: str) -> str:
+        """A name for a new node: the wanted one, with underscores after it if that is taken."""
         return next(name for n in count() if (name := wanted + "_" * n) not in self.nodes)
+
+    def rewrite_keys(self) -> dict[str, str]:
+        """The keys of nodes' tables that belong to this pipeline's rewrites, and to which."""
+        keys = Plugins.installed().rewrites.node_keys()
+        return {key: table for key in keys for table in keys[key] if table in self.document}
+
+    def standalone(self, node: str) -> dict[str, Any]:
+        """A copy of a node's table, fit for a pipeline that has no table but its nodes."""
+        dropped = self.rewrite_keys()
+        return copy.deepcopy({k: v for k, v in self.nodes[node].items() if k not in dropped})
 
 
 def read(file: Path, overrides: Sequence[str] = ()) -> Graph:

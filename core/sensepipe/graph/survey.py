@@ -16,6 +16,7 @@ from sensepipe.graph.plan import KeyPath
 from sensepipe.graph.read import Graph
 from sensepipe.graph.wiring import WiringResolver
 from sensepipe.messages.raw import Raw
+from sensepipe.node import Node
 from sensepipe.plugins import Plugins
 from sensepipe.ports import Mark
 from sensepipe.records import Message
@@ -23,7 +24,9 @@ from sensepipe.records import Message
 T = TypeVar("T")
 
 
-class Output(NamedTuple):
+class OutputInfo(NamedTuple):
+    """What a survey finds of one output."""
+
     message: type[Message]
     schema: str | None
     """None if it may send anything."""
@@ -32,6 +35,7 @@ class Output(NamedTuple):
     presumed: bool
     """Whether it is external only for want of a sign that it can be computed."""
     unlisted: bool
+    """Whether it is so costly or secret that only its full name chooses it."""
 
 
 class Wire(NamedTuple):
@@ -47,25 +51,34 @@ class Wire(NamedTuple):
 
 
 class NodeInfo(NamedTuple):
+    """What a survey finds of one node."""
+
+    cls: type[Node]
+    """The class of its own type, not of its fallback."""
     kind: str
     """Such as "Source" or "Renderer"."""
-    outputs: dict[str, Output]
+    outputs: dict[str, OutputInfo]
     """Those that its fallback has too, each as "node.port"."""
     wires: list[Wire]
     """Its fallback's as well."""
     settings: frozenset[str]
+    """The names that its class declares."""
     paths: dict[KeyPath, Path]
     """The files and folders that its settings name."""
 
 
 def survey(graph: Graph, miswired: list[Problem] | None = None) -> dict[str, NodeInfo]:
-    """In order of flow. A node whose type cannot be loaded is left out."""
+    """Describe each node, in order of flow. One whose type cannot be loaded is left out.
+
+    Faults in the wiring are added to `miswired`, if that is given.
+    """
     plugins, nodes = Plugins.installed(), graph.nodes
     drafter = Drafter(replace(graph, problems=[]), plugins)
     drafts = {name: draft for name in nodes if (draft := drafter.draft(name, nodes[name]))}
     WiringResolver(drafts, nodes, plugins, [] if miswired is None else miswired).wire_all()
     return {
         name: NodeInfo(
+            drafts[name].main.declaration.cls,
             drafts[name].main.declaration.kind.__name__,
             _outputs(drafts[name]),
             _wires(drafts[name]),
@@ -95,7 +108,7 @@ def table_at(document: dict[str, Any], place: KeyPath) -> Any:
     return table
 
 
-def _outputs(draft: Draft) -> dict[str, Output]:
+def _outputs(draft: Draft) -> dict[str, OutputInfo]:
     outputs = {}
     external, is_known = external_ports(draft), is_device(draft)
     for name, port in draft.main.outputs.items():
@@ -106,7 +119,7 @@ def _outputs(draft: Draft) -> dict[str, Output]:
         stand_in = draft.variants[-1].outputs.get(name)
         if stand_in and stand_in.message is port.message:
             marks = name in external, name in external and not is_known, port.mark is Mark.UNLISTED
-            outputs[f"{draft.name}.{name}"] = Output(port.message, schema, *marks)
+            outputs[f"{draft.name}.{name}"] = OutputInfo(port.message, schema, *marks)
     return outputs
 
 

@@ -12,7 +12,7 @@ from cyclopts import Parameter
 from sensepipe import BadFile, SensepipeError, kinds_in
 from sensepipe.geometry import Floats
 from sensepipe.tables import Column, point_columns, read_table
-from sensepipe.tools import Flags, Graph, NodeInfo, Overrides, launch, read, suggest, survey
+from sensepipe.tools import Graph, NodeInfo, RunOptions, launch, read, suggest, survey
 
 
 @Parameter(name="*")
@@ -23,13 +23,14 @@ class Options:
     Args:
         tolerance: The largest error to accept, in millimetres.
         dry_run: Report, but write nothing.
+        overrides: Change one value: node.key=value. Repeatable.
         headless: Draw, but open no window.
         virtual: For a simulated rig: run fast and repeatably.
     """
 
     tolerance: float = 20
     dry_run: bool = False
-    overrides: Overrides = ()
+    overrides: Annotated[tuple[str, ...], Parameter("--set", show_default=False)] = ()
     headless: bool = False
     virtual: Annotated[bool, Parameter("--virtual-time")] = False
 
@@ -95,13 +96,12 @@ class Rig:
             graph.nodes[name] = {"type": target, "file": str(file), **settings}
             last = amend(graph, name)
             self.facts = survey(graph)
-            nodes = {node: graph.nodes[node] for node in self.upstream(last)}
+            nodes = {node: graph.standalone(node) for node in self.upstream(last)}
             for table in nodes.values():
                 table.pop("fallback", None)
-                table.pop("machine", None)
             graph.document = {"seed": graph.document.get("seed", 0), "nodes": nodes}
-            flags = Flags(seconds=seconds, headless=options.headless, virtual=options.virtual)
-            if status := launch(lambda: graph, flags)["status"]:
+            run = RunOptions(seconds=seconds, headless=options.headless, virtual=options.virtual)
+            if status := launch(lambda: graph, run)["status"]:
                 raise SystemExit(status)
             return np.asarray(np.load(file))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from types import GenericAlias
 from typing import Annotated, Any
 
-from sensepipe import MessageType, Out, Port, Pose, Problem, external
+from sensepipe import LocalMessage, MessageType, Out, Port, Pose, Problem, external
 from sensepipe_plugins.exchange.addresses import CONTINUED, Address
 from sensepipe_plugins.exchange.message_builder import MessageBuilder
 from sensepipe_plugins.exchange.osc_packets import address_of, arguments_of, messages_in
@@ -30,8 +30,9 @@ class OscIn(UdpSource):
         return {"out": Annotated[GenericAlias(Out, self.message), external()]}
 
     def check_settings(self) -> Iterator[Problem]:
-        if any(base.__name__ == "Forces" for base in self.message.__mro__):
-            yield Problem("message", "forces never cross the network. Take a Pose, or numbers.")
+        if issubclass(self.message, LocalMessage):
+            text = f"{self.message.__name__} messages never cross the network."
+            yield Problem("message", f"{text} Take a Pose, or numbers.")
         for path in self.fields:
             if not MessageBuilder(self.message).has(path):
                 yield Problem(f"fields.{path}", f"a {self.message.__name__} has no such field.")

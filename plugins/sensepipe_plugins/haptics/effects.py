@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from sensepipe import Message, Record, Vec3, between
+from sensepipe import LocalMessage, Record, Vec3, between
 from sensepipe_plugins.haptics._servo import NUMBERS
 
 Stiffness = Annotated[float, between(0, 1e6, "N/m")]
@@ -102,7 +102,7 @@ class Custom(Effect, tag="custom"):
 AnyEffect = Spring | Push | Viscosity | Vibration | Custom
 
 
-class Forces(Message):
+class Forces(LocalMessage):
     """Every effect that one node wants. It is always complete: one that is left out fades."""
 
     effects: dict[str, AnyEffect] = {}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from sensepipe import Many, Port, Raw, Source, optional
+from sensepipe import Many, Port, Raw, Source, observer, optional
 from sensepipe.serving import WebServer
 from sensepipe_plugins.inspector.paths import PathFinder, node_of, outputs_on_paths
 from sensepipe_plugins.inspector.taps import Tap, Use
@@ -36,6 +36,7 @@ class Ask(msgspec.Struct):
     """Whether to follow messages from sensors to screens, and to find every output's type."""
 
 
+@observer
 class Inspector(Source):
     """Serves a page that shows the run, on this computer alone. `--inspect` adds one.
 

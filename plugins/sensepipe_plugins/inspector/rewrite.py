@@ -19,7 +19,13 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
     port: int | None = None
 
 
+def add_table(graph: Graph, _: bool) -> None:
+    """`--inspect`."""
+    graph.document.setdefault("inspect", {})
+
+
 def add_inspector(graph: Graph, table: Any) -> None:
+    """Add an `inspector.page`, with a tap on every output that has room for another reader."""
     port, facts = table_as(table, _Table).port, survey(graph).values()
     readers = Counter(source for own in facts for wire in own.wires for source in wire.sources)
     outputs = {name: output for own in facts for name, output in own.outputs.items()}

@@ -20,7 +20,7 @@ from sensepipe_plugins.network.terms import Mode, Partner, Route, terms_between
 BEAT_EVERY, PARTING_PATIENCE = 0.1, 0.6
 
 
-class Link(Filter):
+class NetworkLink(Filter):
     """Carries messages to and from other machines. `--machine` adds one, with its settings."""
 
     name: str

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sensepipe import Gesture, Key, Message, Problem, Raw, Scene, kinds_in, schema_of
+from sensepipe import Gesture, Key, LocalMessage, Message, Problem, Raw, Scene
 from sensepipe.tools import Graph, NodeInfo, Wire, read, rewire, suggest, survey
 from sensepipe_plugins.network.keys import folder_for, read_key
 from sensepipe_plugins.network.machines import Machine, machines_in
@@ -20,20 +20,28 @@ class Crossing(NamedTuple):
     port: str
 
 
-def keep_own_share(graph: Graph, table: Any) -> None:
+def check_machine(graph: Graph, _: str) -> None:
+    """`--machine`, which `partition` acts on."""
+    if "machines" not in graph.document:
+        raise ValueError("the pipeline has no [machines] table.")
+
+
+def partition(graph: Graph, table: Any) -> None:
+    """Check where each node runs and, with `--machine`, keep only that machine's nodes."""
+    here = graph.options.plugin_flags.get("machine")
     tables = {name: node for name, node in graph.nodes.items() if isinstance(node, dict)}
-    asked = {name: node.pop("machine") for name, node in tables.items() if "machine" in node}
+    asked = {name: node["machine"] for name, node in tables.items() if "machine" in node}
     machines, before, miswired = machines_in(table), len(graph.problems), list[Problem]()
     facts = survey(graph, miswired)
     homes = _homes(graph, facts, asked, list(machines))
-    if graph.machine not in (None, *machines):
-        text = f'there is no machine "{graph.machine}". {suggest(str(graph.machine), machines)}'
+    if here not in (None, *machines):
+        text = f'there is no machine "{here}". {suggest(str(here), machines)}'
         graph.problems.append(Problem("--machine", text))
     if miswired or len(facts) < len(graph.nodes) or len(graph.problems) > before:
         return  # the check of the whole will say what else is wrong
     crossings = dict(_crossings(graph, facts, homes))
-    if graph.machine:
-        _cut(graph, graph.machine, machines, facts, homes, crossings)
+    if here:
+        _cut(graph, here, machines, facts, homes, crossings)
 
 
 def _homes(
@@ -64,8 +72,9 @@ def _crossings(
                 continue
             given = facts[_node_of(source)].outputs[source].message
             message = wire.message if given is Raw else given
-            if "Forces" in kinds_in(schema_of(message)):
-                text = f"forces never cross the network. Run {_node_of(source)} on {homes[name]}."
+            if issubclass(message, LocalMessage):
+                text = f"{message.__name__} messages never cross the network."
+                text += f" Run {_node_of(source)} on {homes[name]}."
                 graph.problems.append(Problem(".".join(map(str, wire.place)), text))
             mode = _mode(wire, message)
             words = [*source.split("."), *[message.__name__] * (given is Raw)]

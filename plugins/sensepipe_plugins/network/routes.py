@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sensepipe import BadMessage, Out, Raw, kinds_in, schema_of, unpacker
+from sensepipe import BadMessage, LocalMessage, Out, Raw, kinds_in, schema_of, unpacker
 from sensepipe_plugins.network.packets import Header, Parcel
 from sensepipe_plugins.network.terms import Route
 
@@ -96,8 +96,8 @@ class Arrivals:
             time = max(time, self._last_times[1] + 1e-6)
         data = np.frombuffer(body, np.uint8)
         message = self._unpack(Raw(time=time, schema=self._schema, data=data))
-        if isinstance(message, Raw) and "Forces" in kinds_in(message.schema):
-            raise BadMessage("forces, which never cross the network")
+        if isinstance(message, Raw) and LocalMessage.__name__ in kinds_in(message.schema):
+            raise BadMessage(f"a {kinds_in(message.schema)[0]}, which never crosses the network")
         self._outlet.send(message)
         self._count_up_to(header.sequence, missed=False)
         self.taken, self._last_times = header.put_at, (header.time, time)

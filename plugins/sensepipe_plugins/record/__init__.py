@@ -20,25 +20,45 @@ def replay(
     **options: Any,
 ) -> dict[str, Any]:
     """What `pipe replay` does. The options, and the result, are those of `sensepipe.run`."""
-    from sensepipe.tools import flags_from, succeeded
+    from sensepipe.tools import options_from, require_success
     from sensepipe_plugins.record.replaying import launch_replay
 
     given = Path(pipeline) if pipeline else None
-    return succeeded(launch_replay(Path(file), given, speed, start, flags_from(options)))
+    return require_success(launch_replay(Path(file), given, speed, start, options_from(options)))
 
 
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
-        "record.player": "sensepipe_plugins.record.player:Player",
-        "record.video": "sensepipe_plugins.record.video:Video",
+        "record.player": "sensepipe_plugins.record.player:RecordingPlayer",
+        "record.video": "sensepipe_plugins.record.video:VideoWriter",
         "record.writer": "sensepipe_plugins.record.writer:Recorder",
     }
 
 
 @sensepipe.hookimpl
-def sensepipe_rewrites() -> dict[str, str]:
-    return {"record": "sensepipe_plugins.record.rewrite:add_recorder"}
+def sensepipe_rewrites() -> dict[str, sensepipe.Rewrite]:
+    return {"record": sensepipe.Rewrite("sensepipe_plugins.record.rewrite:add_recorder", order=200)}
+
+
+@sensepipe.hookimpl
+def sensepipe_flags() -> list[sensepipe.Flag]:
+    return [
+        sensepipe.Flag(
+            "record",
+            "sensepipe_plugins.record.rewrite:set_file",
+            type=Path,
+            help="An MCAP file for all that comes from the world.",
+        ),
+        sensepipe.Flag(
+            "channels",
+            "sensepipe_plugins.record.rewrite:set_channels",
+            type=str,
+            repeatable=True,
+            name="--channel",
+            help="Record this in its place: a node, node.port, or *. Repeatable.",
+        ),
+    ]
 
 
 @sensepipe.hookimpl

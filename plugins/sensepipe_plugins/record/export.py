@@ -17,7 +17,7 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from sensepipe import BadFile, DepthFrame, SensepipeError
-from sensepipe.tools import Flags, Graph, Overrides, suggest, survey
+from sensepipe.tools import Graph, Overrides, RunOptions, suggest, survey
 from sensepipe_plugins.record.layout import Layout, Table
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.replaying import launch_replay
@@ -108,27 +108,24 @@ class _Exporter:
 
         if not any(self._recording.entries(channel)):
             return
-        clip, first, frames = self._staging.group(channel)(""), None, 0
+        clip, first = self._staging.group(channel)(""), None
         times = array("d")
         for frame in self._shown(
             f"{channel}/", self._recording.messages(channel, DepthFrame), lambda f: f.time
         ):
-            first, frames = first or frame, frames + 1
-            times.append(frame.time)
+            first = first or frame
+            # A clip plays in order of time, so no two names may hold the same one.
+            times.append(max(round(frame.time - first.time, 6), times[-1] + 1e-6) if times else 0)
+            name = f"{len(times) - 1:06}-{times[-1]:.6f}.png"
             for folder, pixels in [(clip, frame.depth), (clip / "color", frame.color)]:
                 if pixels is not None:
                     folder.mkdir(exist_ok=True)
-                    Image.fromarray(pixels).save(folder / f"{frames - 1:06}.png", compress_level=1)
+                    Image.fromarray(pixels).save(folder / name, compress_level=1)
         if first:
-            intervals = np.diff(times)
-            usual = float(np.median(intervals)) if frames > 1 else 0
-            if (intervals > 1.8 * usual).any():
-                self._bars.console.print(f"{channel} has gaps. Its table gives each frame's time.")
-            rate = round(1 / usual, 3) if usual > 0 else 30
             camera = {
                 **msgspec.structs.asdict(first.intrinsics),
                 "scale": first.scale,
-                "rate": rate,
+                "rate": round(1 / float(np.median(np.diff(times))), 2) if len(times) > 1 else 30,
             }
             (clip / "camera.json").write_text(json.dumps(camera) + "\n")
 
@@ -155,9 +152,9 @@ def _export_video(
         graph.nodes[name]["expects"] = recording.seconds - recording.about.starts_at
         graph.set([f"{name}.file={json.dumps(str(path), ensure_ascii=False)}"])
 
-    flags = Flags(overrides=overrides, headless=True, virtual=True)
+    options = RunOptions(overrides=overrides, headless=True, virtual=True)
     with _staging(folder) as staging:
         amend = partial(add_video, staging.group(node)(".mp4"))
-        if not (status := launch_replay(file, pipeline, 1, 0, flags, amend)["status"]):
+        if not (status := launch_replay(file, pipeline, 1, 0, options, amend)["status"]):
             print(*staging.publish())
     return int(status)

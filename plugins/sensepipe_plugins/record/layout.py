@@ -28,14 +28,15 @@ class Table:
     name: str
     """Empty for the main table, and otherwise the path to its collection."""
     columns: dict[str, type] = field(default_factory=lambda: {"time": float, "sent": float})
-    _taken: set[str] = field(default_factory=lambda: {"time", "sent"})
+    taken: set[str] = field(default_factory=lambda: {"time", "sent"})
+    """The names of its columns, with those that stand for its arrays in a file."""
 
     def add(self, name: str, kind: type, owner: str = "") -> str:
         """Returns the column's name. One that is taken gains its owner's, or else a `_`."""
         endings = ["", *(f"_{end}" for end in ARRAY_COLUMNS if kind is np.ndarray)]
-        while any(name + ending in self._taken for ending in endings):
+        while any(name + ending in self.taken for ending in endings):
             name, owner = f"{owner}_{name}" if owner else f"{name}_", ""
-        self._taken.update(name + ending for ending in endings)
+        self.taken.update(name + ending for ending in endings)
         self.columns[name] = kind
         return name
 
@@ -169,7 +170,7 @@ class Layout:
             yield from self._rows_of_items(place.collection, _plain(value), shared)
         else:
             name = place.name or "value"
-            while name in row:
+            while name in row or name in table.taken:
                 name += "_"
             row[name] = value
 

@@ -9,7 +9,7 @@ from sensepipe_plugins.record.format import Entry
 from sensepipe_plugins.record.recording import Recording
 
 
-class Player(Source):
+class RecordingPlayer(Source):
     """Sends a recording's messages again, each when it was first sent. `pipe replay` adds these."""
 
     recording: Path

@@ -13,6 +13,8 @@ from sensepipe.tools import (
     Origins,
     RawValue,
     Wire,
+    is_observer,
+    node_class,
     rewire,
     survey,
     table_at,
@@ -20,15 +22,13 @@ from sensepipe.tools import (
 from sensepipe_plugins.record import attachments
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.rewrite import event_outputs, is_device
+from sensepipe_plugins.record.stand_ins import simulated, simulation_for
 
 _TYPE_KEYS = [("type",), ("fallback",)]
-_OBSERVERS = {"record.writer", "record.video", "inspector.page"}
-"""These read files and open ports, so only the user's own options add them."""
-_HEADSET_KEYS = ("rate", "size", "background", "title", "position", "rotation_deg", "near", "far")
 
 
 class ReplayRewriter:
-    """`until` is when the players end the run, if they are to."""
+    """Edits a graph for a replay. `until` is when the players end the run, if they are to."""
 
     def __init__(self, recording: Recording, start: float, until: float | None) -> None:
         self._recording, self._start, self._until = recording, start, until
@@ -52,7 +52,8 @@ class ReplayRewriter:
             for carried in about.files:
                 path = attachments.unpacked(self._recording, carried)
                 table_at(document, carried.place)[carried.place[-1]] = str(path)
-            for name in [k for k, table in graph.nodes.items() if _types_in(table) & _OBSERVERS]:
+            # These read files and open ports, so only the user's own options add them.
+            for name in [k for k, table in graph.nodes.items() if _has_observer(table)]:
                 del graph.nodes[name]
             own = [name for name, table in graph.nodes.items() if ":" in "".join(_types_in(table))]
             is_fed = {name: bool(graph.nodes[name].get("in")) for name in own}
@@ -77,7 +78,7 @@ class ReplayRewriter:
         self._check_fit(graph, facts)
         for own in facts.values():
             rewire(graph, own.wires)
-        played, missing = self._divide(graph, facts)
+        played, missing = self._choose_played(graph, facts)
         self._explain(graph, facts, played, typed)
         moved: dict[str, str | None] = dict.fromkeys(missing)
         for name, own in facts.items():
@@ -106,7 +107,7 @@ class ReplayRewriter:
                 text = f"holds a {kinds_in(schema)[0]} as {channel}, where {graph.name} has"
                 raise BadFile(self._recording.path, f"{text} a {kinds_in(wanted)[0]}.")
 
-    def _divide(self, graph: Graph, facts: dict[str, NodeInfo]) -> tuple[set[str], set[str]]:
+    def _choose_played(self, graph: Graph, facts: dict[str, NodeInfo]) -> tuple[set[str], set[str]]:
         """The nodes to play, and the outputs that nothing can give. Drops what needs those."""
         recorded = self._recording.channels
         devices = {name for name in facts if self._is_replaced(name, facts)}
@@ -186,11 +187,12 @@ class ReplayRewriter:
         player = graph.unused_name(_player_name(name))
         graph.nodes[player] = self._player(name, facts, ports)
         graph.order.insert(graph.order.index(name), player)
-        if "head" in ports:  # a headset, whose runtime would give the views of whoever wore it now
-            table = graph.nodes[name]
-            inputs = {"scene": table.get("in", {}).get("scene", []), "worn": f"{player}.head"}
-            kept = {key: table[key] for key in _HEADSET_KEYS if key in table}
-            graph.nodes[name] = {"type": "sim.headset", "in": inputs, **kept}
+        # A headset's own runtime would give the views of whoever wore it now.
+        table, is_tracker = graph.nodes[name], not set(ports) <= {"pointer", "keys"}
+        if is_tracker and (found := simulation_for(facts[name].cls, table["type"])):
+            type_name, simulation = found
+            if set(simulation.follows.values()) <= set(ports):
+                graph.nodes[name] = simulated(table, type_name, simulation, player)
         return {f"{name}.{port}": f"{player}.{port}" for port in ports}
 
     def _player(
@@ -239,6 +241,10 @@ def _player_name(renderer: str) -> str:
 def _types_in(table: dict[str, Any]) -> set[str]:
     fallback = table.get("fallback", "")
     return {table["type"], fallback["type"] if isinstance(fallback, dict) else fallback}
+
+
+def _has_observer(table: dict[str, Any]) -> bool:
+    return any(map(is_observer, filter(None, map(node_class, _types_in(table)))))
 
 
 def _is_there(graph: Graph, place: tuple[str | int, ...]) -> bool:

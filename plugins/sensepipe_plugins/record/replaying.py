@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe import SensepipeError
-from sensepipe.tools import PLAIN, Flags, Graph, launch, read
+from sensepipe.tools import Graph, RunOptions, launch, live_flags, read
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
 
@@ -24,7 +24,7 @@ def replay(
     *,
     speed: float = 1,
     start: float = 0,
-    flags: Flags = PLAIN,
+    options: RunOptions,
 ) -> int:
     """Run a pipeline again, with a recording in place of its devices.
 
@@ -34,7 +34,7 @@ def replay(
         speed: Of the clock. For as fast as it goes, use --virtual-time.
         start: Skip this many seconds.
     """
-    return int(launch_replay(file, pipeline, speed, start, flags)["status"])
+    return int(launch_replay(file, pipeline, speed, start, options)["status"])
 
 
 def launch_replay(
@@ -42,24 +42,25 @@ def launch_replay(
     pipeline: Path | None,
     speed: float,
     start: float,
-    flags: Flags,
+    options: RunOptions,
     amend: Callable[[Graph], None] = lambda _: None,
 ) -> dict[str, Any]:
+    """Run a replay, and return its report. `amend` may edit the graph after the rewrite."""
     recording = Recording(file)
     if not 0.01 <= speed <= 100:
         raise SensepipeError(f"--speed must be from 0.01 to 100, not {speed:g}.")
     whole = recording.seconds - recording.about.starts_at
     if not 0 <= start <= whole or (start and start == whole):
         raise SensepipeError(f"--start must lie within the {whole:g} s of {file}.")
-    if flags.machine:
-        raise SensepipeError("a replay runs on one computer. Leave out --machine.")
+    if names := live_flags(options):
+        raise SensepipeError(f"{names[0]} is for a run on real devices. Leave it out of a replay.")
     for warning in recording.warnings():
         print(warning, file=sys.stderr)
     # A run whose time was up took no step at that instant, and nor must its replay.
     length, timed_out = whole - start, recording.end and recording.end.timed_out
     if timed_out:
-        flags = replace(
-            flags, seconds=min(math.inf if flags.seconds is None else flags.seconds, length)
+        options = replace(
+            options, seconds=min(math.inf if options.seconds is None else options.seconds, length)
         )
     rewriter = ReplayRewriter(
         recording, recording.about.starts_at + start, None if timed_out else length
@@ -72,14 +73,14 @@ def launch_replay(
         if pipeline:
             graph.set(_set_again(recording, graph))
         set_before = len(graph.origins.overrides)
-        graph.set(flags.overrides)
+        graph.set(options.overrides)
         rewriter.rewrite(graph, [given.place for given in graph.origins.overrides[set_before:]])
         for notice in rewriter.notices:
             print(notice, file=sys.stderr)
         amend(graph)
         return graph
 
-    return launch(load, flags, speed, has_devices=pipeline is not None)
+    return launch(load, options, speed, has_devices=pipeline is not None)
 
 
 def _set_again(recording: Recording, graph: Graph) -> list[str]:

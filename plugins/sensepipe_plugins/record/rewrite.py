@@ -1,8 +1,8 @@
 """The `[record]` table, which `--record` sets."""
 
-import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,23 +17,38 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
     channels: list[str] = []
 
 
+def set_file(graph: Graph, file: Path) -> None:
+    """`--record`."""
+    if isinstance(table := graph.document.setdefault("record", {}), dict):
+        table["file"] = str(file)
+
+
+def set_channels(graph: Graph, channels: tuple[str, ...]) -> None:
+    """`--channel`."""
+    if "record" not in graph.document:
+        raise ValueError("this chooses what to record, so it needs --record FILE.mcap.")
+    if isinstance(table := graph.document["record"], dict):
+        table["channels"] = list(channels)
+
+
 def add_recorder(graph: Graph, table: Any) -> None:
-    wish = table_as(table, _Table)
-    if not wish.file.lower().endswith(".mcap"):
-        raise ValueError(f'recordings are MCAP files, so end "{wish.file}" in .mcap.')
+    """Add a `record.writer`, wired to the outputs that the table chooses."""
+    wanted = table_as(table, _Table)
+    if not wanted.file.lower().endswith(".mcap"):
+        raise ValueError(f'recordings are MCAP files, so end "{wanted.file}" in .mcap.')
     if len(facts := survey(graph)) < len(graph.nodes):
         return  # the check will say what is wrong
-    channels = _chosen(facts, wish.channels)
+    channels = _chosen(facts, wanted.channels)
     name = graph.unused_name("recorder")
     graph.nodes[name] = {
         "type": "record.writer",
-        "file": wish.file,
+        "file": wanted.file,
         "about": msgspec.json.encode(_about(graph, facts, channels), enc_hook=str).decode(),
         "events": sorted(event_outputs(facts) & channels.keys()),
         "in": {"channels": list(channels)},
     }
     graph.origins.overrides.append(
-        RawValue(("nodes", name, "file"), wish.file)
+        RawValue(("nodes", name, "file"), wanted.file)
     )  # the user's own word
 
 
@@ -69,7 +84,7 @@ def _chosen(facts: dict[str, NodeInfo], patterns: list[str]) -> dict[str, str | 
 
 
 def _about(graph: Graph, facts: dict[str, NodeInfo], channels: dict[str, str | None]) -> About:
-    nodes = {name: copy.deepcopy(graph.nodes[name]) for name in facts}
+    nodes = {name: graph.standalone(name) for name in facts}
     document, files = {"seed": graph.document.get("seed", 0), "nodes": nodes}, []
     for own in facts.values():
         rewire(replace(graph, document=document), own.wires)

@@ -6,12 +6,13 @@ from fractions import Fraction
 from importlib.util import find_spec
 from typing import Any
 
-from sensepipe import DeviceError, OutputPath, Photo, Problem, Queue, Sink
+from sensepipe import DeviceError, OutputPath, Photo, Problem, Queue, Sink, observer
 
 TICKS = 90_000
 
 
-class Video(Sink):
+@observer
+class VideoWriter(Sink):
     """Writes a renderer's frames to an MP4 file, each at its own time."""
 
     photos: Queue[Photo]

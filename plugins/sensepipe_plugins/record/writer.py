@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import msgspec
 
-from sensepipe import DeviceError, Many, OutputPath, Raw, Reader, Sink, fields_in
+from sensepipe import DeviceError, Many, OutputPath, Raw, Reader, Sink, fields_in, observer
 from sensepipe_plugins.record import attachments
 from sensepipe_plugins.record.format import FORMAT, About, End, Entry, Gap, stored
 from sensepipe_plugins.record.mcap_writer import Encoded, McapWriter
@@ -31,6 +31,7 @@ class _History:
     early: dict[str, list[Encoded]] = field(default_factory=dict)
 
 
+@observer
 class Recorder(Sink):
     """Writes messages to an MCAP file. `--record` adds one, and fills in its settings."""
 

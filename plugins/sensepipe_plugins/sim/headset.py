@@ -3,14 +3,26 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sensepipe import Controller, In, Key, Out, Pointer, Pose, Problem, optional, vec
+from sensepipe import Controller, In, Key, Out, Pointer, Pose, Problem, optional, simulates, vec
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
 from sensepipe_plugins.sim.head import HeadMotion
 
 HELD_AT = vec(0.18, -0.25, -0.4)
 """The right hand, from the head."""
+_KEPT_IN_REPLAY = (
+    "in.scene",
+    "rate",
+    "size",
+    "background",
+    "title",
+    "position",
+    "rotation_deg",
+    "near",
+    "far",
+)
 
 
+@simulates(Headset, follows={"worn": "head"}, keeps=_KEPT_IN_REPLAY)
 class SimulatedHeadset(HeadMotion, Headset):
     """A headset in a window. The mouse turns the head, and its buttons are the triggers.
 

@@ -16,6 +16,9 @@ def doctor() -> int:
     for name, why in plugins.broken.items():
         faults += 1
         print(f"FAULT   The plugin {name}: {why}")
+    for conflict in dict.fromkeys(map(str, plugins.flags.conflicts().values())):
+        faults += 1
+        print(f"FAULT   A flag: {conflict}")
     for label in plugins.checks.names():
         state, _, words = _verdict_on(plugins.checks.target(label)).partition(" ")
         faults += state == "FAULT"
@@ -31,8 +34,8 @@ def _verdict_on(target: str) -> str:
         return f"FAULT it gave no answer in {PATIENCE} s."
     if _VERDICT in tried.stdout:
         return tried.stdout.rpartition(_VERDICT)[2].splitlines()[0]
-    last_words = tried.stderr.strip().rpartition("\n")[2]
-    return f"FAULT it crashed, with status {tried.returncode}. {last_words}"
+    last_line = tried.stderr.strip().rpartition("\n")[2]
+    return f"FAULT it crashed, with status {tried.returncode}. {last_line}"
 
 
 def _try(target: str) -> str:

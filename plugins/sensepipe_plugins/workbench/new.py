@@ -9,12 +9,11 @@ from pathlib import Path
 from string import Template
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from sensepipe import BadFile, SensepipeError
-from sensepipe.tools import Plugins, json_schema
+from sensepipe.tools import Argument, Plugins, json_schema
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_FROM_HELP = "The shipped pipeline to copy. By default, kinect-table.toml."
 SCHEMA = "sensepipe.schema.json"
 
 
@@ -22,14 +21,13 @@ def new(
     name: Path,
     /,
     *,
-    shipped: Annotated[str | None, Parameter("--from")] = None,
+    shipped: Annotated[str | None, Argument(_FROM_HELP, "--from")] = None,
     plugin: bool = False,
 ) -> None:
     """Make a folder with a pipeline and a node of your own; or a copy of a pipeline; or a plugin.
 
     Args:
         name: Of the folder or, if it ends in .toml, of the copy.
-        shipped: The shipped pipeline to copy. By default, kinect-table.toml.
         plugin: Make a package that can be installed, with tests.
     """
     if os.path.lexists(name):

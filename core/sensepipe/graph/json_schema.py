@@ -2,15 +2,15 @@
 
 import types
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import EnumType
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from sensepipe.cli.reference import attribute_docstrings
 from sensepipe.declarations import REQUIRED, Declaration, Setting, declaration_of
+from sensepipe.docstrings import attribute_docstrings
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.annotations import fields_of, is_record, origin_and_args
 from sensepipe.node import Node
@@ -25,23 +25,24 @@ _FRAMEWORK = {
     "type": "A name from `pipe nodes`, or module:Class for a file beside the pipeline.",
     "fallback": "A type, or a table with one, to use when the device is absent.",
     "group": "Nodes with the same group share a process.",
-    "machine": "The computer that it runs on, from the machines table.",
     "restart": "Start it again when it fails, crashes or hangs.",
 }
 
 
 def json_schema() -> Schema:
-    """Of the node types that are installed."""
+    """The JSON Schema of a pipeline, for the node types and rewrites that are installed."""
     plugins, cases = Plugins.installed(), []
+    added = {key: " ".join(by.values()) for key, by in plugins.rewrites.node_keys().items()}
+    common = added | _FRAMEWORK
     for name in plugins.nodes.names():
         try:
             declaration = declaration_of(load(plugins.nodes.target(name)))
         except SensepipeError:
             continue
         is_it = {"properties": {"type": {"const": name}}, "required": ["type"]}
-        cases.append({"if": is_it, "then": _node(declaration)})
+        cases.append({"if": is_it, "then": _node(declaration, common)})
     kinds = {"anyOf": [{"enum": plugins.nodes.names()}, {"type": "string", "pattern": ":"}]}
-    keys = {key: {"description": text} for key, text in _FRAMEWORK.items()}
+    keys = {key: {"description": text} for key, text in common.items()}
     node = {"required": ["type"], "properties": keys | {"type": keys["type"] | kinds}}
     nodes = {"type": "object", "additionalProperties": {"type": "object", **node, "allOf": cases}}
     tables = {name: {"type": "object"} for name in plugins.rewrites.names()}
@@ -52,7 +53,7 @@ def json_schema() -> Schema:
     }
 
 
-def _node(declaration: Declaration) -> Schema:
+def _node(declaration: Declaration, common: Iterable[str]) -> Schema:
     meanings = attribute_docstrings(declaration.cls)
     inputs = {
         name: {**_SOURCES, "description": f"{port.message.__name__}. {meanings.get(name, '')}"}
@@ -61,7 +62,7 @@ def _node(declaration: Declaration) -> Schema:
     }
     has_more = declaration.cls.extra_ports is not Node.extra_ports
     schema = _settings(declaration.settings, meanings)
-    schema["properties"] |= dict.fromkeys(_FRAMEWORK, True)
+    schema["properties"] = dict.fromkeys(common, True) | schema["properties"]
     schema["properties"]["in"] = _table(inputs) | {"additionalProperties": has_more}
     return schema | {"description": declaration.cls.__doc__ or ""}
 

@@ -1,0 +1,108 @@
+"""Checks a pipeline and runs it."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from sensepipe import system
+from sensepipe.errors import BadFile, SensepipeError
+from sensepipe.graph.check import check
+from sensepipe.graph.plan import Plan
+from sensepipe.graph.read import Graph, read
+from sensepipe.graph.watching import Watcher, leaving_no_imports
+from sensepipe.launcher.events import EventLog
+from sensepipe.options import RunOptions
+from sensepipe.plugins import Plugins
+from sensepipe.runtime.nursery import Nursery
+from sensepipe.runtime.protocol import Options
+from sensepipe.runtime.supervisor import Supervisor
+
+
+def run_file(file: Path, options: RunOptions) -> dict[str, Any]:
+    """Read, check and run a pipeline. Returns the report."""
+    return launch(lambda: read(file, options.overrides), options)
+
+
+def launch(
+    load: Callable[[], Graph], options: RunOptions, speed: float = 1, has_devices: bool = True
+) -> dict[str, Any]:
+    """Check and run the graph that `load` gives. Returns the report.
+
+    `load` applies the overrides itself. A watched run calls it again after each edit.
+    """
+    _check_options(options)
+    snapshots = str(options.snapshot.absolute()) if options.snapshot else None
+    for_workers = Options(
+        options.seconds,
+        options.headless,
+        options.virtual,
+        snapshots,
+        options.watch,
+        speed,
+        has_devices,
+    )
+    with closing(Nursery.take()) as nursery, leaving_no_imports():
+        plan = _plan(graph := load(), options)
+        _prepare_outputs(options)
+        watcher = (
+            Watcher(graph.file, plan, lambda: _plan(load(), options)) if options.watch else None
+        )
+        with _listener(live_table=sys.stderr.isatty() and not options.virtual) as listener:
+            supervisor = Supervisor(plan, for_workers, listener, nursery, watcher)
+            with system.stop_signals_to(supervisor.interrupt):
+                report = supervisor.run()
+    if options.report:
+        try:
+            options.report.write_text(json.dumps(report, indent=2) + "\n")
+        except OSError as error:
+            raise BadFile(options.report, f"cannot be written: {error.strerror}.") from None
+    return report
+
+
+def live_flags(options: RunOptions) -> list[str]:
+    """The names of the flags among these that are only for a run on real devices."""
+    flags = Plugins.installed().flags.usable()
+    return [flag.name for flag in flags if flag.live_only and flag.keyword in options.plugin_flags]
+
+
+def _check_options(options: RunOptions) -> None:
+    if options.seconds is not None and not 0 < options.seconds < math.inf:
+        raise SensepipeError(f"--for needs a number of seconds above 0, not {options.seconds:g}.")
+    if options.virtual and (names := ["--watch"] * options.watch + live_flags(options)):
+        raise SensepipeError(f"{names[0]} needs real time. Leave out --virtual-time.")
+
+
+def _plan(graph: Graph, options: RunOptions) -> Plan:
+    graph.options = options
+    plan = check(graph)
+    if options.no_fallback:
+        return replace(plan, nodes=tuple(replace(node, fallback=None) for node in plan.nodes))
+    return plan
+
+
+def _listener(live_table: bool) -> AbstractContextManager[EventLog]:
+    if not live_table:
+        return nullcontext(EventLog())
+    from sensepipe.launcher.live import LiveTable  # rich takes a while to import
+
+    return LiveTable()
+
+
+def _prepare_outputs(options: RunOptions) -> None:
+    """Find out now, not at the end of a participant's hour, that nothing can be written."""
+    if options.report and (options.report.is_dir() or options.report.suffix.lower() != ".json"):
+        raise BadFile(options.report, "--report needs a file to write, such as report.json.")
+    for folder in filter(None, [options.snapshot, options.report and options.report.parent]):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadFile(folder, f"cannot be made a folder: {error.strerror}.") from None
+        if not os.access(folder, os.W_OK):
+            raise BadFile(folder, "cannot be written to.")
