@@ -18,6 +18,7 @@ TILE, COLUMNS, MOST = (320, 240), 6, 24
 
 
 def picture_of(miss: Miss) -> Image.Image:
+    """The frame of a miss, with what was found marked on it."""
     metres = miss.frame.depth * miss.frame.scale
     # Bands every half metre keep the shape of far people visible.
     shade = np.where(metres > 0, 230 - 25 * metres.clip(0, 6) - 140 * (metres % 0.5), 0)
@@ -33,6 +34,7 @@ def picture_of(miss: Miss) -> Image.Image:
 
 
 def save_sheet(misses: list[Miss], path: Path) -> None:
+    """Saves a contact sheet of some of the misses."""
     chosen = misses[:: -(-len(misses) // MOST)]
     sheet = Image.new("RGB", (TILE[0] * COLUMNS, TILE[1] * -(-len(chosen) // COLUMNS)))
     for index, miss in enumerate(chosen):

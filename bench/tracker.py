@@ -49,6 +49,7 @@ def timed(stage: str, function):
 
 
 def seconds_for(work, *arguments) -> float:
+    """The wall time of one call."""
     began = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - began

@@ -16,6 +16,7 @@ def pieces(*rows: tuple) -> Solids:
 
 
 def chair(rng: Generator, seat: float = 0.45) -> Solids:
+    """A chair with its seat at that height."""
     width, back = rng.uniform(0.18, 0.33), rng.uniform(0.1, 0.35)
     low = seat + rng.uniform(0, 0.2)
     rows = [
@@ -33,6 +34,7 @@ def chair(rng: Generator, seat: float = 0.45) -> Solids:
 
 
 def table(rng: Generator, height: float | None = None) -> Solids:
+    """A table, of a random height unless one is given."""
     x, y, z = rng.uniform(0.3, 0.9), height or rng.uniform(0.4, 1), rng.uniform(0.25, 0.45)
     rows = [((0, y, 0), (x, 0.02, z), BOX)]
     leg = (0.025, y / 2, rng.choice([0.025, z]))
@@ -41,6 +43,7 @@ def table(rng: Generator, height: float | None = None) -> Solids:
 
 
 def cabinet(rng: Generator) -> Solids:
+    """A box with ornaments on it."""
     x, y, z = rng.uniform((0.12, 0.2, 0.12), (0.7, 1, 0.35))
     return Solids.joined([pieces(((0, y, 0), (x, y, z), BOX)), *_ornaments(rng, x, 2 * y, z)])
 
@@ -55,6 +58,7 @@ def shelves(rng: Generator) -> Solids:
 
 
 def plant(rng: Generator) -> Solids:
+    """A plant in a pot."""
     height, spread = rng.uniform(0.6, 1.9), rng.uniform(0.08, 0.3)
     stem = pieces(
         ((0, 0.15, 0), (0.16, 0.15, 0.16), 0.5),

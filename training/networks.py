@@ -5,6 +5,8 @@ from torch import nn
 
 
 class Conv(nn.Sequential):
+    """A convolution with batch normalisation, which is folded in for export."""
+
     def __init__(self, inputs: int, outputs: int, size: int = 3, stride: int = 1) -> None:
         convolution = nn.Conv2d(inputs, outputs, size, stride, padding=1, bias=False)
         super().__init__(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
@@ -18,6 +20,7 @@ class Conv(nn.Sequential):
 
 
 def channels_last(features: torch.Tensor) -> torch.Tensor:
+    """From NCHW to NHWC, as the numpy networks lay features out."""
     return features.permute(0, 2, 3, 1)
 
 

@@ -26,6 +26,7 @@ _SHARES = np.array([share for share, *_ in HAND_PLACES.values()])
 
 
 def turn(yaw: float, pitch: float, roll: float) -> Floats:
+    """A rotation matrix, from angles in radians."""
     return rotation_matrix(yaw_pitch_roll([yaw, pitch, roll]))
 
 

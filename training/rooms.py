@@ -16,6 +16,8 @@ from sensors import SIZE, SensorNoise
 
 
 class SyntheticFrame(NamedTuple):
+    """A depth frame with its ground truth."""
+
     frame: DepthFrame
     people: list[dict[str, np.ndarray]]
     """Each one's joints, in the camera's frame."""
@@ -29,6 +31,7 @@ REGIONS = ["thing", "head", "hair", "trunk", "arm", "left_hand", "right_hand", "
 
 
 def random_frame(rng: Generator, sensors: SensorNoise) -> SyntheticFrame:
+    """One random room, through one random camera."""
     focal = rng.uniform(140, 290)
     lens = Intrinsics(fx=focal, fy=focal, cx=SIZE[1] / 2, cy=SIZE[0] / 2)
     half_view = math.atan(SIZE[1] / 2 / focal)

@@ -8,6 +8,8 @@ SIZE = (192, 256)
 
 
 class SensorNoise:
+    """Models of the errors of three kinds of depth camera."""
+
     def __init__(self, rng: Generator) -> None:
         self._rng = rng
         self._fields = {}

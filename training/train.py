@@ -13,6 +13,7 @@ from sensepipe_plugins.track.patches import channels
 
 
 def head_loss(network: HeadModel, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Whether each patch is on a head and, if so, the offset to its middle."""
     answers, is_head = network(patches), targets[:, 0]
     misses = (answers[:, 1:] - targets[:, 1:] / OFFSET_UNIT).abs().sum(1)
     mistakes = functional.binary_cross_entropy_with_logits(answers[:, 0], is_head)
@@ -20,6 +21,7 @@ def head_loss(network: HeadModel, patches: torch.Tensor, targets: torch.Tensor) 
 
 
 def body_loss(network: BodyModel, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Which cell each part is in, if it is seen, and its offset from there."""
     cells, unseen = network(patches)
     wanted = targets[:, None, :, 1:] - torch.from_numpy(CELL_CENTRES).float()[:, None]
     squares = wanted[..., :2].square().sum(3)
@@ -42,6 +44,7 @@ def mirror(patches: np.ndarray, targets: np.ndarray) -> None:
 
 
 def export(network: torch.nn.Module, path: Path) -> None:
+    """Writes the weights as `track/networks.py` reads them."""
     arrays = {}
     for name, layer in network.named_children():
         weight, bias = layer.folded() if isinstance(layer, Conv) else (layer.weight.T, layer.bias)

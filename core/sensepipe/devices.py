@@ -19,6 +19,7 @@ class Placed:
 
     @property
     def placement(self) -> Pose:
+        """The device's pose in the room."""
         orientation = yaw_pitch_roll(np.radians(self.rotation_deg))
         return Pose(position=self.position, orientation=orientation)
 

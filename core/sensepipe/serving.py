@@ -87,6 +87,7 @@ class EventLoopThread:
         self._loop.call_soon_threadsafe(function, *arguments)
 
     def close(self) -> None:
+        """Cancels the coroutine, and waits for the thread to end."""
         with suppress(RuntimeError):  # it has ended already
             self._loop.call_soon_threadsafe(self._task.cancel)
         self._thread.join()

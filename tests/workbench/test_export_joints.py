@@ -1,12 +1,15 @@
 """Whole skeletons through `pipe export`, and bodies that were recorded before they had joints."""
 
 import shutil
+from pathlib import Path
 
 import pandas
 import pytest
 
 from sensepipe import JOINTS, BadPipeline, Body, vec
 from sensepipe.testing import Rig
+from sensepipe_plugins.record import Recording
+from sensepipe_plugins.track import Player
 from support.command import Pipe
 
 NODES = """
@@ -79,3 +82,34 @@ def test_tables_that_were_parted_or_no_longer_match_say_so(exported, tmp_path):
         played(file)
     with pytest.raises(BadPipeline, match=r"Play lab\.bodies\.csv"):
         played(joints)
+
+
+BEFORE_JOINTS = Path(__file__).with_name("format-1-bodies.mcap")
+"""Made by sensepipe 0.1. Never make it again."""
+WATCH = """
+class Watch(Sink):
+    bodies: Queue[Bodies]
+
+    def step(self):
+        for seen in self.bodies:
+            log("joints", *("+".join(body.joints) for body in seen.bodies))
+"""
+
+
+def test_bodies_recorded_before_they_had_joints_replay_and_export(pipe):
+    first = Body(id=1, joints={"head": vec(0, 1.5, 2), "hip": vec(0, 1, 2)})
+    both = (first, Body(id=2, joints={"left_hand": vec(1, 1, 3)}))
+    recording = Recording(BEFORE_JOINTS)
+    assert [seen.bodies for seen in recording.messages("people.bodies", Bodies)] == [both]
+    assert [player.body for player in recording.messages("player.player", Player)] == [first]
+    nodes = """
+        nodes.people = { type = "files.bodies", file = "absent.csv" }
+        nodes.watch = { type = "mine:Watch", in.bodies = "people" }
+    """
+    pipe.write(nodes, WATCH)
+    pipe("replay", BEFORE_JOINTS, "p.toml", "--virtual-time")
+    assert pipe.lines("joints") == ["head+hip left_hand"]
+    pipe("export", BEFORE_JOINTS, "--to", "out")
+    files = sorted((pipe.folder / "out").iterdir())
+    assert [file.name for file in files] == ["people.bodies.csv", "player.player.csv"]
+    assert played(files[0])[0] == [both]

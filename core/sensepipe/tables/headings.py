@@ -47,6 +47,8 @@ class Column(NamedTuple):
 
 
 class Heading(NamedTuple):
+    """What one heading of a file was understood to mean."""
+
     column: str
     unit: str
     """Empty if the heading gives none."""
@@ -61,6 +63,8 @@ def letters_of(text: str) -> str:
 
 
 class HeadingReader:
+    """Matches headings to the wanted columns, by name or alias, with or without a unit."""
+
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self._units = {name: UNITS[column.quantity] for name, column in columns.items()}
         self._known: dict[str, Heading] = {}

@@ -19,14 +19,17 @@ LAWNS, POND, HEDGE, CARROT, STAR = (
 
 
 def place_of(cell: Cell, up: float = 0) -> Floats:
+    """The middle of a cell, `up` metres above the ground."""
     return vec(cell[0], up, cell[1])
 
 
 def ground_color(kind: str, cell: Cell) -> str:
+    """Water, or a chessboard of two greens."""
     return POND if kind in WATER else LAWNS[sum(cell) % 2]
 
 
 def terrain_models(rows: tuple[str, ...]) -> dict[str, Model]:
+    """The ground, the hedges and the trees, merged into few meshes."""
     rng, tiles, standing = np.random.default_rng(0), [], []
     for y, row in enumerate(rows):
         for x, kind in enumerate(row):
@@ -46,6 +49,7 @@ def terrain_models(rows: tuple[str, ...]) -> dict[str, Model]:
 
 
 def item_models(rows: tuple[str, ...]) -> dict[str, Model]:
+    """The carrots and stars that are left, as one mesh."""
     pieces = [p for cell, kind in items(rows).items() for p in _item(kind, place_of(cell))]
     return {"items": Model(mesh=merged(pieces), shadow=False)} if pieces else {}
 

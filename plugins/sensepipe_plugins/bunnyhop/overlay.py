@@ -17,6 +17,7 @@ _COLORS = dict(zip(MAIN_JOINTS, ("white", "deepskyblue", "springgreen", "violet"
 
 
 def labels(game: Game, player: Player | None, now: float) -> dict[str, Thing]:
+    """The score, the clock and any prompt."""
     left = math.ceil(rules.seconds_left(game, now))
     things: dict[str, Thing] = {"score": _label(f"Score {game.score}", -0.78, 0.9)}
     if game.phase in ("ready", "playing"):

@@ -48,16 +48,19 @@ def at(rows: tuple[str, ...], cell: Cell) -> str:
 
 
 def beside(cell: Cell, heading: int, cells: int = 1) -> Cell:
+    """The cell that lies so many `cells` away, along a heading in degrees."""
     east, south = WAYS[heading // 90 % 4]
     return cell[0] + east * cells, cell[1] + south * cells
 
 
 def items(rows: tuple[str, ...]) -> dict[Cell, str]:
+    """What is left to gather, by cell."""
     cells = (((x, y), kind) for y, row in enumerate(rows) for x, kind in enumerate(row))
     return {cell: kind for cell, kind in cells if kind in POINTS}
 
 
 def seconds_left(game: Game, now: float) -> float:
+    """The clock runs only while the game is being played."""
     return max(game.since + game.seconds - now, 0) if game.phase == "playing" else game.seconds
 
 
@@ -85,10 +88,12 @@ def jumped(game: Game, fresh: Game, leaps: bool, now: float) -> Game:
 
 
 def turned(game: Game, quarters: int) -> Game:
+    """The game after so many quarter turns clockwise."""
     return game.replace(heading=game.heading + 90 * quarters)
 
 
 def sidestepped(game: Game, metres: float) -> Game:
+    """The game with the player so far to the right of their spot."""
     return game.replace(shift=round(min(max(metres * SHIFT_A_METRE, -MOST_SHIFT), MOST_SHIFT), 3))
 
 
@@ -122,6 +127,8 @@ def _ended(game: Game, phase: str, time: float) -> Game:
 
 
 class Steering(NamedTuple):
+    """What `steered` keeps between readings, so that one tilt gives one turn."""
+
     armed: bool = False
     """Whether this phone has been inside since it took the controls, and since the last turn."""
     turned_at: float = -math.inf

@@ -35,6 +35,7 @@ def messages_in(packet: bytes) -> Iterator[bytes]:
 
 
 def address_of(message: bytes) -> str:
+    """An OSC message's address. Raises ValueError."""
     if not message.startswith(b"/") or b"\0" not in message or len(message) % 4:
         raise ValueError("it is not OSC.")
     return message[: message.index(0)].decode(errors="replace")

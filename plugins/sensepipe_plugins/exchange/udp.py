@@ -12,6 +12,8 @@ Destination = Annotated[int, between(1, 65535)]
 
 
 class UdpSource(Source):
+    """Gives each datagram to `take`, and counts those that it refuses."""
+
     host: str = "127.0.0.1"
     """The address to listen on. Whoever can reach it can send: there is no key."""
     port: Port

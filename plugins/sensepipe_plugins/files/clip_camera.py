@@ -17,6 +17,8 @@ KINECT_COLOR_FOCAL_RATIO, KINECT_BASELINE = 525 / 585, 0.0256
 
 
 class ClipCamera(msgspec.Struct):
+    """The fields of a `camera.json`."""
+
     fx: _Positive
     fy: _Positive
     cx: float

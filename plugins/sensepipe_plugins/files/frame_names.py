@@ -13,7 +13,9 @@ FARTHEST_COLOR = 0.05
 _COUNTS_A_SECOND = (1, 1e3, 1e6, 1e9)
 
 
-class TimedFiles(NamedTuple):
+class TimedFile(NamedTuple):
+    """A picture, with the time that its name gives."""
+
     time: float
     path: Path
 
@@ -39,19 +41,18 @@ def counts_a_second(paths: list[Path], rate: float | None) -> float | None:
     return _unit_of(numbers, rate)
 
 
-def stamped(paths: list[Path], counts: float) -> list[TimedFiles]:
+def stamped(paths: list[Path], counts: float) -> list[TimedFile]:
     """Those that have a time in their names, in its order."""
-    return sorted(
-        TimedFiles(float(n) / counts, path) for path in paths if (n := _last_number(path))
-    )
+    return sorted(TimedFile(float(n) / counts, path) for path in paths if (n := _last_number(path)))
 
 
 def usual_step(times: list[float]) -> float | None:
+    """The median interval, or None if time never advances."""
     steps = [later - earlier for earlier, later in pairwise(times) if later > earlier]
     return median(steps) if steps else None
 
 
-def nearest_in_time(depths: list[TimedFiles], colors: list[TimedFiles]) -> list[Path | None]:
+def nearest_in_time(depths: list[TimedFile], colors: list[TimedFile]) -> list[Path | None]:
     """Each frame's colour. The two cameras keep their own times, and either may drop a frame."""
     reach = min(0.75 * (usual_step([depth.time for depth in depths]) or 1), FARTHEST_COLOR)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sensepipe import BadFile
-from sensepipe_plugins.files.frame_names import TimedFiles, pictures_in
+from sensepipe_plugins.files.frame_names import TimedFile, pictures_in
 
 _PICTURES = (".png", ".jpg", ".jpeg")
 _COLOR_FOLDERS = ("color", "colors", "colour", "rgb", "image")
@@ -32,17 +32,20 @@ SEVEN_SCENES = DataSet(
 
 
 class ClipLayout(NamedTuple):
+    """Where a clip's pictures are, and which data set's layout that is."""
+
     folder: Path
     depths: list[Path]
     colors: list[Path]
     data_set: DataSet | None = None
     counts_a_second: float | None = None
     """The unit of the times in the names, where the data set lays it down."""
-    listed: tuple[list[TimedFiles], list[TimedFiles]] | None = None
+    listed: tuple[list[TimedFile], list[TimedFile]] | None = None
     """The depth and the colour, where files list their times."""
 
 
 def find_layout(folder: Path) -> ClipLayout:
+    """Recognises a clip's folder by the files in it."""
     if folder.name == "depth" and not (folder / "camera.json").exists():
         return _in_folders(folder.parent)
     depths = pictures_in(folder, (".png",))
@@ -85,7 +88,7 @@ def _colors_in(folder: Path) -> list[Path]:
     return next(filter(None, (pictures_in(folder / n, _PICTURES) for n in _COLOR_FOLDERS)), [])
 
 
-def _read_list(path: Path) -> list[TimedFiles]:
+def _read_list(path: Path) -> list[TimedFile]:
     """Lines of a time in seconds and a file."""
     try:
         lines = path.read_text("utf-8-sig").splitlines() if path.exists() else []
@@ -102,5 +105,5 @@ def _read_list(path: Path) -> list[TimedFiles]:
             raise BadFile(path, f"line {number} is not a time in seconds and then a file.")
         if not (path.parent / match[2]).is_file():
             raise BadFile(path, f"line {number} lists {match[2]}, which is not there.")
-        items.append(TimedFiles(float(match[1]), path.parent / match[2]))
+        items.append(TimedFile(float(match[1]), path.parent / match[2]))
     return sorted(items)

@@ -39,7 +39,7 @@ class SkeletonTable:
             self.notes.append(f"it also takes these for joints: {', '.join(self._other_joints)}.")
         if (beside := joints_file_of(path)).exists():
             joints = read_joint_rows(beside, table) | joints
-        elif "sent" in table.unused and set(joints) == set(MAIN_JOINTS):
+        elif "sent" in table.unused and set(joints) <= set(MAIN_JOINTS):
             self.notes.append(f"it plays heads, hands and hips only, as there is no {beside.name}.")
         self._names, self._points = list(joints), np.stack(list(joints.values()), axis=1)
         self._is_seen = np.isfinite(self._points).all(axis=2)

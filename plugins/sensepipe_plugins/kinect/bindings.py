@@ -15,6 +15,7 @@ _abandoned: list[Any] = []
 
 
 def load_sdk() -> Any:
+    """The `openni2` module, initialised. Raises NoDevice if it or its library is missing."""
     if _abandoned:
         raise DeviceError("OpenNI2 still holds a camera that has gone. Start the run again.")
     try:

@@ -46,6 +46,7 @@ def millimetres_by_disparity() -> NDArray[np.uint16]:
 
 
 def open_camera(rate: float | None, color: bool) -> "FreenectStream":
+    """Starts a Kinect 1. Raises NoDevice if there is none, or no libfreenect."""
     try:
         library = ctypes.CDLL("libfreenect.so.0.5")
     except OSError:
@@ -64,6 +65,8 @@ def open_camera(rate: float | None, color: bool) -> "FreenectStream":
 
 
 class FreenectStream:
+    """The `DepthStream` of a Kinect 1."""
+
     def __init__(self, library: ctypes.CDLL, context: c_void_p) -> None:
         self._library = library
         self._context = context

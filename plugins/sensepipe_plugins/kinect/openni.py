@@ -32,6 +32,7 @@ _HOW_TO_OPEN = (
 
 
 def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> "OpenNIStream":
+    """Starts a camera that OpenNI2 lists. Raises NoDevice if there is none."""
     sdk = load_sdk()
     uris = sdk.Device.enumerate_uris()
     if not uris:

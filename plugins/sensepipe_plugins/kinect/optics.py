@@ -26,6 +26,8 @@ class DriverImage(NamedTuple):
 
 
 class Optics(NamedTuple):
+    """A stream's field of view and mirroring, from which its intrinsics follow."""
+
     fov: tuple[float, float]
     """Across and upward, in radians."""
     mirrored: bool

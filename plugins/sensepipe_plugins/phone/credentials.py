@@ -30,17 +30,20 @@ def own_address() -> str | None:
 
 
 def token_for(port: int) -> str:
+    """The secret in the page's address: the last one, or a new one if that has expired."""
     path = _kept(f"token-{port}", TOKEN_LASTS, lambda: secrets.token_hex(16).encode())
     path.touch()
     return path.read_text()
 
 
 def renew_token(port: int) -> None:
+    """Marks the token as in use, so that it does not expire."""
     with suppress(OSError):
         os.utime(_path(f"token-{port}"))
 
 
 def load_queue(port: int) -> list[str]:
+    """The phones' ids, in the order that the last run saved."""
     with suppress(OSError, ValueError, msgspec.DecodeError):
         return msgspec.json.decode(_path(f"line-{port}").read_bytes(), type=list[str])
     return []
@@ -58,6 +61,7 @@ def own_certificate(address: str) -> Path:
 
 
 def tls_from(certificate: Path, key: Path | None) -> ssl.SSLContext:
+    """A server's TLS context. Raises BadFile."""
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
         tls.load_cert_chain(certificate, key, password="")

@@ -97,7 +97,7 @@ class PhoneLink(Source):
             self.certificate or credentials.own_certificate(address), self.key
         )
         token = credentials.token_for(self.port)
-        self._state, self._saved_line = ControlState(), credentials.load_queue(self.port)
+        self._state, self._saved_queue = ControlState(), credentials.load_queue(self.port)
         self._server = self._listen(token, tls)
         host = f"[{address}]" if ":" in address else address
         self._show_address(f"https://{host}:{self._server.port}/{token}/")
@@ -137,7 +137,7 @@ class PhoneLink(Source):
         from sensepipe_plugins.phone.sessions import SessionManager
         from sensepipe_plugins.phone.transports import PollingEndpoint, WebSocketTransport
 
-        self._sessions = sessions = SessionManager(self._send_changes, self._saved_line)
+        self._sessions = sessions = SessionManager(self._send_changes, self._saved_queue)
         return WebServer(
             self.host,
             self.port,
@@ -160,8 +160,8 @@ class PhoneLink(Source):
 
     def _save_queue(self) -> None:
         """Not for port 0, which is another port in each run, where no phone will look."""
-        if self.port and (ids := self._sessions.line.ids) != self._saved_line:
-            self._saved_line = ids
+        if self.port and (ids := self._sessions.line.ids) != self._saved_queue:
+            self._saved_queue = ids
             try:
                 credentials.save_queue(self.port, ids)
             except OSError as error:

@@ -66,10 +66,12 @@ def decode(text: str | None) -> Hello | ControlState | Got | None:
 
 
 def encode(kind: str, **fields: object) -> str:
+    """A message for the page, as JSON."""
     return msgspec.json.encode({"type": kind, **fields}).decode()
 
 
 def encode_chart(chart: Chart) -> str:
+    """A chart for the page, as JSON."""
     marks = [
         {**msgspec.structs.asdict(mark), "color": [round(255 * c) for c in rgb(mark.color)]}
         for mark in chart.marks

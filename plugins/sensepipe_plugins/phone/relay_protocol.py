@@ -27,5 +27,6 @@ def apply_messages(values: Relayed, data: bytes) -> tuple[Relayed, list[bytes], 
 
 
 def answer_in(data: bytes) -> Relayed | None:
+    """The values in a relay's answer, or None if it is not one."""
     found = _ANSWER.fullmatch(data)
     return found and Relayed(angle=int(found[1]), position=int(found[2]))

@@ -15,6 +15,8 @@ from sensepipe_plugins.phone.protocol import DISCONNECT_AFTER, LARGEST_MESSAGE
 
 
 class Transport(Protocol):
+    """A two-way connection to one page."""
+
     @property
     def closed(self) -> bool: ...
 
@@ -27,6 +29,8 @@ class Transport(Protocol):
 
 
 class WebSocketTransport:
+    """A `Transport` over a WebSocket."""
+
     def __init__(self, socket: web.WebSocketResponse) -> None:
         self._socket = socket
 
@@ -49,6 +53,8 @@ class WebSocketTransport:
 
 
 class PollingTransport:
+    """A `Transport` over HTTP long polling."""
+
     def __init__(self) -> None:
         self._incoming = asyncio.Queue[str | None]()
         self._outgoing: str | bytes | None = None

@@ -27,6 +27,7 @@ def readable_formats(sdk: Any) -> list[str]:
 
 
 def decoder_for(sdk: Any, name: str) -> Decoder:
+    """A function that turns frames of the named format into RGB."""
     if name == "rgb8":
         return lambda frame: np.array(frame.get_data())
     if name in _CHANNELS:

@@ -17,6 +17,7 @@ from sensepipe_plugins.realsense.colors import decoder_for
 
 
 def load_sdk() -> Any:
+    """The `pyrealsense2` module. Raises NoDevice, with the fix."""
     try:
         import pyrealsense2
     except ImportError as error:
@@ -31,6 +32,7 @@ def load_sdk() -> Any:
 
 @contextmanager
 def sdk_errors() -> Iterator[None]:
+    """Turns the SDK's errors into DeviceError."""
     try:
         yield
     except RuntimeError as error:
@@ -38,6 +40,8 @@ def sdk_errors() -> Iterator[None]:
 
 
 class StreamMode(NamedTuple):
+    """One size, rate and format that a sensor offers."""
+
     sensor_number: int
     sensor: Any
     profile: Any
@@ -62,6 +66,7 @@ class StreamMode(NamedTuple):
 
 
 def modes_of(device: Any, stream: Any) -> list[StreamMode]:
+    """All that a device offers of one type of stream."""
     return [
         StreamMode(number, sensor, profile.as_video_stream_profile())
         for number, sensor in enumerate(device.query_sensors())
@@ -71,6 +76,8 @@ def modes_of(device: Any, stream: Any) -> list[StreamMode]:
 
 
 class SensorImage(NamedTuple):
+    """One frame's pixels, with its time on the device's clock."""
+
     pixels: NDArray[Any]
     seconds: float
     scale: float

@@ -46,6 +46,8 @@ class _FrameBuilder:
 
 
 class LiveStream:
+    """The `DepthStream` of an attached RealSense."""
+
     def __init__(
         self,
         sdk: Any,
@@ -190,6 +192,8 @@ class _RecordedSensor:
 
 
 class RecordedStream:
+    """The `DepthStream` of a RealSense recording."""
+
     def __init__(self, sdk: Any, file: Path, color: bool, say: Callable[[str], None]) -> None:
         with sdk_errors():
             self._depth = _RecordedSensor(sdk, file)

@@ -19,6 +19,7 @@ _FIRST_GENERATION = {"8086:0a66", "8086:0a80", "8086:0abf", "8086:0acb", "8086:0
 
 
 def why_none_is_listed() -> DeviceError:
+    """The error to raise when the SDK lists no camera, from what is on the USB bus."""
     ids = [d.id for d in usb_devices() if any(fnmatch(d.id, pattern) for pattern in _ANY)]
     if advice := advice_on_unsupported():
         return DeviceError(advice)

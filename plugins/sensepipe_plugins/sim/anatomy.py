@@ -34,6 +34,8 @@ class Proportions:
 
 @dataclass(frozen=True)
 class Arm:
+    """The goal of an arm's inverse kinematics."""
+
     hand: Floats
     """Where it reaches for: from the hip, in the trunk's frame, for a figure of 1.75 m."""
     elbow: Floats
@@ -55,6 +57,8 @@ class Leg:
 
 @dataclass(frozen=True)
 class Posture:
+    """How the limbs, the trunk and the head are held."""
+
     arms: tuple[Arm, Arm]
     """Left, then right."""
     legs: tuple[Leg, Leg] = (Leg(), Leg())
@@ -63,6 +67,8 @@ class Posture:
 
 
 class Figure(NamedTuple):
+    """A person's solids, and where their joints are."""
+
     solids: Solids
     regions: list[Region]
     """What each solid belongs to."""
@@ -75,6 +81,7 @@ class Figure(NamedTuple):
 
 
 def figure(build: Proportions, posture: Posture) -> Figure:
+    """A person of those proportions, in that posture."""
     maker = _FigureBuilder(build, posture)
     regions, *columns = zip(*maker.limbs, strict=True)
     return Figure(Solids.limbs(*map(np.array, columns)), list(regions), maker.joints)

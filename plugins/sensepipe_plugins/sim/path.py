@@ -21,12 +21,15 @@ _CONTROLS = {
 
 
 class HandPath(NamedTuple):
+    """A hand's waypoints, and the table that they came from."""
+
     rows: Floats
     """Of time, x, y, z, yaw, pitch, roll, grip and buttons."""
     table: CsvTable
 
 
 def read_path(path: Path) -> HandPath:
+    """Reads and checks a hand's path. Raises BadFile."""
     poses = PoseTable(path, _OWNERS, _CONTROLS)
     table, times = poses.table, poses.times
     places = table.stacked(PLACE)

@@ -22,6 +22,8 @@ GATE, GATE_SPEED = 0.3, 1.5
 
 @dataclass
 class Track:
+    """One head, followed from frame to frame. It is tentative until it has an id."""
+
     first_head: Floats
     head: Floats
     seen_at: float
@@ -43,6 +45,8 @@ class Track:
 
 
 class TrackManager:
+    """Matches detections to tracks, and starts, confirms and ends the tracks."""
+
     def __init__(self) -> None:
         self._tracks: list[Track] = []
         self._ids = itertools.count(1)

@@ -7,6 +7,8 @@ from sensepipe_plugins.track.heads import HeadFinder
 
 
 class HeadTracker:
+    """Tracking by detection: finds the heads in each frame, and gives them lasting ids."""
+
     def __init__(self) -> None:
         self._finder = HeadFinder()
         self._tracks = TrackManager()

@@ -23,6 +23,8 @@ _REFINE_OFFSETS = np.array([(0, 0.035, -0.09), (-0.035, -0.015, -0.09), (0.035, 
 
 
 class HeadDetection(NamedTuple):
+    """The middle of what may be a head, in one frame."""
+
     head: Floats
     odds: float
     """The log-odds that it is one."""

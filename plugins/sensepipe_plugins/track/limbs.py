@@ -16,6 +16,8 @@ _NEIGHBOURS = np.linalg.norm(CELL_CENTRES[:, None] - CELL_CENTRES, axis=2) < 0.2
 
 
 class LimbFinder:
+    """Runs the body network on a patch about each head."""
+
     def __init__(self) -> None:
         self._network = BodyNetwork()
 

@@ -50,6 +50,8 @@ class _Network:
 
 
 class HeadNetwork(_Network):
+    """A convolutional network that scores a patch as a head."""
+
     def __init__(self) -> None:
         super().__init__("head")
 
@@ -61,6 +63,8 @@ class HeadNetwork(_Network):
 
 
 class BodyNetwork(_Network):
+    """A convolutional network that gives a heatmap and offsets for each part."""
+
     def __init__(self) -> None:
         super().__init__("body")
 

@@ -43,10 +43,12 @@ _CHANNELS = _channels_of_codes()
 
 
 def channels(codes: NDArray[np.int8]) -> NDArray[np.float32]:
+    """The networks' three input channels, for each depth code."""
     return look_up(codes.view(np.uint8).ravel(), _CHANNELS).reshape(*codes.shape, 3)
 
 
 def spots_of(points: Floats, lens: Intrinsics) -> Floats:
+    """Points in the camera's frame, as (u, v, z)."""
     return np.concatenate([lens.pixel(points), points[..., 2:]], axis=-1)
 
 

@@ -25,6 +25,8 @@ FASTEST = 5.0
 
 
 class HeightSample(NamedTuple):
+    """What is kept of one frame."""
+
     time: float
     heights: Floats
     """Of the head and the hip. NaN if unseen."""
@@ -34,6 +36,8 @@ class HeightSample(NamedTuple):
 
 
 class TakeoffDetector:
+    """Compares a person's height and speed with their standing height."""
+
     def __init__(self) -> None:
         self._samples: deque[HeightSample] = deque()
         self._standing = np.full(2, np.nan)

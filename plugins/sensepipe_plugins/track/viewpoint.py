@@ -18,6 +18,8 @@ USUAL_LATENCY = 0.05
 
 
 class ViewpointFilter(Filter):
+    """The base of nodes that pick one viewer, and send that eye's filtered pose."""
+
     pose: Out[Pose]
     rest: Vec3 = vec(0, 0, 1)
     """The eye before anyone is seen. Of several newcomers, the nearest to it becomes the viewer."""
