@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas
 import pytest
 
-from sensepipe import JOINTS, BadPipeline, Body, vec
+from sensepipe import JOINTS, BadPipeline, Bodies, Body, vec
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from sensepipe_plugins.track import Player
