@@ -3,47 +3,28 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
-from libc.stdint cimport uint64_t
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
-from posix.unistd cimport read, write
-
-cdef extern from "<poll.h>" nogil:
-    enum: POLLIN
-
-    struct pollfd:
-        int fd
-        short events
-        short revents
-
-    int ppoll(pollfd*, unsigned long, timespec*, void*)
-
-cdef extern from "<sys/prctl.h>" nogil:
-    enum: PR_SET_TIMERSLACK
-    int prctl(int, unsigned long)
+from sensepipe_platform cimport (
+    INTERRUPTED, handle_t, monotonic, use_precise_timers, wakeup_signal, wakeup_wait
+)
 
 cdef double LONGEST_SLEEP = 3600
 
 
-cdef inline double monotonic() noexcept nogil:
-    cdef timespec now
-    clock_gettime(CLOCK_MONOTONIC, &now)
-    return now.tv_sec + now.tv_nsec * 1e-9
-
-
 cdef class RealClock:
-    """Stands at 0 until it is started. Sleeps until a deadline, or until the eventfd rings."""
+    """Stands at 0 until it is started. Sleeps until a deadline, or until `wakeup` is signalled."""
 
-    cdef int bell
+    cdef object wakeup  # keeps `handle` open
+    cdef handle_t handle
     cdef double epoch
     cdef readonly double speed
 
-    def __init__(self, int bell, double speed=1):
-        self.bell, self.speed = bell, speed
+    def __init__(self, wakeup, double speed=1):
+        self.wakeup, self.handle, self.speed = wakeup, wakeup.handle.value, speed
         self.epoch = INFINITY
-        prctl(PR_SET_TIMERSLACK, 1)  # by default, Linux may wake a thread 50 us late
+        use_precise_timers()
 
     def start(self, double epoch):
-        """Count from `epoch`, a reading of time.monotonic()."""
+        """Count from `epoch`, a reading of `platform.monotonic`."""
         self.epoch = epoch
 
     cpdef double now(self) noexcept:
@@ -51,20 +32,12 @@ cdef class RealClock:
 
     def interrupt(self):
         """End the current sleep, or the next. Any thread may call this."""
-        cdef uint64_t one = 1
-        write(self.bell, &one, sizeof(one))
+        wakeup_signal(self.handle)
 
     def sleep_until(self, double deadline):
         cdef double seconds = min(max(0.0, deadline - self.now()) / self.speed, LONGEST_SLEEP)
-        cdef pollfd bell = pollfd(self.bell, POLLIN, 0)
-        cdef timespec timeout
-        cdef uint64_t rings
-        cdef int ready
-        timeout.tv_sec = <long>seconds
-        timeout.tv_nsec = <long>((seconds - timeout.tv_sec) * 1e9)
+        cdef int outcome
         with nogil:
-            ready = ppoll(&bell, 1, &timeout, NULL)
-            if ready > 0:
-                read(self.bell, &rings, sizeof(rings))
-        if ready < 0:
+            outcome = wakeup_wait(self.handle, seconds)
+        if outcome == INTERRUPTED:
             PyErr_CheckSignals()

@@ -2,9 +2,7 @@
 """Counts durations in fixed memory, to within one percent."""
 
 from libc.stdint cimport uint64_t
-
-cdef extern from *:
-    int leading_zeros "__builtin_clzll"(uint64_t) nogil
+from sensepipe_platform cimport leading_zeros
 
 cdef enum:
     PRECISION = 6  # bits kept of a duration in nanoseconds, after its leading one

@@ -5,12 +5,12 @@ from sensepipe.errors import BadMessage
 
 from cpython.pythread cimport PyThread_get_thread_ident
 from libc.math cimport NAN, isnan
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 SKIPPED, LOST = 0, 1
 
 
-cdef class Tally:
+cdef class EdgeMetrics:
     """Counts what passes one link. An age is since it was measured, and a wait since sent."""
 
     cdef object add_age, add_wait, counters, now
@@ -26,7 +26,7 @@ cdef class InheritedTime:
 
     cdef object now
     cdef double time
-    cdef long thread
+    cdef int64_t thread
     cdef bint counts_rereads
 
     def __init__(self, now):
@@ -51,15 +51,15 @@ cdef class Inlet:
     cdef public InheritedTime inherited_time
     cdef public object is_sender_hung
     cdef object ring, read, decode, stamp, message
-    cdef Tally tally
+    cdef EdgeMetrics metrics
     cdef uint64_t sequence
 
-    def __init__(self, source, ring, decode, stamp, Tally tally not None):
+    def __init__(self, source, ring, decode, stamp, EdgeMetrics metrics not None):
         self.source = source
         self.ring, self.read = ring, ring.read
         self.decode = decode
         self.stamp = stamp
-        self.tally = tally
+        self.metrics = metrics
 
     @property
     def withdrawn(self):
@@ -74,12 +74,12 @@ cdef class Inlet:
     cpdef fresh(self):
         cdef uint64_t tried = self.sequence, head = self.ring.head, cursor
         while head != tried:  # again only if the writer overtook this read
-            parcel = self.read(head)
-            if parcel is not None:
+            entry = self.read(head)
+            if entry is not None:
                 cursor = self.ring.cursor
                 if head > cursor + 1:
-                    self.tally.counters[SKIPPED] += head - cursor - 1
-                return self.take(head, parcel)
+                    self.metrics.counters[SKIPPED] += head - cursor - 1
+                return self.take(head, entry)
             tried, head = head, self.ring.head
         return None
 
@@ -87,7 +87,7 @@ cdef class Inlet:
         self.ring.look_back()
         message = self.latest()
         if message is not None and time < message.time:
-            message = self.recall(time)
+            message = self.interpolate(time)
             if self.counts_rereads():
                 self.inherited_time.note(message.time)
         return message
@@ -95,12 +95,12 @@ cdef class Inlet:
     def __iter__(self):
         head = self.ring.head
         while (sequence := self.ring.cursor + 1) <= head:
-            parcel = self.read(sequence)
-            if parcel is not None:
-                yield self.take(sequence, parcel)
+            entry = self.read(sequence)
+            if entry is not None:
+                yield self.take(sequence, entry)
             else:
                 self.ring.cursor = max(sequence, head - DEPTH)
-                self.tally.counters[LOST] += self.ring.cursor - sequence + 1
+                self.metrics.counters[LOST] += self.ring.cursor - sequence + 1
 
     def want(self, bint wanted):
         if wanted and not self.ring.keeps_backlog(self.ring.index):
@@ -110,7 +110,7 @@ cdef class Inlet:
     cdef bint counts_rereads(self) noexcept:
         return self.inherited_time is not None and self.inherited_time.counts_rereads
 
-    cdef recall(self, double time):
+    cdef interpolate(self, double time):
         """The state at a time before the newest, or else the oldest that is still kept."""
         cdef uint64_t sequence = self.sequence
         while (earlier := self.ring.time_of(sequence - 1)) is not None and earlier > time:
@@ -125,23 +125,23 @@ cdef class Inlet:
         return before.toward(after, (time - before.time) / (after.time - before.time))
 
     cdef peek(self, uint64_t sequence):
-        parcel = self.read(sequence)
-        return None if parcel is None else self.open(sequence, parcel)
+        entry = self.read(sequence)
+        return None if entry is None else self.open(sequence, entry)
 
-    cdef take(self, uint64_t sequence, tuple parcel):
+    cdef take(self, uint64_t sequence, tuple entry):
         self.ring.cursor = sequence
-        self.message, self.sequence = self.open(sequence, parcel), sequence
-        cdef double time = parcel[0]
+        self.message, self.sequence = self.open(sequence, entry), sequence
+        cdef double time = entry[0]
         if self.inherited_time is not None:
             self.inherited_time.note(time)
-        cdef double now = self.tally.now()
-        self.tally.add_age(now - time)
-        if self.tally.add_wait is not None:
-            self.tally.add_wait(now - <double>parcel[1])
+        cdef double now = self.metrics.now()
+        self.metrics.add_age(now - time)
+        if self.metrics.add_wait is not None:
+            self.metrics.add_wait(now - <double>entry[1])
         return self.message
 
-    cdef open(self, uint64_t sequence, tuple parcel):
-        time, sent, data = parcel
+    cdef open(self, uint64_t sequence, tuple entry):
+        time, sent, data = entry
         try:
             message = self.decode(data)
         except BadMessage as error:

@@ -3,12 +3,13 @@
 
 The protocol
 ------------
-A ring is one sparse file. Its `log` describes the last LOG_LENGTH messages. The writer fills
+A ring is one piece of shared memory. Its `log` describes the last LOG_LENGTH messages. The writer fills
 entry `head + 1`, then publishes it with one store to `head`. A writer killed before that store
 has published nothing, and its successor writes the same entry again.
 
 Small messages lie in the circular `arena`, and are copied out. Neither the log nor the arena
-is locked: a reader copies first, then checks that the writer has not come round meanwhile.
+is locked: as with a seqlock, a reader copies first, then checks that the writer has not come
+round meanwhile.
 
 Large messages lie in slots, and are read where they lie. A slot's state is one word: a
 generation above a pin bit for each reader. A reader sets its bit only while the generation is
@@ -18,40 +19,29 @@ SHARE slots gets copies, which bounds the pins, so SLOTS always leaves the write
 The bits of a dead reader are cleared by whoever reaps it.
 
 A slot that nobody pins is still kept while it holds the newest message, one that a queue has
-yet to read, or recent history for a reader of state. The pages of a slot that has lain unused
-go back to the system.
+yet to read, or recent history for a reader of state.
+
+Memory
+------
+The writer commits each page before it first writes there, so a ring takes memory in proportion
+to its use. A slot's bytes lie in an extent of the heap that follows the arena. An extent's size
+is a power of two, and it is aligned to that size, as in a buddy allocator: so no extent lies in
+two blocks of SLOT_BYTES, and SLOTS such blocks always have room. The lowest free place is taken,
+because Windows counts a page as committed for as long as the ring lasts. An extent moves only
+while the writer has taken its slot. Each process maps only the extents that it uses, and `trim`
+frees those that have lain unused.
 """
 
-import os
 import threading
 
+from sensepipe.platform import SharedMemory
+
+cimport sensepipe_platform as native
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cpython.exc cimport PyErr_SetFromErrno
 from libc.stdint cimport UINT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
-from posix.mman cimport (
-    MADV_REMOVE, MAP_FAILED, MAP_SHARED, PROT_READ, PROT_WRITE, madvise, mmap, munmap
-)
-from posix.unistd cimport close, write
-
-cdef extern from *:
-    """
-    #define load(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
-    #define store(p, v) __atomic_store_n(p, v, __ATOMIC_RELEASE)
-    #define swap(p, old, new) __sync_bool_compare_and_swap(p, old, new)
-    #define set_bits(p, bits) __atomic_fetch_or(p, bits, __ATOMIC_RELEASE)
-    #define clear_bits(p, bits) __atomic_fetch_and(p, ~(bits), __ATOMIC_RELEASE)
-    #define fence_acquire() __atomic_thread_fence(__ATOMIC_ACQUIRE)
-    #define fence_release() __atomic_thread_fence(__ATOMIC_RELEASE)
-    """
-    uint64_t load(uint64_t*) nogil
-    void store(uint64_t*, uint64_t) nogil
-    bint swap(uint64_t*, uint64_t, uint64_t) nogil
-    void set_bits(uint64_t*, uint64_t) nogil
-    void clear_bits(uint64_t*, uint64_t) nogil
-    void fence_acquire() nogil
-    void fence_release() nogil
+from sensepipe_platform cimport GRANULE, View, check, fence_acquire, fence_release, handle_t
 
 cdef enum:
     READERS = 32
@@ -63,7 +53,6 @@ cdef enum:
     BACKLOG = 64  # large messages kept for a queue that is behind...
     BACKLOG_BYTES = 536870912  # ...if they fit in this
     RECENT_BYTES = 33554432  # the same for history, until a reader has looked back
-    PAGE = 65536  # a multiple of every system's
     SLOTS = 230  # READERS * (SHARE + 1 being copied) + SHARE + BACKLOG + 2
     IN_ARENA = -1
 
@@ -87,16 +76,18 @@ cdef struct Slot:
     uint64_t state
     uint64_t sequence
     uint64_t size
-    uint64_t extent  # how much of it has been written since its pages were last given back
+    uint64_t offset, capacity  # its extent in the heap; a capacity of 0 means none
+    uint64_t committed  # how much of the extent
     uint64_t ordinal, bytes_before  # how many large messages came before this, and their bytes
 
-cdef struct Wants:
+cdef struct Retention:
     uint64_t first_unread  # by the queue that is furthest behind
     uint64_t history_bytes
 
 cdef struct Shared:
     uint64_t head
     uint64_t arena_end  # grows for ever; the writer may be writing anywhere before it
+    uint64_t arena_committed
     uint64_t slots_used
     uint64_t queues  # a bit for each reader that wants every message
     uint64_t large_count, large_bytes
@@ -106,48 +97,76 @@ cdef struct Shared:
     uint64_t cursors[READERS]
     Slot slots[SLOTS]
     Entry log[LOG_LENGTH]
-    char arena[ARENA + SMALL]  # with room to overhang, so that no message is split
+
+
+cdef uint64_t ARENA_START = round_up(sizeof(Shared), GRANULE)
+# The arena has room to overhang, so that no message is split.
+cdef uint64_t HEAP_START = ARENA_START + round_up(ARENA + SMALL, GRANULE)
 
 
 cdef inline uint64_t bit(int reader) noexcept nogil:
     return <uint64_t>1 << reader
 
 
-cdef inline uint64_t slot_offset(int slot) noexcept nogil:
-    return <uint64_t>(slot + 1) * SLOT_BYTES
+cdef inline uint64_t round_up(uint64_t size, uint64_t unit) noexcept nogil:
+    return (size + unit - 1) // unit * unit
 
 
-def file_size():
-    """How long a ring's file must be. Only the pages in use take memory."""
-    return slot_offset(SLOTS)
+cdef inline uint64_t load(uint64_t* word) noexcept nogil:
+    return <uint64_t>native.load(<int64_t*>word)
+
+
+cdef inline void store(uint64_t* word, uint64_t value) noexcept nogil:
+    native.store(<int64_t*>word, <int64_t>value)
+
+
+cdef inline bint compare_exchange(uint64_t* word, uint64_t expected, uint64_t value) noexcept nogil:
+    return native.compare_exchange(<int64_t*>word, <int64_t>expected, <int64_t>value)
+
+
+cdef inline void set_bits(uint64_t* word, uint64_t bits) noexcept nogil:
+    native.set_bits(<int64_t*>word, <int64_t>bits)
+
+
+cdef inline void clear_bits(uint64_t* word, uint64_t bits) noexcept nogil:
+    native.clear_bits(<int64_t*>word, <int64_t>bits)
+
+
+def create(str label):
+    """The shared memory of an empty ring."""
+    return SharedMemory.create(label, ARENA_START, HEAP_START + <uint64_t>SLOTS * SLOT_BYTES)
 
 
 cdef class Ring:
-    """A view of the ring in the file `fd`, which starts as zeros."""
+    """A view of the ring in `memory`, which `create` made."""
 
-    cdef int fd
-    cdef int protection
+    cdef object memory  # keeps `handle` open
+    cdef handle_t handle
+    cdef bint writable
+    cdef View front  # all that precedes the heap
     cdef Shared* shared
-    cdef char* mapped[SLOTS]
+    cdef char* arena
+    cdef View extents[SLOTS]
     cdef int holds[SLOTS]  # how many Leases keep each slot
     cdef int held
 
-    def __cinit__(self):
-        self.fd = -1
-
-    def __init__(self, int fd):
-        self.fd = os.dup(fd)
-        self.protection = PROT_READ
-        self.shared = <Shared*>self.map(0, sizeof(Shared), PROT_READ | PROT_WRITE)
+    def __init__(self, memory):
+        self.memory, self.handle = memory, memory.handle.value
+        check(native.view_map(&self.front, self.handle, 0, HEAP_START, True))
+        self.shared, self.arena = <Shared*>self.front.address, self.front.address + ARENA_START
 
     def __dealloc__(self):
         for slot in range(SLOTS):
-            if self.mapped[slot] != NULL:
-                munmap(self.mapped[slot], SLOT_BYTES)
-        if self.shared != NULL:
-            munmap(self.shared, sizeof(Shared))
-        if self.fd >= 0:
-            close(self.fd)
+            native.view_unmap(&self.extents[slot])
+        native.view_unmap(&self.front)
+
+    @property
+    def committed_bytes(self):
+        """The most memory that the ring takes just now."""
+        cdef uint64_t total = ARENA_START + self.shared.arena_committed
+        for slot in range(SLOTS):
+            total += self.shared.slots[slot].committed
+        return total
 
     @property
     def head(self):
@@ -192,17 +211,16 @@ cdef class Ring:
         for slot in range(SLOTS):
             clear_bits(&self.shared.slots[slot].state, bit(reader))
 
-    cdef char* map(self, uint64_t offset, size_t size, int protection) except NULL nogil:
-        cdef void* address = mmap(NULL, size, protection, MAP_SHARED, self.fd, offset)
-        if address == MAP_FAILED:
-            with gil:
-                PyErr_SetFromErrno(OSError)
-        return <char*>address
-
-    cdef char* slot_data(self, int slot) except NULL nogil:
-        if self.mapped[slot] == NULL:
-            self.mapped[slot] = self.map(slot_offset(slot), SLOT_BYTES, self.protection)
-        return self.mapped[slot]
+    cdef View* extent(self, int index) except NULL:
+        """Maps the extent of a slot that this end has pinned or taken, if it has moved."""
+        cdef Slot* slot = &self.shared.slots[index]
+        cdef View* view = &self.extents[index]
+        if view.offset != HEAP_START + slot.offset or view.size != slot.capacity:
+            native.view_unmap(view)
+            check(native.view_map(
+                view, self.handle, HEAP_START + slot.offset, slot.capacity, self.writable
+            ))
+        return view
 
     cdef void hold(self, int slot) noexcept nogil:
         self.held += self.holds[slot] == 0
@@ -222,7 +240,8 @@ cdef class Lease:
     cdef bint readonly
 
     def __getbuffer__(self, Py_buffer* view, int flags):
-        PyBuffer_FillInfo(view, self, self.ring.mapped[self.slot], self.size, self.readonly, flags)
+        cdef char* data = self.ring.extents[self.slot].address
+        PyBuffer_FillInfo(view, self, data, self.size, self.readonly, flags)
 
     def __dealloc__(self):
         if self.ring is not None:
@@ -233,39 +252,42 @@ cdef Lease lease(Ring ring, int slot, Py_ssize_t size, bint readonly):
     """Take over a hold on `slot`."""
     cdef Lease made = Lease.__new__(Lease)
     made.ring, made.slot, made.size, made.readonly = ring, slot, size, readonly
-    ring.slot_data(slot)
+    ring.extent(slot)
     return made
 
 
 cdef class Writer(Ring):
-    """The writing end. Each message adds one to each of the eventfds `bells`."""
+    """The writing end. Each message signals each of `wakeups`."""
 
-    cdef int bells[READERS]
-    cdef int bell_count
+    cdef tuple wakeups  # keeps `wakeup_handles` open
+    cdef handle_t wakeup_handles[READERS]
+    cdef int wakeup_count
     cdef uint64_t trimmed_at  # large_count, at the last trim
-    cdef readonly object turn  # for threads to take, as there may be only one writer
+    cdef uint64_t tail_size  # of what followed the lease, in the last message that had one
+    cdef readonly object lock  # for threads to take, as there may be only one writer
 
-    def __init__(self, int fd, bells=()):
-        super().__init__(fd)
-        self.protection = PROT_READ | PROT_WRITE
-        self.turn = threading.Lock()
-        self.set_bells(bells)
+    def __init__(self, memory, wakeups=()):
+        super().__init__(memory)
+        self.writable = True
+        self.lock = threading.Lock()
+        self.set_wakeups(wakeups)
 
-    def set_bells(self, bells):
-        if len(bells) > READERS:
-            raise ValueError("more bells than a ring has readers")
-        self.bell_count = 0
-        for bell in bells:
-            self.bells[self.bell_count] = bell
-            self.bell_count += 1
+    def set_wakeups(self, wakeups):
+        if len(wakeups) > READERS:
+            raise ValueError("more wake-ups than a ring has readers")
+        self.wakeup_count = 0
+        self.wakeups = tuple(wakeups)
+        for wakeup in self.wakeups:
+            self.wakeup_handles[self.wakeup_count] = wakeup.handle.value
+            self.wakeup_count += 1
 
-    def forewarn(self):
+    def wake_early(self):
         """Start waking the readers, for a message that is about to be written.
 
-        Rousing an idle core takes longer than encoding a message, so the two may as well
-        overlap. A reader that is up too soon finds nothing, and is rung again.
+        Waking an idle core takes longer than encoding a message, so the two may as well
+        overlap. A reader that wakes too soon finds nothing, and is woken again.
         """
-        self.ring_bells()
+        self.wake_readers()
 
     def borrow(self, Py_ssize_t size):
         """Lend the first `size` bytes of a future message, or None past the writer's share."""
@@ -273,8 +295,9 @@ cdef class Writer(Ring):
             raise ValueError("too long for a ring")
         if self.held >= SHARE:
             return None
-        cdef int slot = self.claim_slot(size)
-        self.note_size(slot, size)
+        cdef uint64_t expected = size + max(self.tail_size, <uint64_t>SMALL)
+        cdef int slot = self.claim_slot(size, min(expected, <uint64_t>SLOT_BYTES))
+        self.resize(slot, size)
         self.hold(slot)
         return lease(self, slot, size, False)
 
@@ -295,7 +318,11 @@ cdef class Writer(Ring):
             if start.ring is not self or start.readonly:
                 raise ValueError("the lease is not one that this writer has yet to publish")
             start.readonly = True
-            entry.slot = start.slot
+            self.tail_size = entry.size - offset
+            if entry.size <= self.shared.slots[start.slot].capacity:
+                entry.slot = start.slot
+            else:  # so this one is copied, and the next lease has room
+                parts, offset = [start, *parts], 0
         data = self.reserve(&entry)
         for part in parts:
             PyObject_GetBuffer(part, &view, PyBUF_SIMPLE)
@@ -310,38 +337,36 @@ cdef class Writer(Ring):
 
     def trim(self):
         """Give back the pages that have been of no use since the last call. Any thread may."""
-        cdef Wants wants
         cdef Slot* slot
-        cdef char* data
-        cdef uint64_t kept
+        cdef uint64_t needed
         cdef int index
         for index in range(self.shared.slots_used):
-            with self.turn:
-                slot, wants = &self.shared.slots[index], self.wants()
+            with self.lock:
+                slot = &self.shared.slots[index]
                 if self.holds[index]:
                     continue
-                if slot.ordinal < self.trimmed_at and self.is_free(index, wants, 0):
-                    self.take(index)
-                kept = (slot.size + PAGE - 1) // PAGE * PAGE
-                if slot.extent > 2 * kept:
-                    data = self.slot_data(index)
-                    with nogil:
-                        madvise(data + kept, slot.extent - kept, MADV_REMOVE)
-                    slot.extent = kept
+                is_idle = slot.ordinal < self.trimmed_at
+                if is_idle and self.is_free(index, self.retention(), 0) and self.take(index):
+                    self.free_extent(index)
+                needed = round_up(slot.size, GRANULE)
+                if slot.committed > 2 * needed:
+                    self.discard_past(index, needed)
         self.trimmed_at = self.shared.large_count
 
-    cdef char* reserve(self, Entry* entry) except NULL nogil:
+    cdef char* reserve(self, Entry* entry) except NULL:
         """Find room for `entry.size` bytes, and note in the entry where."""
         if entry.slot == IN_ARENA and entry.size <= SMALL:
             entry.mark = self.shared.arena_end
+            if entry.mark % ARENA + entry.size > self.shared.arena_committed:
+                self.grow_arena()
             store(&self.shared.arena_end, entry.mark + entry.size)
             fence_release()  # pairs with the fence in copy_small
-            return self.shared.arena + entry.mark % ARENA
+            return self.arena + entry.mark % ARENA
         if entry.slot == IN_ARENA:
-            entry.slot = self.claim_slot(entry.size)
-        self.note_size(entry.slot, entry.size)
+            entry.slot = self.claim_slot(entry.size, entry.size)
+        self.resize(entry.slot, entry.size)
         entry.mark = load(&self.shared.slots[entry.slot].state) & ~PINS
-        return self.slot_data(entry.slot)
+        return self.extent(entry.slot).address
 
     cdef void publish(self, Entry* entry) noexcept nogil:
         cdef uint64_t sequence = self.shared.head + 1
@@ -355,29 +380,77 @@ cdef class Writer(Ring):
         fence_release()  # pairs with the fence in describe
         self.shared.log[sequence % LOG_LENGTH] = entry[0]
         store(&self.shared.head, sequence)  # pairs with every load of head
-        self.ring_bells()
+        self.wake_readers()
 
-    cdef void ring_bells(self) noexcept nogil:
-        cdef uint64_t one = 1
+    cdef void wake_readers(self) noexcept nogil:
         cdef int index
-        for index in range(self.bell_count):
-            write(self.bells[index], &one, sizeof(one))
+        for index in range(self.wakeup_count):
+            native.wakeup_signal(self.wakeup_handles[index])
 
-    cdef void note_size(self, int index, uint64_t size) noexcept nogil:
+    cdef int grow_arena(self) except -1:
+        """One granule is enough, as it is longer than a small message."""
+        cdef uint64_t end = ARENA_START + self.shared.arena_committed
+        check(native.view_commit(&self.front, self.handle, end, GRANULE))
+        self.shared.arena_committed += GRANULE
+        return 0
+
+    cdef int resize(self, int index, uint64_t size) except -1:
+        """Have a slot hold `size` bytes, which must fit its extent."""
         cdef Slot* slot = &self.shared.slots[index]
-        slot.size, slot.extent = size, max(slot.extent, size)
+        cdef uint64_t more
+        cdef View* view
+        cdef int error
+        if size > slot.committed:
+            view, more = self.extent(index), round_up(size, GRANULE) - slot.committed
+            with nogil:
+                error = native.view_commit(view, self.handle, slot.committed, more)
+            check(error)
+            slot.committed += more
+        slot.size = size
+        return 0
 
-    cdef Wants wants(self) noexcept nogil:
-        cdef Wants wants = Wants(UINT64_MAX, 0)
+    cdef int discard_past(self, int index, uint64_t kept) except -1:
+        cdef Slot* slot = &self.shared.slots[index]
+        cdef View* view = self.extent(index)
+        cdef uint64_t surplus = slot.committed - kept
+        store(&slot.committed, kept)  # first, in case this process is killed
+        with nogil:
+            native.view_discard(view, kept, surplus)
+        return 0
+
+    cdef int free_extent(self, int index) except -1:
+        if self.shared.slots[index].committed:
+            self.discard_past(index, 0)
+        native.view_unmap(&self.extents[index])
+        store(&self.shared.slots[index].capacity, 0)
+        return 0
+
+    cdef void allocate_extent(self, int index, uint64_t size) noexcept nogil:
+        """Give a slot that has no extent the lowest one that is free."""
+        cdef Slot* slots = self.shared.slots
+        cdef uint64_t offset = 0, capacity = GRANULE, end, other = 0
+        while capacity < size:
+            capacity *= 2
+        while other < self.shared.slots_used:
+            end = slots[other].offset + slots[other].capacity
+            if slots[other].capacity and slots[other].offset < offset + capacity and offset < end:
+                offset, other = round_up(end, capacity), 0
+            else:
+                other += 1
+        slots[index].offset = offset
+        store(&slots[index].capacity, capacity)
+
+    cdef Retention retention(self) noexcept nogil:
+        cdef Retention retention = Retention(UINT64_MAX, 0)
         cdef uint64_t queues = load(&self.shared.queues)
         cdef int reader
         for reader in range(READERS):
-            wants.history_bytes = max(wants.history_bytes, self.shared.history_bytes[reader])
+            retention.history_bytes = max(retention.history_bytes, self.shared.history_bytes[reader])
             if queues & bit(reader):
-                wants.first_unread = min(wants.first_unread, load(&self.shared.cursors[reader]) + 1)
-        return wants
+                retention.first_unread = min(retention.first_unread, load(&self.shared.cursors[reader]) + 1)
+        return retention
 
-    cdef bint is_free(self, int index, Wants wants, uint64_t next_size) noexcept nogil:
+    cdef bint is_free(self, int index, Retention retention, uint64_t next_size) noexcept nogil:
         cdef Slot* slot = &self.shared.slots[index]
         if self.holds[index] or load(&slot.state) & PINS:
             return False
@@ -385,8 +458,8 @@ cdef class Writer(Ring):
             return True
         if slot.sequence == self.shared.head:
             return False
-        cdef uint64_t room = wants.history_bytes
-        if slot.sequence >= wants.first_unread:
+        cdef uint64_t room = retention.history_bytes
+        if slot.sequence >= retention.first_unread:
             room = BACKLOG_BYTES
         return (
             self.shared.large_count - slot.ordinal > BACKLOG
@@ -397,20 +470,28 @@ cdef class Writer(Ring):
         """Fails if a reader has just pinned the slot."""
         cdef Slot* slot = &self.shared.slots[index]
         cdef uint64_t state = load(&slot.state) & ~PINS
-        if not swap(&slot.state, state, state + GENERATION):  # pairs with release
+        if not compare_exchange(&slot.state, state, state + GENERATION):  # pairs with release
             return False
         slot.sequence = slot.size = 0
         return True
 
-    cdef int claim_slot(self, uint64_t size) noexcept nogil:
+    cdef int claim_slot(self, uint64_t size, uint64_t capacity) except -1:
+        """Take a slot for `size` bytes, with an extent of at least `capacity`."""
+        cdef int index = self.take_warmest(size)
+        if self.shared.slots[index].capacity < capacity:
+            self.free_extent(index)
+            self.allocate_extent(index, capacity)
+        return index
+
+    cdef int take_warmest(self, uint64_t size) noexcept nogil:
         """Take the free slot that was used last, whose pages are the warmest."""
         cdef Slot* slots = self.shared.slots
-        cdef Wants wants = self.wants()
+        cdef Retention retention = self.retention()
         cdef int slot, best
         while True:
             best = -1
             for slot in range(self.shared.slots_used):
-                if self.is_free(slot, wants, size):
+                if self.is_free(slot, retention, size):
                     if best < 0 or slots[slot].ordinal > slots[best].ordinal:
                         best = slot
             if best < 0 and self.shared.slots_used < SLOTS:
@@ -426,10 +507,10 @@ cdef class Reader(Ring):
     cdef readonly int index
     cdef public uint64_t noticed
 
-    def __init__(self, int fd, int index):
+    def __init__(self, memory, int index):
         if not 0 <= index < READERS:
             raise ValueError("no such reader")
-        super().__init__(fd)
+        super().__init__(memory)
         self.index = index
 
     @property
@@ -484,7 +565,7 @@ cdef class Reader(Ring):
         return load(&self.shared.head) + 1 - sequence < LOG_LENGTH
 
     cdef bint copy_small(self, Entry* entry, char* out) noexcept nogil:
-        memcpy(out, self.shared.arena + entry.mark % ARENA, entry.size)
+        memcpy(out, self.arena + entry.mark % ARENA, entry.size)
         fence_acquire()
         return load(&self.shared.arena_end) - entry.mark <= ARENA
 
@@ -495,11 +576,11 @@ cdef class Reader(Ring):
             seen = load(state)
             if seen & ~PINS != entry.mark:
                 return False
-            if swap(state, seen, seen | bit(self.index)):
+            if compare_exchange(state, seen, seen | bit(self.index)):
                 self.hold(entry.slot)
                 return True
 
     cdef void release(self, int slot) noexcept nogil:
         Ring.release(self, slot)
         if self.holds[slot] == 0:
-            clear_bits(&self.shared.slots[slot].state, bit(self.index))  # pairs with claim_slot
+            clear_bits(&self.shared.slots[slot].state, bit(self.index))  # pairs with take

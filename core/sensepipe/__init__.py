@@ -44,6 +44,7 @@ from sensepipe.messages.tracking import (
     Stylus,
 )
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
+from sensepipe.platform import state_folder, usb_devices
 from sensepipe.plugins import installed_kinds
 from sensepipe.ports import In, Many, Out, Queue, Reader, computed, external, optional, unlisted
 from sensepipe.records import LocalMessage, Message, Record, Time, Times
@@ -51,10 +52,8 @@ from sensepipe.scene_changes import SceneChanges, SceneTracker
 from sensepipe.script import run
 from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
 from sensepipe.skeleton import BONES, JOINTS, MAIN_JOINTS
-from sensepipe.system import state_folder
 from sensepipe.tables import read_table
 from sensepipe.traits import observer, simulates
-from sensepipe.usb import usb_devices
 
 __all__ = [
     "BONES",

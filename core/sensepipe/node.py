@@ -231,7 +231,7 @@ class HapticLoop(Node):
 
     @property
     def stop_flag(self) -> int:
-        """The address of a C int that is set once the supervisor has gone. Read it every tick."""
+        """The address of an int64_t that each tick must read. Unless it is 0, give no force."""
         return self._sensepipe_host.stop_flag
 
     def count_tick(self, cost: float, late: float, missed: int, realtime: bool) -> None:

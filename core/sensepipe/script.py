@@ -1,7 +1,6 @@
 """Running a pipeline from a script or a notebook."""
 
 import json
-import signal
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from os import PathLike
@@ -11,6 +10,7 @@ from typing import Any
 from sensepipe.errors import SensepipeError, suggest
 from sensepipe.hookspecs import Flag
 from sensepipe.options import CORE_FLAGS, RunOptions
+from sensepipe.platform import CTRL_C_STATUS
 from sensepipe.plugins import Plugins
 
 _ACCEPTED: dict[type, Any] = {int: Integral, float: Real, str: str, Path: str | PathLike}
@@ -49,7 +49,7 @@ def options_from(keywords: Mapping[str, Any]) -> RunOptions:
 
 def require_success(report: dict[str, Any]) -> dict[str, Any]:
     """Return a run's report, or raise if the run failed or was interrupted."""
-    if report["status"] == 128 + signal.SIGINT:
+    if report["status"] == CTRL_C_STATUS:
         raise KeyboardInterrupt
     if report["status"]:
         raise SensepipeError(f"the run ended with status {report['status']}, for the reason above.")

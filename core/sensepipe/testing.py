@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from sensepipe.channels._inlet import Tally
+from sensepipe.channels._inlet import EdgeMetrics
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import open_inlet
 from sensepipe.channels.schema import schema_of
@@ -137,8 +137,8 @@ class Rig:
             link = _link("node", name, port)
             ring = self._endpoints.reader(link)
             ages = self._endpoints.stats["test"].link(name, link.output).ages
-            tally = Tally(ages.add, ages.counters, self._clock.now)
-            return open_inlet(link.output, ring, port.message, link.schema, tally)
+            metrics = EdgeMetrics(ages.add, ages.counters, self._clock.now)
+            return open_inlet(link.output, ring, port.message, link.schema, metrics)
         writer = self._endpoints.writers[f"test.{name}"]
         return Outlet(name, port.message, writer, self._clock.now, self._clock.now)
 

@@ -1,16 +1,20 @@
 /* Linux's back end, for GCC and Clang. sensepipe_platform.h describes each function. */
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-static inline int sp_linux_raise(int error) {
+static inline int sp_raise(int error) {
     errno = error;
     PyErr_SetFromErrno(PyExc_OSError);
     return -1;
@@ -30,12 +34,36 @@ static inline int64_t sp_exchange(int64_t* word, int64_t value) {
     return __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL);
 }
 
+static inline int sp_compare_exchange(int64_t* word, int64_t expected, int64_t value) {
+    return __sync_bool_compare_and_swap(word, expected, value);
+}
+
+static inline void sp_set_bits(int64_t* word, int64_t bits) {
+    __atomic_fetch_or(word, bits, __ATOMIC_ACQ_REL);
+}
+
+static inline void sp_clear_bits(int64_t* word, int64_t bits) {
+    __atomic_fetch_and(word, ~bits, __ATOMIC_ACQ_REL);
+}
+
+static inline void sp_fence_acquire(void) {
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+}
+
+static inline void sp_fence_release(void) {
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
 static inline void* sp_load_pointer(void* const* word) {
     return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }
 
 static inline void sp_store_pointer(void** word, void* value) {
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+static inline int sp_leading_zeros(uint64_t word) {
+    return __builtin_clzll(word);
 }
 
 /* Time. */
@@ -79,7 +107,7 @@ static inline int sp_thread_start(sp_thread* thread, void (*function)(void*), vo
     thread->function = function;
     thread->argument = argument;
     int error = pthread_create(&id, NULL, sp_linux_thread_main, thread);
-    if (error) return sp_linux_raise(error);
+    if (error) return sp_raise(error);
     thread->id = (uintptr_t)id;
     return 0;
 }
@@ -108,4 +136,86 @@ static inline int sp_request_realtime(void) {
 static inline int sp_is_realtime(void) {
     int policy = sched_getscheduler(0);
     return policy == SCHED_FIFO || policy == SCHED_RR;
+}
+
+/* Handles are file descriptors. */
+
+static inline void sp_handle_close(sp_handle handle) {
+    close((int)handle);
+}
+
+/* Shared memory is a memfd, which is only as long as the furthest byte ever committed. */
+
+static inline int sp_memory_create(const char* label, uint64_t limit, sp_handle* memory) {
+    enum { CLOSE_ON_EXEC = 1 };
+    char name[200];
+    (void)limit;
+    snprintf(name, sizeof name, "sensepipe:%.180s", label);
+    *memory = syscall(SYS_memfd_create, name, CLOSE_ON_EXEC); /* conda's libc has no wrapper */
+    return *memory < 0 ? errno : 0;
+}
+
+static inline int sp_view_map(
+    sp_view* view, sp_handle memory, uint64_t offset, size_t size, int writable) {
+    int protection = writable ? PROT_READ | PROT_WRITE : PROT_READ;
+    void* address = mmap(NULL, size, protection, MAP_SHARED, (int)memory, (off_t)offset);
+    if (address == MAP_FAILED) return errno;
+    *view = (sp_view){address, offset, size};
+    return 0;
+}
+
+static inline void sp_view_unmap(sp_view* view) {
+    if (view->address) munmap(view->address, view->size);
+    *view = (sp_view){NULL, 0, 0};
+}
+
+static inline int sp_view_commit(sp_view* view, sp_handle memory, size_t start, size_t size) {
+    /* Unlike ftruncate, this never shortens the file. The other pages get RAM when touched. */
+    while (fallocate((int)memory, 0, (off_t)(view->offset + start + size - 1), 1) != 0)
+        if (errno != EINTR) return errno;
+    return 0;
+}
+
+static inline void sp_view_discard(sp_view* view, size_t start, size_t size) {
+    madvise(view->address + start, size, MADV_REMOVE);
+}
+
+/* A wake-up is an eventfd. */
+
+static inline int sp_wakeup_create(sp_handle* wakeup) {
+    *wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return *wakeup < 0 ? errno : 0;
+}
+
+static inline void sp_wakeup_signal(sp_handle wakeup) {
+    eventfd_write((int)wakeup, 1);
+}
+
+static inline int sp_wakeup_wait(sp_handle wakeup, double seconds) {
+    struct pollfd event = {(int)wakeup, POLLIN, 0};
+    struct timespec timeout = sp_linux_timespec(seconds);
+    eventfd_t signals;
+    int ready = ppoll(&event, 1, &timeout, NULL);
+    if (ready <= 0) return ready < 0 ? SP_INTERRUPTED : SP_TIMED_OUT;
+    eventfd_read((int)wakeup, &signals);
+    return SP_SIGNALLED;
+}
+
+/* A control connection is a Unix socket, and a worker leads a process group. */
+
+static inline int sp_linux_poll_hangup(sp_handle connection, int milliseconds) {
+    struct pollfd hangup = {(int)connection, 0, 0}; /* poll reports this without being asked */
+    return poll(&hangup, 1, milliseconds) > 0;
+}
+
+static inline int sp_connection_is_closed(sp_handle connection) {
+    return sp_linux_poll_hangup(connection, 0);
+}
+
+static inline void sp_connection_wait_closed(sp_handle connection) {
+    while (!sp_linux_poll_hangup(connection, -1)) continue;
+}
+
+static inline void sp_kill_own_process_tree(void) {
+    kill(-getpid(), SIGKILL);
 }

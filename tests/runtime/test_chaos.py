@@ -21,8 +21,8 @@ def test_a_node_restarts_though_the_process_that_forks_workers_has_died(pipe):
     """)
     run = pipe.start("run", "p.toml")
     eventually(lambda: len(pipe.lines()) > 1)
-    nursery = int(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text())
-    for pid in [nursery, *(pid for pid in pipe.processes() if name_of(pid) == "count")]:
+    fork_server = int(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text())
+    for pid in [fork_server, *(pid for pid in pipe.processes() if name_of(pid) == "count")]:
         os.kill(pid, signal.SIGKILL)
     eventually(lambda: pipe.numbers().count(1) == 2)
     run.send_signal(signal.SIGINT)

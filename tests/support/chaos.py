@@ -1,4 +1,4 @@
-"""Nodes that check all that they read, and a hand that kills, stops and starves them."""
+"""Nodes that check all that they read, and a loop that kills, stops and starves them."""
 
 import os
 import signal
@@ -100,7 +100,7 @@ def survive(pipe, kills, chains, seed=0):
         return usage_of(pipe.processes())
 
     before = all_work()
-    done = _torment(pipe, run, victims, kills, np.random.default_rng(seed))
+    done = _inject_faults(pipe, run, victims, kills, np.random.default_rng(seed))
     after = all_work()
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130, pipe.lines("said")[-20:]
@@ -111,7 +111,7 @@ def survive(pipe, kills, chains, seed=0):
     return done, before, after
 
 
-def _torment(pipe, run, victims, kills, rng):
+def _inject_faults(pipe, run, victims, kills, rng):
     done, stopped, killed = Counter(), {}, set()
     while (done["killed"] < kills or stopped) and run.poll() is None:
         time.sleep(rng.exponential(0.05))
@@ -123,14 +123,14 @@ def _torment(pipe, run, victims, kills, rng):
             if len(living) < len(victims) / 3 or done["killed"] >= kills:
                 continue
             pid = int(rng.choice(living))
-            harm = rng.choice(["killed", "stopped", "starved"], p=[0.7, 0.2, 0.1])
-            if harm == "starved":
+            fault = rng.choice(["killed", "stopped", "starved"], p=[0.7, 0.2, 0.1])
+            if fault == "starved":
                 os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
-            elif harm == "stopped":
+            elif fault == "stopped":
                 os.kill(pid, signal.SIGSTOP)
                 stopped[pid] = time.monotonic() + rng.exponential(1)
             else:
                 os.kill(pid, signal.SIGKILL)
                 killed.add(pid)
-            done[str(harm)] += 1
+            done[str(fault)] += 1
     return done

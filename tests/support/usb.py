@@ -1,6 +1,6 @@
 """A USB bus, as sysfs and /dev show it."""
 
-from sensepipe import usb
+from sensepipe.platform.linux import usb
 
 
 def plug_in(monkeypatch, folder, *ids, permitted=True):

@@ -6,7 +6,7 @@ from sensepipe.channels._ring import Reader
 SKIPPED: int
 LOST: int
 
-class Tally:
+class EdgeMetrics:
     def __init__(
         self,
         add_age: Callable[[float], None],
@@ -32,7 +32,7 @@ class Inlet:
         ring: Reader,
         decode: Callable[[Any], Any],
         stamp: Callable[..., Any] | None,
-        tally: Tally,
+        metrics: EdgeMetrics,
     ) -> None: ...
     def latest(self) -> Any: ...
     def fresh(self) -> Any: ...

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sensepipe.channels._inlet import Inlet, Tally
+from sensepipe.channels._inlet import EdgeMetrics, Inlet
 from sensepipe.channels._layout import Decoder
 from sensepipe.channels._ring import Reader
 from sensepipe.channels.raw import unpacker
@@ -14,11 +14,11 @@ from sensepipe.records import Message
 
 
 def open_inlet(
-    source: str, ring: Reader, message: type[Message], schema: str | None, tally: Tally
+    source: str, ring: Reader, message: type[Message], schema: str | None, metrics: EdgeMetrics
 ) -> Inlet:
     """Read `message`s from an output that sends `schema`, or `Raw` if that is None."""
     stamp = Raw.replace if message is Raw else None
-    return Inlet(source, ring, _decoder(message, schema), stamp, tally)
+    return Inlet(source, ring, _decoder(message, schema), stamp, metrics)
 
 
 def _decoder(message: type[Message], schema: str | None) -> Callable[[Any], Message]:

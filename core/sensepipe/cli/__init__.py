@@ -3,17 +3,17 @@
 import os
 import sys
 
-from sensepipe import system
+from sensepipe import platform
 from sensepipe.plugins import Plugins
-from sensepipe.runtime.nursery import Nursery
+from sensepipe.runtime import WORKER_MODULE
 
 
 def main() -> None:
     """Run the command line, and exit with its status."""
     # Until a run has something to stop, there is nothing to tidy.
-    system.on_stop_signal(lambda signal: os._exit(128 + signal))
+    platform.on_stop_request(os._exit)
     if sys.argv[1:2] == ["run"]:
-        Nursery.prepare()
+        platform.prepare_launcher(WORKER_MODULE)
 
     from cyclopts import CycloptsError, UnknownOptionError
 

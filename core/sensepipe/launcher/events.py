@@ -3,14 +3,14 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 
-from sensepipe.runtime.nursery import Streams
+from sensepipe.platform import OutputStreams
 from sensepipe.runtime.run_state import RunState
 
 
 class EventLog:
     """A `RunListener` that prints a line for each event."""
 
-    streams = Streams()
+    streams = OutputStreams()
 
     def event(self, time: float, node: str, text: str) -> None:
         with suppress(OSError):  # a terminal that has hung up must not spoil the stop

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sensepipe import system
+from sensepipe import platform
 from sensepipe.errors import BadFile, SensepipeError
 from sensepipe.graph.check import check
 from sensepipe.graph.plan import Plan
@@ -20,7 +20,7 @@ from sensepipe.graph.watching import Watcher, leaving_no_imports
 from sensepipe.launcher.events import EventLog
 from sensepipe.options import RunOptions
 from sensepipe.plugins import Plugins
-from sensepipe.runtime.nursery import Nursery
+from sensepipe.runtime import WORKER_MODULE
 from sensepipe.runtime.protocol import Options
 from sensepipe.runtime.supervisor import Supervisor
 
@@ -48,15 +48,15 @@ def launch(
         speed,
         has_devices,
     )
-    with closing(Nursery.take()) as nursery, leaving_no_imports():
+    with closing(platform.open_launcher(WORKER_MODULE)) as launcher, leaving_no_imports():
         plan = _plan(graph := load(), options)
         _prepare_outputs(options)
         watcher = (
             Watcher(graph.file, plan, lambda: _plan(load(), options)) if options.watch else None
         )
         with _listener(live_table=sys.stderr.isatty() and not options.virtual) as listener:
-            supervisor = Supervisor(plan, for_workers, listener, nursery, watcher)
-            with system.stop_signals_to(supervisor.interrupt):
+            supervisor = Supervisor(plan, for_workers, listener, launcher, watcher)
+            with platform.stop_requests_to(supervisor.interrupt):
                 report = supervisor.run()
     if options.report:
         try:

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sensepipe.launcher.events import EventLog
-from sensepipe.runtime.nursery import Streams
+from sensepipe.platform import OutputStreams
 from sensepipe.runtime.observer import Observer
 from sensepipe.runtime.run_state import RunState
 
@@ -37,7 +37,7 @@ class LiveTable(EventLog):
         self._printing = threading.Lock()
         # What nodes print must pass through here, or each redraw would wipe it out.
         printed, self._sink = os.pipe()
-        self.streams = Streams(self._sink if sys.stdout.isatty() else 1, self._sink)
+        self.streams = OutputStreams(self._sink if sys.stdout.isatty() else 1, self._sink)
         self._relay = threading.Thread(target=self._relay_lines, args=[printed], daemon=True)
 
     def __enter__(self) -> Self:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sensepipe.channels._inlet import InheritedTime, Inlet, Tally
+from sensepipe.channels._inlet import EdgeMetrics, InheritedTime, Inlet
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import Unwired, open_inlet
 from sensepipe.declarations import Declaration, Port
@@ -63,7 +63,7 @@ class Assembler:
         ring.noticed = ring.cursor if port.kind is Queue else 0
         ring.keep_history(link.reader, port.kind is not Queue)
         ages, waits = stats.link(name, link.output)
-        tally = Tally(ages.add, ages.counters, self._now, waits.add)
-        inlet = open_inlet(link.output, ring, port.message, link.schema, tally)
+        metrics = EdgeMetrics(ages.add, ages.counters, self._now, waits.add)
+        inlet = open_inlet(link.output, ring, port.message, link.schema, metrics)
         inlet.is_sender_hung = partial(self._endpoints.is_hung, link.node)
         return inlet

@@ -5,6 +5,8 @@ from typing import Protocol
 
 
 class Clock(Protocol):
+    """What a scheduler needs of time."""
+
     @property
     def speed(self) -> float:
         """Its seconds in each real second."""
@@ -12,7 +14,7 @@ class Clock(Protocol):
     def now(self) -> float: ...
 
     def sleep_until(self, deadline: float) -> None:
-        """May return early, when there is news or an interruption."""
+        """May return early, when a message arrives or it is interrupted."""
 
     def interrupt(self) -> None: ...
 
@@ -22,7 +24,7 @@ class NothingDue(Exception):
 
 
 class VirtualClock:
-    """Stands still during a step, and leaps over a sleep."""
+    """Stands still during a step, and skips each sleep."""
 
     speed = math.inf
 

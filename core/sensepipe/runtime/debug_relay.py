@@ -4,7 +4,6 @@ The supervisor does nothing else meanwhile. What other workers send is kept for 
 own breakpoints included, and no timeout runs out.
 """
 
-import signal
 import sys
 import threading
 import time
@@ -13,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from sensepipe import system
+from sensepipe import platform
 from sensepipe.runtime.listener import RunListener
 from sensepipe.runtime.protocol import (
     CutForces,
@@ -52,9 +51,9 @@ class DebugRelay:
         """A monotonic clock that stands still at a breakpoint."""
         return (self._paused_at or time.monotonic()) - self._paused_for
 
-    def on_signal(self, number: int) -> None:
+    def on_stop_request(self, status: int) -> None:
         """Ctrl-C away from a prompt leaves breakpoints on, as it is how one reaches a `stop`."""
-        if self._paused_at or number != signal.SIGINT:
+        if self._paused_at or status != platform.CTRL_C_STATUS:
             self._is_interrupted = self._ignores_breakpoints = True
 
     def serve(self, worker: WorkerHandle, paused: Paused) -> None:
@@ -127,9 +126,9 @@ class DebugRelay:
             return self._is_interrupted or worker in self._pool.exited
 
         try:
-            with self._polling_in_background(), system.abandoned_when(is_pointless):
+            with self._polling_in_background(), platform.interrupt_when(is_pointless):
                 line = _read_line(prompt)
-        except system.Abandoned:
+        except platform.Interrupted:
             _show("\n")
         except UnicodeError as error:
             _show(f"*** {error}\n")

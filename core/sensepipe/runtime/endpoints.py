@@ -1,6 +1,5 @@
 """Opens the shared memory that one process uses: its ends of the rings, and the statistics."""
 
-import os
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import TypeVar
@@ -8,6 +7,7 @@ from typing import TypeVar
 from sensepipe.channels._ring import Reader, Writer
 from sensepipe.channels.lossless import LosslessReader, LosslessWriter
 from sensepipe.graph.plan import Edge, NodePlan, Plan
+from sensepipe.platform import SharedMemory
 from sensepipe.runtime.clocks import Clock, VirtualClock
 from sensepipe.runtime.heartbeat import Heartbeat
 from sensepipe.runtime.protocol import Handles
@@ -20,48 +20,39 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class _Opened(dict[K, V]):
+class _OpenedByKey(dict[K, V]):
     """Objects over shared memory. One is kept while its memory stays, as messages may pin it."""
 
     def __init__(self) -> None:
-        self._identities: dict[K, int] = {}
+        self._memory_ids: dict[K, str] = {}
 
-    def open(self, key: K, fd: int, opener: Callable[[int], V]) -> V:
-        if self._identities.get(key) != (identity := os.fstat(fd).st_ino):
-            self[key], self._identities[key] = opener(fd), identity
+    def open(self, key: K, memory: SharedMemory, opener: Callable[[SharedMemory], V]) -> V:
+        if self._memory_ids.get(key) != memory.id:
+            self[key], self._memory_ids[key] = opener(memory), memory.id
         return self[key]
 
     def keep_only(self, keys: Collection[K]) -> None:
         for key in self.keys() - keys:
-            del self[key], self._identities[key]
+            del self[key], self._memory_ids[key]
 
 
 class Endpoints:
+    """One process's readers, writers, statistics and heartbeats."""
+
     def __init__(self, plan: Plan, process: str, handles: Handles, clock: Clock) -> None:
-        self.writers: _Opened[str, Writer] = _Opened()
-        self.stats: _Opened[str, NodeStats] = _Opened()
-        self._heartbeats: _Opened[str, Heartbeat] = _Opened()
-        self._readers: _Opened[tuple[str, int], Reader] = _Opened()
+        self.writers: _OpenedByKey[str, Writer] = _OpenedByKey()
+        self.stats: _OpenedByKey[str, NodeStats] = _OpenedByKey()
+        self._heartbeats: _OpenedByKey[str, Heartbeat] = _OpenedByKey()
+        self._readers: _OpenedByKey[tuple[str, int], Reader] = _OpenedByKey()
         self._process, self._clock = process, clock
-        self.revise(plan, handles)
+        self._open(plan, handles)
         self.heartbeat = self._heartbeat_of(process)
 
     def revise(self, plan: Plan, handles: Handles) -> None:
-        """Open what is new."""
-        self.plan, self._handles = plan, handles
-        self._processes = {node.name: node.process for node in plan.nodes}
-        local = [node for node in plan.nodes if node.process == self._process]
-        links = sorted((link for node in local for link in node.links), key=lambda x: -x.queued)
-        outputs = [output for node in local for output in node.outputs]
-        for writer in self.writers.values():
-            writer.set_bells([])  # their descriptors are about to close, and a thread may yet send
-        self._heartbeats.keep_only([self._process])
-        for node in local:
-            self._stats_of(node)
-        for link in links:
-            self._open_reader(link)
-        for output in outputs:
-            self._open_writer(output)
+        """Open what is new, and let go of the earlier handles."""
+        earlier = self._handles
+        self._open(plan, handles)
+        earlier.clear()
 
     def release_all_but(self, nodes: Collection[NodePlan]) -> None:
         self.stats.keep_only([node.name for node in nodes])
@@ -96,24 +87,39 @@ class Endpoints:
         for writer in list(self.writers.values()):
             writer.trim()
 
+    def _open(self, plan: Plan, handles: Handles) -> None:
+        self.plan, self._handles = plan, handles
+        self._processes = {node.name: node.process for node in plan.nodes}
+        local = [node for node in plan.nodes if node.process == self._process]
+        links = sorted((link for node in local for link in node.links), key=lambda x: -x.queued)
+        outputs = [output for node in local for output in node.outputs]
+        self._heartbeats.keep_only([self._process])
+        for node in local:
+            self._stats_of(node)
+        for link in links:
+            self._open_reader(link)
+        for output in outputs:
+            self._open_writer(output)
+
     def _open_reader(self, link: Edge) -> None:
         kind = LosslessReader if isinstance(self._clock, VirtualClock) and link.queued else Reader
-        fd = self._handles.rings[link.output]
-        self._readers.open((link.output, link.reader), fd, partial(kind, index=link.reader))
+        memory = self._handles.rings[link.output]
+        self._readers.open((link.output, link.reader), memory, partial(kind, index=link.reader))
 
     def _open_writer(self, output: str) -> None:
-        fd, bells = self._handles.rings[output], self._handles.bells
+        memory, wakeups = self._handles.rings[output], self._handles.wakeups
         if isinstance(self._clock, VirtualClock):
             readers = [end for (name, _), end in self._readers.items() if name == output]
             queues = [end for end in readers if isinstance(end, LosslessReader)]
-            self.writers[output] = LosslessWriter(fd, queues, self._clock.interrupt)
+            self.writers[output] = LosslessWriter(memory, queues, self._clock.interrupt)
         else:
-            sleepers = _processes_woken_by(output, self.plan)
-            self.writers.open(output, fd, Writer).set_bells([bells[each] for each in sleepers])
+            woken = _processes_woken_by(output, self.plan)
+            writer = self.writers.open(output, memory, Writer)
+            writer.set_wakeups([wakeups[process] for process in woken])
 
     def _stats_of(self, node: NodePlan) -> NodeStats:
-        fd = self._handles.stats[node.name]
-        return self.stats.open(node.name, fd, partial(NodeStats, node=node))
+        memory = self._handles.stats[node.name]
+        return self.stats.open(node.name, memory, partial(NodeStats, node=node))
 
     def _heartbeat_of(self, process: str) -> Heartbeat:
         return self._heartbeats.open(process, self._handles.heartbeats[process], Heartbeat)

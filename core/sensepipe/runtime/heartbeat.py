@@ -1,6 +1,6 @@
 """A worker's sign of life, in shared memory, so that any other process can tell when it hangs."""
 
-import mmap
+from sensepipe.platform import SharedMemory
 
 _DUE, _WATCHED = 0, 1
 PERIOD, WATCHED_PERIOD = 1.0, 0.05
@@ -8,10 +8,12 @@ PERIOD, WATCHED_PERIOD = 1.0, 0.05
 
 
 class Heartbeat:
+    """Written by its worker, and read by anyone."""
+
     SIZE = 16
 
-    def __init__(self, fd: int) -> None:
-        self._words = memoryview(mmap.mmap(fd, self.SIZE)).cast("d")
+    def __init__(self, memory: SharedMemory) -> None:
+        self._words = memory.map().cast("d")
 
     @property
     def due(self) -> float:

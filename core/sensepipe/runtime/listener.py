@@ -3,14 +3,14 @@
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from sensepipe.runtime.nursery import Streams
+from sensepipe.platform import OutputStreams
 from sensepipe.runtime.run_state import RunState
 
 
 class RunListener(Protocol):
     """The event log, or the live table."""
 
-    streams: Streams
+    streams: OutputStreams
 
     def event(self, time: float, node: str, text: str) -> None:
         """Show a message from a node, or about one."""

@@ -4,8 +4,8 @@ import itertools
 from contextlib import ExitStack
 from pathlib import Path
 
-from sensepipe import system
 from sensepipe.graph.plan import KeyPath
+from sensepipe.platform import name_lock
 
 
 class OutputPaths:
@@ -30,7 +30,7 @@ class OutputPaths:
     def _take(self, path: Path) -> bool:
         with ExitStack() as lock:
             # In this order, as a run that writes the file lets go of its name afterwards.
-            if not lock.enter_context(system.name_lock(path)) or path.exists():
+            if not lock.enter_context(name_lock(path)) or path.exists():
                 return False
             self._held.enter_context(lock.pop_all())
             return True

@@ -1,13 +1,13 @@
 """What a supervisor and its workers say to each other."""
 
 import json
-from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle, send_handle
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from sensepipe.graph.plan import Plan
+from sensepipe.platform import Connection, Handle, SharedMemory, Wakeup
 
 
 class _ControlMessage(msgspec.Struct, tag=True, frozen=True):
@@ -26,16 +26,21 @@ class Options(msgspec.Struct, frozen=True):
 
 
 class Handles(msgspec.Struct, frozen=True):
-    """File descriptors. A `ControlConnection` renumbers them for its far end."""
+    """What a run's processes share. A `ControlConnection` duplicates each for its far end."""
 
-    rings: dict[str, int]
+    rings: dict[str, SharedMemory] = {}
     """By output."""
-    bells: dict[str, int]
+    wakeups: dict[str, Wakeup] = {}
     """By process."""
-    stats: dict[str, int]
+    stats: dict[str, SharedMemory] = {}
     """By node."""
-    heartbeats: dict[str, int]
+    heartbeats: dict[str, SharedMemory] = {}
     """By process."""
+
+    def clear(self) -> None:
+        """Let go of them all. Each closes unless something else still uses it."""
+        for table in msgspec.structs.astuple(self):
+            table.clear()
 
 
 class History(msgspec.Struct, frozen=True):
@@ -58,8 +63,6 @@ class Assign(_ControlMessage, frozen=True):
     options: Options
     handles: Handles
     history: History
-    fds: list[int]
-    """Those of the handles that follow on the socket."""
 
 
 class WarmUp(_ControlMessage, frozen=True):
@@ -78,7 +81,6 @@ class Revise(_ControlMessage, frozen=True):
     handles: Handles
     changed: set[str]
     modules: list[str]
-    fds: list[int]
 
 
 class Halt(_ControlMessage, frozen=True):
@@ -194,32 +196,34 @@ Notification = (
 
 
 class ControlConnection:
-    """One end of the socket between the two. `hearing` is what the other end may say."""
+    """One end of the connection between the two. `incoming` is what the other end may send."""
 
-    def __init__(self, fd: int, hearing: Any) -> None:
-        self.connection = Connection(fd)
-        self._hearing = hearing
+    def __init__(self, connection: Connection, incoming: Any) -> None:
+        self.connection = connection
+        self._incoming = incoming
 
-    def send(self, said: Command | Notification) -> None:
+    def send(self, message: Command | Notification) -> None:
         """Does nothing if the other end has gone: `receive` is where that shows."""
-        try:
-            # The standard JSON, as it carries file names that are not valid Unicode.
-            self.connection.send_bytes(json.dumps(msgspec.to_builtins(said)).encode())
-            for fd in said.fds if isinstance(said, Assign | Revise) else ():
-                send_handle(self.connection, fd, None)
-        except ConnectionError:
-            return
+        handles: list[Handle] = []
+
+        def detach(shared: SharedMemory | Wakeup) -> list[Any]:
+            handles.append(shared.handle)
+            details = [shared.size, shared.id] if isinstance(shared, SharedMemory) else []
+            return [len(handles) - 1, *details]
+
+        # The standard JSON, as it carries file names that are not valid Unicode.
+        data = json.dumps(msgspec.to_builtins(message, enc_hook=detach)).encode()
+        with suppress(ConnectionError):
+            self.connection.send(data, handles)
 
     def receive(self) -> Any:
-        """The next thing said, or None once the other end has gone."""
+        """The next message, or None once the other end has gone."""
         try:
-            said = msgspec.convert(json.loads(self.connection.recv_bytes()), self._hearing)
-            return self._with_own_fds(said) if isinstance(said, Assign | Revise) else said
-        except (EOFError, OSError):
+            data, handles = self.connection.receive()
+        except EOFError:
             return None
 
-    def _with_own_fds(self, order: Assign | Revise) -> Assign | Revise:
-        own = {fd: recv_handle(self.connection) for fd in order.fds}
-        tables = msgspec.structs.astuple(order.handles)
-        handles = Handles(*({k: own[fd] for k, fd in fds.items() if fd in own} for fds in tables))
-        return msgspec.structs.replace(order, handles=handles, fds=list(own.values()))
+        def attach(kind: type, fields: list[Any]) -> Any:
+            return kind(handles[fields[0]], *fields[1:])
+
+        return msgspec.convert(json.loads(data), self._incoming, dec_hook=attach)

@@ -44,8 +44,7 @@ def revise(
         is_touched = nodes != worker.nodes or any(node.name in changed for node in nodes)
         worker.nodes = nodes
         if worker.alive:
-            fds = sorted(resources.fds_for(nodes))
-            worker.request(Revise(plan, resources.handles, changed, modules, fds))
+            worker.request(Revise(plan, resources.handles_for(nodes), changed, modules))
             worker.answer_by = time.monotonic() + ANSWER_TIMEOUT if is_touched else math.inf
         else:
             worker.launch_at = 0

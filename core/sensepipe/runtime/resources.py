@@ -1,20 +1,23 @@
-"""The shared memory and bells of a run. Whoever makes them keeps them through restarts."""
+"""The shared memory and wake-ups of a run. Whoever makes them keeps them through restarts."""
 
-import os
 from collections.abc import Collection
 
-from sensepipe import system
+from msgspec.structs import replace
+
 from sensepipe.channels import _ring
 from sensepipe.graph.plan import NodePlan, Plan
+from sensepipe.platform import SharedMemory, Wakeup, raise_handle_limit
 from sensepipe.runtime.heartbeat import Heartbeat
 from sensepipe.runtime.protocol import Handles
 from sensepipe.runtime.stats import NodeStats
 
 
 class Resources:
+    """Makes and holds all that the processes of a plan share."""
+
     def __init__(self, plan: Plan) -> None:
-        system.allow_many_files()
-        self.handles = Handles({}, {}, {}, {})
+        raise_handle_limit()
+        self.handles = Handles()
         self.stats: dict[str, NodeStats] = {}
         self.heartbeats: dict[str, Heartbeat] = {}
         self._schemas: dict[str, str] = {}
@@ -30,37 +33,33 @@ class Resources:
         self._release_all_but(plan.nodes)
         for node in (node for node in plan.nodes if node.name in changed):
             if node.process not in self.heartbeats:
-                self.handles.bells[node.process] = system.new_bell()
-                _replace(heartbeats, node.process, Heartbeat.SIZE)
+                self.handles.wakeups[node.process] = Wakeup.create()
+                heartbeats[node.process] = SharedMemory.create(node.process, Heartbeat.SIZE)
                 self.heartbeats[node.process] = Heartbeat(heartbeats[node.process])
-            _replace(stats, node.name, NodeStats.size(node))
+            stats[node.name] = SharedMemory.create(node.name, NodeStats.size(node))
             self.stats[node.name] = NodeStats(stats[node.name], node)
             for port, schema in (node.specs[-1].outputs | node.spec.outputs).items():
                 output = f"{node.name}.{port}"
                 if self._schemas.get(output) != schema or output in retyped:
                     self._schemas[output] = schema
-                    _replace(rings, output, _ring.file_size())
+                    rings[output] = _ring.create(output)
         self._register_readers(plan, changed)
 
-    def fds_for(self, nodes: list[NodePlan]) -> set[int]:
+    def handles_for(self, nodes: list[NodePlan]) -> Handles:
         """What a process with these nodes needs."""
         outputs = {output for node in nodes for output in node.outputs}
         outputs |= {link.output for node in nodes for link in node.links}
-        return {
-            *(self.handles.rings[output] for output in outputs),
-            *self.handles.stats.values(),
-            *self.handles.bells.values(),
-            *self.handles.heartbeats.values(),
-        }
+        rings = {output: self.handles.rings[output] for output in outputs}
+        return replace(self.handles, rings=rings)
 
     def clean_up_after(self, nodes: list[NodePlan]) -> None:
-        """Undo what a dead process leaves: pinned slots, its word, and a message not rung for."""
+        """Withdraw a dead process's messages, unpin its slots, and wake its readers."""
         for output in (output for node in nodes for output in node.outputs):
             self._ring(output).withdraw()
         for link in (link for node in nodes for link in node.links):
             self._ring(link.output).unpin_all(link.reader)
-        for bell in self.handles.bells.values():
-            system.ring_bell(bell)
+        for wakeup in self.handles.wakeups.values():
+            wakeup.signal()
 
     def sent(self, output: str) -> int:
         return self._ring(output).head
@@ -73,14 +72,14 @@ class Resources:
         outputs = {output for node in nodes for output in node.outputs}
         for name in self.stats.keys() - names:
             del self.stats[name]
-            os.close(self.handles.stats.pop(name))
+            del self.handles.stats[name]
         for process in self.heartbeats.keys() - processes:
             del self.heartbeats[process]
-            os.close(self.handles.heartbeats.pop(process))
-            os.close(self.handles.bells.pop(process))
+            del self.handles.heartbeats[process]
+            del self.handles.wakeups[process]
         for output in self._schemas.keys() - outputs:
             del self._schemas[output]
-            os.close(self.handles.rings.pop(output))
+            del self.handles.rings[output]
 
     def _register_readers(self, plan: Plan, changed: Collection[str]) -> None:
         readers = {(k.output, k.reader): node.name for node in plan.nodes for k in node.links}
@@ -99,9 +98,3 @@ class Resources:
 
     def _ring(self, output: str) -> _ring.Ring:
         return _ring.Ring(self.handles.rings[output])
-
-
-def _replace(fds: dict[str, int], name: str, size: int) -> None:
-    old, fds[name] = fds.get(name), system.shared_memory(name, size)
-    if old is not None:
-        os.close(old)

@@ -1,10 +1,10 @@
 """What has happened in a run so far, and the report made of it."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from sensepipe import platform
 from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, NodeSpec, Plan
 from sensepipe.runtime.completion import CompletionTracker
@@ -18,7 +18,7 @@ class RunState:
         self.plan, self.options, self.resources = plan, options, resources
         self.completion = CompletionTracker(plan)
         self.epoch: float | None = None
-        """The reading of `time.monotonic` at which the run's clock started."""
+        """The reading of `platform.monotonic` at which the run's clock started."""
         self.virtual_time = 0.0
         self.ending = False
         self.nodes = {node.name: node for node in plan.nodes}
@@ -34,7 +34,9 @@ class RunState:
         """Seconds on the run's clock."""
         if self.options.virtual:
             return self.virtual_time
-        return 0.0 if self.epoch is None else (time.monotonic() - self.epoch) * self.options.speed
+        return (
+            0.0 if self.epoch is None else (platform.monotonic() - self.epoch) * self.options.speed
+        )
 
     def end(self, status: int) -> None:
         """Have the run shut down. The first status that is not 0 stands."""

@@ -1,6 +1,5 @@
 """A node's statistics, in shared memory: the supervisor reads them, and they outlive a crash."""
 
-import mmap
 import struct
 import zlib
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.graph.plan import NodePlan, NodeSpec
+from sensepipe.platform import SharedMemory
 from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
 
 # REALTIME is 0 unless the node has ticked; then 1 at ordinary priority, and 2 at real-time.
@@ -140,8 +140,8 @@ _SPARE_LINKS = 32
 
 
 class NodeStats:
-    def __init__(self, fd: int, node: NodePlan) -> None:
-        memory = memoryview(mmap.mmap(fd, self.size(node)))
+    def __init__(self, shared: SharedMemory, node: NodePlan) -> None:
+        memory = shared.map()
         self.details = Details(memory[: Details.BYTES])
         self._problem = Details(memory[Details.BYTES : 2 * Details.BYTES])
         self._description = Details(memory[2 * Details.BYTES : _TEXT_BYTES])

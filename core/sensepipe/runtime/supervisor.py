@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from sensepipe import system
+from sensepipe import platform
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.plan import Plan
 from sensepipe.graph.watching import Watcher, collect_forgotten_modules
+from sensepipe.platform import Launcher
 from sensepipe.runtime.debug_relay import DebugRelay
 from sensepipe.runtime.listener import RunListener
-from sensepipe.runtime.nursery import Nursery
 from sensepipe.runtime.protocol import (
     Ended,
     Event,
@@ -51,7 +51,7 @@ class Supervisor:
         plan: Plan,
         options: Options,
         listener: RunListener,
-        nursery: Nursery,
+        launcher: Launcher,
         watcher: Watcher | None,
     ) -> None:
         if options.virtual:
@@ -61,7 +61,7 @@ class Supervisor:
         self._watcher = watcher
         self._state = RunState(plan, options, Resources(plan))
         self._completion = self._state.completion
-        self._pool = WorkerPool(self._state, listener, nursery)
+        self._pool = WorkerPool(self._state, listener, launcher)
         self._debugger = DebugRelay(self._pool, self._state, listener)
         self._timeout_clock = self._debugger.timeout_clock
         self._signalled_at = math.inf
@@ -80,11 +80,11 @@ class Supervisor:
                 worker.reap()
             self._state.resources.close()
 
-    def interrupt(self, signal: int) -> None:
+    def interrupt(self, status: int) -> None:
         """End the run promptly. Safe in a signal handler."""
         self._signalled_at = min(self._signalled_at, self._timeout_clock())
-        self._debugger.on_signal(signal)
-        self._state.end(128 + signal)
+        self._debugger.on_stop_request(status)
+        self._state.end(status)
 
     def _start(self) -> None:
         for worker in self._pool.workers.values():
@@ -105,7 +105,7 @@ class Supervisor:
             self._serve(ready)
 
     def _run_until_end(self) -> None:
-        self._state.epoch = time.monotonic()
+        self._state.epoch = platform.monotonic()
         for worker in self._pool.living():
             if worker.started:
                 worker.send(Go(self._state.epoch, self._state.fallbacks))
@@ -217,10 +217,10 @@ class Supervisor:
     def _take_edits(self, watcher: Watcher) -> None:
         deadline = time.monotonic() + IMPORT_TIMEOUT
         try:
-            with system.abandoned_when(lambda: self._state.ending or time.monotonic() > deadline):
+            with platform.interrupt_when(lambda: self._state.ending or time.monotonic() > deadline):
                 if not (revision := watcher.revision()):
                     return
-        except (SensepipeError, system.Abandoned) as error:
+        except (SensepipeError, platform.Interrupted) as error:
             cause = str(error) or "importing the edit did not come to an end."
             self._log("watch", f"{cause}\nThe pipeline goes on as it was.")
             collect_forgotten_modules()

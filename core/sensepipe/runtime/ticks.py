@@ -1,7 +1,7 @@
 """The task of a haptic loop, whose statistics are its ticks' and not its steps'."""
 
+from sensepipe import platform
 from sensepipe.node import HapticLoop
-from sensepipe.runtime import force_cutoff
 from sensepipe.runtime.stats import MISSED, REALTIME
 from sensepipe.runtime.task import NODE_ERRORS, Task
 
@@ -12,7 +12,7 @@ STEPS_A_SECOND = 250
 
 class HapticTask(Task):
     node: HapticLoop
-    stop_flag = force_cutoff.ADDRESS
+    stop_flag = platform.stop_flag_address()
 
     def count_tick(self, cost: float, late: float, missed: int, realtime: bool) -> None:
         self.stats.steps.add(cost)

@@ -11,18 +11,16 @@ from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
-from sensepipe import system
+from sensepipe import platform
 from sensepipe.graph.instantiate import declaration_at
 from sensepipe.graph.watching import collect_forgotten_modules, forget
 from sensepipe.node import Run
-from sensepipe.runtime import _lifeline
 from sensepipe.runtime._clock import RealClock
 from sensepipe.runtime.clocks import VirtualClock
 from sensepipe.runtime.completion import CompletionTracker
 from sensepipe.runtime.debugger import DebugSession
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.failures import NodeFailure
-from sensepipe.runtime.force_cutoff import set_cutoff
 from sensepipe.runtime.host import WorkerContext
 from sensepipe.runtime.protocol import (
     Assign,
@@ -54,22 +52,21 @@ TRIM_EVERY = 1.0
 
 
 class Worker:
-    def __init__(self, line: ControlConnection, job: Assign) -> None:
+    def __init__(self, control: ControlConnection, job: Assign) -> None:
         plan, options = job.plan, job.options
-        self._line = line
+        self._control = control
         self._job = job
         self._commands: SimpleQueue[Command] = SimpleQueue()
         self._send_lock = threading.RLock()
         self._completion = CompletionTracker(plan)
         self._ending = False
-        self._real_clock = RealClock(os.dup(job.handles.bells[job.process]), options.speed)
+        self._real_clock = RealClock(job.handles.wakeups[job.process], options.speed)
         self._real_clock.start(job.history.epoch or math.inf)
         self._clock = VirtualClock() if options.virtual else self._real_clock
         snapshots = Path(options.snapshots) if options.snapshots else None
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
         self._run.has_devices = options.has_devices and not options.virtual
         self._run.seconds, self._run.watched = options.seconds, options.watched
-        self._fds = job.fds
         self._context = context = WorkerContext(
             self._run,
             plan.origins,
@@ -84,7 +81,7 @@ class Worker:
         self._tasks = {task.name: task for task in self._scheduler.tasks}
 
     def serve(self) -> None:
-        system.on_stop_signal(lambda _: self._receive(Stop()))
+        platform.on_stop_request(lambda _: self._receive(Stop()))
         self._debugger.install()
         threading.Thread(target=self._listen, daemon=True).start()
         self._report_failure_of(self._start)
@@ -142,9 +139,6 @@ class Worker:
         before, self._run.seed = self._tasks, command.plan.seed
         forget(command.modules)
         self._context.endpoints.revise(command.plan, command.handles)
-        for fd in self._fds:
-            os.close(fd)
-        self._fds = command.fds
         self._tasks = tasks_for(nodes, self._context, {name: before[name] for name in kept})
         for name in before.keys() - kept:
             if name in self._tasks:
@@ -174,7 +168,7 @@ class Worker:
 
     def _notify(self, notification: Notification) -> None:
         with self._send_lock:
-            self._line.send(notification)
+            self._control.send(notification)
         # Halting here, not on the supervisor's word, makes a virtual run end repeatably.
         if isinstance(notification, FellBack):
             self._run.fallbacks[notification.node] = notification.reason
@@ -188,18 +182,17 @@ class Worker:
     def _listen(self) -> None:
         """This thread also trims the rings, which could take too long to do between steps."""
         while True:
-            while not self._line.connection.poll(None if self._run.virtual else TRIM_EVERY):
+            while not self._control.connection.poll(None if self._run.virtual else TRIM_EVERY):
                 self._context.endpoints.trim()
-            match command := self._line.receive():
+            match command := self._control.receive():
                 case None:
-                    set_cutoff(True)  # in case a `RestoreForces` has just undone the lifeline's
                     self._debugger.replies.put(DebuggerDetach(quit=True))
                     return self._receive(Stop())
                 case CutForces():
-                    set_cutoff(True)
+                    platform.set_stop_flag(True)
                     self._notify(ForcesCut())
                 case RestoreForces():
-                    set_cutoff(False)
+                    platform.set_stop_flag(False)
                 case DebuggerInput() | DebuggerDetach():
                     self._debugger.replies.put(command)
                 case _:
@@ -213,12 +206,10 @@ class Worker:
             self._scheduler.halt()
 
 
-def main(fd: int) -> None:
-    system.on_stop_signal(lambda signal: os._exit(128 + signal))
-    os.set_inheritable(fd, False)
-    _lifeline.hold(fd)
+def main(connection: platform.Connection) -> None:
+    platform.on_stop_request(os._exit)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that a kill loses nothing printed
-    line = ControlConnection(fd, Command)
-    if isinstance(job := line.receive(), Assign):
-        Worker(line, job).serve()
+    control = ControlConnection(connection, Command)
+    if isinstance(job := control.receive(), Assign):
+        Worker(control, job).serve()

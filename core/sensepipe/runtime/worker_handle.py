@@ -1,12 +1,11 @@
 """The supervisor's handle on one worker process."""
 
 import math
-import socket
 import time
 
 from sensepipe.graph.plan import NodePlan
+from sensepipe.platform import Launcher, OutputStreams
 from sensepipe.runtime.failures import Backoff
-from sensepipe.runtime.nursery import Nursery, Streams
 from sensepipe.runtime.protocol import Command, ControlConnection, Notification
 
 HUNG_AFTER = 3.0
@@ -14,6 +13,8 @@ START_HUNG_AFTER = 30.0
 
 
 class WorkerHandle:
+    """Lasts through restarts, each of which is a new process."""
+
     def __init__(self, name: str, nodes: list[NodePlan]) -> None:
         self.name = name
         self.nodes = nodes
@@ -34,17 +35,15 @@ class WorkerHandle:
     def restarts(self) -> bool:
         return any(node.restart for node in self.nodes)
 
-    def launch(self, nursery: Nursery, streams: Streams) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._process = nursery.fork(self.name, theirs.fileno(), streams)
-        self.line = ControlConnection(ours.detach(), Notification)
+    def launch(self, launcher: Launcher, streams: OutputStreams) -> None:
+        self._process = launcher.launch(self.name, streams)
+        self.control = ControlConnection(self._process.connection, Notification)
         self.alive, self.started, self.launch_at, self.pending_replies = True, False, None, 0
         self._last_heartbeat, self.answer_by = (-1.0, time.monotonic()), math.inf
 
     def send(self, command: Command) -> None:
         if self.alive:
-            self.line.send(command)
+            self.control.send(command)
 
     def request(self, command: Command) -> None:
         """Send a command that is answered by `Idle`."""
@@ -79,6 +78,5 @@ class WorkerHandle:
     def reap(self, grace: float = 0) -> int | None:
         """End the process, and whatever it spawned. Returns its exit status."""
         self._process.has_exited(grace)
-        status, self.alive = self._process.end(), False
-        self.line.connection.close()
+        status, self.alive = self._process.kill(), False
         return status

@@ -2,11 +2,10 @@
 
 import time
 from collections import deque
-from multiprocessing.connection import wait
 
-from sensepipe import system
+from sensepipe import platform
+from sensepipe.platform import Launcher
 from sensepipe.runtime.listener import RunListener
-from sensepipe.runtime.nursery import Nursery
 from sensepipe.runtime.protocol import Assign, History, Notification
 from sensepipe.runtime.reloading import nodes_by_process
 from sensepipe.runtime.run_state import RunState
@@ -15,7 +14,7 @@ from sensepipe.runtime.worker_handle import WorkerHandle
 
 
 class WorkerPool:
-    def __init__(self, state: RunState, listener: RunListener, nursery: Nursery) -> None:
+    def __init__(self, state: RunState, listener: RunListener, launcher: Launcher) -> None:
         self.workers = {
             name: WorkerHandle(name, nodes) for name, nodes in nodes_by_process(state.plan).items()
         }
@@ -24,24 +23,24 @@ class WorkerPool:
         """Those that have yet to be reaped. All that they sent is in the inbox."""
         self._state, self._resources = state, state.resources
         self._listener = listener
-        self._nursery = nursery
+        self._launcher = launcher
 
     def living(self) -> list[WorkerHandle]:
         return [worker for worker in self.workers.values() if worker.alive]
 
     def launch(self, worker: WorkerHandle) -> None:
         state = self._state
-        worker.launch(self._nursery, self._listener.streams)
+        worker.launch(self._launcher, self._listener.streams)
         history = History(state.settled, set(state.completion.finished), state.epoch)
-        handles, fds = self._resources.handles, sorted(self._resources.fds_for(worker.nodes))
-        worker.send(Assign(state.plan, worker.name, state.options, handles, history, fds))
+        handles = self._resources.handles_for(worker.nodes)
+        worker.send(Assign(state.plan, worker.name, state.options, handles, history))
 
     def poll(self, timeout: float) -> None:
         """Wait for anything to add to `inbox` or `exited`. It changes nothing else."""
-        lines = {w.line.connection: w for w in self.living() if w not in self.exited}
-        ready = wait(list(lines), timeout)
-        for connection, worker in lines.items():
-            if connection in ready and (notification := worker.line.receive()):
+        by_connection = {w.control.connection: w for w in self.living() if w not in self.exited}
+        ready = platform.wait_for_messages(by_connection, timeout)
+        for connection, worker in by_connection.items():
+            if connection in ready and (notification := worker.control.receive()):
                 self.inbox.append((worker, notification))
             elif connection in ready or (worker.has_exited() and not connection.poll()):
                 self.exited.add(worker)
@@ -49,7 +48,7 @@ class WorkerPool:
     def reap_exited(self) -> None:
         while self.exited:
             if (worker := self.exited.pop()).alive:
-                self._on_worker_exit(worker, system.describe_exit(worker.reap(grace=0.5)))
+                self._on_worker_exit(worker, platform.describe_exit(worker.reap(grace=0.5)))
 
     def check_health(self) -> None:
         """Kill the workers that have hung, and launch those that are due."""
@@ -72,7 +71,7 @@ class WorkerPool:
     def _on_worker_exit(self, worker: WorkerHandle, how: str) -> None:
         run = self._state
         self._resources.clean_up_after(worker.nodes)
-        if run.ending and how == system.describe_exit(0):
+        if run.ending and how == platform.describe_exit(0):
             return
         restarts = self._can_restart(worker) and not run.ending
         state = State.RESTARTING if restarts else State.FAILED

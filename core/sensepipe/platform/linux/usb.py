@@ -3,20 +3,14 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+from sensepipe.platform.interfaces import UsbDevice
 
 SYSFS, DEVICE_FILES = Path("/sys/bus/usb/devices"), Path("/dev/bus/usb")
 
 
-class UsbDevice(NamedTuple):
-    id: str
-    """Its vendor and product, as `lsusb` gives them: "8086:0b64"."""
-    is_permitted: bool
-    """Whether this user may open it."""
-
-
 def usb_devices() -> list[UsbDevice]:
-    """Empty on a system that has no sysfs."""
+    """The USB devices that are plugged in. Empty where they cannot be listed."""
     found = []
     names = ("idVendor", "idProduct", "busnum", "devnum")
     for folder in sorted(path.parent for path in SYSFS.glob("*/idVendor")):

@@ -1,0 +1,76 @@
+"""The types that every back end implements or returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from sensepipe.platform._native import Handle
+
+
+class Connection(Protocol):
+    """One end of the control connection between a worker and its parent."""
+
+    def send(self, data: bytes, handles: Sequence[Handle] = ()) -> None:
+        """Send one message. Raises ConnectionError if the other end has gone.
+
+        Only the parent may send handles. The worker gets duplicates.
+        """
+
+    def receive(self) -> tuple[bytes, list[Handle]]:
+        """Wait for the next message. Raises EOFError after the last."""
+
+    def poll(self, seconds: float | None = 0) -> bool:
+        """Whether `receive` would not wait, within that time. None means for ever."""
+
+    def close(self) -> None:
+        """Close this end. A worker whose parent does so is an orphan."""
+
+
+class Process(Protocol):
+    """A worker, as its parent sees it."""
+
+    connection: Connection
+
+    def has_exited(self, seconds: float = 0) -> bool:
+        """Whether it has exited, or does within that time."""
+
+    def kill(self) -> int | None:
+        """End it and all that it spawned, and free it. Call this once, even if it has exited.
+
+        Returns its exit status, for `describe_exit`.
+        """
+
+
+@dataclass(frozen=True)
+class OutputStreams:
+    """Where a worker prints: descriptors as `os.pipe` and `fileno` give them."""
+
+    stdout: int = 1
+    stderr: int = 2
+
+
+class Launcher(Protocol):
+    """Starts workers. Each calls `main(connection)` in the module that this was made for.
+
+    A worker inherits no imports, threads or handles, and the terminal's Ctrl-C does not reach it.
+    Once its parent has gone, it and all that it spawned are killed: on exit, or after a second.
+    """
+
+    def launch(self, name: str, streams: OutputStreams) -> Process:
+        """Start a worker. The name is for tools that list processes."""
+
+    def close(self) -> None:
+        """Call this once every worker has been killed."""
+
+
+class UsbDevice(NamedTuple):
+    """A device on a USB port."""
+
+    id: str
+    """Its vendor and product, as `lsusb` gives them: "8086:0b64"."""
+    is_permitted: bool
+    """Whether this user may open it."""
+
+
+class Interrupted(BaseException):
+    """Raised by `interrupt_when`. Not an Exception, so that the code it stops does not catch it."""

@@ -1,0 +1,77 @@
+"""The back end for Linux. Another system's gives the same names."""
+
+from collections.abc import Callable
+
+from sensepipe.platform.interfaces import Launcher
+from sensepipe.platform.linux.advice import (
+    DESKTOP_ADVICE,
+    NO_DESKTOP_REASON,
+    OPENGL_ADVICE,
+    REALTIME_ADVICE,
+    REMOTE_DESKTOP_ADVICE,
+    TIMER_ADVICE,
+    usb_permission_advice,
+)
+from sensepipe.platform.linux.connection import wait_for_messages
+from sensepipe.platform.linux.desktop import (
+    HEADLESS_GL_OPTIONS,
+    WINDOW_GL_OPTIONS,
+    has_desktop,
+    prepare_windowing,
+)
+from sensepipe.platform.linux.files import (
+    STATE_FOLDER_VARIABLE,
+    library_file_name,
+    library_folders,
+    make_private_folder,
+    name_lock,
+    private_opener,
+    short_ascii_path,
+    state_folder,
+)
+from sensepipe.platform.linux.fork_server import ForkServer
+from sensepipe.platform.linux.processes import describe_exit, raise_handle_limit
+from sensepipe.platform.linux.signals import (
+    CTRL_C_STATUS,
+    interrupt_when,
+    on_stop_request,
+    stop_requests_to,
+)
+from sensepipe.platform.linux.sockets import allow_rebinding, wait_for_socket
+from sensepipe.platform.linux.spawn import SpawnLauncher
+from sensepipe.platform.linux.usb import usb_devices
+
+LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"fork": ForkServer, "spawn": SpawnLauncher}
+
+__all__ = [
+    "CTRL_C_STATUS",
+    "DESKTOP_ADVICE",
+    "HEADLESS_GL_OPTIONS",
+    "LAUNCHERS",
+    "NO_DESKTOP_REASON",
+    "OPENGL_ADVICE",
+    "REALTIME_ADVICE",
+    "REMOTE_DESKTOP_ADVICE",
+    "STATE_FOLDER_VARIABLE",
+    "TIMER_ADVICE",
+    "WINDOW_GL_OPTIONS",
+    "allow_rebinding",
+    "describe_exit",
+    "has_desktop",
+    "interrupt_when",
+    "library_file_name",
+    "library_folders",
+    "make_private_folder",
+    "name_lock",
+    "on_stop_request",
+    "prepare_windowing",
+    "private_opener",
+    "raise_handle_limit",
+    "short_ascii_path",
+    "state_folder",
+    "stop_requests_to",
+    "usb_devices",
+    "usb_permission_advice",
+    "wait_for_messages",
+    "wait_for_socket",
+]

@@ -1,0 +1,99 @@
+"""Forks workers from one fresh interpreter, so that they start at once and share its memory.
+
+It has imported the workers' module and nothing else: no node, no SDK, and no thread.
+"""
+
+import gc
+import importlib
+import os
+import socket
+import sys
+from contextlib import suppress
+from functools import partial
+
+from sensepipe.platform.interfaces import OutputStreams, Process
+from sensepipe.platform.linux import processes
+from sensepipe.platform.linux.signals import on_stop_request
+
+ANSWER_TIMEOUT = 60.0
+_LONGEST_MESSAGE = 99
+
+
+class ForkServer:
+    def __init__(self, module: str) -> None:
+        processes.open_standard_streams()
+        self._module = module
+        self._start()
+
+    def launch(self, name: str, streams: OutputStreams) -> Process:
+        name, (ours, theirs) = processes.process_name(name), socket.socketpair()
+        with theirs:
+            fds = [theirs.fileno(), streams.stdout, streams.stderr]
+            try:
+                pid = _request(self._socket, name, fds)
+            except OSError:  # the server has been killed
+                self.close()
+                self._start()
+                pid = _request(self._socket, name, fds)
+        return processes.GroupLeader(pid, ours, partial(_reap, self._socket, pid))
+
+    def close(self) -> None:
+        self._socket.close()
+        self._server.kill()
+        self._server.wait()
+
+    def _start(self) -> None:
+        self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._socket.settimeout(ANSWER_TIMEOUT)
+        with theirs:
+            arguments, streams = [self._module], OutputStreams()
+            self._server = processes.start_interpreter(__name__, theirs, arguments, streams)
+
+
+def _request(server: socket.socket, text: str, fds: list[int]) -> int:
+    socket.send_fds(server, [text.encode()], fds)
+    if not (answer := server.recv(_LONGEST_MESSAGE)):
+        raise ConnectionError("the fork server has gone")
+    return int(answer)
+
+
+def _reap(server: socket.socket, pid: int) -> int | None:
+    try:
+        return _request(server, str(pid), [])
+    except OSError:  # the server has been killed, and the status is lost with it
+        return None
+
+
+def _serve(client: socket.socket) -> tuple[str, list[int]]:
+    """A request is a name with a worker's descriptors, or a pid to reap. Only workers return."""
+    client.setblocking(True)
+    with client, suppress(ConnectionError):
+        while (request := socket.recv_fds(client, _LONGEST_MESSAGE, 3))[0]:
+            text, fds, _, _ = request
+            if not fds:
+                answer = os.waitstatus_to_exitcode(os.waitpid(int(text), 0)[1])
+            elif answer := os.fork():
+                os.setpgid(answer, answer)
+                for fd in fds:
+                    os.close(fd)
+            else:
+                os.setpgid(0, 0)
+                return text.decode(), fds
+            client.send(b"%d" % answer)
+    os._exit(0)
+
+
+def main() -> None:
+    client, module = sys.argv[1:]
+    on_stop_request(lambda _: None)  # it ends with its client, after the workers
+    processes.prepare_interpreter()
+    gc.disable()
+    importlib.import_module(module)
+    gc.freeze()  # or each worker's first collection would copy these pages
+    gc.enable()
+    name, (connection, stdout, stderr) = _serve(socket.socket(fileno=int(client)))
+    on_stop_request(os._exit)
+    for given, own in [(stdout, 1), (stderr, 2)]:
+        os.dup2(given, own)
+        os.close(given)
+    processes.run_worker(module, name, connection)
