@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sensepipe.errors import DeviceError
+from sensepipe.platform import allow_rebinding
 
 if TYPE_CHECKING:
     from aiohttp import web
@@ -55,7 +56,8 @@ def bind(host: str, port: int, kind: socket.SocketKind = socket.SOCK_STREAM) -> 
     except (OSError, UnicodeError):
         raise DeviceError(f'it cannot listen on "{host}", which is no address.') from None
     try:
-        bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, kind == socket.SOCK_STREAM)
+        if kind == socket.SOCK_STREAM:
+            allow_rebinding(bound)
         bound.bind(address)
         if kind == socket.SOCK_STREAM:
             bound.listen()

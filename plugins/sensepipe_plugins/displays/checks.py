@@ -1,8 +1,6 @@
 """What `pipe doctor` asks of OpenGL and the desktop."""
 
-import os
-
-from sensepipe import DeviceError, NoDevice
+from sensepipe import DeviceError, NoDevice, platform
 from sensepipe_plugins.displays.offscreen import headless_context
 from sensepipe_plugins.drawing.programs import is_software
 
@@ -17,8 +15,9 @@ def opengl() -> str:
 
 
 def windows() -> str:
-    if not os.environ.get("DISPLAY"):
-        raise NoDevice("DISPLAY is not set, so renderers will draw headless. Over ssh, use ssh -X.")
+    if not platform.has_desktop():
+        reason, advice = platform.NO_DESKTOP_REASON, platform.REMOTE_DESKTOP_ADVICE
+        raise NoDevice(f"{reason}, so renderers will draw headless. {advice}")
     from sensepipe_plugins.displays.desktop import monitor_names
 
     return f"its monitors are {', '.join(monitor_names())}"

@@ -5,8 +5,6 @@ from typing import Annotated, Any, NamedTuple
 
 from sensepipe import View, between
 
-INSTALL_OPENGL = "On Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
-
 Detail = Annotated[float, between(0.01, 2)]
 """The type of a setting that scales the width and height of what is drawn."""
 

@@ -1,21 +1,18 @@
 """A display in a window or full screen, through glfw."""
 
-import os
 from typing import Any
 
 import moderngl
 
-from sensepipe import DeviceError, Frame, Key, NoDevice, Pointer, Renderer
-from sensepipe_plugins.displays.config import INSTALL_OPENGL, WindowConfig
+from sensepipe import DeviceError, Frame, Key, NoDevice, Pointer, Renderer, platform
+from sensepipe_plugins.displays.config import WindowConfig
 from sensepipe_plugins.drawing.render_target import RenderTarget
 
-# Wayland hides where a window is, which a head-coupled picture needs. XWayland tells.
-os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
-import glfw
+platform.prepare_windowing()
+import glfw  # noqa: E402
 
 glfw.ERROR_REPORTING = "ignore"  # each call that matters is checked
 
-_GLX: dict[str, Any] = {"libgl": "libGL.so.1"}
 _KEY_NAMES = {
     code: name.removeprefix("KEY_").lower()
     for name, code in vars(glfw).items()
@@ -38,7 +35,7 @@ class DesktopWindow:
         self.rate = float(glfw.get_video_mode(self._monitor).refresh_rate or config.default_rate)
         self.activate()
         glfw.swap_interval(int(config.vsync and not renderer.run.virtual))
-        self.ctx = moderngl.create_context(330, **_GLX)
+        self.ctx = moderngl.create_context(330, **platform.WINDOW_GL_OPTIONS)
         self._detected = self.ctx.screen
         # What has been swapped to the screen cannot be read back for a snapshot.
         direct = renderer.run.snapshots is None
@@ -88,7 +85,8 @@ class DesktopWindow:
         monitor = self._monitor if renderer.fullscreen else None
         window = glfw.create_window(*size, self._title, monitor, None)
         if not window:
-            raise NoDevice(f"OpenGL 3.3 is not available ({_last_error()}). {INSTALL_OPENGL}")
+            advice = platform.OPENGL_ADVICE
+            raise NoDevice(f"OpenGL 3.3 is not available ({_last_error()}). {advice}")
         if renderer.monitor is not None and not renderer.fullscreen:
             glfw.set_window_pos(window, *glfw.get_monitor_workarea(self._monitor)[:2])
         return window

@@ -5,12 +5,11 @@ from typing import Any
 
 import moderngl
 
-from sensepipe import Frame, NoDevice, Renderer
-from sensepipe_plugins.displays.config import INSTALL_OPENGL, WindowConfig
+from sensepipe import Frame, NoDevice, Renderer, platform
+from sensepipe_plugins.displays.config import WindowConfig
 from sensepipe_plugins.drawing.programs import is_software
 from sensepipe_plugins.drawing.render_target import RenderTarget
 
-_EGL: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
 _MAX_DEVICES = 32
 
 
@@ -20,7 +19,7 @@ def headless_context() -> moderngl.Context:
     faults = []
     # That variable is glcontext's own, and overrides whichever index is asked for.
     for index in range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MAX_DEVICES):
-        device: dict[str, Any] = {**_EGL, "device_index": index}
+        device: dict[str, Any] = {**platform.HEADLESS_GL_OPTIONS, "device_index": index}
         try:
             working.append(moderngl.create_context(330, standalone=True, **device))
         except Exception as error:  # moderngl raises nothing more exact
@@ -32,7 +31,7 @@ def headless_context() -> moderngl.Context:
                 break
     if not working:
         reasons = "; ".join(dict.fromkeys(faults))
-        raise NoDevice(f"OpenGL 3.3 is not available ({reasons}). {INSTALL_OPENGL}")
+        raise NoDevice(f"OpenGL 3.3 is not available ({reasons}). {platform.OPENGL_ADVICE}")
     chosen: moderngl.Context = working[-1]
     for ctx in working[:-1]:
         ctx.release()

@@ -1,11 +1,10 @@
 """Chooses a renderer's display: a window where there can be one."""
 
-import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from sensepipe import DeviceError, Display, Renderer
+from sensepipe import DeviceError, Display, Renderer, platform
 from sensepipe_plugins.displays.config import Shading, WindowConfig
 
 _DEFAULT_CONFIG = WindowConfig()
@@ -13,7 +12,7 @@ _DEFAULT_CONFIG = WindowConfig()
 
 def open_display(renderer: Renderer, config: WindowConfig = _DEFAULT_CONFIG) -> Display:
     """A window, or an offscreen display if the run is headless or there is no desktop."""
-    if not renderer.run.headless and os.environ.get("DISPLAY"):
+    if not renderer.run.headless and platform.has_desktop():
         from sensepipe_plugins.displays.desktop import DesktopWindow
 
         return DesktopWindow(renderer, config)
@@ -21,8 +20,8 @@ def open_display(renderer: Renderer, config: WindowConfig = _DEFAULT_CONFIG) -> 
     if wants_a_monitor and not (renderer.run.headless or renderer.run.virtual):
         setting = "fullscreen" if renderer.fullscreen else "monitor"
         raise DeviceError(
-            f"{setting} needs a display, and DISPLAY is not set. From ssh or a service, set it"
-            " to the desktop's, as in DISPLAY=:0. To draw without one, pass --headless."
+            f"{setting} needs a display, and {platform.NO_DESKTOP_REASON}."
+            f" {platform.DESKTOP_ADVICE} To draw without one, pass --headless."
         )
     from sensepipe_plugins.displays.offscreen import OffscreenDisplay
 

@@ -1,10 +1,9 @@
 """The bases of nodes that send and receive datagrams."""
 
-import select
 import socket
 from typing import Annotated, Any
 
-from sensepipe import DeviceError, Port, Sink, Source, between
+from sensepipe import DeviceError, Port, Sink, Source, between, platform
 from sensepipe.serving import bind
 
 MOST_IN_A_STEP = 256
@@ -29,9 +28,7 @@ class UdpSource(Source):
         self.set_details({"packets": self._counts})
 
     def wait(self, timeout: float) -> bool:
-        poll = select.poll()
-        poll.register(self._socket, select.POLLIN)
-        return bool(poll.poll(1000 * timeout))
+        return platform.wait_for_socket(self._socket, timeout)
 
     def step(self) -> None:
         for _ in range(MOST_IN_A_STEP):

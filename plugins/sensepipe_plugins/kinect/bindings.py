@@ -8,9 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sensepipe import DeviceError, NoDevice
+from sensepipe import DeviceError, NoDevice, platform
 
-_LIBRARY_NAMES = ("libOpenNI2.so", "libOpenNI2.so.0")  # Debian ships only the second
 _abandoned: list[Any] = []
 
 
@@ -43,10 +42,8 @@ def abandon(sdk: Any, handles: list[Any]) -> None:
 
 def _find_library() -> Path | None:
     own_build = os.environ.get("OPENNI2_REDIST64") or os.environ.get("OPENNI2_REDIST")
-    usual = [Path("/usr/local/lib"), *Path("/usr/lib").glob("*-linux-*"), Path("/usr/lib")]
-    folders = [Path(own_build)] if own_build else [*usual, Path("/usr/lib64")]
-    candidates = (folder / name for folder in folders for name in _LIBRARY_NAMES)
-    return next((path for path in candidates if path.is_file()), None)
+    versions = ["", "0"]  # Debian ships only the second
+    return platform.find_library("OpenNI2", versions, Path(own_build) if own_build else None)
 
 
 @cache

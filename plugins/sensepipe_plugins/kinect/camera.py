@@ -12,6 +12,7 @@ from sensepipe import (
     Disconnected,
     NoDevice,
     Problem,
+    platform,
     usb_devices,
 )
 from sensepipe_plugins.kinect import freenect, openni
@@ -53,8 +54,8 @@ class KinectCamera(DepthCamera):
         if self.library != "freenect" and any(d.id in _KINECT_2_IDS for d in usb_devices()):
             raise DeviceError(
                 f"a Kinect 2 is attached, but {reasons[0]}. Build libfreenect2's OpenNI2 driver, "
-                "and point OPENNI2_REDIST at the libOpenNI2.so that has it. If you lack "
-                "permission, `pipe doctor` gives its udev rule."
+                f"and point OPENNI2_REDIST at the {platform.library_file_name('OpenNI2')} "
+                "that has it. If you lack permission, `pipe doctor` gives its udev rule."
             )
         raise NoDevice("; ".join(reasons))
 
@@ -72,9 +73,8 @@ class KinectCamera(DepthCamera):
     def open_recording(self, file: Path) -> DepthStream:
         sdk, sizes = load_sdk(), sizes_offered(file)
         try:
-            # By descriptor: OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
-            with file.open("rb") as opened:
-                uri = b"/proc/self/fd/%d" % opened.fileno()
+            # OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
+            with platform.short_ascii_path(file) as uri:
                 return openni.OpenNIStream(sdk, uri, sizes, self.registered).start()
         except DeviceError as error:
             raise BadFile(file, f"cannot be played: {error}.") from None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import DepthFrame, DeviceError, Intrinsics, NoDevice
+from sensepipe import DepthFrame, DeviceError, Intrinsics, NoDevice, platform
 
 _CAMERA_ONLY = 2  # claiming the motor or the microphones fails on later models
 _VGA, _RGB = 1, 0
@@ -48,7 +48,7 @@ def millimetres_by_disparity() -> NDArray[np.uint16]:
 def open_camera(rate: float | None, color: bool) -> "FreenectStream":
     """Starts a Kinect 1. Raises NoDevice if there is none, or no libfreenect."""
     try:
-        library = ctypes.CDLL("libfreenect.so.0.5")
+        library = platform.load_library("freenect", "0.5")
     except OSError:
         raise NoDevice("libfreenect is missing (sudo apt-get install libfreenect0.5)") from None
     library.freenect_find_depth_mode.restype = library.freenect_find_video_mode.restype = _Mode

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import DepthFrame, DeviceError, NoDevice
+from sensepipe import DepthFrame, DeviceError, NoDevice, platform
 from sensepipe_plugins.kinect.bindings import abandon, load_sdk
 from sensepipe_plugins.kinect.optics import (
     KINECT_2_SIZE,
@@ -95,7 +95,7 @@ class OpenNIStream:
             if not self._is_ready(self._depth_stream, timeout):
                 return None
             # libfreenect2 stamps by counting frames, and so runs slow whenever it misses one.
-            arrival = time.monotonic()
+            arrival = platform.monotonic()
             with self._depth_stream.read_frame() as frame:
                 picture = _picture(frame, np.uint16, 1)
                 seconds = arrival if self.is_live_kinect_2 else frame.timestamp * 1e-6

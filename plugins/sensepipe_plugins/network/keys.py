@@ -1,7 +1,6 @@
 """A rig's keys. Each machine's file holds its key, its certificate, and the rig's certificate."""
 
 import datetime
-import os
 import secrets
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -17,7 +16,7 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_private_key,
 )
 
-from sensepipe import BadFile
+from sensepipe import BadFile, platform
 from sensepipe.tools import File, Overrides, read
 from sensepipe_plugins.network.machines import host_and_port, machines_in
 
@@ -44,13 +43,13 @@ def keys(file: File, /, *, overrides: Overrides = ()) -> None:
     rig = _name(f"sensepipe rig {secrets.token_hex(8)}")
     authority = _certificate(rig, signer, rig, signer, x509.BasicConstraints(True, 0))
     try:
-        folder.mkdir(0o700)
+        platform.make_private_folder(folder)
         (folder / ".gitignore").write_text("*\n")
         for name, machine in machines.items():
             key = ec.generate_private_key(ec.SECP256R1())
             host = x509.IPAddress(IPv4Address(host_and_port(machine.address)[0]))
             own = _certificate(_name(name), key, rig, signer, x509.SubjectAlternativeName([host]))
-            with open(folder / f"{name}.pem", "xb", opener=_for_owner) as written:
+            with open(folder / f"{name}.pem", "xb", opener=platform.private_opener) as written:
                 written.write(_as_pem(key) + own + authority)
     except FileExistsError:
         raise BadFile(folder, "is there already. For new keys, remove it first.") from None
@@ -102,7 +101,3 @@ def _name(text: str) -> x509.Name:
 
 def _as_pem(key: Any) -> bytes:
     return bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
-
-
-def _for_owner(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

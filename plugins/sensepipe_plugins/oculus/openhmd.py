@@ -6,10 +6,10 @@ from ctypes import byref, c_char_p, c_int, c_void_p
 
 import numpy as np
 
-from sensepipe import DeviceError, NoDevice
+from sensepipe import DeviceError, NoDevice, platform
 from sensepipe.geometry import Floats
 
-NAME, PRODUCT = "libopenhmd.so.0", b"Rift (DK2)"
+PRODUCT = b"Rift (DK2)"
 _PRODUCT, _PATH = 1, 2
 _ROTATION, _AUTOMATIC_UPDATE = 1, 0
 
@@ -17,7 +17,7 @@ _ROTATION, _AUTOMATIC_UPDATE = 1, 0
 class Rift:
     def __init__(self) -> None:
         try:
-            self._hmd = hmd = ctypes.CDLL(NAME)
+            self._hmd = hmd = platform.load_library("openhmd", "0")
         except OSError:
             raise NoDevice("OpenHMD is missing (sudo apt-get install libopenhmd0)") from None
         for name in ("ctx_create", "device_settings_create", "list_open_device_s"):

@@ -1,4 +1,4 @@
-"""OpenHaptics' `libHD.so`, for opening and closing a device. Its units are mm and newtons."""
+"""OpenHaptics' HD library, for opening and closing a device. Its units are mm and newtons."""
 
 import ctypes
 import locale
@@ -6,11 +6,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from sensepipe import DeviceError, NoDevice
+from sensepipe import DeviceError, NoDevice, platform
 from sensepipe.geometry import Floats
 from sensepipe_plugins.phantom._openhaptics import FUNCTIONS, Link, forward_error
 
-NAME = "libHD.so"
 ALREADY_OPEN = 0x301
 SCHEDULER_ERRORS = (0x304, 0x500, 0x501)
 ERRORS = {
@@ -61,7 +60,7 @@ class OpenDevice:
     def __init__(self, name: str | None) -> None:
         absent = NoDevice if name is None else DeviceError
         try:
-            self._hd = hd = ctypes.CDLL(NAME)
+            self._hd = hd = platform.load_library("HD")
         except OSError as error:
             fix = "Install the vendor's, then run: sudo ldconfig"
             raise absent(f"OpenHaptics cannot be loaded ({error}). {fix}") from None

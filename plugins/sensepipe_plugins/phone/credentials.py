@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from sensepipe import BadFile, state_folder
+from sensepipe import BadFile, platform, state_folder
 
 TOKEN_LASTS = 12 * 3600
 """Unused. So a phone finds a run that was restarted, but yesterday's visitors do not."""
@@ -76,7 +76,7 @@ def _path(name: str) -> Path:
 
 def _write_private(path: Path, content: bytes) -> None:
     """Only its owner may read it."""
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    platform.make_private_folder(path.parent, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
         draft.write(content)
     Path(draft.name).replace(path)
@@ -92,7 +92,8 @@ def _kept(name: str, lasts: float, make: Callable[[], bytes]) -> Path:
         ):
             _write_private(path, make())
     except OSError as error:
-        raise BadFile(path, f"cannot be kept: {error.strerror}. Set XDG_STATE_HOME.") from None
+        advice = f"Set {platform.STATE_FOLDER_VARIABLE}."
+        raise BadFile(path, f"cannot be kept: {error.strerror}. {advice}") from None
     return path
 
 

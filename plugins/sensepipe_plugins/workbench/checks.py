@@ -1,13 +1,11 @@
 """What `pipe doctor` asks of the computer itself."""
 
-import os
 import statistics
 import time
 from fnmatch import fnmatch
 
-from sensepipe import DeviceError, NoDevice, usb_devices
+from sensepipe import DeviceError, NoDevice, platform, usb_devices
 
-RULES = "/etc/udev/rules.d/60-sensepipe.rules"
 _USB_IDS = {
     "Kinect": ["045e:02a[de]", "045e:02b[0bef]", "045e:02c2"],
     "Kinect 2": ["045e:02c4", "045e:02d8"],
@@ -20,25 +18,18 @@ _USB_IDS = {
 def timer() -> str:
     lates = []
     for _ in range(300):
-        due = time.monotonic() + 0.001
+        due = platform.monotonic() + 0.001
         time.sleep(0.001)
-        lates.append(1e6 * (time.monotonic() - due))
+        lates.append(1e6 * (platform.monotonic() - due))
     late = f"a sleep of 1 ms wakes {statistics.median(lates):.0f} us late, at the median"
     if statistics.median(lates) > 500:
-        fix = "Close busy programs, and run: sudo cpupower frequency-set -g performance"
-        raise DeviceError(f"{late}, which haptics will feel. {fix}")
+        raise DeviceError(f"{late}, which haptics will feel. {platform.TIMER_ADVICE}")
     return late
 
 
 def priority() -> str:
-    try:
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(40))
-    except PermissionError:
-        fix = 'echo "$USER - rtprio 50" | sudo tee /etc/security/limits.d/haptics.conf'
-        raise NoDevice(
-            f"haptics will tick less evenly. Run this, and log in again: {fix}"
-        ) from None
-    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    if not platform.is_realtime_allowed():
+        raise NoDevice(f"haptics will tick less evenly. {platform.REALTIME_ADVICE}")
     return "allowed"
 
 
@@ -50,18 +41,10 @@ def usb() -> str:
         if any(fnmatch(device.id, pattern) for pattern in patterns)
     }
     if refused := {device.id: kind for device, kind in kinds.items() if not device.is_permitted}:
-        rules = " ".join(f"'{_udev_rule(usb_id)}'" for usb_id in refused)
         raise DeviceError(
             f"you may not open the {' or the '.join(dict.fromkeys(refused.values()))}. "
-            f"Run this, and plug it in again: printf '%s\\n' {rules} | sudo tee -a {RULES}"
+            + platform.usb_permission_advice(refused)
         )
     if not kinds:
         return "no known device is there"
     return f"you may open: {', '.join(dict.fromkeys(kinds.values()))}"
-
-
-def _udev_rule(usb_id: str) -> str:
-    """With ATTRS, it also covers the video and HID files through which an SDK may go."""
-    vendor, product = usb_id.split(":")
-    ids = f'ATTRS{{idVendor}}=="{vendor}", ATTRS{{idProduct}}=="{product}"'
-    return f'SUBSYSTEMS=="usb", {ids}, MODE="0666"'
