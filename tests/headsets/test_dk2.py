@@ -24,16 +24,16 @@ nodes.ball.objects.it = { mesh = "sphere", size = 0.2, position = [0, 0, -2], co
 nodes.panel = { type = "oculus.display", in.views = "eyes", in.scene = "ball", size = [480, 270] }
 """
 TIMED = """
-from sensepipe_plugins.oculus.display import Panel
-from sensepipe_plugins.project.headset import HeadsetEyes
+from sensepipe_plugins.oculus.display import OculusDisplay
+from sensepipe_plugins.project.headset import HeadsetProjector
 
-class Eyes(HeadsetEyes):
+class Eyes(HeadsetProjector):
     def step(self):
         if before := self.pose.latest():
             super().step()
             log("read", before.time, self.pose.latest().time)
 
-class Timed(Panel):
+class Timed(OculusDisplay):
     _frames = 0
 
     def start(self):

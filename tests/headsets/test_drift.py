@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from sensepipe import Pose, vec
-from sensepipe_plugins.oculus.fusion import Head
+from sensepipe_plugins.oculus.fusion import HeadPoseFilter
 
 TIMES, STILL = np.arange(0, 600, 1 / 30), vec(0, 0, 0)
 
@@ -13,10 +13,10 @@ TIMES, STILL = np.arange(0, 600, 1 / 30), vec(0, 0, 0)
 def degrees_off(truth, places):
     sensed = Rotation.from_rotvec(np.outer(TIMES, [0, 0.1, 0]), degrees=True) * truth
     seen = places + np.random.default_rng(0).normal(0, 0.003, places.shape)
-    head, turns = Head(Pose(position=STILL)), []
+    head, turns = HeadPoseFilter(Pose(position=STILL)), []
     for time, turn, place in zip(TIMES, sensed.as_quat(), seen, strict=True):
-        turns.append(head.turn(turn, STILL, time).orientation)
-        head.see(Pose(time=time, position=place), time)
+        turns.append(head.update_orientation(turn, STILL, time).orientation)
+        head.update_position(Pose(time=time, position=place), time)
     errors = np.degrees((Rotation.from_quat(turns) * truth.inv()).magnitude())
     print(f"{errors[len(errors) // 2 :].mean():.1f} degrees off, and {errors.max():.1f} at most")
     assert abs(np.diff(errors)).max() * 30 < 2.5

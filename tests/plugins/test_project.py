@@ -85,10 +85,31 @@ def test_an_eye_behind_the_screen_is_told_once():
     assert "faces away from the eye, at [0.25, 0, -1]" in rig.said[0]
 
 
+@pytest.mark.parametrize(
+    ("eyes", "has_words"),
+    [
+        ([(-1, True)], True),
+        ([(-1, False)], True),
+        ([(1, False), (-1, True)], True),
+        ([(-1, True), (1, True)], False),
+        ([(1, True), (-1, True)], False),
+        ([(1, True), (-1, False)], False),
+    ],
+)
+def test_the_window_has_words_until_the_eye_has_been_in_front(eyes, has_words):
+    with Rig("project.screen", **WALL) as rig:
+        for z, tracked in eyes:
+            rig.send("eye", Pose(position=vec(0, 0, z), tracked=tracked))
+            rig.frame()
+        views = rig.sent("views")[-1]
+    assert draw({}, views).any() == has_words
+
+
 def test_a_screen_that_is_walked_around_says_nothing():
     with Rig("project.screen", **WALL, walk_around=True) as rig:
         rig.send("eye", Pose(position=vec(0, 0, -1)))
         rig.frame()
+        assert rig.sent("views")[0].views[0].notice is None
     assert rig.said == []
 
 

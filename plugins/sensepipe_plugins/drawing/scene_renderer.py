@@ -1,10 +1,11 @@
 """The base of every renderer that shows a `Scene`."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from sensepipe import Many, Renderer, Scene, View, optional, rgb
+from sensepipe import Many, Renderer, Scene, Text, View, optional, rgb
 
 
 class SceneRenderer(Renderer):
@@ -16,7 +17,8 @@ class SceneRenderer(Renderer):
     def start(self) -> None:
         from sensepipe_plugins.drawing.scene_drawer import SceneDrawer
 
-        self._drawer = SceneDrawer(self.display.ctx, len(self.scene), self.say, self.run.watched)
+        layers = len(self.scene) + 1  # the last is for a notice
+        self._drawer = SceneDrawer(self.display.ctx, layers, self.say, self.run.watched)
         self._lit_background = any(rgb(self.background))
         self._scenes: list[Scene | None] = []
 
@@ -28,4 +30,10 @@ class SceneRenderer(Renderer):
     def draw(self, ctx: Any, view: View) -> None:
         if view.eye != "right" or not self._scenes:  # both eyes must see the same moment
             self._scenes = [source.latest() for source in self.scene]
-        self._drawer.draw(self._scenes, view, self._lit_background)
+        notice = _overlay(view.notice) if view.notice else None
+        self._drawer.draw([*self._scenes, notice], view, self._lit_background)
+
+
+@lru_cache(1)
+def _overlay(text: str) -> Scene:
+    return Scene(objects={"notice": Text(text=text, size=0.04, overlay=True, backing="black")})

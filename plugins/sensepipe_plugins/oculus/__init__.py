@@ -6,8 +6,8 @@ import sensepipe
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
-        "oculus.display": "sensepipe_plugins.oculus.display:Panel",
-        "oculus.tracker": "sensepipe_plugins.oculus.tracker:Tracker",
+        "oculus.display": "sensepipe_plugins.oculus.display:OculusDisplay",
+        "oculus.tracker": "sensepipe_plugins.oculus.tracker:OculusTracker",
     }
 
 

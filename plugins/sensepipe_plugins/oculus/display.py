@@ -17,7 +17,7 @@ _QUARTER_BACK = np.array([(0, 1), (-1, 0)])
 _SHADERS = {True: "lens", "classic": "classic", False: "plain"}
 
 
-class Panel(SceneRenderer):
+class OculusDisplay(SceneRenderer):
     """Draws for the DK2's panel: both eyes side by side, bent to suit its lenses."""
 
     views: In[Views]

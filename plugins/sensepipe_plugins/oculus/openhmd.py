@@ -15,6 +15,8 @@ _ROTATION, _AUTOMATIC_UPDATE = 1, 0
 
 
 class Rift:
+    """The first DK2 that is plugged in. Raises NoDevice."""
+
     def __init__(self) -> None:
         try:
             self._hmd = hmd = platform.load_library("openhmd", "0")

@@ -4,15 +4,15 @@ import numpy as np
 
 from sensepipe import Disconnected, In, Key, Out, Placed, Pose, Queue, Source, external, optional
 from sensepipe.geometry import UNROTATED, ZERO, Floats
-from sensepipe_plugins.oculus.fusion import Head
+from sensepipe_plugins.oculus.angular_velocity import AngularVelocityEstimator
+from sensepipe_plugins.oculus.fusion import HeadPoseFilter
 from sensepipe_plugins.oculus.openhmd import Rift
-from sensepipe_plugins.oculus.spin import Spin
 
-SUSPECT_AFTER, LOOK_EVERY = 0.02, 0.25
+STALE_AFTER, PROBE_EVERY = 0.02, 0.25
 """A real gyro is never quite still, so the same reading for this long may mean an unplugging."""
 
 
-class Tracker(Source, Placed):
+class OculusTracker(Source, Placed):
     """The pose of the eyes in an Oculus DK2, through OpenHMD. They swing about a neck.
 
     `position` is where they rest, and the yaw of `rotation_deg` is the way that is forward.
@@ -32,32 +32,34 @@ class Tracker(Source, Placed):
         return True
 
     def start(self) -> None:
-        self._rift, self._spin = Rift(), Spin()
+        self._hmd, self._angular_velocity = Rift(), AngularVelocityEstimator()
         self._sensed: Floats = UNROTATED
-        self._look_at = self.now + LOOK_EVERY
+        self._probe_at = self.now + PROBE_EVERY
         if self._last:  # it has been plugged in again, and the library's yaw has started afresh
-            self._head.face(UNROTATED, self._last.orientation)
+            self._head.recentre(UNROTATED, self._last.orientation)
         else:
-            self._head: Head = Head(self.placement)
+            self._head: HeadPoseFilter = HeadPoseFilter(self.placement)
 
     def step(self) -> None:
-        sensed, now = self._rift.orientation(), self.now
+        sensed, now = self._hmd.orientation(), self.now
         if not (np.isfinite(sensed).all() and sensed.any()):
             raise Disconnected("its readings are not numbers")
         if not np.array_equal(sensed, self._sensed):
-            self._sensed, self._look_at = sensed, now + SUSPECT_AFTER
-        elif now > self._look_at:
-            self._look_at = now + LOOK_EVERY
-            if not self._rift.is_plugged_in():
+            self._sensed, self._probe_at = sensed, now + STALE_AFTER
+        elif now > self._probe_at:
+            self._probe_at = now + PROBE_EVERY
+            if not self._hmd.is_plugged_in():
                 raise Disconnected("the DK2 has been unplugged")
         if [key for key in self.keys if key.pressed and key.name == self.recentre_key.lower()]:
-            self._head.face(sensed)
-        self._last = self._head.turn(sensed, self._spin.update(sensed, now), now)
+            self._head.recentre(sensed)
+        self._last = self._head.update_orientation(
+            sensed, self._angular_velocity.update(sensed, now), now
+        )
         self.pose.send(self._last)
         if seen := self.head.fresh():
-            self._head.see(seen, now)
+            self._head.update_position(seen, now)
 
     def stop(self) -> None:
         if last := self._last:
             self.pose.send(last.replace(velocity=ZERO, angular_velocity=ZERO, tracked=False))
-        self._rift.close()
+        self._hmd.close()

@@ -17,7 +17,7 @@ _BUTTONS = {
 """In the order of `Controller.buttons`: each one's action, and its bit in the legacy state."""
 
 
-class Actions:
+class ActionInput:
     """Through SteamVR Input. The legacy state has one bit for both an Index's A and its grip."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class Actions:
         }
 
 
-class LegacyState:
+class LegacyInput:
     """For a runtime that refuses the actions, as when it has other ones for this program."""
 
     def __init__(self, system: Any) -> None:

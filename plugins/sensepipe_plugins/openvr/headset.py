@@ -9,9 +9,9 @@ class OpenVRHeadset(Headset):
 
     def open_runtime(self) -> Runtime:
         try:
-            from sensepipe_plugins.openvr.runtime import OpenVR
+            from sensepipe_plugins.openvr.runtime import OpenVRRuntime
         except ImportError:
             raise NoDevice("pyopenvr is not installed: pip install openvr") from None
         except OSError as error:
             raise NoDevice(f"OpenVR's loader, which needs x86, cannot be used: {error}") from None
-        return OpenVR(self)
+        return OpenVRRuntime(self)

@@ -12,7 +12,7 @@ from openvr import error_code as errors
 
 from sensepipe import Controller, DeviceError, Disconnected, NoDevice, Pose, vec
 from sensepipe.geometry import Floats, quaternion_of
-from sensepipe_plugins.openvr.buttons import Actions, LegacyState
+from sensepipe_plugins.openvr.buttons import ActionInput, LegacyInput
 from sensepipe_plugins.render import Eye, Headset, Sighting
 
 RUNNING_START = 0.003
@@ -22,7 +22,9 @@ _HANDS = (openvr.TrackedControllerRole_LeftHand, openvr.TrackedControllerRole_Ri
 _HEAD = openvr.k_unTrackedDeviceIndex_Hmd
 
 
-class OpenVR:
+class OpenVRRuntime:
+    """A `Runtime` on SteamVR's compositor."""
+
     def __init__(self, headset: Headset) -> None:
         self._headset = headset
         self._poses = (openvr.TrackedDevicePose_t * openvr.k_unMaxTrackedDeviceCount)()
@@ -35,14 +37,14 @@ class OpenVR:
                 self._compositor = openvr.VRCompositor()
                 on_failure.pop_all()
         except errors.OpenVRError as error:
-            raise _explained(error) from None
+            raise _startup_error(error) from None
         self._buttons = self._open_buttons()  # which must come before any event is polled
         seated, standing = openvr.TrackingUniverseSeated, openvr.TrackingUniverseStanding
         self._compositor.setTrackingSpace(seated if headset.seated else standing)
         self.size: tuple[int, int] = self._system.getRecommendedRenderTargetSize()
         period = 1 / (self._property(openvr.Prop_DisplayFrequency_Float) or 90)
-        glow = self._property(openvr.Prop_SecondsFromVsyncToPhotons_Float)
-        self._ahead = RUNNING_START + period + glow
+        vsync_to_photons = self._property(openvr.Prop_SecondsFromVsyncToPhotons_Float)
+        self._prediction_time = RUNNING_START + period + vsync_to_photons
 
     def attach(self, ctx: moderngl.Context, size: tuple[int, int]) -> None:
         pass
@@ -55,41 +57,41 @@ class OpenVR:
                 self._headset.say("SteamVR has asked it to quit.")
                 self._headset.end_run()
         if not self._quitting:
-            with _translated():
+            with _translating_errors():
                 self._compositor.waitGetPoses(self._poses, None)
                 return True
         return False
 
     def look(self) -> Sighting:
-        seen_at, head = self._headset.now + self._ahead, self._poses[_HEAD]
+        seen_at, head = self._headset.now + self._prediction_time, self._poses[_HEAD]
         if bool(head.bDeviceIsConnected) != self._plugged_in:
             self._plugged_in = not self._plugged_in
             self._headset.say(f"the headset is {'back' if self._plugged_in else 'unplugged'}.")
         left, right = map(self._eye, _EYES)  # each frame, as the wearer may move the lenses
-        with _translated():
+        with _translating_errors():
             self._buttons.update()
             hands = (self._hand(0, seen_at), self._hand(1, seen_at))
-        tracked = Pose(time=seen_at, **_motion(head)) if head.bPoseIsValid else None
+        tracked = Pose(time=seen_at, **_motion_fields(head)) if head.bPoseIsValid else None
         return Sighting(seen_at, tracked, (left, right), hands)
 
     def submit(self, pictures: list[moderngl.Framebuffer]) -> None:
         for eye, picture in zip(_EYES, pictures, strict=True):
             name = picture.color_attachments[0].glo
             texture = openvr.Texture_t(name, openvr.TextureType_OpenGL, openvr.ColorSpace_Gamma)
-            with _translated():
+            with _translating_errors():
                 self._compositor.submit(eye, texture)
 
     def close(self) -> None:
         del self._system, self._compositor, self._buttons  # a call would crash, and now raises
         openvr.shutdown()
 
-    def _open_buttons(self) -> Actions | LegacyState:
+    def _open_buttons(self) -> ActionInput | LegacyInput:
         try:
-            return Actions()
+            return ActionInput()
         except errors.OpenVRError as error:
-            refusal = f"SteamVR refuses the controllers' bindings ({_in_words(error)})"
+            refusal = f"SteamVR refuses the controllers' bindings ({_error_text(error)})"
             self._headset.say(f"{refusal}, so an Index's A will read as its grip.")
-            return LegacyState(self._system)
+            return LegacyInput(self._system)
 
     def _property(self, which: int) -> float:
         with suppress(errors.TrackedPropertyError):
@@ -99,18 +101,18 @@ class OpenVR:
     def _eye(self, which: int) -> Eye:
         # The third of these is called "top", but is the edge toward -y.
         tangents = self._system.getProjectionRaw(which)
-        return Eye(Pose(**_placed(self._system.getEyeToHeadTransform(which))), tangents)
+        return Eye(Pose(**_pose_fields(self._system.getEyeToHeadTransform(which))), tangents)
 
     def _hand(self, side: int, time: float) -> Controller | None:
         device = self._system.getTrackedDeviceIndexForControllerRole(_HANDS[side])
         if device >= len(self._poses) or not self._poses[device].bPoseIsValid:
             return None
         controls = self._buttons.read(side, device)
-        return Controller(time=time, **_motion(self._poses[device]), **controls)
+        return Controller(time=time, **_motion_fields(self._poses[device]), **controls)
 
 
 @contextmanager
-def _translated() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     try:
         yield
     except errors.CompositorError_DoNotHaveFocus:
@@ -118,26 +120,26 @@ def _translated() -> Iterator[None]:
     except (errors.CompositorError_RequestFailed, errors.InputError_IPCError):
         raise Disconnected("SteamVR has stopped answering") from None
     except errors.CompositorError as error:
-        raise DeviceError(f"SteamVR refuses the frame: {_in_words(error)}.") from None
+        raise DeviceError(f"SteamVR refuses the frame: {_error_text(error)}.") from None
     except errors.InputError as error:
-        raise DeviceError(f"SteamVR cannot read the controllers: {_in_words(error)}.") from None
+        raise DeviceError(f"SteamVR cannot read the controllers: {_error_text(error)}.") from None
 
 
-def _placed(matrix: Any) -> dict[str, Any]:
+def _pose_fields(matrix: Any) -> dict[str, Any]:
     rows = np.frombuffer(matrix, np.float32).reshape(3, 4).astype(np.float64)
     return {"position": rows[:, 3].copy(), "orientation": quaternion_of(rows[:, :3])}
 
 
-def _motion(pose: Any) -> dict[str, Any]:
+def _motion_fields(pose: Any) -> dict[str, Any]:
     speeds: dict[str, Floats] = {
         "velocity": vec(*pose.vVelocity.v),
         "angular_velocity": vec(*pose.vAngularVelocity.v),
     }
-    return _placed(pose.mDeviceToAbsoluteTracking) | speeds
+    return _pose_fields(pose.mDeviceToAbsoluteTracking) | speeds
 
 
-def _explained(error: Exception) -> DeviceError:
-    words = _in_words(error)
+def _startup_error(error: Exception) -> DeviceError:
+    words = _error_text(error)
     if re.search("installation not|path registry not|dll not", words):
         return NoDevice(f"SteamVR is not installed ({words}). Run: steam steam://install/250820")
     if "hmd not found" in words:
@@ -145,7 +147,7 @@ def _explained(error: Exception) -> DeviceError:
     return DeviceError(f"SteamVR cannot be started: {words}.")
 
 
-def _in_words(error: Exception) -> str:
+def _error_text(error: Exception) -> str:
     """Its text is empty, but its class is called something like InitError_Init_HmdNotFound."""
     name = type(error).__name__.rpartition("_")[2]
     return re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower()

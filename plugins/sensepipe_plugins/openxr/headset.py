@@ -12,7 +12,7 @@ class OpenXRHeadset(Headset):
     def open_runtime(self) -> Runtime:
         os.environ.setdefault("XR_LOADER_DEBUG", "none")  # or one fault takes it five lines
         try:
-            from sensepipe_plugins.openxr.runtime import OpenXR
+            from sensepipe_plugins.openxr.runtime import OpenXRRuntime
         except (ImportError, OSError) as error:
             raise NoDevice(f"pyopenxr cannot be loaded ({error}): pip install pyopenxr") from None
-        return OpenXR(self)
+        return OpenXRRuntime(self)

@@ -18,11 +18,12 @@ _OPENGL, _EGL, _CLOCK = "XR_KHR_opengl_enable", "XR_MNDX_egl_enable", "XR_KHR_co
 _LOSSES = (xr.InstanceLostError, xr.SessionLostError, xr.SessionLossPending, xr.RuntimeFailureError)
 _LOSS_PENDING = xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING
 _HUNG = "the OpenXR runtime hung while it was being closed, so this run cannot open it again."
-DESTROY_PATIENCE = 2.0
+DESTROY_TIMEOUT = 2.0
 
 
 @contextmanager
-def translated() -> Iterator[None]:
+def translating_errors() -> Iterator[None]:
+    """Raises OpenXR's errors as Disconnected or DeviceError."""
     try:
         yield
     except _LOSSES:
@@ -32,23 +33,23 @@ def translated() -> Iterator[None]:
         raise DeviceError(f"the OpenXR runtime refuses: {words}.") from None
 
 
-class Instance:
+class XrInstance:
     """The loader allows a process one at a time. Get it from `open`, and give it back with `close`.
 
     SteamVR on Linux can hang for ever in xrDestroyInstance. So its instance is kept for the next
     `open`, and is destroyed only once it has been lost.
     """
 
-    _kept: ClassVar["Instance | None"] = None
-    _destroyer: ClassVar[threading.Thread | None] = None
+    _cached: ClassVar["XrInstance | None"] = None
+    _destroy_thread: ClassVar[threading.Thread | None] = None
 
     @classmethod
-    def open(cls, name: str, say: Callable[[str], None]) -> "Instance":
-        instance, cls._kept = cls._kept, None
+    def open(cls, name: str, say: Callable[[str], None]) -> "XrInstance":
+        instance, cls._cached = cls._cached, None
         if instance and instance._is_lost():
             instance._destroy(say)
             instance = None
-        if cls._destroyer and cls._destroyer.is_alive():  # it holds the loader's lock
+        if cls._destroy_thread and cls._destroy_thread.is_alive():  # it holds the loader's lock
             raise DeviceError(_HUNG)
         instance = instance or cls(name)
         try:
@@ -103,11 +104,11 @@ class Instance:
             )
         else:
             raise DeviceError("this OpenXR runtime needs a window, so it cannot run headless.")
-        wish = xr.SessionCreateInfo(system_id=self.system, next=binding)
-        return xr.create_session(self.handle, wish)
+        info = xr.SessionCreateInfo(system_id=self.system, next=binding)
+        return xr.create_session(self.handle, info)
 
     def seconds_until(self, frame: Any) -> float:
-        """A frame is shown. The runtime's clock is its own."""
+        """Until a frame is shown. The runtime's clock is its own."""
         if not self._convert_time:
             return float(2e-9 * frame.predicted_display_period)
         now, clock = xr.Time(), xr.timespec(*divmod(time.monotonic_ns(), 10**9))
@@ -116,7 +117,7 @@ class Instance:
 
     def close(self, say: Callable[[str], None]) -> None:
         if self._hangs_if_destroyed:
-            Instance._kept = self
+            XrInstance._cached = self
         else:
             self._destroy(say)
 
@@ -136,9 +137,9 @@ class Instance:
             with suppress(xr.XrException):  # as when the runtime has gone
                 xr.destroy_instance(self.handle)
 
-        Instance._destroyer = thread = threading.Thread(target=destroy, daemon=True)
+        XrInstance._destroy_thread = thread = threading.Thread(target=destroy, daemon=True)
         thread.start()
-        thread.join(DESTROY_PATIENCE)
+        thread.join(DESTROY_TIMEOUT)
         if thread.is_alive():
             say(_HUNG)
 

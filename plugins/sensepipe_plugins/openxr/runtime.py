@@ -10,19 +10,21 @@ import xr
 
 from sensepipe import Disconnected, Pose
 from sensepipe.geometry import ZERO
-from sensepipe_plugins.openxr.hands import Hands
-from sensepipe_plugins.openxr.instance import Instance, translated
-from sensepipe_plugins.openxr.spaces import eye_from, located
+from sensepipe_plugins.openxr.controllers import Controllers
+from sensepipe_plugins.openxr.instance import XrInstance, translating_errors
+from sensepipe_plugins.openxr.spaces import eye_from, locate
 from sensepipe_plugins.openxr.swapchain import Swapchain
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, Headset, Sighting
 
 IDLE_WAIT = 0.02
 _STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
-_SEEN = int(xr.ViewStateFlags.POSITION_VALID_BIT | xr.ViewStateFlags.ORIENTATION_VALID_BIT)
+_VIEWS_VALID = int(xr.ViewStateFlags.POSITION_VALID_BIT | xr.ViewStateFlags.ORIENTATION_VALID_BIT)
 _UNKNOWN_EYE = Eye(Pose(position=ZERO), (-1, 1, -1, 1))
 
 
-class OpenXR:
+class OpenXRRuntime:
+    """A `Runtime` on one OpenXR session."""
+
     def __init__(self, headset: Headset) -> None:
         self._headset = headset
         self._session: Any = None
@@ -30,18 +32,18 @@ class OpenXR:
         self._eyes = (_UNKNOWN_EYE, _UNKNOWN_EYE)
         self._views: Any = []
         self._action_set: Any = None
-        with translated(), ExitStack() as on_failure:
-            self._instance = instance = Instance.open(headset.run.name, headset.say)
+        with translating_errors(), ExitStack() as on_failure:
+            self._instance = instance = XrInstance.open(headset.run.name, headset.say)
             on_failure.callback(instance.close, headset.say)
             about = (instance.handle, instance.system, _STEREO)
-            wish = xr.enumerate_view_configuration_views(*about)[0]
+            info = xr.enumerate_view_configuration_views(*about)[0]
             self._blending = xr.EnvironmentBlendMode(
                 xr.enumerate_environment_blend_modes(*about)[0]
             )
             on_failure.pop_all()
-        self.size = (wish.recommended_image_rect_width, wish.recommended_image_rect_height)
+        self.size = (info.recommended_image_rect_width, info.recommended_image_rect_height)
 
-    @translated()
+    @translating_errors()
     def attach(self, ctx: moderngl.Context, size: tuple[int, int]) -> None:
         self._session = session = self._instance.open_session()
         kinds = xr.ReferenceSpaceType
@@ -51,23 +53,23 @@ class OpenXR:
             floor = xr.ReferenceSpaceCreateInfo(kinds.LOCAL, xr.Posef(position=below))
         self._room = xr.create_reference_space(session, floor)
         self._head = xr.create_reference_space(session, xr.ReferenceSpaceCreateInfo(kinds.VIEW))
-        wish = xr.ActionSetCreateInfo("hands", "Hands")
-        self._action_set = xr.create_action_set(self._instance.handle, wish)
-        self._hands = Hands(self._instance.handle, session, self._action_set)
+        info = xr.ActionSetCreateInfo("hands", "Hands")
+        self._action_set = xr.create_action_set(self._instance.handle, info)
+        self._controllers = Controllers(self._instance.handle, session, self._action_set)
         self._swapchains = [Swapchain(session, ctx, size) for _ in range(2)]
 
-    @translated()
+    @translating_errors()
     def wait(self, timeout: float) -> bool:
         with suppress(xr.EventUnavailable):
             while True:
-                self._hear(xr.poll_event(self._instance.handle))
+                self._on_event(xr.poll_event(self._instance.handle))
         if self._running:
             self._frame = xr.wait_frame(self._session)
         else:
             time.sleep(min(timeout, IDLE_WAIT))
         return self._running
 
-    @translated()
+    @translating_errors()
     def look(self) -> Sighting:
         with suppress(xr.FrameDiscarded):
             xr.begin_frame(self._session)
@@ -75,15 +77,15 @@ class OpenXR:
         seen_at = self._headset.now + self._instance.seconds_until(self._frame)
         state, views = xr.locate_views(self._session, xr.ViewLocateInfo(_STEREO, when, self._room))
         head = None
-        place = located(self._head, self._room, when)
-        if place and int(state.view_state_flags) & _SEEN == _SEEN:
+        place = locate(self._head, self._room, when)
+        if place and int(state.view_state_flags) & _VIEWS_VALID == _VIEWS_VALID:
             head = Pose(time=seen_at, **place)
             self._eyes, self._views = (eye_from(views[0], head), eye_from(views[1], head)), views
-        hands = self._hands.look(self._room, when, seen_at)
+        hands = self._controllers.read(self._room, when, seen_at)
         wanted = bool(self._frame.should_render and len(self._views))
         return Sighting(seen_at, head, self._eyes, hands, wanted)
 
-    @translated()
+    @translating_errors()
     def submit(self, pictures: list[moderngl.Framebuffer]) -> None:
         eyes = []
         for picture, swapchain, view in zip(pictures, self._swapchains, self._views, strict=False):
@@ -102,7 +104,7 @@ class OpenXR:
                 xr.destroy_action_set(self._action_set)
         self._instance.close(self._headset.say)
 
-    def _hear(self, event: Any) -> None:
+    def _on_event(self, event: Any) -> None:
         if event.type == xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING:
             raise Disconnected("the OpenXR runtime is going away")
         if event.type != xr.StructureType.EVENT_DATA_SESSION_STATE_CHANGED:

@@ -9,22 +9,22 @@ from sensepipe import Pose, vec
 from sensepipe.geometry import ZERO, Floats, compose, inverse
 from sensepipe_plugins.render import Eye
 
-_PLACED = int(
+_POSE_VALID = int(
     xr.SpaceLocationFlags.POSITION_VALID_BIT | xr.SpaceLocationFlags.ORIENTATION_VALID_BIT
 )
-_MOVING = int(xr.SpaceVelocityFlags.LINEAR_VALID_BIT)
-_TURNING = int(xr.SpaceVelocityFlags.ANGULAR_VALID_BIT)
+_LINEAR_VALID = int(xr.SpaceVelocityFlags.LINEAR_VALID_BIT)
+_ANGULAR_VALID = int(xr.SpaceVelocityFlags.ANGULAR_VALID_BIT)
 
 
-def located(space: Any, base: Any, time: int) -> dict[str, Any] | None:
+def locate(space: Any, base: Any, time: int) -> dict[str, Any] | None:
     """The fields of a Pose, or None if it is not tracked."""
     place, speed = xr.locate_space_with_velocity(space, base, time)
-    if int(place.location_flags) & _PLACED != _PLACED:
+    if int(place.location_flags) & _POSE_VALID != _POSE_VALID:
         return None
     known = int(speed.velocity_flags)
     return _fields(place.pose) | {
-        "velocity": _vector(speed.linear_velocity) if known & _MOVING else ZERO,
-        "angular_velocity": _vector(speed.angular_velocity) if known & _TURNING else ZERO,
+        "velocity": _vector(speed.linear_velocity) if known & _LINEAR_VALID else ZERO,
+        "angular_velocity": _vector(speed.angular_velocity) if known & _ANGULAR_VALID else ZERO,
     }
 
 

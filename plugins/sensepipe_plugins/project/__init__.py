@@ -6,7 +6,7 @@ import sensepipe
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
-        "project.screen": "sensepipe_plugins.project.screen:Screen",
-        "project.camera": "sensepipe_plugins.project.camera:Camera",
-        "project.headset": "sensepipe_plugins.project.headset:HeadsetEyes",
+        "project.screen": "sensepipe_plugins.project.screen:ScreenProjector",
+        "project.camera": "sensepipe_plugins.project.camera:CameraProjector",
+        "project.headset": "sensepipe_plugins.project.headset:HeadsetProjector",
     }

@@ -8,12 +8,12 @@ import numpy as np
 
 from sensepipe import In, Pose, Problem, Vec3, View, Views, between, optional, vec
 from sensepipe.geometry import ZERO, Floats, frustum, rotation_matrix, unit, view_matrix
-from sensepipe_plugins.project.clipping import Clipped
-from sensepipe_plugins.project.perspective import usable_at
+from sensepipe_plugins.project.clipping import ClippingProjector
+from sensepipe_plugins.project.perspective import predicted_if_valid
 from sensepipe_plugins.render import side_by_side
 
 
-class Camera(Clipped):
+class CameraProjector(ClippingProjector):
     """An ordinary perspective camera, fixed or carried by a pose.
 
     In stereo, `look_at` appears on the screen, and the eyes are a thirtieth of its distance apart.
@@ -36,7 +36,7 @@ class Camera(Clipped):
 
     def step(self) -> None:
         frame = self.next_frame
-        if pose := usable_at(self.pose.latest(), frame.time):
+        if pose := predicted_if_valid(self.pose.latest(), frame.time):
             self._view = view_matrix(rotation_matrix(pose.orientation).T, pose.position)
         top = math.tan(math.radians(self.fov_deg) / 2)
         right = top * frame.size[0] / frame.size[1]

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from sensepipe import Length, Out, Problem, Projector, Views
 
 
-class Clipped(Projector):
+class ClippingProjector(Projector):
+    """A projector with near and far clipping planes."""
+
     views: Out[Views]
     near: Length = 0.01
     """Nothing nearer to the eye than this is drawn."""

@@ -6,19 +6,19 @@ from typing import Annotated
 
 from sensepipe import In, Pose, Problem, Views, between, vec
 from sensepipe.geometry import ZERO
-from sensepipe_plugins.project.clipping import Clipped
-from sensepipe_plugins.project.perspective import usable_at
+from sensepipe_plugins.project.clipping import ClippingProjector
+from sensepipe_plugins.project.perspective import predicted_if_valid
 from sensepipe_plugins.render import Eye, EyeDistance, eye_views
 
 Angle = Annotated[float, between(-80, 80, "degrees")]
 Edges = tuple[Angle, Angle, Angle, Angle]
 Tangents = tuple[float, float, float, float]
 
-USUAL_FOV_DEG = (48.0, 48.0, 54.0, 54.0)
+DEFAULT_FOV_DEG = (48.0, 48.0, 54.0, 54.0)
 """About the DK2's, for a display that has no lenses to ask."""
 
 
-class HeadsetEyes(Clipped):
+class HeadsetProjector(ClippingProjector):
     """A view for each eye of a headset, side by side.
 
     The pose is predicted to when the frame will be seen. While it is lost, the view holds.
@@ -36,7 +36,7 @@ class HeadsetEyes(Clipped):
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
         for key in ("left_fov_deg", "right_fov_deg"):
-            left, right, down, up = getattr(self, key) or USUAL_FOV_DEG
+            left, right, down, up = getattr(self, key) or DEFAULT_FOV_DEG
             if min(left + right, down + up) < 5:
                 text = "is under 5 degrees across. Give each edge's angle from straight ahead, such"
                 yield Problem(key, f"{text} as [50, 45, 55, 55]: left, right, down and up.")
@@ -45,7 +45,7 @@ class HeadsetEyes(Clipped):
         self._head = Pose(position=ZERO, tracked=False)
 
     def step(self) -> None:
-        pose = usable_at(self.pose.latest(), self.next_frame.time)
+        pose = predicted_if_valid(self.pose.latest(), self.next_frame.time)
         if pose and (pose.tracked or not self._head.tracked):
             self._head = pose
         head = self._head
@@ -57,7 +57,7 @@ class HeadsetEyes(Clipped):
         self.views.send(Views(views=eye_views(head, left, right, self.near, self.far)))
 
     def _frusta(self) -> tuple[Tangents, Tangents]:
-        shown = self.next_frame.tangents or _tangents(USUAL_FOV_DEG)
+        shown = self.next_frame.tangents or _tangents(DEFAULT_FOV_DEG)
         left = _tangents(self.left_fov_deg) if self.left_fov_deg else shown
         mirrored = (-left[1], -left[0], left[2], left[3])
         return left, _tangents(self.right_fov_deg) if self.right_fov_deg else mirrored

@@ -48,7 +48,7 @@ class ScreenPlane:
         )
 
 
-def usable_at(pose: Pose | None, time: float) -> Pose | None:
+def predicted_if_valid(pose: Pose | None, time: float) -> Pose | None:
     """The pose predicted to `time`, unless it is absent, NaN or absurdly far off."""
     if pose is None or not pose.is_finite():
         return None

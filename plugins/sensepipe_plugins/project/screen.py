@@ -7,16 +7,19 @@ import numpy as np
 
 from sensepipe import Frame, In, Pose, Problem, Vec3, Views
 from sensepipe.geometry import Floats, rotation_matrix, unit
-from sensepipe_plugins.project.clipping import Clipped
-from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane, usable_at
+from sensepipe_plugins.project.clipping import ClippingProjector
+from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane, predicted_if_valid
 from sensepipe_plugins.render import EyeDistance, side_by_side
 
 SHORTEST_SIDE, LONGEST_SIDE = 0.005, 30.0
 OUT_OF_SQUARE_DEG = 2.0
-_TURN_ROUND = "Give the corners as the viewer sees them: left and right may be swapped"
+_CORNERS_ADVICE = "Give the corners as the viewer sees them: left and right may be swapped"
+_FACING_AWAY = """The screen faces away from the eye.
+Its left and right corners may be swapped,
+or the tracker's rest may lie behind it."""
 
 
-class Screen(Clipped):
+class ScreenProjector(ClippingProjector):
     """Makes a real screen a window into the scene, for a tracked eye.
 
     The eye is predicted to the time at which the frame will be seen.
@@ -58,7 +61,9 @@ class Screen(Clipped):
     def start(self) -> None:
         corners = np.array([self.lower_left, self.lower_right, self.upper_left])
         self._whole = self._shown = ScreenPlane(corners)
-        self._told_behind: set[bool] = set()
+        self._warned: set[bool] = set()
+        self._has_been_in_front = {False: False, True: False}  # by whether it was tracked
+        self._notice: str | None = None
         self._window: object = None
         self._across = unit(corners[1] - corners[0])
         # Until there is an eye, look from straight in front.
@@ -68,25 +73,37 @@ class Screen(Clipped):
         frame = self.next_frame
         if self.follow_window and frame[1:] != self._window:
             self._window, self._shown = frame[1:], self._covered_by(frame)
-        if pose := usable_at(self.eye.latest(), frame.time):
+        if pose := predicted_if_valid(self.eye.latest(), frame.time):
             self._eye = pose.position
-            if not self.walk_around and not self._whole.faces(self._eye):
-                self._tell_behind(pose)
+            if not self.walk_around:
+                self._check_side(pose)
             # A tracker that gives only positions leaves the eyes in line with the screen.
             if any(pose.orientation.tolist()[:3]):
                 self._across = rotation_matrix(pose.orientation)[:, 0]
         shifts = (-0.5, 0.5) if frame.stereo else (0,)
         eyes = [self._eye + self._across * (shift * self.eye_distance) for shift in shifts]
         views = tuple(self._shown.view(eye, self.near, self.far) for eye in eyes)
+        if self._notice:
+            views = tuple(view.replace(notice=self._notice) for view in views)
         self.views.send(Views(views=side_by_side(*views) if frame.stereo else views))
 
-    def _tell_behind(self, eye: Pose) -> None:
+    def _check_side(self, eye: Pose) -> None:
+        """A tracked eye in front proves the corners right. One at rest there does not."""
+        if self._whole.faces(eye.position):
+            self._has_been_in_front[eye.tracked] = True
+        else:
+            self._warn_behind(eye)
+        is_proven = self._has_been_in_front[True] or self._has_been_in_front[eye.tracked]
+        self._notice = None if is_proven else _FACING_AWAY
+
+    def _warn_behind(self, eye: Pose) -> None:
         """Once for an eye that is only assumed, and once for one that is seen."""
-        if eye.tracked not in self._told_behind:
-            self._told_behind.add(eye.tracked)
+        if eye.tracked not in self._warned:
+            self._warned.add(eye.tracked)
             which = "eye" if eye.tracked else "untracked eye"
-            text = f"the screen faces away from the {which}, at {_written(eye.position)}"
-            self.say(f"{text}, so it shows nothing true. {_TURN_ROUND}.")
+            text = f"the screen faces away from the {which}, at {_format_position(eye.position)}"
+            rest = "" if eye.tracked else " If they are right, move the tracker's rest."
+            self.say(f"{text}, so it shows nothing true. {_CORNERS_ADVICE}.{rest}")
 
     def _covered_by(self, window: Frame) -> ScreenPlane:
         if window.monitor_size is None:
@@ -96,5 +113,5 @@ class Screen(Clipped):
         return self._whole.part(left, 1 - down - height, left + width, 1 - down)
 
 
-def _written(place: Floats) -> str:
+def _format_position(place: Floats) -> str:
     return "[{:.3g}, {:.3g}, {:.3g}]".format(*place.round(3))

@@ -7,7 +7,7 @@ from sensepipe import Controller, In, Key, Out, Pointer, Pose, Problem, optional
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
 from sensepipe_plugins.sim.head import HeadMotion
 
-HELD_AT = vec(0.18, -0.25, -0.4)
+RIGHT_HAND_OFFSET = vec(0.18, -0.25, -0.4)
 """The right hand, from the head."""
 _KEPT_IN_REPLAY = (
     "in.scene",
@@ -43,10 +43,10 @@ class SimulatedHeadset(HeadMotion, Headset):
 
     def open_runtime(self) -> Runtime:
         self.start_motion(self.now)
-        return _Simulation(self)
+        return _SimulatedRuntime(self)
 
 
-class _Overheard:
+class _OutputTap:
     """Stands in for an output, and keeps what is sent on it."""
 
     def __init__(self, port: Out[Any]) -> None:
@@ -59,11 +59,11 @@ class _Overheard:
         self._port.send(message)
 
 
-class _Simulation:
+class _SimulatedRuntime:
     def __init__(self, headset: SimulatedHeadset) -> None:
         self._headset = headset
-        self._pointers = headset.pointer = _Overheard(headset.pointer)
-        self._keys = headset.keys = _Overheard(headset.keys)
+        self._pointers = headset.pointer = _OutputTap(headset.pointer)
+        self._keys = headset.keys = _OutputTap(headset.keys)
         self.size = width, height = max(headset.size[0] // 2, 1), headset.size[1]
         wide = width / height  # 90 degrees high, with square pixels
         left, right = (
@@ -71,7 +71,9 @@ class _Simulation:
             for side in (-0.5, 0.5)
         )
         self._eyes = (left, right)
-        self._lift = vec(0, 0 if headset.seated or headset.path_has_places() else EYE_HEIGHT, 0)
+        self._eye_height = vec(
+            0, 0 if headset.seated or headset.path_has_places() else EYE_HEIGHT, 0
+        )
 
     def attach(self, ctx: object, size: tuple[int, int]) -> None:
         pass
@@ -93,7 +95,7 @@ class _Simulation:
             return Sighting(seen_at, head if worn.tracked else None, self._eyes)
         if not (head := headset.head_pose(pointer, keys, now)):
             return Sighting(seen_at, None, self._eyes)
-        head = head.replace(position=head.position + self._lift)
+        head = head.replace(position=head.position + self._eye_height)
         buttons = pointer.buttons if pointer else 0
         hands = (_hand(head, -1, buttons >> 1 & 1), _hand(head, 1, buttons & 1))
         return Sighting(seen_at, head, self._eyes, hands)
@@ -107,6 +109,6 @@ class _Simulation:
 
 def _hand(head: Pose, side: int, pulled: int) -> Controller:
     held = Controller(
-        time=head.time, position=HELD_AT * (side, 1, 1), buttons=pulled, trigger=pulled
+        time=head.time, position=RIGHT_HAND_OFFSET * (side, 1, 1), buttons=pulled, trigger=pulled
     )
     return head.carrying(held)

@@ -6,7 +6,7 @@ from typing import Any
 import xr
 
 from sensepipe import Controller
-from sensepipe_plugins.openxr.spaces import located
+from sensepipe_plugins.openxr.spaces import locate
 
 SIDES = ("left", "right")
 BUTTONS = ("fire", "grip", "menu", "click", "primary")
@@ -52,32 +52,38 @@ _PROFILES: dict[str, dict[str, str | tuple[str, str]]] = {
 }
 
 
-class Hands:
-    def __init__(self, instance: Any, session: Any, group: Any) -> None:
-        """`group` is an empty action set."""
+class Controllers:
+    """The left and right controllers, bound for each interaction profile above."""
+
+    def __init__(self, instance: Any, session: Any, action_set: Any) -> None:
+        """`action_set` is an empty action set."""
         self._session = session
         paths = [xr.string_to_path(instance, f"/user/hand/{side}") for side in SIDES]
         actions = {
             name: xr.create_action(
-                group,
+                action_set,
                 xr.ActionCreateInfo(name, kind, subaction_paths=paths, localized_action_name=name),
             )
             for name, kind in _KINDS.items()
         }
         for profile, inputs in _PROFILES.items():
-            _suggest(instance, profile, [(actions[name], way) for name, way in inputs.items()])
-        xr.attach_session_action_sets(session, xr.SessionActionSetsAttachInfo(action_sets=[group]))
-        self._active = xr.ActionsSyncInfo(active_action_sets=[xr.ActiveActionSet(group)])
+            _suggest_bindings(
+                instance, profile, [(actions[name], way) for name, way in inputs.items()]
+            )
+        xr.attach_session_action_sets(
+            session, xr.SessionActionSetsAttachInfo(action_sets=[action_set])
+        )
+        self._active = xr.ActionsSyncInfo(active_action_sets=[xr.ActiveActionSet(action_set)])
         self._spaces = [
             xr.create_action_space(session, xr.ActionSpaceCreateInfo(actions["aim"], path))
             for path in paths
         ]
-        self._asks = [
+        self._state_queries = [
             {name: xr.ActionStateGetInfo(action, path) for name, action in actions.items()}
             for path in paths
         ]
 
-    def look(
+    def read(
         self, base: Any, when: int, time: float
     ) -> tuple[Controller | None, Controller | None]:
         """`when` and `time` are one moment, on the runtime's clock and on ours."""
@@ -87,21 +93,25 @@ class Hands:
         return None, None
 
     def _hand(self, side: int, base: Any, when: int, time: float) -> Controller | None:
-        if not (pose := located(self._spaces[side], base, when)):
+        if not (pose := locate(self._spaces[side], base, when)):
             return None
-        session, asks = self._session, self._asks[side]
-        down = [xr.get_action_state_boolean(session, asks[name]).current_state for name in BUTTONS]
-        stick = xr.get_action_state_vector2f(session, asks["stick"]).current_state
+        session, queries = self._session, self._state_queries[side]
+        down = [
+            xr.get_action_state_boolean(session, queries[name]).current_state for name in BUTTONS
+        ]
+        stick = xr.get_action_state_vector2f(session, queries["stick"]).current_state
         return Controller(
             time=time,
             **pose,
             buttons=sum(bool(is_down) << bit for bit, is_down in enumerate(down)),
-            trigger=xr.get_action_state_float(session, asks["trigger"]).current_state,
+            trigger=xr.get_action_state_float(session, queries["trigger"]).current_state,
             stick=(stick.x, stick.y),
         )
 
 
-def _suggest(instance: Any, profile: str, inputs: list[tuple[Any, str | tuple[str, str]]]) -> None:
+def _suggest_bindings(
+    instance: Any, profile: str, inputs: list[tuple[Any, str | tuple[str, str]]]
+) -> None:
     bindings = [
         xr.ActionSuggestedBinding(
             action, xr.string_to_path(instance, f"/user/hand/{side}/input/{way}")
