@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sensepipe import Lines
-from sensepipe_plugins.network.clock import FarClock
+from sensepipe_plugins.network.clock import ClockEstimator
 from support.browser import open_page
 from support.command import ROOT
 from support.phones import free_port, start_listening
@@ -114,7 +114,7 @@ def test_a_line_is_continuous_across_the_walls_seams(seed):
 
 
 def test_a_far_clock_is_followed_through_jitter_and_a_suspend():
-    rng, clock, errors = np.random.default_rng(1), FarClock(), []
+    rng, clock, errors = np.random.default_rng(1), ClockEstimator(), []
 
     def far(time):
         return 5000 + time * 1.0002 - 30 * (time > 100)

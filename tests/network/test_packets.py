@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 import zstandard
 
+from sensepipe_plugins.network.fragments import FRAGMENT_BYTES, Reassembler, fragments_of
 from sensepipe_plugins.network.keys import read_key
-from sensepipe_plugins.network.line import Line
-from sensepipe_plugins.network.pieces import PIECE, Joiner, pieces_of
 from sensepipe_plugins.network.session import open_session
+from sensepipe_plugins.network.transport import Transport
 from support.command import eventually
 from support.links import Pair
 from support.phones import free_port
@@ -37,7 +37,7 @@ def test_events_outlast_a_hiccup_but_not_a_cut():
         pair.pass_time(0.5)
     assert pair.values[:7] == list(range(1, 8))
     assert 28 <= pair.values[7] <= pair.values[-1] == 37
-    assert pair.taker.arrivals[0].lost == 37 - len(pair.values)
+    assert pair.taker.receivers[0].lost == 37 - len(pair.values)
 
 
 def test_each_cut_and_a_bomb_are_counted():
@@ -45,24 +45,24 @@ def test_each_cut_and_a_bomb_are_counted():
     pair.send()
     (packet,) = pair.wire
     for length in range(len(packet)):
-        pair.taker.hear(packet[:length])
-    pair.taker.hear(b"sp1\1" + packet[4:HEADER] + zstandard.compress(bytes(129 << 20), 1))
+        pair.taker.receive(packet[:length])
+    pair.taker.receive(b"sp1\1" + packet[4:HEADER] + zstandard.compress(bytes(129 << 20), 1))
     assert (pair.taker.counts["bad"], pair.delivered) == (len(packet) + 1, [])
     assert "oversized" in pair.taker.last_fault
 
 
 def test_a_packet_that_lacks_a_piece_is_lost_whole():
-    packets = [np.random.default_rng(seed).bytes(3 * PIECE - 9) for seed in range(2)]
-    pieces = [piece for packet in packets for piece in pieces_of(packet)]
+    packets = [np.random.default_rng(seed).bytes(3 * FRAGMENT_BYTES - 9) for seed in range(2)]
+    pieces = [piece for packet in packets for piece in fragments_of(packet)]
     for came in itertools.product([False, True], repeat=6):
-        joined = filter(None, map(Joiner().add, itertools.compress(pieces, came)))
+        joined = filter(None, map(Reassembler().add, itertools.compress(pieces, came)))
         assert list(joined) == list(itertools.compress(packets, [all(came[:3]), all(came[3:])]))
 
 
 def test_a_cut_or_oversized_piece_is_counted():
-    pair, piece = Pair(), next(pieces_of(bytes(2 * PIECE)))
+    pair, piece = Pair(), next(fragments_of(bytes(2 * FRAGMENT_BYTES)))
     for faulty in (piece[:9], piece[:-1], piece[:11] + struct.pack("<I", 1 << 30) + piece[15:]):
-        pair.taker.hear(Joiner().add(faulty))
+        pair.taker.receive(Reassembler().add(faulty))
     assert pair.taker.counts["bad"] == 3
 
 
@@ -78,7 +78,7 @@ def test_a_running_link_drops_nonsense_and_turns_strangers_away(pipe):
         run = pipe.start("run", "p.toml", "--machine=one", "--report=report.json", stderr=said)
     rng = np.random.default_rng(0)
     with open_session(read_key(pipe.folder / "p.keys/two.pem", two), one, dials=True) as session:
-        line = Line(session, "two", "one")
+        line = Transport(session, "two", "one")
         eventually(lambda: line.put(rng.bytes(99)) or "faulty" in "".join(pipe.lines("said")))
     keyless = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     keyless.check_hostname, keyless.verify_mode = False, ssl.CERT_NONE

@@ -227,8 +227,8 @@ def link_packets():
     def attempt(rng):
         pair = Pair()
         pair.send()
-        pair.sender.beat()
-        pair.taker.hear(saved("packet", damaged(rng.choice(pair.wire), rng)).read_bytes())
+        pair.sender.send_heartbeat()
+        pair.taker.receive(saved("packet", damaged(rng.choice(pair.wire), rng)).read_bytes())
         pair.pass_time(1, sending=True)
         assert pair.values[-1] == pair.sent, "the link has not recovered"
 
@@ -236,12 +236,12 @@ def link_packets():
 
 
 def link_pieces():
-    from sensepipe_plugins.network.pieces import PIECE, Joiner, pieces_of
+    from sensepipe_plugins.network.fragments import FRAGMENT_BYTES, Reassembler, fragments_of
 
-    packet = random.Random(0).randbytes(2 * PIECE + 99)
+    packet = random.Random(0).randbytes(2 * FRAGMENT_BYTES + 99)
 
     def attempt(rng):
-        joiner, pieces = Joiner(), list(pieces_of(packet))
+        joiner, pieces = Reassembler(), list(fragments_of(packet))
         for piece in rng.choices(pieces, k=4):  # damage to the start, where its header is
             joiner.add(saved("piece", damaged(piece[:32], rng) + piece[32:]).read_bytes())
         assert list(map(joiner.add, pieces)) == [None, None, packet], "it has not recovered"

@@ -3,9 +3,9 @@
 from types import SimpleNamespace
 
 from sensepipe import Pose, pack, vec
-from sensepipe_plugins.network.packets import Parcel
+from sensepipe_plugins.network.handshake import Partner, Route
+from sensepipe_plugins.network.packets import OutgoingMessage
 from sensepipe_plugins.network.peer import Peer
-from sensepipe_plugins.network.terms import Partner, Route
 
 
 class Pair:
@@ -29,16 +29,16 @@ class Pair:
         self.sent += 1
         now = self.link.now
         raw = pack(Pose(time=now, position=vec(self.sent, 0, 0)))
-        parcel = Parcel(raw.replace(sequence=self.sent, sent=now), False)
-        self.sender.departures[0].add(parcel, now)
+        parcel = OutgoingMessage(raw.replace(sequence=self.sent, sent=now), False)
+        self.sender.senders[0].add(parcel, now)
         self.sender.flush()
 
     def pass_time(self, seconds, is_cut=False, sending=False):
         for _ in range(round(10 * seconds)):
             self._carry(is_cut)
             self.link.now += 0.001
-            self.sender.beat()
-            self.taker.beat()
+            self.sender.send_heartbeat()
+            self.taker.send_heartbeat()
             self.send() if sending else self.sender.flush()
             self._carry(is_cut)
             self.link.now += 0.099
@@ -46,7 +46,7 @@ class Pair:
     def _carry(self, is_cut):
         for packets, end in [(self.wire, self.taker), (self.back, self.sender)]:
             while packets and not is_cut:
-                end.hear(packets.pop(0))
+                end.receive(packets.pop(0))
 
     @property
     def values(self):

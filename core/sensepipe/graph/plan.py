@@ -10,6 +10,7 @@ KeyPath = tuple[str | int, ...]
 
 
 def dotted_key(place: KeyPath) -> str:
+    """As a user would write it, as in `nodes.room.position[0]`."""
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place)[1:]
 
 
@@ -28,18 +29,20 @@ class Origins(Struct, frozen=True):
     overrides: list[RawValue] = []
     """The text of each `--set`."""
     trusted_from: int | None = None
-    """For a stranger's pipeline: how many of the overrides came with it."""
+    """For an untrusted pipeline: how many of the overrides came with it."""
 
     def confines(self, place: KeyPath) -> bool:
-        """Whether an output must stay in the current folder, as a stranger has named it."""
+        """Whether an output must stay in the current folder, as its name is untrusted."""
         typed = [given.place for given in self.overrides[self.trusted_from :]]
         return self.trusted_from is not None and place not in typed
 
     def folder_for(self, place: KeyPath) -> Path:
+        """What a relative path at this place is relative to."""
         typed = any(place[: len(given.place)] == given.place for given in self.overrides)
         return Path(self.current_folder if typed else self.file_folder)
 
     def text_for(self, place: KeyPath) -> str | None:
+        """The text that was `--set` at this place, if any."""
         return {given.place: given.value for given in self.overrides}.get(place)
 
 
@@ -79,6 +82,8 @@ class NodeSpec(Struct, frozen=True):
 
 
 class NodePlan(Struct, frozen=True):
+    """One node, its fallback, and the process that it runs in."""
+
     name: str
     spec: NodeSpec
     fallback: NodeSpec | None = None
@@ -103,6 +108,8 @@ class NodePlan(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True):
+    """All that is needed to run a pipeline."""
+
     name: str
     nodes: tuple[NodePlan, ...]
     """In order of flow."""

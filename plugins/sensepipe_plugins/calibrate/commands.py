@@ -21,14 +21,14 @@ from sensepipe_plugins.calibrate.fitting import (
     fit_screen,
     levelled,
 )
-from sensepipe_plugins.calibrate.sampling import Options, Rig, read_samples
+from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun, read_samples
 from sensepipe_plugins.calibrate.writing import write_settings
 
 if TYPE_CHECKING:
     Part = str
 else:
     Part = Literal[MAIN_JOINTS]
-USUAL = Options()
+DEFAULTS = CalibrationOptions()
 TRACKED = ("Bodies", "Pose", "Stylus", "Raw")
 MOST_NAMED = 10
 
@@ -37,7 +37,12 @@ calibrate = App("calibrate", help="Measure where a rig's parts are, and write th
 
 @calibrate.command
 def floor(
-    file: Path, /, *, camera: str | None = None, level: float = 0, options: Options = USUAL
+    file: Path,
+    /,
+    *,
+    camera: str | None = None,
+    level: float = 0,
+    options: CalibrationOptions = DEFAULTS,
 ) -> None:
     """Find a depth camera's height, pitch and roll, from the floor or a table.
 
@@ -46,7 +51,7 @@ def floor(
         camera: Its node, if there are several.
         level: The y of that floor or table in the room, in metres.
     """
-    rig = Rig(file, options)
+    rig = CalibrationRun(file, options)
     frames = rig.one("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
     device = rig.device_behind(frames)
     points = rig.collect("Cloud", {"in": {"frame": frames}})
@@ -55,7 +60,7 @@ def floor(
     up, height, share = fit.answer
     print(f"A plane {height:.3f} m below the camera fills {share:.0%} of its readings.")
     settings = {"position": (x, level + height, z), "rotation_deg": _degrees(levelled(turn, up))}
-    _conclude(file, device, settings, fit, [], options)
+    _report_and_write(file, device, settings, fit, [], options)
 
 
 @calibrate.command
@@ -68,7 +73,7 @@ def screen(
     part: Part = "right_hand",
     sight: bool = False,
     samples: Path | None = None,
-    options: Options = USUAL,
+    options: CalibrationOptions = DEFAULTS,
 ) -> None:
     """Find a screen's corners, by touching marks on it or sighting them.
 
@@ -80,7 +85,7 @@ def screen(
         sight: Cover each mark with the hand as seen from the head, for a screen out of view.
         samples: In place of the guide, a CSV file of u, v, x, y, z; and head_x and so on, to sight.
     """
-    rig = Rig(file, options)
+    rig = CalibrationRun(file, options)
     screens = [name for name, facts in rig.facts.items() if "lower_left" in facts.settings]
     node = rig.one("screen", "--screen", screen, screens)
     if samples:
@@ -110,7 +115,7 @@ def screen(
     width, height = np.linalg.norm(corners[1:] - corners[0], axis=1)
     print(f"The picture is {width:.3f} by {height:.3f} m. Its corners are ±{1000 * doubt:.1f} mm.")
     found = dict(zip(["lower_left", "lower_right", "upper_left"], corners, strict=True))
-    _conclude(file, node, found, fit, names, options, doubt)
+    _report_and_write(file, node, found, fit, names, options, doubt)
 
 
 @calibrate.command
@@ -123,7 +128,7 @@ def align(
     part: Part = "right_hand",
     seconds: float = 20,
     samples: Path | None = None,
-    options: Options = USUAL,
+    options: CalibrationOptions = DEFAULTS,
 ) -> None:
     """Place one tracked device so that it agrees with another, while both follow one thing.
 
@@ -135,7 +140,7 @@ def align(
         seconds: How long to watch them.
         samples: In place of watching, a CSV file of fixed_x, moved_x, and so on.
     """
-    rig = Rig(file, options)
+    rig = CalibrationRun(file, options)
     outputs = [rig.one("tracker", "", name, rig.outputs_of(*TRACKED)) for name in (fixed, moved)]
     device = rig.device_behind(outputs[1])
     if device in rig.upstream(outputs[0].partition(".")[0]):
@@ -153,7 +158,7 @@ def align(
         "position": turn.apply(position) + shift,
         "rotation_deg": _degrees(turn * turned),
     }
-    _conclude(file, device, placed, fit, names, options)
+    _report_and_write(file, device, placed, fit, names, options)
 
 
 def _placement(graph: Graph, device: str) -> tuple[list[float], Rotation]:
@@ -171,7 +176,7 @@ def _degrees(turn: Rotation) -> Floats:
         return np.asarray(turn.as_euler("YXZ", degrees=True))
 
 
-def _shown_on(rig: Rig, screen: str, guide: str) -> str:
+def _shown_on(rig: CalibrationRun, screen: str, guide: str) -> str:
     """Puts the guide in the place of all that the screen's own renderer shows."""
     fed = [name for name, facts in rig.facts.items() if facts.kind == "Renderer"]
     fed = [
@@ -185,13 +190,13 @@ def _shown_on(rig: Rig, screen: str, guide: str) -> str:
     return window
 
 
-def _conclude(
+def _report_and_write(
     file: Path,
     node: str,
     settings: dict[str, Any],
     fit: Fit[Any],
     names: Sequence[str],
-    options: Options,
+    options: CalibrationOptions,
     doubt: float = 0,
 ) -> None:
     for index, miss in list(fit.left_out.items())[:MOST_NAMED]:

@@ -12,9 +12,9 @@ from sensepipe import SensepipeError
 from sensepipe.geometry import Floats, unit
 
 T = TypeVar("T")
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
-WILD, LEAST_WILD, MOST_LEFT_OUT = 4.0, 0.015, 0.25
+OUTLIER_MEDIANS, OUTLIER_METRES, MOST_LEFT_OUT = 4.0, 0.015, 0.25
 """A sample that misses by this many medians, and metres, is left out; up to this share of all."""
 FLOOR_TILT, FLOOR_SHARE, FLOOR_THICKNESS = np.radians(60), 0.03, 0.008
 """The last is in inverse metres, in which a depth camera's noise is even."""
@@ -27,6 +27,8 @@ class PoorFit(SensepipeError):
 
 
 class Fit(NamedTuple, Generic[T]):
+    """A solution, and how well the samples agree with it."""
+
     answer: T
     error: float
     """The root mean square, of the samples that were kept."""
@@ -34,7 +36,9 @@ class Fit(NamedTuple, Generic[T]):
     """By how much each missed."""
 
 
-def _robustly(solve: Callable[[Flags], tuple[T, Floats]], count: int, fewest: int) -> Fit[T]:
+def _fit_without_outliers(
+    solve: Callable[[Mask], tuple[T, Floats]], count: int, fewest: int
+) -> Fit[T]:
     """`solve` fits the samples that are flagged, and gives by how much each of them all misses."""
     if count < fewest:
         raise PoorFit(f"there are {count} samples, and it needs at least {fewest}.")
@@ -43,7 +47,7 @@ def _robustly(solve: Callable[[Flags], tuple[T, Floats]], count: int, fewest: in
     subsets = [np.ones(count, bool)] + [rng.permutation(count) < size for _ in range(40)]
     misses = min((solve(subset)[1] for subset in subsets), key=lambda m: np.quantile(m, 0.7))
     for _ in range(3):
-        kept = misses <= max(WILD * np.median(misses), LEAST_WILD)
+        kept = misses <= max(OUTLIER_MEDIANS * np.median(misses), OUTLIER_METRES)
         answer, misses = solve(kept)
     if kept.sum() < max(fewest, (1 - MOST_LEFT_OUT) * count):
         raise PoorFit(f"only {kept.sum()} of the {count} samples agree with each other.")
@@ -76,13 +80,13 @@ def fit_screen(marks: Floats, points: Floats, ways: Floats | None) -> Fit[tuple[
     def offsets(plane: Floats) -> Floats:
         return np.asarray(np.einsum("nij,nj->ni", across, weights @ plane - points))
 
-    def solve_affine(kept: Flags) -> tuple[Floats, Floats]:
+    def solve_affine(kept: Mask) -> tuple[Floats, Floats]:
         system = np.einsum("nk,nij->nikj", weights[kept], across[kept]).reshape(-1, 9)
         wanted = np.einsum("nij,nj->ni", across[kept], points[kept]).ravel()
         plane = np.linalg.lstsq(system, wanted)[0].reshape(3, 3)
         return plane, np.linalg.norm(offsets(plane), axis=1)
 
-    rough = _robustly(solve_affine, count, 5 if ways is None else 8)
+    rough = _fit_without_outliers(solve_affine, count, 5 if ways is None else 8)
     origin, right, up = rough.answer
     if _spread(_without(marks, rough)) < 0.1 or np.linalg.norm(np.cross(right, up)) < 0.002:
         raise PoorFit("the samples lie in a line, or at one place. Spread them over the screen.")
@@ -109,14 +113,14 @@ def fit_screen(marks: Floats, points: Floats, ways: Floats | None) -> Fit[tuple[
 def fit_motion(fixed: Floats, moved: Floats) -> Fit[tuple[Rotation, Floats]]:
     """The turn, and then the shift, that take `moved` points to `fixed` ones."""
 
-    def solve(kept: Flags) -> tuple[tuple[Rotation, Floats], Floats]:
+    def solve(kept: Mask) -> tuple[tuple[Rotation, Floats], Floats]:
         to, start = fixed[kept].mean(axis=0), moved[kept].mean(axis=0)
         u, _, v = np.linalg.svd((fixed[kept] - to).T @ (moved[kept] - start))
         turn = Rotation.from_matrix(u @ np.diag([1, 1, np.sign(np.linalg.det(u @ v))]) @ v)
         shift = to - turn.apply(start)
         return (turn, shift), np.linalg.norm(moved @ turn.as_matrix().T + shift - fixed, axis=1)
 
-    fit = _robustly(solve, len(fixed), 5)
+    fit = _fit_without_outliers(solve, len(fixed), 5)
     if min(_spread(_without(points, fit)) for points in (fixed, moved)) < max(0.01, 2 * fit.error):
         raise PoorFit("the samples lie in a line, or at one place. Move about in wide circles.")
     return fit
@@ -132,7 +136,7 @@ def fit_floor(points: Floats, believed_up: Floats) -> Fit[tuple[Floats, float, f
     rays, nearness = points / points[:, 2:], 1 / points[:, 2]
     rng, best = np.random.default_rng(0), np.zeros(len(points), bool)
 
-    def fit(kept: NDArray[np.intp] | Flags) -> tuple[Floats, Flags]:
+    def fit(kept: NDArray[np.intp] | Mask) -> tuple[Floats, Mask]:
         plane = np.asarray(np.linalg.lstsq(rays[kept], -nearness[kept])[0], np.float64)
         is_level = plane @ believed_up > np.cos(FLOOR_TILT) * np.linalg.norm(plane)
         return plane, (abs(rays @ plane + nearness) < FLOOR_THICKNESS) & is_level

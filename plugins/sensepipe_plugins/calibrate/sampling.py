@@ -17,7 +17,7 @@ from sensepipe.tools import Graph, NodeInfo, RunOptions, launch, read, suggest, 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class CalibrationOptions:
     """What every calibration takes.
 
     Args:
@@ -35,8 +35,10 @@ class Options:
     virtual: Annotated[bool, Parameter("--virtual-time")] = False
 
 
-class Rig:
-    def __init__(self, file: Path, options: Options) -> None:
+class CalibrationRun:
+    """A pipeline under calibration: finds its devices, and runs a part of it for samples."""
+
+    def __init__(self, file: Path, options: CalibrationOptions) -> None:
         self._options = options
         self.graph = read(file, options.overrides)
         if not file.exists() and not options.dry_run:

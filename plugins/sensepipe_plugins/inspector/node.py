@@ -14,17 +14,17 @@ import msgspec
 from sensepipe import Many, Port, Raw, Source, observer, optional
 from sensepipe.serving import WebServer
 from sensepipe_plugins.inspector.paths import PathFinder, node_of, outputs_on_paths
-from sensepipe_plugins.inspector.taps import Tap, Use
+from sensepipe_plugins.inspector.taps import Tap, TapUse
 
 if TYPE_CHECKING:
     from aiohttp.web import WebSocketResponse
 
-FIGURES_EVERY, READ_EVERY, REST_AFTER, SHORTEST_ANSWER = 1.0, 0.1, 2.0, 0.05
-LARGEST_ASK = 1 << 20
+FIGURES_EVERY, READ_EVERY, IDLE_AFTER, SHORTEST_ANSWER = 1.0, 0.1, 2.0, 0.05
+LARGEST_REQUEST = 1 << 20
 _SENSOR_KINDS = ("Source", "HapticLoop", "Renderer")
 
 
-class Ask(msgspec.Struct):
+class PageRequest(msgspec.Struct):
     """The page asks again once it has drawn an answer."""
 
     samples: dict[str, float] = {}
@@ -54,32 +54,34 @@ class Inspector(Source):
 
     def start(self) -> None:
         self._taps = {tap.source: Tap(tap, self.kinds.get(tap.source, "Raw")) for tap in self.taps}
-        self._asks: SimpleQueue[tuple[Ask, Future[str]]] = SimpleQueue()
+        self._requests: SimpleQueue[tuple[PageRequest, Future[str]]] = SimpleQueue()
         # On the wall's clock, as a page does not keep pace with virtual time.
-        self._asked_at: dict[tuple[str, Use], float] = {}
+        self._asked_at: dict[tuple[str, TapUse], float] = {}
         self._read_again_at = -math.inf
         self._sensors: set[str] = set()
         self._traced: set[str] = set()
         self._figures: dict[str, Any] = {"figured_at": -math.inf}
         token, page = self.token or secrets.token_hex(16), Path(__file__).with_name("page")
-        self._server = WebServer("127.0.0.1", self.port, token, page, self._talk, None, LARGEST_ASK)
+        self._server = WebServer(
+            "127.0.0.1", self.port, token, page, self._serve_page, None, LARGEST_REQUEST
+        )
         self.say(f"open http://127.0.0.1:{self._server.port}/{token}/")
 
     def step(self) -> None:
         now = self.now
-        asks = [self._asks.get() for _ in range(self._asks.qsize())]
-        is_due = bool(asks) and now > self._figures["figured_at"] + FIGURES_EVERY
+        requests = [self._requests.get() for _ in range(self._requests.qsize())]
+        is_due = bool(requests) and now > self._figures["figured_at"] + FIGURES_EVERY
         nodes = self._observe() if is_due else None
-        for ask, _ in asks:
-            self._note(ask)
+        for request, _ in requests:
+            self._note(request)
         self._read_taps(now)
         if nodes is not None:
             traces = {name: tap.trace for name, tap in self._taps.items() if tap.trace}
             paths = PathFinder(nodes, self._sensors, traces, now).figures()
             self._figures = {"figured_at": now, "nodes": nodes, **paths}
-        for ask, answer in asks:
+        for request, answer in requests:
             if answer.set_running_or_notify_cancel():
-                answer.set_result(msgspec.json.encode(self._answer(ask, now)).decode())
+                answer.set_result(msgspec.json.encode(self._answer(request, now)).decode())
         if self._asked_at and now >= self._read_again_at:
             self._read_again_at = now + READ_EVERY
             self.wake_at(self._read_again_at)
@@ -87,14 +89,14 @@ class Inspector(Source):
     def stop(self) -> None:
         self._server.close()
 
-    async def _talk(self, connection: "WebSocketResponse") -> None:
+    async def _serve_page(self, connection: "WebSocketResponse") -> None:
         async for message in connection:
             try:
-                ask = msgspec.json.decode(message.data, type=Ask)
+                request = msgspec.json.decode(message.data, type=PageRequest)
             except (msgspec.DecodeError, TypeError):
                 return
             answer: Future[str] = Future()
-            self._asks.put((ask, answer))
+            self._requests.put((request, answer))
             self.wake()
             await connection.send_str(await asyncio.wrap_future(answer))
             await asyncio.sleep(SHORTEST_ANSWER)
@@ -110,26 +112,26 @@ class Inspector(Source):
         self._traced = outputs_on_paths(nodes, self._sensors)
         return nodes
 
-    def _note(self, ask: Ask) -> None:
+    def _note(self, request: PageRequest) -> None:
         uses = {
-            Use.SAMPLES: set(ask.samples),
-            Use.PICTURES: set(ask.pictures),
-            Use.TRACE: self._traced if ask.overview else set(),
+            TapUse.SAMPLES: set(request.samples),
+            TapUse.PICTURES: set(request.pictures),
+            TapUse.TRACE: self._traced if request.overview else set(),
         }
         asked = [(name, use) for use, names in uses.items() for name in names & self._taps.keys()]
         self._asked_at |= dict.fromkeys(asked, time.monotonic())
-        for tap in self._taps.values() if ask.overview else ():
+        for tap in self._taps.values() if request.overview else ():
             tap.learn_kind()
 
     def _read_taps(self, now: float) -> None:
-        oldest, uses = time.monotonic() - REST_AFTER, dict.fromkeys(self._taps, Use.NONE)
+        oldest, uses = time.monotonic() - IDLE_AFTER, dict.fromkeys(self._taps, TapUse.NONE)
         self._asked_at = {key: at for key, at in self._asked_at.items() if at > oldest}
         for name, use in self._asked_at:
             uses[name] |= use
         for name, tap in self._taps.items():
             tap.read(uses[name], now)
 
-    def _answer(self, ask: Ask, now: float) -> dict[str, Any]:
+    def _answer(self, request: PageRequest, now: float) -> dict[str, Any]:
         taps = self._taps
         return {
             "name": self.run.name.encode(errors="replace").decode(),
@@ -138,11 +140,13 @@ class Inspector(Source):
                 k: {"kind": v.kind, "has_pictures": v.has_pictures, "is_sensor": k in self._sensors}
                 for k, v in taps.items()
             },
-            "samples": {k: taps[k].samples(since) for k, since in ask.samples.items() if k in taps},
-            "messages": {name: taps[name].message() for name in ask.messages if name in taps},
+            "samples": {
+                k: taps[k].samples(since) for k, since in request.samples.items() if k in taps
+            },
+            "messages": {name: taps[name].message() for name in request.messages if name in taps},
             "pictures": {
                 name: taps[name].picture(since, now)
-                for name, since in ask.pictures.items()
+                for name, since in request.pictures.items()
                 if name in taps and taps[name].has_pictures
             },
             **self._figures,

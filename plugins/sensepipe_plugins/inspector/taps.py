@@ -15,7 +15,9 @@ PICTURE_EVERY, SAMPLE_EVERY, MOST_SAMPLES = 0.2, 0.004, 500
 MOST_VALUES, LONGEST_TEXT = 500, 200
 
 
-class Use(Flag):
+class TapUse(Flag):
+    """What a page wants of an output."""
+
     NONE = 0
     SAMPLES = auto()
     TRACE = auto()
@@ -23,11 +25,13 @@ class Use(Flag):
 
 
 class Tap:
+    """Reads one output, and keeps what the page has asked for."""
+
     def __init__(self, reader: Reader[Raw], kind: str) -> None:
         self.kind = kind
         self.trace: Trace | None = None
         self._reader = reader
-        self._uses = Use.NONE
+        self._uses = TapUse.NONE
         self._last: Raw | None = None
         self._samples: deque[Sample] = deque(maxlen=MOST_SAMPLES)
         self._picture: dict[str, Any] = {"sent": -math.inf}
@@ -38,13 +42,13 @@ class Tap:
     def has_pictures(self) -> bool:
         return self.kind in LONGEST_SIDES
 
-    def read(self, uses: Use, now: float) -> None:
+    def read(self, uses: TapUse, now: float) -> None:
         """Take in what has come since last time, for these uses. With none, the tap rests."""
         if self.kind == "Photo":  # to want them all would make a renderer read back every frame
-            uses &= Use.PICTURES
+            uses &= TapUse.PICTURES
         began, self._uses = uses & ~self._uses, uses
-        self.trace = (self.trace or Trace(now)) if Use.TRACE in uses else None
-        if not uses & (Use.SAMPLES | Use.TRACE):
+        self.trace = (self.trace or Trace(now)) if TapUse.TRACE in uses else None
+        if not uses & (TapUse.SAMPLES | TapUse.TRACE):
             if not uses or self.kind != "Photo":
                 self._reader.want(False)
             return
@@ -91,15 +95,15 @@ class Tap:
             return {"problem": f"cannot be shown: {error}"}
 
     def _newest(self) -> Raw | None:
-        if self._uses & (Use.SAMPLES | Use.TRACE):
+        if self._uses & (TapUse.SAMPLES | TapUse.TRACE):
             return self._last
         return self._reader.latest()
 
-    def _take(self, raw: Raw, uses: Use) -> None:
+    def _take(self, raw: Raw, uses: TapUse) -> None:
         self._last = raw
-        if self.trace and Use.TRACE in uses:
+        if self.trace and TapUse.TRACE in uses:
             self.trace.add(raw)
-        if Use.SAMPLES in uses:
+        if TapUse.SAMPLES in uses:
             self._sample(raw, SAMPLE_EVERY)
 
     def _sample(self, raw: Raw, interval: float = 0) -> None:

@@ -23,7 +23,7 @@ def values_in(raw: Raw) -> list[tuple[str, Any]]:
 
 
 @dataclass
-class Sending:
+class SentMessage:
     sent: float
     time: float
     raw: Raw | None
@@ -43,24 +43,24 @@ class Trace:
     def __init__(self, began: float) -> None:
         self.began = began
         self.schema = ""
-        self.sendings: deque[Sending] = deque()
+        self.sendings: deque[SentMessage] = deque()
 
     def add(self, raw: Raw) -> None:
         self.schema = raw.schema
         own = raw.replace(data=raw.data.copy()) if raw.data.size <= LARGEST_COMPARED else None
-        self.sendings.append(Sending(raw.sent, raw.time, own))
+        self.sendings.append(SentMessage(raw.sent, raw.time, own))
         while len(self.sendings) > 2 and self.sendings[0].sent < raw.sent - KEPT_FOR:
             self.sendings.popleft()
 
-    def recent(self, now: float) -> list[Sending]:
+    def recent(self, now: float) -> list[SentMessage]:
         return [own for own in self.sendings if own.sent >= max(now - RECENT, self.began)]
 
-    def news(self, now: float) -> list[Sending]:
+    def news(self, now: float) -> list[SentMessage]:
         """The recent ones that were first to bear their time: sending it again is no delay."""
         first = self.first_by_time()
         return [own for own in self.recent(now) if first[own.time] is own]
 
-    def first_by_time(self) -> dict[float, Sending]:
+    def first_by_time(self) -> dict[float, SentMessage]:
         return {own.time: own for own in reversed(self.sendings)}
 
 

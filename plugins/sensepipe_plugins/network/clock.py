@@ -8,26 +8,28 @@ WINDOW = 60
 NOISE, LIKELY_DRIFT = 50e-6, 300e-6
 
 
-class Trip(NamedTuple):
+class RoundTrip(NamedTuple):
+    """One exchange of heartbeats."""
+
     seconds: float
     at: float
     offset: float
     """If it took as long each way. So it is wrong by half of its `seconds` at most."""
 
 
-class FarClock:
-    """A line through the offsets, which trusts a trip less the longer it was held up."""
+class ClockEstimator:
+    """Cristian's algorithm: a line through the offsets, weighted against the slow trips."""
 
     def __init__(self) -> None:
         self.is_known = False
         self.round_trip = self.offset = self.drift = 0.0
-        self._trips: deque[Trip] = deque(maxlen=WINDOW)
+        self._trips: deque[RoundTrip] = deque(maxlen=WINDOW)
         self._at = 0.0
 
     def note(self, left: float, arrived: float, answered: float, returned: float) -> None:
         """The middle two are on the far clock."""
         seconds = returned - left - (answered - arrived)
-        trip = Trip(max(seconds, 0), returned, (arrived + answered - left - returned) / 2)
+        trip = RoundTrip(max(seconds, 0), returned, (arrived + answered - left - returned) / 2)
         if self._trips and int(self._trips[-1].at) == int(trip.at):
             if trip > self._trips[-1]:
                 return

@@ -10,14 +10,14 @@ from types import GenericAlias
 from typing import Annotated, Any
 
 from sensepipe import Filter, In, Out, Queue, Raw, Reader, external, installed_kinds
-from sensepipe_plugins.network.bulletin import Bulletin
+from sensepipe_plugins.network.diagnostics import PeerDiagnostics
+from sensepipe_plugins.network.handshake import Mode, Partner, Route, handshake_between
 from sensepipe_plugins.network.keys import read_key
-from sensepipe_plugins.network.packets import Parcel
+from sensepipe_plugins.network.packets import OutgoingMessage
 from sensepipe_plugins.network.peer import Peer
-from sensepipe_plugins.network.routes import Departures
-from sensepipe_plugins.network.terms import Mode, Partner, Route, terms_between
+from sensepipe_plugins.network.routes import RouteSender
 
-BEAT_EVERY, PARTING_PATIENCE = 0.1, 0.6
+HEARTBEAT_EVERY, FLUSH_TIMEOUT = 0.1, 0.6
 
 
 class NetworkLink(Filter):
@@ -44,10 +44,10 @@ class NetworkLink(Filter):
     def start(self) -> None:
         installed_kinds()  # so that the times in things of theirs are converted
         self._peers: dict[str, Peer] = {}
-        self._bulletins: dict[str, Bulletin] = {}
+        self._diagnostics: dict[str, PeerDiagnostics] = {}
         self._routes: dict[str, Route] = {}
-        self._departures: dict[str, list[Departures]] = defaultdict(list)
-        self._beat_at = 0.0
+        self._senders: dict[str, list[RouteSender]] = defaultdict(list)
+        self._heartbeat_at = 0.0
         with ExitStack() as closing:
             if self.run.has_devices:
                 self._open(closing)
@@ -57,64 +57,76 @@ class NetworkLink(Filter):
     def step(self) -> None:
         now = self.now
         for port, route in self._routes.items():
-            for raw in _news(getattr(self, port), route.mode):
-                parcel = Parcel(raw, is_wrapped=route.message is Raw)
-                for departures in self._departures[port]:
-                    departures.add(parcel, now)
-        is_due = now >= self._beat_at
+            for raw in _unsent(getattr(self, port), route.mode):
+                outgoing = OutgoingMessage(raw, is_wrapped=route.message is Raw)
+                for sender in self._senders[port]:
+                    sender.add(outgoing, now)
+        is_due = now >= self._heartbeat_at
         for peer in self._peers.values():
-            if is_due or peer.owes_beat:
-                peer.beat()
+            if is_due or peer.heartbeat_due:
+                peer.send_heartbeat()
             peer.flush()
         if is_due and self._peers:
-            self._beat_at = now + BEAT_EVERY
-            self.wake_at(self._beat_at)
+            self._heartbeat_at = now + HEARTBEAT_EVERY
+            self.wake_at(self._heartbeat_at)
             self._review()
 
     def stop(self) -> None:
-        deadline = time.monotonic() + PARTING_PATIENCE
-        while self.now and time.monotonic() < deadline and self._unanswered():
+        deadline = time.monotonic() + FLUSH_TIMEOUT
+        while self.now and time.monotonic() < deadline and self._unacknowledged():
             self.step()
             time.sleep(0.005)
-        for name, count in self._unanswered().items():
+        for name, count in self._unacknowledged().items():
             self.say(f"{name} may not have had the last {count} messages of its queues.")
         self._review()
         self._closing.close()
 
-    def _unanswered(self) -> dict[str, int]:
-        return {name: n for name, peer in self._peers.items() if (n := peer.events_on_their_way())}
+    def _unacknowledged(self) -> dict[str, int]:
+        return {
+            name: n for name, peer in self._peers.items() if (n := peer.unacknowledged_events())
+        }
 
     def _open(self, closing: ExitStack) -> None:
-        from sensepipe_plugins.network.line import DialledLine, Line
-        from sensepipe_plugins.network.session import close_all, make_room, open_session
+        from sensepipe_plugins.network.session import (
+            close_all,
+            open_session,
+            reserve_reader_threads,
+        )
+        from sensepipe_plugins.network.transport import DiallingTransport, Transport
 
-        make_room(len(self.partners))
+        reserve_reader_threads(len(self.partners))
         key = read_key(Path(self.key), self.address)
         listening = open_session(key, self.address)
-        lines: list[Line] = []
-        closing.callback(lambda: close_all({listening, *(line.session for line in lines)}))
+        transports: list[Transport] = []
+        closing.callback(
+            lambda: close_all({listening, *(transport.session for transport in transports)})
+        )
         for name, partner in self.partners.items():
             dial = partial(open_session, key, partner.address, dials=True)
             names = self.name, name
-            line = DialledLine(dial, *names) if name < self.name else Line(listening, *names)
-            lines.append(line)
-            closing.callback(line.close)
-            terms = terms_between(self.pipeline, self.name, name, partner)
-            self._peers[name] = peer = Peer(self, partner, terms, line.put)
-            self._bulletins[name] = Bulletin(name, partner.address, self.key, self.say)
-            line.listen(peer.hear)
-            for route, departures in zip(partner.sends, peer.departures, strict=True):
+            transport = (
+                DiallingTransport(dial, *names)
+                if name < self.name
+                else Transport(listening, *names)
+            )
+            transports.append(transport)
+            closing.callback(transport.close)
+            handshake = handshake_between(self.pipeline, self.name, name, partner)
+            self._peers[name] = peer = Peer(self, partner, handshake, transport.put)
+            self._diagnostics[name] = PeerDiagnostics(name, partner.address, self.key, self.say)
+            transport.listen(peer.receive)
+            for route, sender in zip(partner.sends, peer.senders, strict=True):
                 self._routes[route.port] = route
-                self._departures[route.port].append(departures)
+                self._senders[route.port].append(sender)
 
     def _review(self) -> None:
         now, peers = self.now, self._peers
         self.set_details(
-            {name: own.review(peers[name], now) for name, own in self._bulletins.items()}
+            {name: own.review(peers[name], now) for name, own in self._diagnostics.items()}
         )
 
 
-def _news(inlet: Reader[Raw], mode: Mode) -> list[Raw]:
+def _unsent(inlet: Reader[Raw], mode: Mode) -> list[Raw]:
     """For a link that has started again, `fresh` gives the state that the last one had read."""
     every = [] if mode == "newest" else list(inlet)
     return every if every or mode == "every" else list(filter(None, [inlet.fresh()]))

@@ -12,6 +12,8 @@ PORT, MOST_MACHINES = 7447, 32
 
 
 class Machine(msgspec.Struct, forbid_unknown_fields=True):
+    """One entry of the table."""
+
     address: str
     """Once read, always with its port."""
     compress: bool = False

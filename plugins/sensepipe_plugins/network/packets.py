@@ -1,4 +1,4 @@
-"""What passes between two machines: a header, then a beat or a message's bytes.
+"""What passes between two machines: a header, then a heartbeat or a message's bytes.
 
 All times are on the clock of the machine that took them.
 """
@@ -12,11 +12,11 @@ import msgspec
 import zstandard
 
 from sensepipe import BadMessage, Raw, pack
-from sensepipe_plugins.network.terms import Terms
+from sensepipe_plugins.network.handshake import Handshake
 
-MARK = b"sp1"
+MAGIC = b"sp1"
 """With the version of this protocol."""
-BEAT = 0xFFFF
+HEARTBEAT = 0xFFFF
 LARGE, LONGEST_BODY = 16 << 10, 128 << 20
 LONGEST_PACKET = LONGEST_BODY + (1 << 20)
 _LAYOUT = struct.Struct("<3s?HQQQddd")
@@ -24,12 +24,14 @@ Seconds = Annotated[float, msgspec.Meta(ge=-1, le=1e10)]
 
 
 class Header(NamedTuple):
+    """What every packet begins with."""
+
     compressed: bool
     route: int
-    """Its place in the receiver's list, or BEAT."""
-    life: int
+    """Its place in the receiver's list, or HEARTBEAT."""
+    incarnation: int
     """A random number, which the sender draws each time that it starts."""
-    for_life: int
+    peer_incarnation: int
     """The receiver's, as far as the sender knows."""
     sequence: int
     put_at: float
@@ -38,14 +40,14 @@ class Header(NamedTuple):
     """The message's own."""
 
 
-class Beat(msgspec.Struct, array_like=True):
+class HeartbeatPacket(msgspec.Struct, array_like=True):
     """Sent ten times a second, and in answer to a large packet."""
 
     digest: str
-    terms: Terms | None
+    handshake: Handshake | None
     """In full, while the digests differ."""
     echo: Seconds
-    """When the last beat that was heard had been put, or -1."""
+    """When the last heartbeat that was heard had been put, or -1."""
     held: Seconds
     """How long ago that was heard."""
     heard: Seconds
@@ -54,7 +56,7 @@ class Beat(msgspec.Struct, array_like=True):
     """For each route, the same of the last that was delivered."""
 
 
-class Parcel:
+class OutgoingMessage:
     """A message on its way out, made ready once for all machines."""
 
     def __init__(self, raw: Raw, is_wrapped: bool) -> None:
@@ -67,13 +69,13 @@ class Parcel:
         return zstandard.compress(self.body, 1)
 
 
-def packed(header: Header, body: bytes) -> bytes:
-    return _LAYOUT.pack(MARK, *header) + body
+def encode_packet(header: Header, body: bytes) -> bytes:
+    return _LAYOUT.pack(MAGIC, *header) + body
 
 
-def opened(packet: bytes) -> tuple[Header, bytes | memoryview]:
+def decode_packet(packet: bytes) -> tuple[Header, bytes | memoryview]:
     """Raises BadMessage."""
-    if len(packet) < _LAYOUT.size or not packet.startswith(MARK):
+    if len(packet) < _LAYOUT.size or not packet.startswith(MAGIC):
         raise BadMessage("not a packet of this version of sensepipe")
     header = Header._make(_LAYOUT.unpack_from(packet)[1:])
     body = memoryview(packet)[_LAYOUT.size :]
@@ -89,8 +91,8 @@ def opened(packet: bytes) -> tuple[Header, bytes | memoryview]:
         raise BadMessage("a packet that cannot be unpacked") from None
 
 
-def beat_in(body: bytes | memoryview) -> Beat:
+def decode_heartbeat(body: bytes | memoryview) -> HeartbeatPacket:
     try:
-        return msgspec.msgpack.decode(body, type=Beat)
+        return msgspec.msgpack.decode(body, type=HeartbeatPacket)
     except (ValueError, RecursionError, msgspec.DecodeError):
-        raise BadMessage("a faulty beat") from None
+        raise BadMessage("a faulty heartbeat") from None

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 from sensepipe import Gesture, Key, LocalMessage, Message, Problem, Raw, Scene
 from sensepipe.tools import Graph, NodeInfo, Wire, read, rewire, suggest, survey
+from sensepipe_plugins.network.handshake import Mode, digest
 from sensepipe_plugins.network.keys import folder_for, read_key
 from sensepipe_plugins.network.machines import Machine, machines_in
-from sensepipe_plugins.network.terms import Mode, digest
 
 
 class Crossing(NamedTuple):
+    """A wire whose two ends are on different machines."""
+
     source: str
-    giver: str
-    taker: str
+    sender: str
+    receiver: str
     message: type[Message]
     mode: Mode
     port: str
@@ -33,53 +35,56 @@ def partition(graph: Graph, table: Any) -> None:
     asked = {name: node["machine"] for name, node in tables.items() if "machine" in node}
     machines, before, miswired = machines_in(table), len(graph.problems), list[Problem]()
     facts = survey(graph, miswired)
-    homes = _homes(graph, facts, asked, list(machines))
+    placement = _placement(graph, facts, asked, list(machines))
     if here not in (None, *machines):
         text = f'there is no machine "{here}". {suggest(str(here), machines)}'
         graph.problems.append(Problem("--machine", text))
     if miswired or len(facts) < len(graph.nodes) or len(graph.problems) > before:
         return  # the check of the whole will say what else is wrong
-    crossings = dict(_crossings(graph, facts, homes))
+    crossings = dict(_crossings(graph, facts, placement))
     if here:
-        _cut(graph, here, machines, facts, homes, crossings)
+        _cut(graph, here, machines, facts, placement, crossings)
 
 
-def _homes(
+def _placement(
     graph: Graph, facts: dict[str, NodeInfo], asked: dict[str, Any], machines: list[str]
 ) -> dict[str, str]:
     for name, machine in asked.items():
         if machine not in machines:
             text = f'there is no machine "{machine}". {suggest(str(machine), machines)}'
             graph.problems.append(Problem(f"nodes.{name}.machine", text))
-    homes = {name: asked.get(name, machines[0]) for name in facts}
+    placement = {name: asked.get(name, machines[0]) for name in facts}
     for name, own in facts.items():
         for source in {_node_of(source) for wire in own.wires for source in wire.sources}:
             if own.kind == "Renderer" and facts[source].kind == "Projector":
-                if asked.get(source, homes[name]) != homes[name]:
+                if asked.get(source, placement[name]) != placement[name]:
                     text = f"a projector runs with its renderer, {name}. Leave this out."
                     graph.problems.append(Problem(f"nodes.{source}.machine", text))
-                homes[source] = homes[name]
-    return homes
+                placement[source] = placement[name]
+    return placement
 
 
 def _crossings(
-    graph: Graph, facts: dict[str, NodeInfo], homes: dict[str, str]
+    graph: Graph, facts: dict[str, NodeInfo], placement: dict[str, str]
 ) -> Iterator[tuple[tuple[object, str], Crossing]]:
     """Each by the place of its wire, and its source."""
     for name, own in facts.items():
         for wire, source in [(w, source) for w in own.wires for source in w.sources]:
-            if (giver := homes[_node_of(source)]) == homes[name]:
+            if (sender := placement[_node_of(source)]) == placement[name]:
                 continue
             given = facts[_node_of(source)].outputs[source].message
             message = wire.message if given is Raw else given
             if issubclass(message, LocalMessage):
                 text = f"{message.__name__} messages never cross the network."
-                text += f" Run {_node_of(source)} on {homes[name]}."
+                text += f" Run {_node_of(source)} on {placement[name]}."
                 graph.problems.append(Problem(".".join(map(str, wire.place)), text))
             mode = _mode(wire, message)
             words = [*source.split("."), *[message.__name__] * (given is Raw)]
             port = "-".join(words + [mode] * (mode != "newest"))
-            yield (wire.place, source), Crossing(source, giver, homes[name], message, mode, port)
+            yield (
+                (wire.place, source),
+                Crossing(source, sender, placement[name], message, mode, port),
+            )
 
 
 def _mode(wire: Wire, message: type[Message]) -> Mode:
@@ -96,17 +101,19 @@ def _cut(
     here: str,
     machines: dict[str, Machine],
     facts: dict[str, NodeInfo],
-    homes: dict[str, str],
+    placement: dict[str, str],
     crossings: dict[tuple[object, str], Crossing],
 ) -> None:
-    if here not in homes.values():
+    if here not in placement.values():
         raise ValueError(f'no node runs on {here}. Give one machine = "{here}".')
     link = graph.unused_name("link")
-    ours = {crossing for crossing in crossings.values() if here in (crossing.giver, crossing.taker)}
+    ours = {
+        crossing for crossing in crossings.values() if here in (crossing.sender, crossing.receiver)
+    }
     if ours:
         graph.nodes[link] = _link(graph, here, machines, sorted(ours, key=lambda c: c.port))
     for name, own in facts.items():
-        if homes[name] != here:
+        if placement[name] != here:
             del graph.nodes[name]
             continue
         for wire in own.wires:
@@ -123,8 +130,8 @@ def _link(
     key = folder_for(Path(graph.name)) / f"{here}.pem"
     read_key(key, machines[here].address)
     partners: dict[str, Any] = {}
-    for _, giver, taker, message, mode, port in crossings:
-        name, way = (taker, "sends") if giver == here else (giver, "takes")
+    for _, sender, receiver, message, mode, port in crossings:
+        name, way = (receiver, "sends") if sender == here else (sender, "takes")
         compress = machines[name].compress or machines[here].compress
         own = partners.setdefault(name, {"address": machines[name].address, "compress": compress})
         target = f"{message.__module__}:{message.__qualname__}"
@@ -139,7 +146,7 @@ def _link(
         "key": str(key.absolute()),
         "partners": partners,
         "pipeline": {name: digest(part) for name, part in parts.items()},
-        "in": {crossing.port: crossing.source for crossing in crossings if crossing.giver == here},
+        "in": {crossing.port: crossing.source for crossing in crossings if crossing.sender == here},
     }
 
 

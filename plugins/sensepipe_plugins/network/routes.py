@@ -7,54 +7,54 @@ from typing import Any
 import numpy as np
 
 from sensepipe import BadMessage, LocalMessage, Out, Raw, kinds_in, schema_of, unpacker
-from sensepipe_plugins.network.packets import Header, Parcel
-from sensepipe_plugins.network.terms import Route
+from sensepipe_plugins.network.handshake import Route
+from sensepipe_plugins.network.packets import Header, OutgoingMessage
 
-STATE_LASTS, EVENT_LASTS, LONGEST_PATIENCE = 0.25, 1.0, 30.0
+STATE_TTL, EVENT_TTL, LONGEST_TTL = 0.25, 1.0, 30.0
 """Seconds, after which a message that is still on its way is dropped."""
 MOST_LARGE_IN_FLIGHT, MOST_WAITING_BYTES = 2, 64 << 20
 
 
-class Departures:
+class RouteSender:
     """The network is never given more than it carries, so any backlog stays here, to be thinned."""
 
     def __init__(self, route: Route) -> None:
         self.skipped = 0
         self._mode, self.keeps_all = route.mode, route.mode != "newest"
-        self._waiting: deque[Parcel] = deque()
-        self._newest: Parcel | None = None
+        self._waiting: deque[OutgoingMessage] = deque()
+        self._newest: OutgoingMessage | None = None
         self._in_flight: deque[float] = deque()
         self._large_in_flight: deque[float] = deque()
-        self._patience = STATE_LASTS
+        self._ttl = STATE_TTL
 
     @property
-    def unanswered(self) -> int:
+    def unacknowledged(self) -> int:
         return len(self._waiting) + len(self._in_flight)
 
-    def add(self, parcel: Parcel, now: float) -> None:
-        self._newest, waiting = parcel, self._waiting
-        waiting.append(parcel)
-        room = 1 if self._mode == "newest" else max(1, MOST_WAITING_BYTES // len(parcel.body))
+    def add(self, outgoing: OutgoingMessage, now: float) -> None:
+        self._newest, waiting = outgoing, self._waiting
+        waiting.append(outgoing)
+        room = 1 if self._mode == "newest" else max(1, MOST_WAITING_BYTES // len(outgoing.body))
         # A large one that waited all its time would then expire on the way, as would every next.
-        oldest = now - EVENT_LASTS / (4 if parcel.is_large else 1)
+        oldest = now - EVENT_TTL / (4 if outgoing.is_large else 1)
         while len(waiting) > room or (len(waiting) > 1 and waiting[0].sent < oldest):
             waiting.popleft()
             self.skipped += 1
 
-    def next_to_leave(self, now: float) -> tuple[Parcel, float] | None:
+    def next_to_send(self, now: float) -> tuple[OutgoingMessage, float] | None:
         """With when it expires. `now` is what it will be acknowledged by."""
         while self._waiting and len(self._large_in_flight) < MOST_LARGE_IN_FLIGHT:
-            parcel = self._waiting.popleft()
-            expires = now + self._patience if self._mode == "newest" else parcel.sent + EVENT_LASTS
-            if self._mode == "both" and parcel is self._newest:
-                expires = max(expires, now + self._patience)
+            outgoing = self._waiting.popleft()
+            expires = now + self._ttl if self._mode == "newest" else outgoing.sent + EVENT_TTL
+            if self._mode == "both" and outgoing is self._newest:
+                expires = max(expires, now + self._ttl)
             if expires < now:
                 self.skipped += 1
                 continue
             self._in_flight.append(now)
-            if parcel.is_large:
+            if outgoing.is_large:
                 self._large_in_flight.append(now)
-            return parcel, expires
+            return outgoing, expires
         return None
 
     def acknowledge(self, heard: float, taken: float, now: float) -> None:
@@ -66,12 +66,12 @@ class Departures:
             self._large_in_flight.popleft()
         if last is not None and taken < last:
             if self._newest and self._newest.is_large:  # the link may be that slow
-                self._patience = min(2 * self._patience, LONGEST_PATIENCE)
+                self._ttl = min(2 * self._ttl, LONGEST_TTL)
             self._repeat_newest()
-        elif last is not None and now < last + STATE_LASTS:
-            self._patience = STATE_LASTS
+        elif last is not None and now < last + STATE_TTL:
+            self._ttl = STATE_TTL
 
-    def begin_again(self) -> None:
+    def reset(self) -> None:
         """The other machine has started afresh."""
         self._in_flight.clear()
         self._large_in_flight.clear()
@@ -82,7 +82,9 @@ class Departures:
             self._waiting.append(self._newest)
 
 
-class Arrivals:
+class RouteReceiver:
+    """Sends on what arrives by one route, and counts what was lost."""
+
     def __init__(self, route: Route, outlet: Out[Any]) -> None:
         self.port, self.lost, self.taken = route.port, 0, -1.0
         self._counts_gaps, self._outlet = route.mode != "newest", outlet
@@ -111,5 +113,5 @@ class Arrivals:
             self.lost += max(0, sequence - self._sequence - 1) + missed
         self._sequence = sequence
 
-    def begin_again(self) -> None:
+    def reset(self) -> None:
         self._sequence, self.taken, self._last_times = None, -1.0, (math.inf, -math.inf)

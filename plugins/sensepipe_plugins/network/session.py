@@ -10,9 +10,9 @@ from contextlib import suppress
 
 from sensepipe import DeviceError
 from sensepipe.serving import bind
+from sensepipe_plugins.network.fragments import FRAGMENT_BYTES
 from sensepipe_plugins.network.keys import KeyFile
 from sensepipe_plugins.network.machines import host_and_port
-from sensepipe_plugins.network.pieces import PIECE
 
 try:
     import zenoh as zenoh
@@ -25,7 +25,7 @@ PUT_WITHIN_US = 300_000
 """How long a put waits on a full connection. A dead one must not hold up the one after it."""
 
 
-def make_room(partners: int) -> None:
+def reserve_reader_threads(partners: int) -> None:
     """Before any session. Closing a cut connection holds one of Zenoh's readers for up to 10 s."""
     os.environ.setdefault("ZENOH_RUNTIME", f"(rx: (worker_threads: {4 + 2 * partners}))")
 
@@ -56,7 +56,7 @@ def open_session(key: KeyFile, address: str, dials: bool = False) -> zenoh.Sessi
                 "protocols": ["tls"],
                 "tls": tls,
                 "tx": {"lease": LEASE_MS, "keep_alive": 5, "queue": when_full},
-                "rx": {"max_message_size": 2 * PIECE},
+                "rx": {"max_message_size": 2 * FRAGMENT_BYTES},
             },
         },
     }
@@ -66,7 +66,7 @@ def open_session(key: KeyFile, address: str, dials: bool = False) -> zenoh.Sessi
         raise DeviceError(f"Zenoh cannot open {address}: {error}") from None
 
 
-def abandon(session: zenoh.Session) -> threading.Thread:
+def close_in_background(session: zenoh.Session) -> threading.Thread:
     """Close it on a thread, as one whose connection is full and cut takes many seconds."""
 
     def close() -> None:
@@ -79,5 +79,5 @@ def abandon(session: zenoh.Session) -> threading.Thread:
 
 def close_all(sessions: Iterable[zenoh.Session]) -> None:
     deadline = time.monotonic() + CLOSE_WITHIN
-    for thread in list(map(abandon, sessions)):
+    for thread in list(map(close_in_background, sessions)):
         thread.join(deadline - time.monotonic())

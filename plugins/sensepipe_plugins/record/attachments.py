@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from sensepipe import BadFile, state_folder
 from sensepipe.assets import load_surface
-from sensepipe_plugins.record.format import Carried
+from sensepipe_plugins.record.format import AttachedFile
 from sensepipe_plugins.record.recording import Recording
 
 LARGEST = 64 << 20
@@ -34,7 +34,7 @@ def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def unpacked(recording: Recording, carried: Carried) -> Path:
+def unpacked(recording: Recording, carried: AttachedFile) -> Path:
     """The original, if that is still as it was. Or else a copy, kept in the user's own folder."""
     original = Path(carried.path)
     if all(_is_unchanged(original.parent / name, own) for name, own in carried.digests.items()):

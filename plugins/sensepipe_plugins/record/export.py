@@ -18,7 +18,7 @@ from rich.progress import Progress
 
 from sensepipe import BadFile, DepthFrame, SensepipeError
 from sensepipe.tools import Graph, Overrides, RunOptions, suggest, survey
-from sensepipe_plugins.record.layout import Layout, Table
+from sensepipe_plugins.record.layout import Layout, TableLayout
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.replaying import launch_replay
 from sensepipe_plugins.record.staging import Staging
@@ -93,7 +93,7 @@ class _Exporter:
     def _write_tables(self, channel: str, layout: Layout) -> None:
         new_file = self._staging.group(channel)
 
-        def writer_for(table: Table) -> TableWriter:
+        def writer_for(table: TableLayout) -> TableWriter:
             infix = f".{table.name}" if table.name else ""
             return TableWriter(table.columns, self._format, lambda ending: new_file(infix + ending))
 

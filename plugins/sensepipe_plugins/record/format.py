@@ -17,7 +17,7 @@ Topic = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,80}\.[\w-]{1,200}\Z")]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
-class Carried(msgspec.Struct):
+class AttachedFile(msgspec.Struct):
     """A file that a setting named. It is attached, under its digest."""
 
     place: tuple[str | int, ...]
@@ -26,7 +26,9 @@ class Carried(msgspec.Struct):
     """By the path from its folder: its own first, then those of the files that it refers to."""
 
 
-class About(msgspec.Struct):
+class RecordingHeader(msgspec.Struct):
+    """What was run, and what was recorded of it."""
+
     name: str
     pipeline: dict[str, Any]
     """Its seed and nodes, after every override and rewrite, with each source written in full."""
@@ -36,7 +38,7 @@ class About(msgspec.Struct):
     """Their schemas, where those were known beforehand."""
     texts: list[tuple[tuple[str | int, ...], str]] = []
     """The place and text of each `--set`."""
-    files: list[Carried] = []
+    files: list[AttachedFile] = []
     versions: dict[str, str] = {}
     began: str = ""
     starts_at: Seconds = 0
@@ -46,6 +48,8 @@ class About(msgspec.Struct):
 
 
 class Gap(msgspec.Struct):
+    """Messages that the recorder was too late for."""
+
     channel: str
     lost: int
     before: float
@@ -53,12 +57,16 @@ class Gap(msgspec.Struct):
 
 
 class End(msgspec.Struct):
+    """How a run ended."""
+
     seconds: Seconds
     timed_out: bool
     """Whether the run's time was up, so that nothing stepped at that instant."""
 
 
-class Entry(NamedTuple):
+class RecordedMessage(NamedTuple):
+    """One message, as plain fields."""
+
     sent: float
     early: bool
     """Whether it was sent before the clock began, or before the file did."""
@@ -88,11 +96,11 @@ _decode = msgspec.msgpack.Decoder(_Stored, ext_hook=_unpack_array).decode
 _decode_array = msgspec.msgpack.Decoder(tuple[str, tuple[int, ...], bytes]).decode
 
 
-def stored(entry: Entry) -> bytes:
+def stored(entry: RecordedMessage) -> bytes:
     return _encode(_Stored(entry.sent, entry.fields, entry.early))
 
 
-def entry_in(data: bytes) -> Entry:
+def entry_in(data: bytes) -> RecordedMessage:
     """Raises ValueError."""
     try:
         found = _decode(data)
@@ -100,7 +108,7 @@ def entry_in(data: bytes) -> Entry:
         raise ValueError(error) from None
     if not isinstance(found.message.get("time"), float | int):
         raise ValueError("a message has no time")
-    return Entry(found.sent, found.early, found.message)
+    return RecordedMessage(found.sent, found.early, found.message)
 
 
 def nanoseconds(seconds: float) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sensepipe import kinds_in
-from sensepipe_plugins.record.schema import SCALARS, Type, parse
+from sensepipe_plugins.record.schema import SCALARS, SchemaType, parse
 
 Row = dict[str, Any]
 """By column. A value for which the type has no column is there too, under a name of its own."""
@@ -24,7 +24,9 @@ _CLIP_FIELDS = ("depth", "color")
 
 
 @dataclass(eq=False)
-class Table:
+class TableLayout:
+    """The columns of one table."""
+
     name: str
     """Empty for the main table, and otherwise the path to its collection."""
     columns: dict[str, type] = field(default_factory=lambda: {"time": float, "sent": float})
@@ -42,37 +44,37 @@ class Table:
 
 
 @dataclass
-class _Place:
+class _Destination:
     """Where a value goes. A union has a place for each of its choices."""
 
     name: str
     scalar: str | None = None
     axes: list[str] = field(default_factory=list)
     array: str | None = None
-    fields: dict[str, "_Place"] | None = None
-    elements: list["_Place"] = field(default_factory=list)
+    fields: dict[str, "_Destination"] | None = None
+    elements: list["_Destination"] = field(default_factory=list)
     collection: "_Collection | None" = None
 
 
 @dataclass
 class _Collection:
-    table: Table
+    table: TableLayout
     label: str | None
     """The column for an item's key or index."""
-    item: _Place
+    item: _Destination
 
 
 class Layout:
     """Turns one channel's messages into rows, in order. Raises ValueError for a faulty schema."""
 
     def __init__(self, schema: str | None) -> None:
-        self.tables = [main := Table("")]
+        self.tables = [main := TableLayout("")]
         self.has_clip = bool(schema and "DepthFrame" in kinds_in(schema))
         """Whether its pictures are left to a clip."""
-        self._counts: Counter[Table] = Counter()
+        self._counts: Counter[TableLayout] = Counter()
         self._parts = 0
         self._skipped = {"time", *_CLIP_FIELDS} if self.has_clip else {"time"}
-        message = parse(schema) if schema else Type("record")
+        message = parse(schema) if schema else SchemaType("record")
         parts = {key: choices for key, choices in message.parts.items() if key not in self._skipped}
         many = [key for key, choices in parts.items() if _holds_records(choices)]
         self._spread = many[0] if len(many) == 1 else None
@@ -81,14 +83,14 @@ class Layout:
             for key, choices in parts.items()
             if key != self._spread
         }
-        self._message = _Place("", fields=places)
+        self._message = _Destination("", fields=places)
         if self._spread is not None:
             (collection,) = parts[self._spread]
             label = main.add("name", str, self._spread) if collection.kind == "dict" else None
             item = self._place(collection.parts[""], "", main, self._spread, {message})
             self._items = _Collection(main, label, item)
 
-    def rows_of(self, fields: dict[str, Any], sent: float) -> Iterator[tuple[Table, Row]]:
+    def rows_of(self, fields: dict[str, Any], sent: float) -> Iterator[tuple[TableLayout, Row]]:
         """A message whose collection is empty still has a row, so that its time is kept."""
         main, own = self.tables[0], {k: v for k, v in fields.items() if k not in self._skipped}
         row = dict.fromkeys(main.columns) | {"time": fields["time"], "sent": sent}
@@ -103,15 +105,20 @@ class Layout:
             yield main, row
 
     def _place(
-        self, choices: list[Type], name: str, table: Table, owner: str, within: set[Type]
-    ) -> _Place:
+        self,
+        choices: list[SchemaType],
+        name: str,
+        table: TableLayout,
+        owner: str,
+        within: set[SchemaType],
+    ) -> _Destination:
         self._parts += 1
         if self._parts > MOST_PARTS:
             raise ValueError(f"a type has over {MOST_PARTS} parts")
-        place, kinds = _Place(name), {choice.kind for choice in choices}
+        place, kinds = _Destination(name), {choice.kind for choice in choices}
         choices = [choice for choice in choices if choice not in within]  # a tree has no end
 
-        def inner(kind: str) -> dict[str, _Place]:
+        def inner(kind: str) -> dict[str, _Destination]:
             chosen = [choice for choice in choices if choice.kind == kind]
             return {
                 key: self._place(types, _joined(name, key), table, owner, within | set(chosen))
@@ -132,12 +139,12 @@ class Layout:
         return place
 
     def _collection(
-        self, choices: list[Type], parent: Table, name: str, within: set[Type]
+        self, choices: list[SchemaType], parent: TableLayout, name: str, within: set[SchemaType]
     ) -> _Collection:
         name = f"{parent.name}.{name}".lstrip(".")
         while any(table.name == name for table in self.tables):
             name += "_"
-        self.tables.append(table := Table(name))
+        self.tables.append(table := TableLayout(name))
         table.add("row", int)
         is_keyed = any(choice.kind == "dict" for choice in choices)
         label = table.add("name", str) if is_keyed else table.add("index", int)
@@ -145,8 +152,8 @@ class Layout:
         return _Collection(table, label, item)
 
     def _fill(
-        self, place: _Place, value: Any, table: Table, row: Row
-    ) -> Iterator[tuple[Table, Row]]:
+        self, place: _Destination, value: Any, table: TableLayout, row: Row
+    ) -> Iterator[tuple[TableLayout, Row]]:
         """Puts a value in `row`, and gives the rows that it adds to other tables."""
         if value is None:
             return
@@ -155,7 +162,7 @@ class Layout:
             row[place.scalar] = value
         elif place.fields is not None and isinstance(value, dict):
             for key, part in value.items():
-                own = place.fields.get(key) or _Place(_joined(place.name, str(key)))
+                own = place.fields.get(key) or _Destination(_joined(place.name, str(key)))
                 yield from self._fill(own, part, table, row)
         elif place.axes and (vector := _vector(value, len(place.axes))):
             row.update(zip(place.axes, vector, strict=True))
@@ -176,7 +183,7 @@ class Layout:
 
     def _rows_of_items(
         self, collection: _Collection, items: Any, shared: Row
-    ) -> Iterator[tuple[Table, Row]]:
+    ) -> Iterator[tuple[TableLayout, Row]]:
         for label, item in items.items() if isinstance(items, dict) else enumerate(items):
             row = shared | ({collection.label: label} if collection.label else {})
             yield from self._fill(collection.item, item, collection.table, row)
@@ -184,15 +191,15 @@ class Layout:
             yield collection.table, row
 
 
-def _holds_records(choices: list[Type]) -> bool:
+def _holds_records(choices: list[SchemaType]) -> bool:
     if len(choices) != 1 or choices[0].kind not in ("many", "dict"):
         return False
     return {item.kind for item in choices[0].parts[""]} == {"record"}
 
 
-def _merged_parts(choices: list[Type]) -> dict[str, list[Type]]:
+def _merged_parts(choices: list[SchemaType]) -> dict[str, list[SchemaType]]:
     """The choices of a union share the columns that they name alike."""
-    merged: dict[str, list[Type]] = {}
+    merged: dict[str, list[SchemaType]] = {}
     for choice in choices:
         for key, types in choice.parts.items():
             merged[key] = list(dict.fromkeys([*merged.get(key, ()), *types]))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from sensepipe import Out, Raw, Source, external, raw_from
-from sensepipe_plugins.record.format import Entry
+from sensepipe_plugins.record.format import RecordedMessage
 from sensepipe_plugins.record.recording import Recording
 
 
@@ -48,7 +48,7 @@ class RecordingPlayer(Source):
                 getattr(self, port).send(raw.replace(time=raw.time - self.skips))
                 self._next[port] = next(entries, None)
 
-    def _from_the_start(self, port: str) -> Iterator[Entry]:
+    def _from_the_start(self, port: str) -> Iterator[RecordedMessage]:
         """One that is started again, as by `--watch`, goes on from the run's own time."""
         start, skipped = self.skips + self.now, None
         for entry in self._recording.entries(self.plays[port], start):

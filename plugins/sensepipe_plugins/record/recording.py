@@ -10,7 +10,15 @@ from typing import Any, BinaryIO, TypeVar
 import msgspec
 
 from sensepipe import BadFile, BadMessage, Message, kinds_in, raw_from, schema_of, unpack
-from sensepipe_plugins.record.format import FORMAT, PROFILE, About, End, Entry, Gap, entry_in
+from sensepipe_plugins.record.format import (
+    FORMAT,
+    PROFILE,
+    End,
+    Gap,
+    RecordedMessage,
+    RecordingHeader,
+    entry_in,
+)
 from sensepipe_plugins.record.layout import Layout
 from sensepipe_plugins.record.schema import lost_fields, parse
 
@@ -19,9 +27,9 @@ T = TypeVar("T")
 
 
 class Recording:
-    """Raises BadFile, when it is opened or at a damaged part."""
+    """An MCAP file that sensepipe wrote. Raises BadFile, when opened or at a damaged part."""
 
-    about: About
+    about: RecordingHeader
     """The pipeline, its seed, and the versions of what ran it."""
     channels: dict[str, str | None]
     """By "node.port", each with its schema; or None, if it holds nothing of a known type."""
@@ -41,7 +49,7 @@ class Recording:
                 raise BadFile(path, "is not an MCAP file.")
             self._container = container = Container(file)
             self._check_format()
-            self.about = self._notes("sensepipe", About)[0]
+            self.about = self._notes("sensepipe", RecordingHeader)[0]
             self.fallbacks = next(iter(self._notes("fallbacks", dict[str, str])), {})
             self.gaps = self._notes("gap", Gap)
             self.end = next(iter(self._notes("end", End)), None)
@@ -77,12 +85,13 @@ class Recording:
             yield from (row for own, row in rows if own.name == table)
 
     def layout(self, channel: str) -> Layout:
+        """The tables and columns that a channel is exported as."""
         try:
             return Layout(self._schema_of(channel))
         except (ValueError, RecursionError) as error:
             raise BadFile(self.path, f"cannot give {channel} as a table: {error}.") from None
 
-    def entries(self, channel: str, start: float = 0) -> Iterator[Entry]:
+    def entries(self, channel: str, start: float = 0) -> Iterator[RecordedMessage]:
         """In order. Before `start`, all but the early ones and the last few may be skipped."""
         self._schema_of(channel)
         ids = {id for id, own in self._container.channels.items() if own.topic == channel}
@@ -114,6 +123,7 @@ class Recording:
         raise BadFile(self.path, f"{text} {hint}")
 
     def attachment(self, digest: str) -> bytes | None:
+        """The content of the attached file with this SHA-256, if it is there and whole."""
         with self._opened() as file:
             data = self._container.attachment(file, digest)
         return data if data is not None and hashlib.sha256(data).hexdigest() == digest else None

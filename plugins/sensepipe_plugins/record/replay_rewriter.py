@@ -83,7 +83,7 @@ class ReplayRewriter:
         moved: dict[str, str | None] = dict.fromkeys(missing)
         for name, own in facts.items():
             if own.kind == "Renderer":
-                moved |= self._beside_renderer(graph, name, facts)
+                moved |= self._play_beside_renderer(graph, name, facts)
             elif name in played:
                 graph.nodes[name] = self._player(name, facts)
                 # What it made without the world, such as a link's QR code, is gone with it.
@@ -174,7 +174,7 @@ class ReplayRewriter:
             elif is_presumed and name in graph.nodes:
                 self.notices.append(f"The recording does not hold {name}, so it runs again.")
 
-    def _beside_renderer(
+    def _play_beside_renderer(
         self, graph: Graph, name: str, facts: dict[str, NodeInfo]
     ) -> dict[str, str]:
         """It still draws, but its keys and mouse are the recording's. Returns their names."""

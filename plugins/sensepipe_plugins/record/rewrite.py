@@ -9,7 +9,7 @@ import msgspec
 
 from sensepipe import Gesture, Key
 from sensepipe.tools import Graph, NodeInfo, RawValue, rewire, suggest, survey, table_as, table_at
-from sensepipe_plugins.record.format import About, Carried
+from sensepipe_plugins.record.format import AttachedFile, RecordingHeader
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
@@ -83,7 +83,9 @@ def _chosen(facts: dict[str, NodeInfo], patterns: list[str]) -> dict[str, str | 
     return {name: outputs[name].schema for name in chosen}
 
 
-def _about(graph: Graph, facts: dict[str, NodeInfo], channels: dict[str, str | None]) -> About:
+def _about(
+    graph: Graph, facts: dict[str, NodeInfo], channels: dict[str, str | None]
+) -> RecordingHeader:
     nodes = {name: graph.standalone(name) for name in facts}
     document, files = {"seed": graph.document.get("seed", 0), "nodes": nodes}, []
     for own in facts.values():
@@ -91,8 +93,8 @@ def _about(graph: Graph, facts: dict[str, NodeInfo], channels: dict[str, str | N
         for place, path in own.paths.items():
             if _is_written(document, place):
                 table_at(document, place)[place[-1]] = text = _as_text(path)
-                files += [Carried(place, text, {})] * (not is_device(own))
-    return About(
+                files += [AttachedFile(place, text, {})] * (not is_device(own))
+    return RecordingHeader(
         name=_as_text(graph.name),
         pipeline=document,
         kinds={name: own.kind for name, own in facts.items()},

@@ -15,17 +15,19 @@ _OLD_AXES = dict.fromkeys([*_VECTORS.split(), *MAIN_JOINTS], "xyz") | {"orientat
 
 
 @dataclass(eq=False)
-class Type:
+class SchemaType:
+    """One type within a schema."""
+
     kind: str
     """One of SCALARS, or: array, vector, record, tuple, many or dict."""
     name: str = ""
     """A record's class, or a vector's axes."""
-    parts: dict[str, list["Type"]] = field(default_factory=dict)
+    parts: dict[str, list["SchemaType"]] = field(default_factory=dict)
     """The types that each part may have: a record's fields, a tuple's places, or "" for items."""
     is_literal: bool = False
 
 
-def parse(schema: str) -> Type:
+def parse(schema: str) -> SchemaType:
     """Raises ValueError."""
     try:
         (message,) = _choices(json.loads(schema), "", {})
@@ -34,34 +36,34 @@ def parse(schema: str) -> Type:
     return message
 
 
-def _choices(described: Any, key: str, records: dict[str, Type]) -> list[Type]:
+def _choices(described: Any, key: str, records: dict[str, SchemaType]) -> list[SchemaType]:
     """What a value may be, other than None. A record is described only where it first appears."""
     match described:
         case "none":
             return []
         case str() if described in SCALARS:
-            return [Type(described)]
+            return [SchemaType(described)]
         case "array" if key in _OLD_AXES:
-            return [Type("vector", _OLD_AXES[key])]
+            return [SchemaType("vector", _OLD_AXES[key])]
         case {"array": "xyz" | "xyzw" as axes}:
-            return [Type("vector", axes)]
+            return [SchemaType("vector", axes)]
         case "array" | "bytes" | {"array": None}:
-            return [Type("array")]
+            return [SchemaType("array")]
         case {"literal": values}:
             kinds = [type(value).__name__ for value in values]
-            return [Type(kind, is_literal=True) for kind in kinds if kind in SCALARS]
+            return [SchemaType(kind, is_literal=True) for kind in kinds if kind in SCALARS]
         case {"either": choices}:
             found = [each for choice in choices for each in _choices(choice, key, records)]
             _add_missing_tags([each for each in found if each.kind == "record"])
             return found
         case {"many": item} | {"dict": item}:
             kind = "many" if "many" in described else "dict"
-            return [Type(kind, parts={"": _choices(item, "", records)})]
+            return [SchemaType(kind, parts={"": _choices(item, "", records)})]
         case {"tuple": items}:
             places = {str(index): _choices(item, "", records) for index, item in enumerate(items)}
-            return [Type("tuple", parts=places)]
+            return [SchemaType("tuple", parts=places)]
         case {"record": str(name), "fields": fields}:
-            record = records[name] = Type("record", name)
+            record = records[name] = SchemaType("record", name)
             record.parts = {key: _choices(item, key, records) for key, item in fields.items()}
             return [record]
         case {"record": name}:
@@ -69,15 +71,15 @@ def _choices(described: Any, key: str, records: dict[str, Type]) -> list[Type]:
     raise ValueError(described)
 
 
-def _add_missing_tags(union: list[Type]) -> None:
+def _add_missing_tags(union: list[SchemaType]) -> None:
     """A union's records all begin with their tag, which sensepipe 0.1 left out of its schemas."""
     firsts = [next(iter(record.parts.values()), []) for record in union]
     if len(union) > 1 and not all(len(first) == 1 and first[0].is_literal for first in firsts):
         for record in union:
-            record.parts = {"type": [Type("str", is_literal=True)], **record.parts}
+            record.parts = {"type": [SchemaType("str", is_literal=True)], **record.parts}
 
 
-def lost_fields(recorded: Type, wanted: Type) -> dict[str, list[str]]:
+def lost_fields(recorded: SchemaType, wanted: SchemaType) -> dict[str, list[str]]:
     """Each recorded field that `wanted` has no place for, with the new fields beside it."""
     lost = dict(_lost_fields(recorded, wanted, "", set()))
     if recorded.name != wanted.name:
@@ -91,7 +93,7 @@ def lost_fields(recorded: Type, wanted: Type) -> dict[str, list[str]]:
 
 
 def _lost_fields(
-    old: Type, new: Type, path: str, compared: set[tuple[Type, Type]]
+    old: SchemaType, new: SchemaType, path: str, compared: set[tuple[SchemaType, SchemaType]]
 ) -> Iterator[tuple[str, list[str]]]:
     if (old, new) in compared:
         return
@@ -106,7 +108,7 @@ def _lost_fields(
             yield inner, [key for key in new.parts if key not in old.parts]
 
 
-def _counterpart(old: Type, choices: list[Type]) -> Type | None:
+def _counterpart(old: SchemaType, choices: list[SchemaType]) -> SchemaType | None:
     """The choice of the same name or else, as a class may be renamed too, the most alike."""
     return max(
         (choice for choice in choices if choice.kind == old.kind),
@@ -115,5 +117,5 @@ def _counterpart(old: Type, choices: list[Type]) -> Type | None:
     )
 
 
-def _kinds(choices: list[Type]) -> set[str]:
+def _kinds(choices: list[SchemaType]) -> set[str]:
     return {choice.kind for choice in choices}

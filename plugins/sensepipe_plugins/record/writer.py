@@ -13,7 +13,14 @@ import msgspec
 
 from sensepipe import DeviceError, Many, OutputPath, Raw, Reader, Sink, fields_in, observer
 from sensepipe_plugins.record import attachments
-from sensepipe_plugins.record.format import FORMAT, About, End, Entry, Gap, stored
+from sensepipe_plugins.record.format import (
+    FORMAT,
+    End,
+    Gap,
+    RecordedMessage,
+    RecordingHeader,
+    stored,
+)
 from sensepipe_plugins.record.mcap_writer import Encoded, McapWriter
 from sensepipe_plugins.record.recording import Recording
 
@@ -46,7 +53,7 @@ class Recorder(Sink):
     _last_history: ClassVar[_History] = _History()
 
     def start(self) -> None:
-        about = msgspec.json.decode(self.about, type=About)
+        about = msgspec.json.decode(self.about, type=RecordingHeader)
         self._from_the_start = self.now == 0
         self._history = _History() if self._from_the_start else Recorder._last_history
         Recorder._last_history = self._history
@@ -93,7 +100,7 @@ class Recorder(Sink):
         finally:
             self._mcap.close()
 
-    def _begin_midway(self, about: About) -> None:
+    def _begin_midway(self, about: RecordingHeader) -> None:
         """The file must replay by itself, so it first gets what earlier messages had set up."""
         about.starts_at = self.now
         unread = {channel.source: list(channel) for channel in self.channels}
@@ -111,7 +118,9 @@ class Recorder(Sink):
             for raw in raws:
                 self._add(topic, raw, early=False)
 
-    def _still_in_force(self, channel: Reader[Raw], about: About, has_news: bool) -> list[Encoded]:
+    def _still_in_force(
+        self, channel: Reader[Raw], about: RecordingHeader, has_news: bool
+    ) -> list[Encoded]:
         """What it sent before the clock began, and the state that it last gave."""
         topic = channel.source
         early = self._history.early.get(topic, [])
@@ -124,11 +133,11 @@ class Recorder(Sink):
         self._note_any_gap(topic, last)
         return [*kept, _encoded(last, early=True)] if is_state or is_unwritten else kept
 
-    def _add_header(self, about: About) -> None:
+    def _add_header(self, about: RecordingHeader) -> None:
         about.began = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         self._mcap.add_header(lambda: self._completed(about), format=str(FORMAT))
 
-    def _completed(self, about: About) -> tuple[About, dict[str, bytes]]:
+    def _completed(self, about: RecordingHeader) -> tuple[RecordingHeader, dict[str, bytes]]:
         """With its versions, and the contents of the files that it carries."""
         plugins = [point.dist for point in metadata.entry_points(group="sensepipe") if point.dist]
         about.versions = {"python": platform.python_version(), "numpy": metadata.version("numpy")}
@@ -171,11 +180,11 @@ class Recorder(Sink):
 
 
 def _encoded(raw: Raw, early: bool) -> Encoded:
-    data = stored(Entry(raw.sent, early, fields_in(raw)))
+    data = stored(RecordedMessage(raw.sent, early, fields_in(raw)))
     return Encoded(raw.schema, raw.sequence, raw.sent, raw.time, data)
 
 
-def _fallbacks_in_replayed(about: About) -> dict[str, str]:
+def _fallbacks_in_replayed(about: RecordingHeader) -> dict[str, str]:
     """They are passed on, or simulated data would pass for real."""
     players = [node for node in about.pipeline["nodes"].values() if node["type"] == "record.player"]
     paths = sorted({player["recording"] for player in players})

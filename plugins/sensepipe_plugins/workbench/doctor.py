@@ -6,7 +6,7 @@ import sys
 from sensepipe import DeviceError, NoDevice
 from sensepipe.tools import Plugins, load
 
-PATIENCE = 30
+TIMEOUT = 30
 _VERDICT = "verdict: "
 
 
@@ -29,9 +29,9 @@ def doctor() -> int:
 def _verdict_on(target: str) -> str:
     command = [sys.executable, "-P", "-m", __name__, target]
     try:
-        tried = subprocess.run(command, capture_output=True, errors="replace", timeout=PATIENCE)
+        tried = subprocess.run(command, capture_output=True, errors="replace", timeout=TIMEOUT)
     except subprocess.TimeoutExpired:
-        return f"FAULT it gave no answer in {PATIENCE} s."
+        return f"FAULT it gave no answer in {TIMEOUT} s."
     if _VERDICT in tried.stdout:
         return tried.stdout.rpartition(_VERDICT)[2].splitlines()[0]
     last_line = tried.stderr.strip().rpartition("\n")[2]

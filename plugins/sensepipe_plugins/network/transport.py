@@ -7,47 +7,47 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-from sensepipe_plugins.network.pieces import Joiner, pieces_of
-from sensepipe_plugins.network.session import abandon, zenoh
+from sensepipe_plugins.network.fragments import Reassembler, fragments_of
+from sensepipe_plugins.network.session import close_in_background, zenoh
 
-TINY, DRAINS_WITHIN, REDIAL_AFTER = 1024, 1.0, 1.0
+INLINE_BYTES, DRAINS_WITHIN, REDIAL_AFTER = 1024, 1.0, 1.0
 
 
-class Line:
+class Transport:
     """Over the session that this machine listens on."""
 
     def __init__(self, session: zenoh.Session, here: str, there: str) -> None:
         self._outward, self._inward = f"sensepipe/{here}/{there}", f"sensepipe/{there}/{here}"
-        self._porter = ThreadPoolExecutor(1, f"link to {there}")
-        self._carried: Future[None] | None = None
+        self._send_thread = ThreadPoolExecutor(1, f"link to {there}")
+        self._pending: Future[None] | None = None
         self._loaded_until = 0.0
         self._use(session)
 
-    def listen(self, hear: Callable[[bytes], None]) -> None:
-        """`hear` runs on Zenoh's own thread, which saves waking another."""
-        self._hear, joiner = hear, Joiner()
-        turn = threading.Lock()  # as a dying connection may speak beside its successor
+    def listen(self, receive: Callable[[bytes], None]) -> None:
+        """`receive` runs on Zenoh's own thread, which saves waking another."""
+        self._receive, reassembler = receive, Reassembler()
+        lock = threading.Lock()  # as a dying connection may speak beside its successor
 
         def take(sample: zenoh.Sample) -> None:
-            with turn:
+            with lock:
                 self._heard_at = time.monotonic()
-                if (packet := joiner.add(sample.payload.to_bytes())) is not None:
-                    hear(packet)
+                if (packet := reassembler.add(sample.payload.to_bytes())) is not None:
+                    receive(packet)
 
         self.session.declare_subscriber(self._inward, zenoh.handlers.Callback(take, indirect=False))
 
     def put(self, packet: bytes, may_be_many: bool = False) -> None:
         """Whatever might find the connection full waits on a thread, as does all that follows."""
         now = time.monotonic()
-        if may_be_many or len(packet) > TINY:
+        if may_be_many or len(packet) > INLINE_BYTES:
             self._loaded_until = now + DRAINS_WITHIN
-        if now < self._loaded_until or (self._carried and not self._carried.done()):
-            self._carried = self._porter.submit(self._carry, packet)
+        if now < self._loaded_until or (self._pending and not self._pending.done()):
+            self._pending = self._send_thread.submit(self._publish, packet)
         else:
-            self._carry(packet)
+            self._publish(packet)
 
     def close(self) -> None:
-        self._porter.shutdown(wait=False, cancel_futures=True)
+        self._send_thread.shutdown(wait=False, cancel_futures=True)
 
     def _use(self, session: zenoh.Session) -> None:
         self.session, self._heard_at = session, math.inf
@@ -55,13 +55,13 @@ class Line:
             self._outward, congestion_control=zenoh.CongestionControl.DROP, express=True
         )
 
-    def _carry(self, packet: bytes) -> None:
+    def _publish(self, packet: bytes) -> None:
         with suppress(zenoh.ZError):
-            for piece in pieces_of(packet):
-                self._publisher.put(piece)
+            for fragment in fragments_of(packet):
+                self._publisher.put(fragment)
 
 
-class DialledLine(Line):
+class DiallingTransport(Transport):
     """Over a session of its own, which it replaces when the other machine falls silent.
 
     After a cut, TCP waits ever longer between tries. Zenoh would dial again by itself, but under
@@ -74,7 +74,7 @@ class DialledLine(Line):
 
     def put(self, packet: bytes, may_be_many: bool = False) -> None:
         if time.monotonic() > self._heard_at + REDIAL_AFTER:
-            abandon(self.session)
+            close_in_background(self.session)
             self._use(self._dial())
-            self.listen(self._hear)
+            self.listen(self._receive)
         super().put(packet, may_be_many)

@@ -8,7 +8,7 @@ from sensepipe import MessageType, Record, schema_of
 
 Mode = Literal["newest", "every", "both"]
 """Only the newest message; every one, in order; or that, with the newest never left lost."""
-Terms = dict[str, str]
+Handshake = dict[str, str]
 """A digest of each part, by the name that a person would know it by."""
 
 
@@ -35,16 +35,16 @@ def digest(value: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def terms_between(pipeline: Terms, own_name: str, name: str, partner: Partner) -> Terms:
-    terms = dict(pipeline)
-    for taker, routes in [(name, partner.sends), (own_name, partner.takes)]:
-        terms[f"what {taker} reads"] = digest([(route.port, route.mode) for route in routes])
+def handshake_between(pipeline: Handshake, own_name: str, name: str, partner: Partner) -> Handshake:
+    handshake = dict(pipeline)
+    for receiver, routes in [(name, partner.sends), (own_name, partner.takes)]:
+        handshake[f"what {receiver} reads"] = digest([(route.port, route.mode) for route in routes])
         for route in routes:
-            terms[f"the layout of {route.message.__name__}"] = digest(schema_of(route.message))
-    return terms
+            handshake[f"the layout of {route.message.__name__}"] = digest(schema_of(route.message))
+    return handshake
 
 
-def disagreement(ours: Terms, theirs: Terms) -> str:
+def disagreement(ours: Handshake, theirs: Handshake) -> str:
     parts = sorted(key for key in ours | theirs if ours.get(key) != theirs.get(key))
     named = ", ".join(part[:80] for part in parts[:6] if part.isprintable())
     return f"the two differ in {named}. Give both the same pipeline, nodes and version"
