@@ -23,24 +23,29 @@ class DepthStream(Protocol):
     def read(self, timeout: float) -> DepthFrame | None:
         """A frame that owns its pixels, or None if none came. Raises EOFError at a file's end."""
 
-    def is_attached(self) -> bool: ...
+    def is_attached(self) -> bool:
+        """Whether the camera is still plugged in. It is asked only after a silence."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the camera or the file."""
 
 
 class DepthCamera(Source, Placed):
     """Paces, times and places a `DepthStream`. A driver overrides the two `open_` methods."""
 
     frame: Out[DepthFrame] = external()
+    """Each picture, on the run's clock and with the camera's pose."""
     file: Path | None = None
     """A recording to play, once and skipping nothing, in place of a camera."""
     color: bool = True
     """Whether to send aligned colour too, where there is any."""
 
     def open_camera(self) -> DepthStream:
+        """Open the real camera. Raise NoDevice if there is none."""
         raise NotImplementedError
 
     def open_recording(self, file: Path) -> DepthStream:
+        """Open a recording in the SDK's own format. Raise BadFile if it cannot be read."""
         raise NotImplementedError
 
     def is_live(self) -> bool:

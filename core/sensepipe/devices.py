@@ -35,6 +35,7 @@ class DeviceClock:
     DRIFT = 1e-3
     """Ten times what a poor crystal does."""
     STALL = 1.0
+    """A sample that is this many seconds later than expected starts the guess afresh."""
 
     def __init__(self, node: Node) -> None:
         self._node = node

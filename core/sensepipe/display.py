@@ -13,6 +13,7 @@ from sensepipe.ports import In, Out, external, optional, unlisted
 from sensepipe.settings import Color, between
 
 Pixels = Annotated[int, between(1, 8192, "pixels")]
+"""The type of a setting for a window's width or height."""
 
 
 class Display(Protocol):
@@ -35,14 +36,16 @@ class Display(Protocol):
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         """Clear the frame, and yield each view with its place in the frame bound."""
 
-    def present(self) -> None: ...
+    def present(self) -> None:
+        """Show the frame that has been drawn."""
 
     def picture(self) -> NDArray[np.uint8]:
         """The last frame, as rows of RGB from the top. Asked for just before `present`, or
         after it in runs with snapshots.
         """
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the window and its context."""
 
 
 class Renderer(Node):
@@ -51,16 +54,20 @@ class Renderer(Node):
     views: In[Views] = optional()
     """Where to draw from. Unwired, a frame is one view whose matrices are the identity."""
     pointer: Out[Pointer] = external()
+    """The mouse, over the window."""
     keys: Out[Key] = external()
+    """Each key that goes down or comes up in the window."""
     photos: Out[Photo] = unlisted()
     """Each frame, while a queue wants them."""
 
     size: tuple[Pixels, Pixels] = (1280, 720)
     """The window's width and height, in pixels."""
     background: Color = "black"
+    """What shows where nothing is drawn."""
     title: str | None = None
     """By default, the pipeline's name."""
     fullscreen: bool = False
+    """Whether it fills its monitor, whatever `size` is."""
     monitor: int | str | None = None
     """The monitor to open on: its number from 0, or its name, such as "HDMI-1"."""
     samples: Literal[1, 2, 4, 8, 16] | None = None

@@ -37,7 +37,9 @@ class Problem(NamedTuple):
     """One fault in a pipeline: its key, and what is wrong with a likely fix."""
 
     place: str
+    """The setting's name, or its whole dotted key. Empty for a fault of the whole."""
     text: str
+    """What is wrong, and what to do."""
 
 
 class BadPipeline(SensepipeError):
@@ -45,6 +47,7 @@ class BadPipeline(SensepipeError):
 
     def __init__(self, name: str, problems: Sequence[Problem]) -> None:
         self.problems = list(dict.fromkeys(problems))
+        """Each `Problem`, once."""
         count = len(self.problems)
         lines = [f"  {place}: {text}" if place else f"  {text}" for place, text in self.problems]
         text = "\n".join([f"{name}: {count} problem{'s' * (count != 1)}", *lines])

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sensepipe.settings import Check
 
 Floats: TypeAlias = NDArray[np.float64]
+"""A numpy array of 64-bit floats, of any shape."""
 
 
 def _three_numbers(value: Floats) -> None:
@@ -25,7 +26,9 @@ def _unit_quaternion(value: Floats) -> None:
 # The axes go into a message's schema, which is all that a recording knows of its type.
 _XYZ, _XYZW = msgspec.Meta(extra={"axes": "xyz"}), msgspec.Meta(extra={"axes": "xyzw"})
 Vec3: TypeAlias = Annotated[Floats, Check(_three_numbers, "[x, y, z]"), _XYZ]
+"""The type of a field or a setting that holds x, y and z. `vec` makes one."""
 Quaternion: TypeAlias = Annotated[Floats, Check(_unit_quaternion, "[x, y, z, w]"), _XYZW]
+"""The type of a field or a setting that holds a rotation: x, y, z and w, of length 1."""
 
 
 def vec(*components: float) -> Floats:
@@ -40,7 +43,9 @@ def _constant(*components: float) -> Floats:
 
 
 ZERO = _constant(0, 0, 0)
+"""The origin, or no motion. It is read-only."""
 UNROTATED = _constant(0, 0, 0, 1)
+"""The identity quaternion. It is read-only."""
 
 
 def unit(vector: Floats) -> Floats:

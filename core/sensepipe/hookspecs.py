@@ -47,6 +47,7 @@ class Flag:
     """A "module:function", called as `function(graph, value)` if the flag is given."""
     _: KW_ONLY
     help: str
+    """One line, for `pipe run --help`."""
     type: type = bool
     """`bool` for a switch, or else `int`, `float`, `str` or `Path`."""
     repeatable: bool = False

@@ -11,7 +11,9 @@ class Argument:
     """In the annotation of a command's parameter: its help, and its name if that differs."""
 
     help: str
+    """One line, for `--help`."""
     name: str | None = None
+    """On the command line, such as "--for". By default it is made from the parameter's."""
 
 
 File = Annotated[Path, Argument("A TOML file here, or the name of a shipped one.")]
@@ -28,6 +30,7 @@ class RunOptions:
 
     seconds: Annotated[float | None, Argument("End after this many seconds.", "--for")] = None
     overrides: Overrides = ()
+    """Each `--set`, as "node.key=value"."""
     headless: Annotated[bool, Argument("Draw, but open no window.")] = False
     virtual: Annotated[
         bool, Argument("Run in one process, fast and repeatably.", "--virtual-time")

@@ -152,14 +152,23 @@ class Plugins:
 
     def __init__(self, loaders: dict[str, Callable[[], object]]) -> None:
         self.broken: dict[str, str] = {}
+        """The plugins that failed to load, each with the reason."""
         self.nodes = Registry("node type", self.broken)
+        """The `Registry` of node types."""
         self.things = Registry("kind of thing", self.broken)
+        """The `Registry` of kinds of thing."""
         self.pipelines = Registry("shipped pipeline", self.broken)
+        """The `Registry` of shipped pipelines, whose targets are paths."""
         self.rewrites = RewriteRegistry(self.broken)
+        """The `Registry` of top-level tables, each with the function that rewrites it."""
         self.flags = FlagRegistry()
+        """The flags that plugins add to a run. `flags.usable()` lists them."""
         self.commands = Registry("command", self.broken)
+        """The `Registry` of `pipe`'s commands."""
         self.displays = Registry("display", self.broken)
+        """The `Registry` of displays."""
         self.checks = Registry("check", self.broken)
+        """The `Registry` of what `pipe doctor` checks."""
         for name, loader in loaders.items():
             try:
                 self._ask(name, loader())

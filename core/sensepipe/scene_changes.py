@@ -18,7 +18,9 @@ class SceneChanges(NamedTuple):
     positions: Floats
     """A row for each of those, in the room. It is NaN for one that has no usable place."""
     orientations: Floats
+    """A quaternion for each of those, in the room."""
     removed: list[str]
+    """The names of the things that have gone."""
 
 
 class SceneTracker:

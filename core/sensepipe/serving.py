@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from aiohttp import web
 
 MOST_CONNECTIONS = 64
+"""How many connections a server holds at once."""
 AUTHENTICATE_WITHIN = 10.0
+"""The seconds that a connection to a `WebServer` has to show its token."""
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; "
@@ -46,6 +48,7 @@ _REFUSAL_HEADERS = _HEADERS | {
 _ADVICE = "Open the whole address that the running pipeline printed in its terminal."
 
 PostHandler = Callable[["web.BaseRequest", str], Awaitable["web.StreamResponse"]]
+"""The type of a `WebServer`'s `on_post`."""
 
 
 def bind(host: str, port: int, kind: socket.SocketKind = socket.SOCK_STREAM) -> socket.socket:
@@ -113,6 +116,7 @@ class Server(EventLoopThread):
     ) -> None:
         self._listener, self._serve = bind(host, port), serve
         self.port: int = self._listener.getsockname()[1]
+        """The one that it listens on, which the system chose if 0 was asked for."""
         self._trusted: dict[asyncio.Task[None], bool] = {}
         super().__init__(self._accept())
 

@@ -18,7 +18,9 @@ class Check:
     """
 
     test: Callable[[Any], object]
+    """Is given the value, and raises ValueError if that will not do."""
     label: str | None = None
+    """Stands for the type in the node reference."""
 
 
 def between(low: float, high: float, unit: str = "") -> Check:
@@ -59,6 +61,7 @@ Color = Annotated[str | tuple[float, float, float], Check(rgb, "a colour")]
 """A CSS colour name, "#rrggbb", or sRGB components from 0 to 1."""
 
 Length = Annotated[float, between(1e-6, 1e4, "metres")]
+"""The type of a setting in metres, which must be more than zero."""
 
 Port = Annotated[int, between(0, 65535)]
 """To listen on 0 is to take any that is free."""

@@ -80,10 +80,12 @@ class Rig:
 
     @property
     def node(self) -> Any:
+        """The node under test."""
         return self._task.node
 
     @property
     def now(self) -> float:
+        """The virtual time, in seconds."""
         return self._clock.now()
 
     def send(self, port: str, message: Message) -> None:

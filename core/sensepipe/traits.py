@@ -15,8 +15,11 @@ class Simulation(NamedTuple):
     """What `simulates` declared."""
 
     device: type[Node]
+    """The renderer that it can draw in place of."""
     follows: Mapping[str, str]
+    """For each of its inputs that must be fed, the device's recorded output."""
     keeps: tuple[str, ...]
+    """The device's keys that carry over."""
 
 
 def observer(cls: N) -> N:

@@ -12,6 +12,7 @@ from sensepipe.assets.rabbit import rabbit
 from sensepipe.assets.surface import Part, Surface, linear
 
 Shape = Literal["box", "cone", "cylinder", "disc", "plane", "rabbit", "sphere", "torus"]
+"""The name of a built-in mesh, which a `Model` may give as its `mesh`."""
 
 MAX_FILE_BYTES = 512 << 20
 _SHAPES: dict[str, Callable[[], Part]] = {

@@ -21,8 +21,11 @@ class Part:
     """Triangles that share a material. All but `triangles` and `texture` have a row a vertex."""
 
     vertices: Floats
+    """N by 3."""
     triangles: NDArray[np.intp]
+    """M by 3 indices into `vertices`."""
     normals: Floats | None = None
+    """N by 3. Without them, a renderer works out its own."""
     colors: Floats | None = None
     """Linear RGB, which multiplies the texture."""
     uv: Floats | None = None
@@ -38,6 +41,7 @@ class Surface:
     """Raises ValueError unless it can be drawn and touched."""
 
     parts: tuple[Part, ...]
+    """One for each material."""
     missing_files: tuple[str, ...] = ()
     """Materials and textures that were named, but could not be read."""
     other_files: tuple[Path, ...] = ()

@@ -24,6 +24,7 @@ _SCHEMAS: WeakKeyDictionary[type, str] = WeakKeyDictionary()  # or reloaded modu
 
 
 def schema_of(message: type[Record]) -> str:
+    """JSON that names a type of message and its fields, as `Raw.schema` has it."""
     if message not in _SCHEMAS:
         _SCHEMAS[message] = _schema_of(message)
     return _SCHEMAS[message]

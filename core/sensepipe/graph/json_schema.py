@@ -18,6 +18,7 @@ from sensepipe.plugins import Plugins, load
 from sensepipe.ports import Out
 
 Schema = dict[str, Any]
+"""A JSON Schema, as plain data."""
 
 _PLAIN = {bool: "boolean", int: "integer", float: "number", str: "string", Path: "string"}
 _SOURCES = {"type": ["string", "array"], "items": {"type": "string"}}

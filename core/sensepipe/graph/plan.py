@@ -18,14 +18,18 @@ class RawValue(Struct, frozen=True):
     """A setting as it was written."""
 
     place: KeyPath
+    """Its keys, from the top of the pipeline."""
     value: Any
+    """Before it is converted to the setting's type."""
 
 
 class Origins(Struct, frozen=True):
     """Where a pipeline's values came from, which decides what their paths are relative to."""
 
     file_folder: str
+    """The pipeline's own, which the paths written in it start from."""
     current_folder: str
+    """The user's, which the paths in a `--set` start from."""
     overrides: list[RawValue] = []
     """The text of each `--set`."""
     trusted_from: int | None = None

@@ -23,9 +23,11 @@ class Graph:
     """A pipeline as plain, unchecked data."""
 
     name: str
+    """What errors call it: its file, as the user named that."""
     document: dict[str, Any]
     """The whole of the TOML."""
     origins: Origins
+    """Which of its values came from the file, and which from `--set`."""
     problems: list[Problem] = field(default_factory=list)
     """Faults that have been found so far. The check reports them with its own."""
     order: list[str] = field(default_factory=list)

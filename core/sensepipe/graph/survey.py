@@ -28,6 +28,7 @@ class OutputInfo(NamedTuple):
     """What a survey finds of one output."""
 
     message: type[Message]
+    """The class that it sends."""
     schema: str | None
     """None if it may send anything."""
     external: bool
@@ -42,12 +43,15 @@ class Wire(NamedTuple):
     """An input that names its sources rightly."""
 
     place: KeyPath
+    """The keys that lead to it in the pipeline."""
     sources: list[str]
     """Each as "node.port"."""
     kind: str
     """In, Queue or Many."""
     message: type[Message]
+    """The class that it takes."""
     optional: bool
+    """Whether it may be left unwired."""
 
 
 class NodeInfo(NamedTuple):

@@ -13,7 +13,9 @@ class View(Record):
     """One eye's picture. The matrices are 4 by 4, and act on column vectors as OpenGL's do."""
 
     view: Floats
+    """From the room to the eye's frame."""
     projection: Floats
+    """From the eye's frame to clip space."""
     viewport: tuple[float, float, float, float] = (0, 0, 1, 1)
     """Left, bottom, width and height, as shares of the window."""
     screen: Floats | None = None
@@ -30,6 +32,7 @@ class Views(Message):
     """One view for each eye or screen."""
 
     views: tuple[View, ...]
+    """They are drawn in this order."""
 
 
 class Photo(Message):
@@ -43,7 +46,9 @@ class Pointer(Message):
     """The mouse: from -1 to 1 across the window, and from -1 to 1 up it."""
 
     x: float
+    """-1 at the left edge, and 1 at the right."""
     y: float
+    """-1 at the bottom edge, and 1 at the top."""
     buttons: int = 0
     """One bit for each button that is down: 1 left, 2 right, 4 middle."""
     wheel: float = 0
@@ -56,3 +61,4 @@ class Key(Message):
     name: str
     """What is printed on it, in lower case: "a", "7", "space", "left", "f1"."""
     pressed: bool = True
+    """True as it goes down, and false as it comes up."""

@@ -12,6 +12,7 @@ class Raw(Message):
     schema: str
     """JSON that names the type and its fields."""
     data: NDArray[np.uint8]
+    """The encoded message, which `unpack` reads."""
     sequence: int = 0
     """Its number on the output that it was read from, counting from 1."""
     sent: float = 0

@@ -23,14 +23,20 @@ _INSTANCE_ROWS: dict[str, list[tuple[int, ...]]] = {
 
 
 class Mesh(Record):
-    """Triangles made at run time."""
+    """Triangles made at run time, for the `mesh` of a `Model` or of `Instances`.
+
+    ```python
+    corners = np.float32([(0, 0, 0), (0.1, 0, 0), (0, 0.1, 0)])
+    Model(mesh=Mesh(vertices=corners, triangles=np.uint32([(0, 1, 2)])))
+    ```
+    """
 
     vertices: NDArray[np.float32]
-    """N by 3."""
+    """N by 3, in metres, in the model's own frame."""
     triangles: NDArray[np.uint32]
     """M by 3 indices into `vertices`."""
     colors: NDArray[np.uint8] | None = None
-    """N by 3, sRGB."""
+    """N by 3: a colour for each vertex, in sRGB from 0 to 255."""
     normals: NDArray[np.float32] | None = None
     """N by 3. They save a renderer much work, on a mesh that changes often."""
 
@@ -51,6 +57,7 @@ class MeshThing(Thing, abstract=True):
     shadow: bool = True
     """Whether it casts one."""
     opacity: float = 1.0
+    """From 0, unseen, to 1, opaque. Only an opaque one casts a shadow."""
     solid: bool = True
     """Whether a stylus feels it."""
     stiffness: float | None = None
@@ -79,7 +86,12 @@ class MeshThing(Thing, abstract=True):
 
 
 class Model(MeshThing):
-    """A mesh in a scene, to be seen and touched."""
+    """A mesh in a scene, to be seen and touched.
+
+    ```python
+    Model(mesh="sphere", size=0.1, color="red", position=vec(0, 0.2, 0))
+    ```
+    """
 
     colors: NDArray[np.uint8] | None = None
     """N by 3, sRGB: a colour for each vertex, in place of the mesh's own and its textures."""
@@ -96,7 +108,7 @@ class Instances(MeshThing):
     positions: NDArray[np.float32]
     """N by 3."""
     orientations: NDArray[np.float32] | None = None
-    """N by 4."""
+    """N by 4: quaternions."""
     sizes: NDArray[np.float32] | None = None
     """N, or N by 3, in place of `size`."""
     colors: NDArray[np.uint8] | None = None
@@ -121,9 +133,11 @@ class Text(Thing):
     """Words in a scene, about their middle. They always face the viewer."""
 
     text: str
+    """A newline begins another line. Only the first 2,000 characters are drawn."""
     size: Annotated[float, between(0.001, 100)] = 0.05
     """A line's height: in metres or, for an overlay, as a share of the picture's."""
     color: Color = "white"
+    """Of the letters."""
     overlay: bool = False
     """Whether they lie on the picture, with `position` from -1 to 1 across and up it."""
     backing: Color | None = None
@@ -137,13 +151,19 @@ class Text(Thing):
 
 
 class Picture(Thing):
-    """Pixels in a scene, unlit. It faces the viewer, and is placed as a `Text` is."""
+    """Pixels in a scene, unlit. It faces the viewer, and is placed as a `Text` is.
+
+    ```python
+    Picture(pixels=np.full((48, 64, 3), 255, np.uint8), position=vec(0.7, 0.7, 0), overlay=True)
+    ```
+    """
 
     pixels: NDArray[np.uint8]
     """Rows of sRGB from the top, perhaps with opacity as a fourth byte."""
     size: float = 0.2
-    """Its height."""
+    """Its height: in metres or, for an overlay, as a share of the frame's."""
     overlay: bool = False
+    """Whether it lies on the frame, with `position` from -1 to 1 across and up it."""
 
     def __post_init__(self) -> None:
         _check_billboard(self)
@@ -152,15 +172,21 @@ class Picture(Thing):
 
 
 class Points(Thing):
-    """Dots, unlit."""
+    """Dots, unlit, such as a point cloud.
+
+    ```python
+    Points(positions=np.float32([(0, 0, 0), (0, 0.1, 0)]), color="gold", size=4)
+    ```
+    """
 
     positions: NDArray[np.float32]
-    """N by 3."""
+    """N by 3, in metres, in this thing's own frame."""
     colors: NDArray[np.uint8] | None = None
-    """N by 3, sRGB, in place of `color`."""
+    """N by 3, sRGB from 0 to 255, in place of `color`."""
     color: Color = "white"
+    """Of every dot, unless `colors` is given."""
     size: float = 2
-    """In pixels."""
+    """The width of a dot, in pixels, however far off it is."""
 
     def __post_init__(self) -> None:
         Thing.__post_init__(self)
@@ -171,11 +197,17 @@ class Points(Thing):
 
 
 class Lines(Thing):
-    """Straight lines, unlit and one pixel wide."""
+    """Straight lines, unlit and one pixel wide.
+
+    ```python
+    Lines(ends=np.float32([[(0, 0, 0), (1, 0, 0)], [(0, 0, 0), (0, 1, 0)]]), color="red")
+    ```
+    """
 
     ends: NDArray[np.float32]
-    """N by 2 by 3."""
+    """N by 2 by 3: each line's two ends, in metres, in this thing's own frame."""
     color: Color = "white"
+    """Of every line."""
 
     def __post_init__(self) -> None:
         Thing.__post_init__(self)
@@ -187,6 +219,7 @@ class Lines(Thing):
 SHIPPED_KINDS = Model | Text | Picture | Points | Lines | Group | Instances
 if TYPE_CHECKING:
     Things = dict[str, Thing]
+    """A scene's things, by name. They may be of any subclass of `Thing`."""
 else:
     Things = Annotated[dict[str, Any], msgspec.Meta(extra={"kinds": SHIPPED_KINDS})]  # an open set
 

@@ -54,7 +54,9 @@ class Thing(Record, metaclass=_KindMeta, abstract=True):
     parent: str | None = None
     """The name of another thing in its scene, in whose frame its place is given."""
     position: Vec3 = ZERO
+    """In metres: in the room, or in its parent's frame."""
     orientation: Quaternion = UNROTATED
+    """A quaternion, in the same frame."""
 
     def __post_init__(self) -> None:
         if len(self.position) != 3 or len(self.orientation) != 4:

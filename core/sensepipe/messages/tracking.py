@@ -21,8 +21,11 @@ class Pose(Message):
     """Where something is, and how it is moving. Unrotated, it faces -z."""
 
     position: Vec3
+    """In metres, in the room."""
     orientation: Quaternion = UNROTATED
+    """From its own axes to the room's."""
     velocity: Vec3 = ZERO
+    """Metres a second, along the room's axes."""
     angular_velocity: Vec3 = ZERO
     """Radians a second, about the room's axes."""
     tracked: bool = True
@@ -114,9 +117,13 @@ class Intrinsics(Record):
     """A pinhole camera, in pixels. A point lands at u = cx - fx x / z, v = cy - fy y / z."""
 
     fx: float
+    """The focal length, across."""
     fy: float
+    """The focal length, down."""
     cx: float
+    """The principal point's column."""
     cy: float
+    """The principal point's row."""
 
     def point(self, u: Numbers, v: Numbers, z: Numbers) -> Floats:
         """The point, in the camera's frame, that a pixel sees at depth `z`."""
@@ -137,6 +144,7 @@ class DepthFrame(Message):
     scale: float
     """Metres in one unit of `depth`."""
     intrinsics: Intrinsics
+    """Of `depth`, and so of `color`."""
     pose: Pose = Pose(position=ZERO)
     """The camera's place in the room."""
     color: NDArray[np.uint8] | None = None
@@ -151,10 +159,15 @@ class Body(Record):
     """
 
     id: int
+    """The same from frame to frame, for as long as the tracker follows this person."""
     head: Vec3 | None = None
+    """The middle of the skull. Like every joint, it is in metres, in the room."""
     left_hand: Vec3 | None = None
+    """The middle of the palm, on the person's own left."""
     right_hand: Vec3 | None = None
+    """The same, on the right."""
     hip: Vec3 | None = None
+    """The top of the pelvis."""
     joints: dict[str, Vec3] = {}
     """By name: any of `JOINTS`, and whatever others the tracker has."""
 
@@ -179,6 +192,7 @@ class Bodies(Message):
     """Everyone in view."""
 
     bodies: tuple[Body, ...] = ()
+    """One for each person. It is empty when nobody is seen."""
 
 
 class Gesture(Message):
@@ -187,13 +201,16 @@ class Gesture(Message):
     name: str
     """Such as "lean_in" or "dodge_left"."""
     began: bool = True
+    """True at its start, and false at its end."""
 
 
 class Stylus(Message):
     """The state of a haptic stylus."""
 
     position: Vec3
+    """Of the tip: in metres, in the room."""
     orientation: Quaternion = UNROTATED
+    """Of the handle, whose +z runs from the tip to the hand."""
     proxy: Vec3 = ZERO
     """Where the tip would be if surfaces could not be entered."""
     force: Vec3 = ZERO
@@ -201,5 +218,6 @@ class Stylus(Message):
     buttons: int = 0
     """One bit for each button that is down."""
     touching: bool = False
+    """Whether the tip is against a surface."""
     limited: bool = False
     """Whether safety changed the force."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 Quantity = Literal["time", "length", "angle", "number", "text"]
+"""What a column may hold."""
 
 
 def _by_each_name(units: dict[str, float]) -> dict[str, float]:
@@ -42,6 +43,7 @@ class Column(NamedTuple):
     """What a reader of tables looks for. Case, spaces and punctuation do not count in a name."""
 
     quantity: Quantity = "number"
+    """What it measures, which decides the units that its heading may give."""
     aliases: tuple[str, ...] = ()
     """Its other names. If a table has several, the first is read."""
 

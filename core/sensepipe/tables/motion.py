@@ -7,6 +7,7 @@ from sensepipe.tables.headings import Column
 from sensepipe.tables.reader import CsvTable
 
 TIME = Column("time", ("t", "timestamp", "elapsed", "elapsed_time", "time_elapsed"))
+"""The column of times, under its usual names."""
 LONGEST_STEPS = ((10, 3), (3, 15), (0, 99))
 """From so many rows up, the most seconds that waypoints are believed to lie apart."""
 FASTEST = {"length": 5.0, "angle": 50.0}

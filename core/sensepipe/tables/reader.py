@@ -36,16 +36,19 @@ class CsvTable:
     """The columns that `read_table` found, with ways to refuse the file by line or heading."""
 
     path: Path
+    """The file that was read."""
     lines: list[int]
     """Each row's line in the file."""
     headings: dict[str, str]
     """Of each column that was found, as the file spells it."""
     quantities: dict[str, Quantity]
+    """What each column holds."""
     unused: list[str]
     """The other headings. Tell the user `notes()`."""
     columns: dict[str, Floats] = field(default_factory=dict)
     """NaN stands for an empty cell."""
     texts: dict[str, list[str]] = field(default_factory=dict)
+    """The cells of each column whose quantity is "text"."""
     assumed: list[str] = field(default_factory=list)
     """The columns whose unit the file does not state."""
 

@@ -14,13 +14,17 @@ class DisplayDecorator:
         self.activate, self.picture = inner.activate, inner.picture
 
     def begin(self) -> Frame:
+        """Pass on the user's input, and describe the next frame."""
         return self._inner.begin()
 
     def targets(self, views: Sequence[View]) -> Iterator[View]:
+        """Clear the frame, and yield each view with its place in the frame bound."""
         return self._inner.targets(views)
 
     def present(self) -> None:
+        """Show the frame."""
         self._inner.present()
 
     def close(self) -> None:
+        """Close the inner display."""
         self._inner.close()

@@ -32,13 +32,16 @@ class Headset(SceneRenderer, Placed):
     head: Out[Pose] = external()
     """Midway between the eyes."""
     left_hand: Out[Controller] = external()
+    """The controller in that hand."""
     right_hand: Out[Controller] = external()
+    """The controller in that hand."""
 
     seated: bool = False
     """Whether `position` is where a seated wearer's eyes start, and not the floor's middle."""
     near: Length = 0.05
     """Nothing nearer to the eye than this is drawn."""
     far: Length = 200.0
+    """Nor anything farther than this."""
     detail: Detail = 1.0
     """Scales the width and height of each eye's picture."""
 

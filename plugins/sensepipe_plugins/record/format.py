@@ -14,14 +14,18 @@ PROFILE = "sensepipe"
 ARRAY = 1
 
 Topic = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,80}\.[\w-]{1,200}\Z")]
+"""A channel's name: "node.port"."""
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+"""The type of a time in seconds, which is not negative."""
 
 
 class AttachedFile(msgspec.Struct):
     """A file that a setting named. It is attached, under its digest."""
 
     place: tuple[str | int, ...]
+    """The keys that lead to the setting."""
     path: str
+    """What the setting named."""
     digests: dict[str, str]
     """By the path from its folder: its own first, then those of the files that it refers to."""
 
@@ -30,6 +34,7 @@ class RecordingHeader(msgspec.Struct):
     """What was run, and what was recorded of it."""
 
     name: str
+    """The pipeline's."""
     pipeline: dict[str, Any]
     """Its seed and nodes, after every override and rewrite, with each source written in full."""
     kinds: dict[str, str]
@@ -39,8 +44,11 @@ class RecordingHeader(msgspec.Struct):
     texts: list[tuple[tuple[str | int, ...], str]] = []
     """The place and text of each `--set`."""
     files: list[AttachedFile] = []
+    """Those that settings named, which the recording carries."""
     versions: dict[str, str] = {}
+    """Of the software that ran, by name."""
     began: str = ""
+    """The date and time at which it began."""
     starts_at: Seconds = 0
     """On the run's clock. A file that an edit began starts after 0."""
     devices: list[str] = []
@@ -51,7 +59,9 @@ class Gap(msgspec.Struct):
     """Messages that the recorder was too late for."""
 
     channel: str
+    """As "node.port"."""
     lost: int
+    """How many."""
     before: float
     """When the next message that was kept was sent."""
 
@@ -60,6 +70,7 @@ class End(msgspec.Struct):
     """How a run ended."""
 
     seconds: Seconds
+    """When, on the run's clock."""
     timed_out: bool
     """Whether the run's time was up, so that nothing stepped at that instant."""
 
@@ -68,9 +79,11 @@ class RecordedMessage(NamedTuple):
     """One message, as plain fields."""
 
     sent: float
+    """When it was sent, on the run's clock."""
     early: bool
     """Whether it was sent before the clock began, or before the file did."""
     fields: dict[str, Any]
+    """The message's, by name."""
 
 
 class _Stored(msgspec.Struct, omit_defaults=True):

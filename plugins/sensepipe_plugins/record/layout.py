@@ -30,6 +30,7 @@ class TableLayout:
     name: str
     """Empty for the main table, and otherwise the path to its collection."""
     columns: dict[str, type] = field(default_factory=lambda: {"time": float, "sent": float})
+    """Each one's type, by its name."""
     taken: set[str] = field(default_factory=lambda: {"time", "sent"})
     """The names of its columns, with those that stand for its arrays in a file."""
 
@@ -69,6 +70,7 @@ class Layout:
 
     def __init__(self, schema: str | None) -> None:
         self.tables = [main := TableLayout("")]
+        """The main `TableLayout`, and then one for each other collection in the message."""
         self.has_clip = bool(schema and "DepthFrame" in kinds_in(schema))
         """Whether its pictures are left to a clip."""
         self._counts: Counter[TableLayout] = Counter()

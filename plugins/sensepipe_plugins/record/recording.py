@@ -44,6 +44,7 @@ class Recording:
         from sensepipe_plugins.record.container import MAGIC, Container
 
         self.path = Path(path)
+        """Its file."""
         with self._opened() as file:
             if not MAGIC.startswith(file.read(len(MAGIC))):
                 raise BadFile(path, "is not an MCAP file.")
@@ -51,7 +52,9 @@ class Recording:
             self._check_format()
             self.about = self._notes("sensepipe", RecordingHeader)[0]
             self.fallbacks = next(iter(self._notes("fallbacks", dict[str, str])), {})
+            """For each node that had a stand-in, which and why."""
             self.gaps = self._notes("gap", Gap)
+            """Where messages were lost."""
             self.end = next(iter(self._notes("end", End)), None)
             container.learn_channels(file)
             self.channels = dict(self.about.channels)
