@@ -176,6 +176,50 @@ def test_a_node_starts_again_when_a_file_that_it_names_is_saved(bench):
     bench.shows("a66")
 
 
+def read_gain_from(bench, file):
+    bench.edit("mine.py", "by: int", "by: int\n    gain: Path | None = None")
+    bench.edit("mine.py", "1 * self.by", "self._gain")
+    start = "self._gain = int(self.gain.read_text()) if self.gain else 2"
+    bench.edit("mine.py", "class Eye", f"    def start(self):\n        {start}\n\nclass Eye")
+    bench.shows("a2")
+    bench.edit("p.toml", "by = 1", f'by = 1, gain = "{file}"')
+
+
+def test_a_file_in_another_folder_may_come_later_and_be_saved_in_any_way(bench, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere") / "not" / "yet"
+    read_gain_from(bench, folder / "gain.txt")
+    bench.says("The pipeline goes on as it was.")
+    folder.mkdir(parents=True)
+    (folder / "gain.txt").write_text("3")
+    bench.shows("a3")
+    for gain in "45":  # by renaming, which would end a watch on the file itself
+        (folder / "new").write_text(gain)
+        (folder / "new").replace(folder / "gain.txt")
+        bench.shows(f"a{gain}")
+    folder.rename(folder.with_name("old"))
+    folder.mkdir()
+    for gain in "67":
+        (folder / "gain.txt").write_text(gain)
+        bench.shows(f"a{gain}")
+
+
+def test_a_file_is_followed_through_a_symbolic_link(bench, tmp_path_factory):
+    target = tmp_path_factory.mktemp("elsewhere") / "gain.txt"
+    target.write_text("3")
+    (bench.pipe.folder / "link.txt").symlink_to(target)
+    read_gain_from(bench, "link.txt")
+    bench.shows("a3")
+    target.write_text("4")
+    bench.shows("a4")
+
+
+def test_a_file_whose_name_is_not_unicode_does_not_end_the_watch(bench):
+    (bench.pipe.folder / "caf\udce9.txt").touch()
+    for by in (2, 3):
+        bench.edit("p.toml", f"by = {by - 1}", f"by = {by}")
+        bench.shows(f"a{by}")
+
+
 @pytest.mark.parametrize("is_removed_first", [True, False])
 def test_an_impairs_name_may_be_used_again_for_another_type(pipe, is_removed_first):
     def pipeline(source, reader):

@@ -1,12 +1,9 @@
 """Notices that a pipeline, or a file that it uses, has been saved, and works out what changed."""
 
-import gc
-import importlib
-import importlib.util
+import os
 import re
 import sys
-import sysconfig
-import typing
+import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -16,11 +13,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sensepipe.channels.schema import schema_of
+from sensepipe.graph.file_events import FileEvents
 from sensepipe.graph.plan import Edge, NodePlan, NodeSpec, Plan
+from sensepipe.graph.user_modules import modules_in, modules_of, unload_modules, user_modules
 from sensepipe.messages.raw import Raw
+
+Stamps = dict[Path, tuple[int, ...]]
 
 
 class Revision(NamedTuple):
+    """What an edit has changed."""
+
     plan: Plan
     changed: set[str]
     """The nodes that are new, or must start again."""
@@ -31,22 +34,42 @@ class Revision(NamedTuple):
 
 
 class Watcher:
+    """`replan` reads and checks the pipeline again."""
+
     def __init__(self, file: Path | None, plan: Plan, replan: Callable[[], Plan]) -> None:
         self._file, self._plan, self._replan = file, plan, replan
-        self._modules = _own_modules(plan)
-        self._running = self._tried = self._seen = self._stamps()
+        self._modules = user_modules(plan)
+        self._folder = Path(plan.origins.file_folder)
+        self._awaited: set[Path] = set()
+        self._events = FileEvents(self._folder)
+        self._running = self._tried = self._watch()
+
+    def has_edits(self) -> bool:
+        """Whether a file may have been saved, so that `revision` is worth calling."""
+        return self._events.has_changed()
 
     def revision(self) -> Revision | None:
-        """Raises SensepipeError for a faulty edit, once."""
-        stamps, seen = self._stamps(), self._seen
-        self._seen = stamps
-        if stamps == self._tried or stamps != seen:  # an editor may be in the middle of saving
+        """None if no file has changed. Raises SensepipeError for a faulty edit, once."""
+        if (stamps := self._watch()) == self._tried:
             return None
-        self._tried = stamps
+        try:
+            revision = self._revise(stamps)
+        except BaseException:
+            self._awaited = _awaited_files(self._file, self._folder) if self._file else set()
+            self._tried = self._watch(stamps)
+            raise
+        self._awaited = set()
+        self._running = self._tried = self._watch(stamps)
+        return revision
+
+    def close(self) -> None:
+        self._events.close()
+
+    def _revise(self, stamps: Stamps) -> Revision:
         saved = {path for path, stamp in stamps.items() if stamp != self._running.get(path)}
         edited = [name for name, path in self._modules.items() if path in saved]
-        forgotten = list(self._modules) if edited else []
-        forget(forgotten)
+        unloaded = list(self._modules) if edited else []
+        unload_modules(unloaded)
         old, new = self._plan, _keeping_readers(self._plan, self._replan())
         before = {node.name: node for node in old.nodes}
         changed = {
@@ -59,30 +82,74 @@ class Watcher:
         }
         retyped = _retyped(before, new)
         changed |= {node.name for node in new.nodes if retyped & {k.output for k in node.links}}
-        self._plan, self._modules = new, _own_modules(new)
-        self._running = self._tried = self._seen = self._stamps() | stamps
-        return Revision(new, changed, forgotten, retyped)
+        self._plan, self._modules = new, user_modules(new)
+        return Revision(new, changed, unloaded, retyped)
 
-    def _stamps(self) -> dict[Path, object]:
-        """Every module beside the pipeline counts, as one that failed to import is not known."""
-        beside = Path(self._plan.origins.file_folder).glob("*.py")
+    def _watch(self, earlier: Stamps | None = None) -> Stamps:
+        """Watch the files that matter now, and stamp them.
+
+        A file keeps its `earlier` stamp, so that a save during the check still counts as new.
+        """
         named = (Path(file) for node in self._plan.nodes for file in node.files)
-        stamps: dict[Path, object] = {}
-        for path in filter(None, [self._file, *self._modules.values(), *beside, *named]):
-            stamps[path] = None
-            with suppress(OSError):
-                stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)
-        return stamps
+        files = [*filter(None, [self._file]), *self._modules.values(), *named, *self._awaited]
+        self._events.watch(files)
+        files += self._folder.glob("[!.]*.py")
+        return {file: (earlier or {}).get(file, _stamp(file)) for file in files}
 
     def _uses(self, node: NodePlan, edited: Collection[str]) -> bool:
         """Whether its module is one of those, or leads to one through others that it names."""
-        reached = [name for name in _modules_of(node) if name in self._modules]
+        reached = [name for name in modules_of(node) if name in self._modules]
         for name in reached:
             with suppress(OSError):
                 words = set(re.findall(r"\w+", self._modules[name].read_text(errors="replace")))
                 named = [other for other in self._modules if other.rpartition(".")[2] in words]
                 reached += [other for other in named if other not in reached]
         return any(name in edited for name in reached)
+
+
+@contextmanager
+def leaving_no_imports() -> Iterator[None]:
+    """So that a notebook's next run sees its nodes as they then are, or another folder's."""
+    path, modules = list(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        folders = [*(folder for folder in sys.path if folder not in path), str(Path.cwd())]
+        unload_modules(modules_in(folders, ()).keys() - modules)
+        sys.path[:] = path
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    """It differs after any save. Empty if there is no such file."""
+    try:
+        status = file.stat()
+    except OSError:
+        return ()
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _awaited_files(pipeline: Path, folder: Path) -> set[Path]:
+    """What may mend a faulty pipeline, which has no plan to list its files.
+
+    Each string in it may name a file that is still missing, or a module.
+    """
+    try:
+        texts = set(_strings_in(tomllib.loads(pipeline.read_text("utf-8-sig"))))
+    except (OSError, ValueError):
+        return set()
+    texts = {text for text in texts if text.isprintable()}
+    files = {folder / os.path.expanduser(text) for text in texts}  # noqa: PTH111 (never raises)
+    modules = {match[1] for text in texts if (match := re.fullmatch(r"(\w[\w.]*):\w+", text))}
+    sources = {folder / f"{module.replace('.', '/')}.py" for module in modules}
+    return {file for file in files if not _stamp(file)} | sources
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
 
 
 def _retyped(before: Mapping[str, NodePlan], plan: Plan) -> set[str]:
@@ -99,56 +166,6 @@ def _retyped(before: Mapping[str, NodePlan], plan: Plan) -> set[str]:
                 f"{node.name}.{port}" for port, schema in outputs if schema == schema_of(Raw)
             }
     return retyped
-
-
-def forget(modules: Collection[str]) -> None:
-    for name in modules:
-        if source := getattr(sys.modules.pop(name, None), "__file__", None):
-            # The cache goes by whole seconds, and so would miss a quick second edit.
-            with suppress(OSError):
-                Path(importlib.util.cache_from_source(source)).unlink()
-    importlib.invalidate_caches()
-
-
-def collect_forgotten_modules() -> None:
-    """Free what they hold, once no node uses them. `In[Mine]` is cached, and would keep one."""
-    for clear_cache in typing._cleanups:  # type: ignore[attr-defined]
-        clear_cache()
-    gc.collect()
-
-
-def _modules_of(node: NodePlan) -> list[str]:
-    return [spec.target.partition(":")[0] for spec in node.specs]
-
-
-@contextmanager
-def leaving_no_imports() -> Iterator[None]:
-    """So that a notebook's next run sees its nodes as they then are, or another folder's."""
-    path, modules = list(sys.path), set(sys.modules)
-    try:
-        yield
-    finally:
-        folders = [*(folder for folder in sys.path if folder not in path), str(Path.cwd())]
-        forget(_modules_in(folders, ()).keys() - modules)
-        sys.path[:] = path
-
-
-def _own_modules(plan: Plan) -> dict[str, Path]:
-    """Those that lie beside the pipeline, or in a plugin that is installed from its source."""
-    packages = {name.partition(".")[0] for node in plan.nodes for name in _modules_of(node)}
-    return _modules_in([plan.origins.file_folder], packages)
-
-
-def _modules_in(folders: list[str], packages: Collection[str]) -> dict[str, Path]:
-    installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
-    own = {}
-    for name, module in list(sys.modules.items()):
-        file, package = getattr(module, "__file__", None) or "", name.partition(".")[0]
-        is_near = package in packages or any(file.startswith(f"{top}/") for top in folders)
-        is_ours = package in ("sensepipe", "sensepipe_plugins", "__main__")
-        if is_near and file.endswith(".py") and not (is_ours or file.startswith(installed)):
-            own[name] = Path(file)
-    return own
 
 
 def _keeping_readers(old: Plan, new: Plan) -> Plan:

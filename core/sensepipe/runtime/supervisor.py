@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from sensepipe import platform
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.plan import Plan
-from sensepipe.graph.watching import Watcher, collect_forgotten_modules
+from sensepipe.graph.user_modules import collect_unloaded_modules
+from sensepipe.graph.watching import Watcher
 from sensepipe.platform import Launcher
 from sensepipe.runtime.debug_relay import DebugRelay
 from sensepipe.runtime.listener import RunListener
@@ -79,6 +80,8 @@ class Supervisor:
             for worker in self._pool.living():
                 worker.reap()
             self._state.resources.close()
+            if self._watcher:
+                self._watcher.close()
 
     def interrupt(self, status: int) -> None:
         """End the run promptly. Safe in a signal handler."""
@@ -174,7 +177,7 @@ class Supervisor:
         if self._state.ending:
             return
         self._debugger.restore_forces()
-        if self._watcher and self._state.epoch is not None:
+        if self._watcher and self._state.epoch is not None and self._watcher.has_edits():
             self._take_edits(self._watcher)
         self._pool.check_health()
         if self._state.epoch is not None and self._timeout_clock() >= self._next_progress:
@@ -223,7 +226,7 @@ class Supervisor:
         except (SensepipeError, platform.Interrupted) as error:
             cause = str(error) or "importing the edit did not come to an end."
             self._log("watch", f"{cause}\nThe pipeline goes on as it was.")
-            collect_forgotten_modules()
+            collect_unloaded_modules()
             return
         removed = self._state.nodes.keys() - {node.name for node in revision.plan.nodes}
         revise(self._pool.workers, self._state.resources, revision, self._stop_worker)
@@ -233,7 +236,7 @@ class Supervisor:
             f"{k} {', '.join(sorted(names))}" for k, names in lists.items() if names
         )
         self._log("watch", f"{summary or 'nothing has changed'}.")
-        collect_forgotten_modules()
+        collect_unloaded_modules()
 
     def _stop_worker(self, worker: WorkerHandle) -> None:
         """For an edit that leaves its process with no nodes, or moves one out of it."""

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 from sensepipe import platform
 from sensepipe.graph.instantiate import declaration_at
-from sensepipe.graph.watching import collect_forgotten_modules, forget
+from sensepipe.graph.user_modules import collect_unloaded_modules, unload_modules
 from sensepipe.node import Run
 from sensepipe.runtime._clock import RealClock
 from sensepipe.runtime.clocks import VirtualClock
@@ -137,7 +137,7 @@ class Worker:
         nodes = [node for node in command.plan.nodes if node.process == self._job.process]
         kept = {node.name for node in nodes} - command.changed
         before, self._run.seed = self._tasks, command.plan.seed
-        forget(command.modules)
+        unload_modules(command.modules)
         self._context.endpoints.revise(command.plan, command.handles)
         self._tasks = tasks_for(nodes, self._context, {name: before[name] for name in kept})
         for name in before.keys() - kept:
@@ -155,7 +155,7 @@ class Worker:
     def _continue_after_edit(self, has_new_nodes: bool) -> None:
         if has_new_nodes:
             gc.unfreeze()
-            collect_forgotten_modules()
+            collect_unloaded_modules()
             gc.freeze()
         if self._commands.empty():
             self._scheduler.run(self._job.options.seconds or math.inf)

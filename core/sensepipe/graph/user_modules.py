@@ -1,0 +1,55 @@
+"""Finds the user's own modules, and unloads them, so that an edit to one takes effect."""
+
+import gc
+import importlib
+import importlib.util
+import os
+import sys
+import sysconfig
+import typing
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from sensepipe.graph.plan import NodePlan, Plan
+
+
+def unload_modules(modules: Collection[str]) -> None:
+    """Have the next import of each read its source again."""
+    for name in modules:
+        if source := getattr(sys.modules.pop(name, None), "__file__", None):
+            # The cache goes by whole seconds, and so would miss a quick second edit.
+            with suppress(OSError):
+                Path(importlib.util.cache_from_source(source)).unlink()
+    importlib.invalidate_caches()
+
+
+def collect_unloaded_modules() -> None:
+    """Free what they hold, once no node uses them. `In[Mine]` is cached, and would keep one."""
+    for clear_cache in typing._cleanups:  # type: ignore[attr-defined]
+        clear_cache()
+    gc.collect()
+
+
+def modules_of(node: NodePlan) -> list[str]:
+    """Those that define its class, and its fallback's."""
+    return [spec.target.partition(":")[0] for spec in node.specs]
+
+
+def user_modules(plan: Plan) -> dict[str, Path]:
+    """Those that lie beside the pipeline, or in a plugin that is installed from its source."""
+    packages = {name.partition(".")[0] for node in plan.nodes for name in modules_of(node)}
+    return modules_in([plan.origins.file_folder], packages)
+
+
+def modules_in(folders: list[str], packages: Collection[str]) -> dict[str, Path]:
+    installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+    prefixes = tuple(folder + os.sep for folder in folders)
+    own = {}
+    for name, module in list(sys.modules.items()):
+        file, package = getattr(module, "__file__", None) or "", name.partition(".")[0]
+        is_near = package in packages or file.startswith(prefixes)
+        is_ours = package in ("sensepipe", "sensepipe_plugins", "__main__")
+        if is_near and file.endswith(".py") and not (is_ours or file.startswith(installed)):
+            own[name] = Path(file)
+    return own
