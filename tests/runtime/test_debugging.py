@@ -50,6 +50,16 @@ class Draws(Renderer):
             breakpoint()
             log("notes", "went on")
 
+class Threaded(Count):
+    def start(self):
+        self._thread = threading.Thread(target=self._work)
+        self._thread.start()
+    def _work(self):
+        breakpoint()
+        log("notes", "went on")
+    def stop(self):
+        self._thread.join()
+
 class Chatty(Count):
     def step(self):
         print("printed by another")
@@ -190,6 +200,14 @@ def test_stepping_out_of_the_node_continues_the_run(pipe):
 def test_a_breakpoint_that_is_set_at_the_prompt_stops_later(pipe):
     commands = "break Count.step, self._sent == 6\nc\np -self._sent\nc\n"
     assert "-6\n" in run_with(pipe, commands, "--set=a.upto=9")[0]
+
+
+@pytest.mark.parametrize("command", ["continue", "quit"])
+def test_a_nodes_own_thread_may_break(pipe, command):
+    pipeline = 'nodes.a = { type = "mine:Threaded", upto = 3 }'
+    _, said = run_with(pipe, command + "\n", pipeline=pipeline)
+    assert "a: stopped at a breakpoint." in said and "no input" not in said
+    assert len(pipe.lines()) == (command == "continue")
 
 
 def test_with_no_input_it_says_so_once_and_goes_on(pipe):

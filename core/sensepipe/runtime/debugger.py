@@ -4,6 +4,7 @@ A worker has no terminal of its own. `debug_relay.py` is the supervisor's half.
 """
 
 import io
+import os
 import pdb
 import sys
 import threading
@@ -40,6 +41,7 @@ class DebugSession:
         self.depth = 0
         """How many prompts are open. pdb's `debug` command opens one within another."""
         self._notify, self._now = notify, now
+        self._pid = os.getpid()
         self._turn = threading.Lock()
         self._thread: int | None = None
         self._partial_line = ""
@@ -55,6 +57,9 @@ class DebugSession:
 
     def begin(self) -> bool:
         """Wait for this thread's turn at the terminal. False if the breakpoint is to be ignored."""
+        if os.getpid() != self._pid:
+            print("A breakpoint in a node's own subprocess has no terminal.", file=sys.__stderr__)
+            return False
         if self.is_this_threads:
             return True
         frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
@@ -146,7 +151,8 @@ class RelayedPdb(pdb.Pdb):
         self.quitting = False  # or bdb would raise an error of its own
         session.end(quit)
         if quit:
-            raise DebuggerQuit
+            is_main = threading.current_thread() is threading.main_thread()
+            raise DebuggerQuit if is_main else SystemExit  # which ends a thread in silence
 
 
 class _RelayedStream(io.TextIOWrapper):
