@@ -21,6 +21,7 @@ EXTRAS = {
     "realsense": "pyrealsense2",
     "video": "av",
 }
+EXTRAS["all"] = "; import ".join(EXTRAS.values())
 pytestmark = pytest.mark.timeout(1800)
 
 

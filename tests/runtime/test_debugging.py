@@ -65,6 +65,7 @@ class Chatty(Count):
         print("printed by another")
         self.say("said by another" + " " * 1000)
         log("chat", self.now)
+        log("states", self.observe_run()["a"]["state"])
 """
 STOPS = 'nodes.a = { type = "mine:Stops", restart = true }\n'
 PROMPT = "(Pdb) "
@@ -145,6 +146,7 @@ def test_nothing_disturbs_or_ends_a_node_that_is_stopped(pipe):
     eventually(lambda: float(pipe.lines("chat")[-1]) > 3.5)  # more than a socket holds
     time.sleep(1)
     assert terminal.command("p self._sent").split() == ["p", "self._sent", "3"]
+    assert pipe.lines("states")[-1] == "paused"
     terminal.type("continue\n")
     assert terminal.status() == 0
     assert "printed by another" in terminal.read() and "said by another" in terminal.read()

@@ -7,8 +7,8 @@ import os
 import sys
 import sysconfig
 import typing
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sensepipe.graph.plan import NodePlan, Plan
@@ -36,13 +36,25 @@ def modules_of(node: NodePlan) -> list[str]:
     return [spec.target.partition(":")[0] for spec in node.specs]
 
 
+@contextmanager
+def isolated_imports() -> Iterator[None]:
+    """So that a notebook's next run sees its nodes as they then are, or another folder's."""
+    path, modules = list(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        folders = [*(folder for folder in sys.path if folder not in path), str(Path.cwd())]
+        unload_modules(_modules_in(folders, ()).keys() - modules)
+        sys.path[:] = path
+
+
 def user_modules(plan: Plan) -> dict[str, Path]:
     """Those that lie beside the pipeline, or in a plugin that is installed from its source."""
     packages = {name.partition(".")[0] for node in plan.nodes for name in modules_of(node)}
-    return modules_in([plan.origins.file_folder], packages)
+    return _modules_in([plan.origins.file_folder], packages)
 
 
-def modules_in(folders: list[str], packages: Collection[str]) -> dict[str, Path]:
+def _modules_in(folders: list[str], packages: Collection[str]) -> dict[str, Path]:
     installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
     prefixes = tuple(folder + os.sep for folder in folders)
     own = {}

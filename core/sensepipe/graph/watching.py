@@ -2,10 +2,9 @@
 
 import os
 import re
-import sys
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from msgspec.structs import replace
 from sensepipe.channels.schema import schema_of
 from sensepipe.graph.file_events import FileEvents
 from sensepipe.graph.plan import Edge, NodePlan, NodeSpec, Plan
-from sensepipe.graph.user_modules import modules_in, modules_of, unload_modules, user_modules
+from sensepipe.graph.user_modules import modules_of, unload_modules, user_modules
 from sensepipe.messages.raw import Raw
 
 Stamps = dict[Path, tuple[int, ...]]
@@ -105,18 +104,6 @@ class Watcher:
                 named = [other for other in self._modules if other.rpartition(".")[2] in words]
                 reached += [other for other in named if other not in reached]
         return any(name in edited for name in reached)
-
-
-@contextmanager
-def leaving_no_imports() -> Iterator[None]:
-    """So that a notebook's next run sees its nodes as they then are, or another folder's."""
-    path, modules = list(sys.path), set(sys.modules)
-    try:
-        yield
-    finally:
-        folders = [*(folder for folder in sys.path if folder not in path), str(Path.cwd())]
-        unload_modules(modules_in(folders, ()).keys() - modules)
-        sys.path[:] = path
 
 
 def _stamp(file: Path) -> tuple[int, ...]:

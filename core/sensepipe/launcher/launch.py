@@ -16,7 +16,8 @@ from sensepipe.errors import BadFile, SensepipeError
 from sensepipe.graph.check import check
 from sensepipe.graph.plan import Plan
 from sensepipe.graph.read import Graph, read
-from sensepipe.graph.watching import Watcher, leaving_no_imports
+from sensepipe.graph.user_modules import isolated_imports
+from sensepipe.graph.watching import Watcher
 from sensepipe.launcher.events import EventLog
 from sensepipe.options import RunOptions
 from sensepipe.plugins import Plugins
@@ -48,7 +49,7 @@ def launch(
         speed,
         has_devices,
     )
-    with closing(platform.open_launcher(WORKER_MODULE)) as launcher, leaving_no_imports():
+    with closing(platform.open_launcher(WORKER_MODULE)) as launcher, isolated_imports():
         plan = _plan(graph := load(), options)
         _prepare_outputs(options)
         watcher = (

@@ -28,6 +28,7 @@ from sensepipe.runtime.protocol import (
     Resumed,
 )
 from sensepipe.runtime.run_state import RunState
+from sensepipe.runtime.stats import State
 from sensepipe.runtime.worker_handle import WorkerHandle
 from sensepipe.runtime.worker_pool import WorkerPool
 
@@ -65,7 +66,7 @@ class DebugRelay:
         self._state.virtual_time = paused.time
         try:
             self._cut_forces()
-            with self._listener.suspended():
+            with self._listener.suspended(), self._marked_as_paused(worker):
                 node = paused.node or worker.label
                 self._listener.event(paused.time, node, "stopped at a breakpoint.")
                 self._relay(worker, node)
@@ -100,6 +101,18 @@ class DebugRelay:
                 else:
                     self._held.append((worker, notification))
         time.sleep(FORCE_SETTLING if self._without_force else 0)
+
+    @contextmanager
+    def _marked_as_paused(self, worker: WorkerHandle) -> Iterator[None]:
+        """Or the inspector would show its nodes as hung."""
+        stats = [self._state.stats[node.name] for node in worker.nodes]
+        for each in (each for each in stats if each.state == State.RUNNING):
+            each.set_state(State.PAUSED, "its process is stopped at a breakpoint.")
+        try:
+            yield
+        finally:
+            for each in (each for each in stats if each.state == State.PAUSED):
+                each.set_state(State.RUNNING)
 
     def _relay(self, worker: WorkerHandle, node: str) -> None:
         worker.send(DebuggerInput(""))

@@ -31,6 +31,8 @@ class State(IntEnum):
     FAILED = 5
     ROLLED_BACK = 6
     """Running, but as it was before an edit that failed."""
+    PAUSED = 7
+    """Its process is stopped in the debugger."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ export const ago = (seconds) => (seconds < 120 ? `${seconds.toFixed(0)} s ago` :
 
 export const nodeOf = (output) => output.slice(0, output.lastIndexOf("."));
 
-const SEVERITIES = { failed: "bad", hung: "bad", disconnected: "bad", restarting: "bad", "rolled back": "warning" };
+const SEVERITIES = { failed: "bad", hung: "bad", disconnected: "bad", restarting: "bad", "rolled back": "warning", paused: "warning" };
 
 /** The class that colours a node's state. It is empty unless something is wrong. */
 export const severityOf = (node) => SEVERITIES[node.state] ?? "";
