@@ -15,6 +15,7 @@ from sensepipe.messages.display import Views
 from sensepipe.settings import between
 
 Rate = Annotated[float, between(0.001, 100_000, "steps a second")]
+"""The type of `Node.rate`."""
 
 
 @dataclass
@@ -24,9 +25,13 @@ class Run:
     name: str
     """The pipeline's."""
     seed: int = 0
+    """The pipeline's `seed`."""
     headless: bool = False
+    """Whether renderers must open no window, as `--headless` has it."""
     virtual: bool = False
+    """Whether time is virtual."""
     snapshots: Path | None = None
+    """The folder for each renderer's last frame, if `--snapshot` gave one."""
     has_devices: bool = True
     """False in a virtual run, where the world is absent: devices, and the network too."""
     watched: bool = False
@@ -115,6 +120,7 @@ class Node:
 
     @property
     def run(self) -> Run:
+        """The name, seed and mode of the run that it is in."""
         return self._sensepipe_host.run
 
     @cached_property
