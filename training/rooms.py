@@ -1,7 +1,7 @@
 """Random furnished rooms with people in them, as a depth camera sees them."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +10,7 @@ import furniture
 from people import random_person, turn
 from sensepipe import DepthFrame, Intrinsics, Pose, vec
 from sensepipe.geometry import yaw_pitch_roll
-from sensepipe_plugins.sim.anatomy import Figure
+from sensepipe_plugins.sim.anatomy import Figure, Region
 from sensepipe_plugins.sim.solids import BOX, Solids
 from sensors import SIZE, SensorNoise
 
@@ -27,7 +27,7 @@ class SyntheticFrame(NamedTuple):
     """For each pixel, its index in REGIONS."""
 
 
-REGIONS = ["thing", "head", "hair", "trunk", "arm", "left_hand", "right_hand", "leg"]
+REGIONS = ["thing", *get_args(Region)]
 
 
 def random_frame(rng: Generator, sensors: SensorNoise) -> SyntheticFrame:

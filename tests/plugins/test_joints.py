@@ -97,6 +97,12 @@ def test_a_table_may_hold_another_trackers_joints(tmp_path, heading, name):
     assert ("not used" in said) == (name is None)
 
 
+def test_a_point_far_from_the_body_is_no_joint(tmp_path):
+    (tmp_path / "a.csv").write_text(f"{HEAD},cue_x,cue_y,cue_z\n0,0,1,2,640,480,0")
+    (body,), said = played(tmp_path / "a.csv")
+    assert list(body.joints) == ["head"] and "not used: cue_x, cue_y, cue_z" in said
+
+
 def test_a_table_needs_no_head(tmp_path):
     (tmp_path / "a.csv").write_text("time,thumb_x_mm,thumb_y_mm,thumb_z_mm\n0,500,1000,2000")
     (body,), said = played(tmp_path / "a.csv")

@@ -184,8 +184,9 @@ class Body(Record):
         """A copy with some fields changed. `joints` replaces them all; `head=None` removes one."""
         named = {name: changes[name] for name in MAIN_JOINTS if name in changes}
         joints = {**changes.get("joints", self.joints), **named}
-        fields = msgspec.structs.asdict(self) | dict.fromkeys(MAIN_JOINTS) | changes
-        return type(self)(**fields | {"joints": joints})
+        fields: dict[str, Any] = msgspec.structs.asdict(self) | dict.fromkeys(MAIN_JOINTS) | changes
+        fields["joints"] = joints
+        return type(self)(**fields)
 
 
 class Bodies(Message):

@@ -35,15 +35,15 @@ class SkeletonTable:
         joints = _joints_in(table, [*JOINTS, *self._other_joints])
         self.notes: list[str] = []
         """What to tell the user."""
-        if self._other_joints:
-            self.notes.append(f"it also takes these for joints: {', '.join(self._other_joints)}.")
+        if others := [name for name in joints if name not in JOINTS]:
+            self.notes.append(f"it also takes these for joints: {', '.join(others)}.")
         if (beside := joints_file_of(path)).exists():
             joints = read_joint_rows(beside, table) | joints
         elif "sent" in table.unused and set(joints) <= set(MAIN_JOINTS):
             self.notes.append(f"it plays heads, hands and hips only, as there is no {beside.name}.")
         self._names, self._points = list(joints), np.stack(list(joints.values()), axis=1)
-        self._is_seen = np.isfinite(self._points).all(axis=2)
-        self._ids = _ids_in(table, self._is_seen.any(axis=1))
+        self._is_seen = np.asarray(np.isfinite(self._points).all(axis=2))
+        self._ids = _ids_in(table, np.asarray(self._is_seen.any(axis=1)))
         people = np.unique(np.array(self._ids, object), return_inverse=True)[1]
         times = checked_times(table, recorded=True, groups=people.astype(np.float64))
         if "id" not in table.texts:
@@ -81,11 +81,16 @@ def _joints_in(table: CsvTable, candidates: list[str]) -> dict[str, Floats]:
         points[np.isnan(points).any(axis=1)] = np.nan
         if (tracked := table.columns.get(f"{joint}_tracked")) is not None:
             points[tracked == 0] = np.nan
-        advice = f"Units are metres, unless a heading says otherwise, as {names[0]}_mm does"
-        table.refuse({f"is hundreds of metres away. {advice}": abs(points) > FARTHEST})
         first = next(iter(joints))
         reach = np.linalg.norm(points - joints[first], axis=1)
-        if (reach > LONGEST_REACH).sum() > (reach <= LONGEST_REACH).sum():
+        is_apart = (reach > LONGEST_REACH).sum() > (reach <= LONGEST_REACH).sum()
+        if is_apart and joint not in JOINTS:  # some other point, such as a stimulus's
+            table.unused += [table.headings[name] for name in names]
+            del joints[joint]
+            continue
+        advice = f"Units are metres, unless a heading says otherwise, as {names[0]}_mm does"
+        table.refuse({f"is hundreds of metres away. {advice}": abs(points) > FARTHEST})
+        if is_apart:
             table.require_unit(
                 names[0], f"its {joint} is {np.nanmedian(reach):.0f} from its {first}"
             )

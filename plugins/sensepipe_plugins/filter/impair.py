@@ -118,7 +118,7 @@ class Impair(Filter):
             copies = MAIN_JOINTS if _is_body(value) else ()
             if copies and not isinstance(self.noise, dict):
                 own["joints"] = self.noise
-            noisy_fields = {
+            noisy_fields: dict[str, Any] = {
                 key: None if key in copies else self._add_noise(item, own.get(key, deviation))
                 for key, item in value.items()
             }

@@ -42,7 +42,7 @@ class HeadFinder:
     def find(
         self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]
     ) -> list[HeadDetection]:
-        """Detections, likeliest first. Places where heads are `expected` are always looked at."""
+        """Detections, likeliest first. Places where heads are `expected` are always scored."""
         spots = [self._proposals(picture, lens, expected)]
         spots += [_spots_on(picture, lens, head, _REFINE_OFFSETS[:1], 0.22) for head in expected]
         odds, heads = self._score(picture, lens, np.concatenate(spots))
