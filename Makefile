@@ -60,8 +60,9 @@ build/peers: bench/contest/requirements.txt | setup
 weights: .venv/.training
 	$(MAKE) -j2 -C training
 
-docs: setup
+docs: setup .venv/.dev
 	.venv/bin/pipe nodes --markdown > docs/nodes.md
+	.venv/bin/python scripts/api_reference.py
 
 setup: .venv/.built
 	@.venv/bin/python -m compileall -q core plugins pipelines  # or each worker might, at each start

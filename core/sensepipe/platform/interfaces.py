@@ -30,6 +30,7 @@ class Process(Protocol):
     """A worker, as its parent sees it."""
 
     connection: Connection
+    """The parent's end of its control connection."""
 
     def has_exited(self, seconds: float = 0) -> bool:
         """Whether it has exited, or does within that time."""
@@ -46,7 +47,9 @@ class OutputStreams:
     """Where a worker prints: descriptors as `os.pipe` and `fileno` give them."""
 
     stdout: int = 1
+    """For its standard output."""
     stderr: int = 2
+    """For its standard error."""
 
 
 class Launcher(Protocol):

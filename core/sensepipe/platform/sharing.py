@@ -12,6 +12,7 @@ class SharedMemory:
 
     def __init__(self, handle: Handle, size: int, id: str) -> None:
         self.handle = handle
+        """What to send to another process, for it to map the same memory."""
         self.size = size
         """How many bytes were committed at the start."""
         self.id = id
@@ -34,6 +35,7 @@ class Wakeup:
 
     def __init__(self, handle: Handle) -> None:
         self.handle = handle
+        """What to send to another process, for it to signal the same event."""
 
     @classmethod
     def create(cls) -> Self:
