@@ -88,7 +88,32 @@ def test_depth_is_a_clip_that_plays_and_a_renderer_is_a_video(pipe):
     assert "Did you mean window?" in pipe("export", "a.mcap", "--video=windo", status=2).stderr
 
 
+def test_a_clip_with_gaps_plays_each_frame_at_its_time(pipe):
+    times = [5, 5.1, 5.2, 5.7, 5.8]
+    camera = "scale=0.001, intrinsics=Intrinsics(fx=9, fy=9, cx=2, cy=2)"
+    frame = (
+        f"DepthFrame(time=t, depth=np.full((4, 4), 10 * t, 'u2'), {camera})"
+    )
+    folder = exported(pipe, "DepthFrame", f"[{frame} for t in {times}]")
+    with Rig("files.depth", folder=str(folder / "study.trial")) as clip:
+        clip.run()
+        played = clip.sent("frame")
+    assert [frame.time for frame in played] == pytest.approx(np.subtract(times, 5))
+    assert [frame.depth[0, 0] for frame in played] == [50, 51, 52, 57, 58]
+
+
 TYPES = """
+class Siren(Thing):
+    name: str
+    size: str
+    colors: tuple[str, ...]
+    pixels_start: int
+    samples: NDArray[np.float32]
+    gains: dict[str, float]
+
+class Ball(Model):
+    mass: float
+
 class Hit(Record):
     n: int
     at: Vec3 | None = None
@@ -210,6 +235,30 @@ def test_a_scenes_things_share_one_table(pipe):
     table = pandas.read_csv(folder / "study.trial.csv").astype(object).fillna("")
     rows = [["a", "text", "hi", "", 0], ["b", "model", "", 3, 5]]
     assert table[["name", "type", "text", "size_2", "position_y"]].to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_plugins_kind_of_thing_loses_no_field_even_to_a_shipped_name(pipe, kind):
+    siren = "Siren(name='n', size='big', colors=('red',), pixels_start=7, gains={'a': 2.0}, "
+    siren += "samples=np.array([[0.5, 1]], 'f4'), parent='b', position=vec(1, 2, 3))"
+    scene = f"[Scene(objects={{'a': {siren}, 'b': Ball(mesh='box', mass=4.0)}})]"
+    folder = exported(pipe, "Scene", scene, f"--format={kind}")
+    table = getattr(pandas, f"read_{kind}")(folder / f"study.trial.{kind}")
+    assert table["type"].tolist() == ["siren", "model/ball"]
+    assert (table.parent[0], table.position_z[0], table.mesh[1]) == ("b", 3, "box")
+    beside = [
+        (0, "name_", "n"),
+        (0, "colors_", ["red"]),
+        (0, "pixels_start_", 7),
+        (0, "samples", [[0.5, 1]]),
+        (0, "gains", {"a": 2}),
+        (1, "mass", 4),
+    ]
+    if kind == "csv":
+        assert table["size"][0] == "big"
+    else:
+        beside.insert(0, (0, "size", "big"))
+    assert lines_in(folder / "study.trial.extra.jsonl") == beside
 
 
 def test_a_recording_of_format_1_keeps_its_columns(pipe):

@@ -5,14 +5,18 @@ import resource
 import struct
 from pathlib import Path
 
+import pandas
 import pytest
 from mcap.writer import Writer
+from PIL import Image
 
-from sensepipe import BadFile, DepthFrame, Pose
+from sensepipe import BadFile, Bodies, DepthFrame, Lines, Model, Points, Pose, Scene, Text
 from sensepipe_plugins.record import Recording
 from support.mcaps import fields
+from support.pictures import is_red
 
 FORMAT_1 = Path(__file__).with_name("format-1.mcap")
+SCENES = Path(__file__).with_name("format-1-scenes.mcap")
 
 
 def test_a_recording_of_format_1_opens_whole_for_ever(pipe):
@@ -32,6 +36,29 @@ def test_a_recording_of_format_1_opens_whole_for_ever(pipe):
     inputs = pipe.report()["nodes"]["window"]["inputs"]
     assert (inputs["views"]["received"], inputs["scene"]["received"]) == (3, 1)
     assert "stylus.state.csv" in pipe("export", FORMAT_1).stdout
+
+
+def test_scenes_and_bodies_of_the_first_release_open_replay_and_export(pipe):
+    """Never make this file again. sensepipe 0.1 wrote it, with `--channel '*'`."""
+    recording = Recording(SCENES)
+    stored = [message["bodies"][0] for message in fields(SCENES, "people.bodies")]
+    bodies = [message.bodies[0] for message in recording.messages("people.bodies", Bodies)]
+    assert len(bodies) == 4
+    for body, old in zip(bodies, stored, strict=True):
+        assert {k: v.tolist() for k, v in body.joints.items()} == {
+            k: v.tolist() for k, v in old.items() if k != "id"
+        }
+    scenes = list(recording.messages("marks.scene", Scene))
+    assert {type(thing) for thing in scenes[-1].objects.values()} == {Points, Model, Text, Lines}
+    assert scenes[-1].objects["1 head"].position.tolist() == stored[-1]["head"].tolist()
+
+    pipe("replay", SCENES, "--virtual-time", "--headless", "--snapshot=.")
+    assert is_red(Image.open(pipe.folder / "window.png")).sum() > 300  # the ball
+    pipe("export", SCENES, "--to=out")
+    table = pandas.read_csv(pipe.folder / "out/people.bodies.csv")
+    assert table.hip_z.tolist() == pytest.approx([old["hip"][2] for old in stored])
+    table = pandas.read_csv(pipe.folder / "out/props.scene.csv")
+    assert table[["name", "type"]].to_numpy().tolist() == [["ball", "model"], ["label", "text"]]
 
 
 def test_a_file_cut_anywhere_gives_all_that_is_before_the_cut(tmp_path):
