@@ -47,7 +47,7 @@ class Rig:
         """Whether the node has called `finish` or `end_run`."""
         cls = load(Plugins.installed().nodes.target(node)) if isinstance(node, str) else node
         declaration = declaration_of(cls)
-        plan, self._ports = _plan_around(declaration, settings)
+        plan, self._ports = _test_plan(declaration, settings)
         self._clock = VirtualClock()
         self._resources = Resources(plan)
         run = Run("test", headless=True, virtual=True)
@@ -63,35 +63,39 @@ class Rig:
         self._input_driven = plan.nodes[0].spec.input_driven
         self._scheduler = schedule(plan.nodes[:1], context)
         (self._task,) = self._scheduler.tasks
-        self._ends = {name: self._far_end(name, port) for name, port in self._ports.items()}
+        self._test_endpoints = {
+            name: self._test_endpoint(name, port) for name, port in self._ports.items()
+        }
 
     def __enter__(self) -> Self:
-        with self._own_errors():
+        with self._unwrapping_failures():
             self._task.start()
             self._task.warm_up()
         return self
 
     def __exit__(self, *_: object) -> None:
         try:
-            with self._own_errors():
+            with self._unwrapping_failures():
                 self._task.stop()
         finally:
             self._resources.close()
 
     @property
     def node(self) -> Any:
+        """The node under test, once it has started."""
         """The node under test."""
         return self._task.node
 
     @property
     def now(self) -> float:
+        """Seconds on the virtual clock."""
         """The virtual time, in seconds."""
         return self._clock.now()
 
     def send(self, port: str, message: Message) -> None:
         """Put a message on an input. A node that news wakes steps at once."""
-        self._end(port, output=False).send(message)
-        with self._own_errors():
+        self._endpoint_for(port, output=False).send(message)
+        with self._unwrapping_failures():
             if self._input_driven:
                 self._task.poll()
 
@@ -99,7 +103,7 @@ class Rig:
         """Let time pass, taking the steps that fall before its end, or until the node finishes."""
         if self._task.paced:
             raise TypeError("this node is paced by its device: use wait()")
-        with self._own_errors():
+        with self._unwrapping_failures():
             self._scheduler.run(round(self.now + seconds, 9))
 
     def wait(self, timeout: float) -> None:
@@ -107,7 +111,7 @@ class Rig:
 
         The device waits in real time. The clock then moves on by all of `timeout`.
         """
-        with self._own_errors():
+        with self._unwrapping_failures():
             self._task.poll()  # it may be due to reconnect
             if self._task.active:
                 self._task.wait(timeout)
@@ -119,22 +123,22 @@ class Rig:
         """Step a projector, for a frame that will be seen `ahead` seconds from now."""
         if not isinstance(self._task, ProjectorTask):
             raise TypeError("only a Projector is stepped by frames")
-        with self._own_errors():
+        with self._unwrapping_failures():
             self._task.step_for(Frame(self.now + ahead, size, stereo=stereo))
 
     def sent(self, port: str) -> list[Any]:
         """What the node has sent on an output since this was last asked."""
-        return list(self._end(port, output=True))
+        return list(self._endpoint_for(port, output=True))
 
-    def _end(self, name: str, output: bool) -> Any:
+    def _endpoint_for(self, name: str, output: bool) -> Any:
         names = [key for key, port in self._ports.items() if (port.kind is Out) == output]
         if name not in names:
             raise ValueError(
                 f'no {"output" if output else "input"} "{name}". {suggest(name, names)}'
             )
-        return self._ends[name]
+        return self._test_endpoints[name]
 
-    def _far_end(self, name: str, port: Port) -> Any:
+    def _test_endpoint(self, name: str, port: Port) -> Any:
         if port.kind is Out:
             link = _link("node", name, port)
             ring = self._endpoints.reader(link)
@@ -152,7 +156,7 @@ class Rig:
             self._scheduler.halt()
 
     @contextmanager
-    def _own_errors(self) -> Iterator[None]:
+    def _unwrapping_failures(self) -> Iterator[None]:
         try:
             yield
         except NodeFailure as failure:
@@ -164,9 +168,7 @@ def _link(node: str, name: str, port: Port) -> Edge:
     return Edge(node, name, 0, schema, queued=port.kind is not In)
 
 
-def _plan_around(
-    declaration: Declaration, settings: dict[str, Any]
-) -> tuple[Plan, dict[str, Port]]:
+def _test_plan(declaration: Declaration, settings: dict[str, Any]) -> tuple[Plan, dict[str, Port]]:
     """A plan of the node, and of a second that stands for the test at the far end of each port."""
     cls = declaration.cls
     origins = Origins(str(Path.cwd()), str(Path.cwd()))

@@ -141,7 +141,7 @@ def test_commands_may_come_from_a_pipe(pipe, when, clock):
 def test_nothing_disturbs_or_ends_a_node_that_is_stopped(pipe):
     terminal = at_prompt(pipe, "--for=4", pipeline=STOPS + 'nodes.b.type = "mine:Chatty"')
     assert "before the prompt" in terminal.before
-    assert "stepped over" in terminal.command("next")
+    assert "stepped over" in terminal.command("step")
     time.sleep(HUNG_AFTER)
     eventually(lambda: float(pipe.lines("chat")[-1]) > 3.5)  # more than a socket holds
     time.sleep(1)

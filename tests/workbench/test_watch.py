@@ -137,6 +137,15 @@ def test_an_edit_that_never_finishes_importing_can_be_interrupted(bench):
     bench.shows("a1")
 
 
+def test_a_save_during_the_check_of_another_is_not_lost(bench):
+    slow = "log('checking')\nwhile not Path('go').exists(): time.sleep(0.01)\nclass Scale"
+    bench.edit("mine.py", "class Scale", slow)
+    eventually(lambda: bench.pipe.lines("checking"))
+    bench.edit("p.toml", "by = 1", "by = 2")
+    (bench.pipe.folder / "go").touch()
+    bench.shows("a2")
+
+
 def test_renamed_nodes_leave_no_descriptors_behind(bench):
     def rename(number):
         bench.edit("p.toml", f"scale{number - 1 or ''} = ", f"scale{number} = ")

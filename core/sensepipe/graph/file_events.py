@@ -50,15 +50,13 @@ class FileEvents:
             self._changed_at = time.monotonic()  # a folder has just gone: the caller will be back
         except (OSError, UnicodeError) as error:
             raise SensepipeError(f"the pipeline's files cannot be watched: {error}") from None
+        self._fetch()  # what the old watch saw before the new began
         self.close()
         self._batches = batches
 
     def has_changed(self) -> bool:
         """True once for each burst of changes, when it has ended. Then call `watch` again."""
-        try:
-            self._note(next(self._batches, set()) if self._batches else set())
-        except (OSError, RuntimeError):  # as for a file whose name is not Unicode
-            self._changed_at = time.monotonic()
+        self._fetch()
         if time.monotonic() - self._changed_at < DEBOUNCE:
             return False
         self._changed_at = math.inf
@@ -67,6 +65,12 @@ class FileEvents:
     def close(self) -> None:
         if self._batches:
             self._batches.close()
+
+    def _fetch(self) -> None:
+        try:
+            self._note(next(self._batches, set()) if self._batches else set())
+        except (OSError, RuntimeError):  # as for a file whose name is not Unicode
+            self._changed_at = time.monotonic()
 
     def _note(self, batch: set[tuple[Any, str]]) -> None:
         if any(self._matters(Path(path), change.name) for change, path in batch):

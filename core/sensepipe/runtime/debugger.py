@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Callable
 from queue import SimpleQueue
 from types import FrameType
-from typing import Any, TextIO
+from typing import IO, Any
 
 from sensepipe.node import Node
 from sensepipe.runtime.failures import DebuggerQuit
@@ -111,13 +111,18 @@ class RelayedPdb(pdb.Pdb):
         super().__init__(*arguments, **options)
         self.nosigint = True  # Ctrl-C reaches the supervisor alone
         if self.stdout is sys.stdout:
-            self.stdin = _RelayedStream(self.session, sys.stdin)
-            self.stdout = _RelayedStream(self.session, sys.stdout)
+            self.stdin = _RelayedStream(self.session, self.stdin)
+            self.stdout = _RelayedStream(self.session, self.stdout)
         self._is_stepping = False
 
     def set_trace(self, frame: FrameType | None = None, **options: Any) -> None:
         if self.session.begin():
             super().set_trace(frame or sys._getframe(1), **options)
+
+    def stop_here(self, frame: FrameType) -> bool:
+        """`step` must not lead from a `print` into the relay."""
+        callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
+        return super().stop_here(frame) and _RelayedStream.write.__code__ not in callers
 
     def set_continue(self) -> None:
         self._is_stepping = False
@@ -158,7 +163,7 @@ class RelayedPdb(pdb.Pdb):
 class _RelayedStream(io.TextIOWrapper):
     """A standard stream, which leads to the supervisor for the thread that is being debugged."""
 
-    def __init__(self, session: DebugSession, original: TextIO) -> None:
+    def __init__(self, session: DebugSession, original: IO[str]) -> None:
         super().__init__(io.BytesIO(), "utf-8")
         self._session, self._original = session, original
 
@@ -175,7 +180,7 @@ class _RelayedStream(io.TextIOWrapper):
 
     @property
     def buffer(self) -> Any:
-        return self._original.buffer
+        return self._original.buffer  # type: ignore[attr-defined]
 
 
 def _node_name(frames: list[FrameType]) -> str | None:

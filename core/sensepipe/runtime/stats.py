@@ -50,9 +50,9 @@ class Timing:
     def count(self) -> int:
         return int(self.counts.sum())
 
-    def percentile(self, share: float) -> float:
+    def percentile(self, fraction: float) -> float:
         """In seconds; 0 if nothing was counted."""
-        bucket = np.searchsorted(self.counts.cumsum(), share * self.count)
+        bucket = np.searchsorted(self.counts.cumsum(), fraction * self.count)
         return min(bucket_seconds(int(bucket)), self.longest)
 
     def since(self, earlier: "Timing") -> "Timing":
@@ -142,6 +142,8 @@ _SPARE_LINKS = 32
 
 
 class NodeStats:
+    """All that is known of one node. Any process may read it."""
+
     def __init__(self, shared: SharedMemory, node: NodePlan) -> None:
         memory = shared.map()
         self.details = Details(memory[: Details.BYTES])

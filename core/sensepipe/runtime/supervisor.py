@@ -47,6 +47,8 @@ SIGNAL_HALT_TIMEOUT, SIGNAL_LAST_STEPS_TIMEOUT, SIGNAL_STOP_TIMEOUT = 0.7, 1.1, 
 
 
 class Supervisor:
+    """Runs one plan, once. It takes no step itself: the workers do."""
+
     def __init__(
         self,
         plan: Plan,

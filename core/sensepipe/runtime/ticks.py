@@ -5,8 +5,8 @@ from sensepipe.node import HapticLoop
 from sensepipe.runtime.stats import MISSED, REALTIME
 from sensepipe.runtime.task import NODE_ERRORS, Task
 
-TICKS_A_SECOND = 1000
-STEPS_A_SECOND = 250
+TICKS_PER_SECOND = 1000
+STEPS_PER_SECOND = 250
 """Beside a thread that ticks. More would cost CPU, and fewer would age what the ticks saw."""
 
 
@@ -37,4 +37,4 @@ class HapticTask(Task):
         pass
 
     def _schedule(self) -> None:
-        self.timer.tick_at(TICKS_A_SECOND if self.run.virtual else STEPS_A_SECOND, self.now())
+        self.timer.tick_at(TICKS_PER_SECOND if self.run.virtual else STEPS_PER_SECOND, self.now())

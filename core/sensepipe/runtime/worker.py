@@ -52,6 +52,8 @@ TRIM_EVERY = 1.0
 
 
 class Worker:
+    """Nodes run on the main thread. Another receives the commands, so that it can halt them."""
+
     def __init__(self, control: ControlConnection, job: Assign) -> None:
         plan, options = job.plan, job.options
         self._control = control
@@ -95,11 +97,8 @@ class Worker:
                 case Revise():
                     self._notify(Idle(self._clock.now()))
                     self._report_failure_of(partial(self._revise, command))
-                    self._report_failure_of(
-                        partial(
-                            self._continue_after_edit, not command.changed.isdisjoint(self._tasks)
-                        )
-                    )
+                    has_new_nodes = not command.changed.isdisjoint(self._tasks)
+                    self._report_failure_of(partial(self._continue_after_edit, has_new_nodes))
                 case LastStep(node, drain) if node in self._tasks:
                     self._report_failure_of(partial(self._tasks[node].last_step, drain))
             if not isinstance(command, Go | Revise):
