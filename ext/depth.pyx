@@ -73,7 +73,8 @@ cdef class DepthPicture:
                         found[count, 0], found[count, 1], found[count, 2] = spot.u, spot.v, spot.z
                         found[count, 3] = self.head_score(&spot)
                         count += found[count, 3] > 0
-        return self.non_maximum_suppression(scored[np.argsort(-scored[:count, 3], kind="stable"), :3], most)
+        ranked = scored[np.argsort(-scored[:count, 3], kind="stable"), :3]
+        return self.non_maximum_suppression(ranked, most)
 
     def nearest_surface(self, double u, double v, double z, double reach):
         """(u, v, z) of the reading that is nearest to a point, or None if none is within reach."""
