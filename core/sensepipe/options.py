@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, get_args
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def flag_name(keyword: str) -> str:
 CORE_FLAGS: dict[str, Any] = {
     keyword: annotation
     for keyword, annotation in RunOptions.__annotations__.items()
-    if get_origin(annotation) is Annotated
+    if keyword != "plugin_flags"
 }
 """The annotation of each, by keyword."""
 RESERVED_FLAGS = {

@@ -130,7 +130,7 @@ class FlagRegistry:
 
     def conflicts(self) -> dict[str, PluginError]:
         """The error for each name and keyword that is lost, as several plugins claim it."""
-        errors = {}
+        errors: dict[str, PluginError] = {}
         for flag in self._flags:
             for word in (flag.keyword, flag.name):
                 if len(claimants := self._claimants[word]) > 1:
