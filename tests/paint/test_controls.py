@@ -106,11 +106,11 @@ def test_a_line_joins_the_brush_to_the_nearest_vertex_when_it_is_close(painter):
 
 def test_spray_that_misses_slows_falls_and_dies(painter):
     script = painter.script.go((0, 0, ABOVE), angles=(np.pi / 2, 0, 0)).twist().twist().click(0.03)
-    means = [painter.play(script.wait(0.25)).things["mist"].positions.mean(0) for _ in range(4)]
+    means = [painter.play(script.wait(0.25)).things["drops"].positions.mean(0) for _ in range(4)]
     steps = np.diff(means, axis=0)
     assert (np.diff(abs(steps[:, 0])) < 0).all()
     assert (steps[:, 1] < -0.003).all()
-    assert "mist" not in painter.play(script.wait(0.45)).things
+    assert "drops" not in painter.play(script.wait(0.45)).things
     assert not painted(painter)
 
 

@@ -1,4 +1,4 @@
-"""Scripts what a painter's hand does, and plays that to the studio."""
+"""Scripts what a painter's hand does, and plays that to `paint.studio`."""
 
 from contextlib import contextmanager
 

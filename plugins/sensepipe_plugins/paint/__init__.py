@@ -5,4 +5,4 @@ import sensepipe
 
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
-    return {"paint.studio": "sensepipe_plugins.paint.studio:Studio"}
+    return {"paint.studio": "sensepipe_plugins.paint.mesh_painter:MeshPainter"}

@@ -16,7 +16,7 @@ FADE = 0.4
 """Seconds, for the pull to the middle and for the motion."""
 
 
-class Navigator:
+class RateControl:
     """It moves the model and not the eye, so that what is seen is always what is in reach.
 
     All is in the workspace's frame. The model's middle stays within `limits` of the origin.
@@ -25,9 +25,9 @@ class Navigator:
     def __init__(self, model: Pose, limits: Floats) -> None:
         self.model = model
         self._limits = limits
-        self.rest()
+        self.reset()
 
-    def rest(self) -> None:
+    def reset(self) -> None:
         self._neutral: Floats | None = None
         self._velocity = self._spin = ZERO
         self._level = 1.0
@@ -44,11 +44,11 @@ class Navigator:
             return
         self._level = min(max(self._level + (-seconds if paused else seconds) / FADE, 0), 1)
         tilt = _tilt(self._neutral, tip.orientation)
-        kept = math.exp(-DRAG * seconds)
+        decay = math.exp(-DRAG * seconds)
         self._velocity = (
-            kept * self._velocity + PUSH_GAIN * _past(tip.position, DEAD_OFFSET) * seconds
+            decay * self._velocity + PUSH_GAIN * _dead_zone(tip.position, DEAD_OFFSET) * seconds
         )
-        self._spin = kept * self._spin + TURN_GAINS * _past(tilt, DEAD_ANGLE) * seconds
+        self._spin = decay * self._spin + TURN_GAINS * _dead_zone(tilt, DEAD_ANGLE) * seconds
         position = self.model.position + self._velocity * self._level * seconds
         turn = rotation(self._spin * self._level * seconds)
         self.model = Pose(
@@ -67,5 +67,5 @@ def _tilt(neutral: Floats, orientation: Floats) -> Floats:
     return np.array([swing @ level, swing @ np.cross(before, level), roll])
 
 
-def _past(values: Floats, dead: float) -> Floats:
+def _dead_zone(values: Floats, dead: float) -> Floats:
     return values - np.clip(values, -dead, dead)

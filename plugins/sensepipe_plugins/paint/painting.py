@@ -15,7 +15,7 @@ MOST_STROKES = 200
 
 
 class Painting:
-    """Tools work on spots: each is all the vertices at one place, so that seams do not show.
+    """Tools work on welded points: each is all the vertices at one place, so seams do not show.
 
     Places are the room's, where the mesh has its middle at `pose` and a longest side of `size`.
     """
@@ -34,8 +34,8 @@ class Painting:
         self._tree = Tree(vertices, triangles)
         used = np.unique(triangles)
         places = np.ascontiguousarray(vertices[used] + 0.0).view("V24").ravel()
-        _, first, spots, self._counts = np.unique(places, True, True, True)
-        self._members = used[np.argsort(spots, kind="stable")]
+        _, first, points, self._counts = np.unique(places, True, True, True)
+        self._members = used[np.argsort(points, kind="stable")]
         self._starts = np.cumsum(self._counts) - self._counts
         self.places = vertices[used[first]]
         self._index = KDTree(self.places)
@@ -43,37 +43,37 @@ class Painting:
         self._strokes: deque[tuple[Indices, NDArray[np.uint8]]] = deque(maxlen=MOST_STROKES)
         self._before_stroke = self.colors.copy()
 
-    def place_of(self, spot: int) -> Floats:
-        return self.pose.to_room(self.places[spot])
+    def place_of(self, point: int) -> Floats:
+        return self.pose.to_room(self.places[point])
 
     def nearest(self, places: Floats, reach: float = np.inf) -> Indices:
-        """The nearest spot to each of the places that has one in reach."""
-        distances, spots = self._index.query(
+        """The nearest point to each of the places that has one in reach."""
+        distances, points = self._index.query(
             self.pose.from_room(places), distance_upper_bound=reach
         )
-        return np.asarray(spots[np.isfinite(distances)])
+        return np.asarray(points[np.isfinite(distances)])
 
     def around(self, place: Floats, radius: float) -> tuple[Indices, Floats]:
-        """The spots within a radius, and their distances."""
+        """The points within a radius, and their distances."""
         middle = self.pose.from_room(place)
-        spots = np.array(self._index.query_ball_point(middle, radius, return_sorted=True), np.intp)
-        return spots, np.linalg.norm(self.places[spots] - middle, axis=1)
+        points = np.array(self._index.query_ball_point(middle, radius, return_sorted=True), np.intp)
+        return points, np.linalg.norm(self.places[points] - middle, axis=1)
 
     def hits(self, starts: Floats, ends: Floats) -> Floats:
         """How far along each line it meets the mesh. It is less than 1 only if it does."""
         starts = self.pose.from_room(starts)
         return self._tree.cast(starts, self.pose.from_room(ends) - starts)
 
-    def blend(self, spots: Indices, colors: ArrayLike, shares: ArrayLike = 1.0) -> None:
-        """Move spots a share of the way to sRGB colours from 0 to 255: one, or one for each."""
-        if not len(spots):
+    def blend(self, points: Indices, colors: ArrayLike, fractions: ArrayLike = 1.0) -> None:
+        """Move points a share of the way to sRGB colours from 0 to 255: one, or one for each."""
+        if not len(points):
             return
-        counts = self._counts[spots]
-        owners = np.repeat(np.arange(len(spots)), counts)
+        counts = self._counts[points]
+        owners = np.repeat(np.arange(len(points)), counts)
         ranks = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
-        vertices = self._members[self._starts[spots][owners] + ranks]
-        wanted = np.broadcast_to(np.clip(colors, 0, 255), (len(spots), 3))[owners]
-        way = np.broadcast_to(shares, len(spots))[owners, None]
+        vertices = self._members[self._starts[points][owners] + ranks]
+        wanted = np.broadcast_to(np.clip(colors, 0, 255), (len(points), 3))[owners]
+        way = np.broadcast_to(fractions, len(points))[owners, None]
         self._exact[vertices] += (wanted - self._exact[vertices]) * way
         rounded = np.rint(self._exact[vertices]).astype(np.uint8)
         self.version += not np.array_equal(rounded, self.colors[vertices])

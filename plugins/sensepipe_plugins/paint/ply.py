@@ -15,7 +15,9 @@ from sensepipe.geometry import Floats
 _SIGNATURE, _ORIENTATION = "comment sensepipe painting, format 1", "comment orientation"
 
 
-class Ply:
+class PlyEncoder:
+    """Encodes one mesh again and again, with new colours."""
+
     def __init__(self, surface: Surface) -> None:
         vertices, triangles = surface.joined()
         # Single precision is what every tool reads, but is too coarse far from the origin.
@@ -35,7 +37,8 @@ class Ply:
             "end_header\n",
         ]
 
-    def pieces(self, colors: NDArray[np.uint8], orientation: Floats) -> list[bytes]:
+    def encode(self, colors: NDArray[np.uint8], orientation: Floats) -> list[bytes]:
+        """The file, in chunks."""
         self._vertices["color"] = colors
         facing = " ".join([_ORIENTATION, *map(repr, orientation.tolist())])
         lines = ["ply", "format binary_little_endian 1.0", _SIGNATURE, facing, *self._elements]

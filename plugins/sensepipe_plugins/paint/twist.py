@@ -8,7 +8,7 @@ import numpy as np
 from sensepipe import Pose, vec
 from sensepipe.geometry import Floats, compose, inverse, rotation_matrix
 
-MEMORY = 1.0
+HISTORY_SECONDS = 1.0
 LEAST_ANGLE = math.radians(35)
 LONGEST_HALF = 0.35
 """Seconds, for the way out and again for the way back."""
@@ -17,7 +17,7 @@ MOST_SWING, MOST_TRAVEL = 0.5, 0.025
 """Meanwhile: of the stylus's axis, as a share of the twist; and of its tip, in metres."""
 
 
-class TwistFinder:
+class TwistDetector:
     """A twist is a pulse in the roll angle alone, after a quiet spell."""
 
     def __init__(self) -> None:
@@ -25,10 +25,10 @@ class TwistFinder:
         self._orientation: Floats | None = None
         self._roll = 0.0
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         self._history.clear()
 
-    def sees_twist(self, tip: Pose) -> bool:
+    def detect(self, tip: Pose) -> bool:
         if self._orientation is not None:
             # Summing turns about the stylus's own axis works even when that points straight down.
             _, _, z, w = compose(inverse(self._orientation), tip.orientation)
@@ -36,12 +36,12 @@ class TwistFinder:
         self._orientation = tip.orientation
         axis = rotation_matrix(tip.orientation)[:, 2]
         self._history.append(now := vec(tip.time, self._roll, *axis, *tip.position))
-        while self._history[0][0] < tip.time - MEMORY:
+        while self._history[0][0] < tip.time - HISTORY_SECONDS:
             self._history.popleft()
         past = np.array(self._history) - now
         found = _ends_a_pulse(past[:, 0], past[:, 1], past[:, 2:5], past[:, 5:])
         if found:
-            self.forget()
+            self.reset()
         return found
 
 

@@ -97,7 +97,7 @@ def test_a_full_disk_loses_neither_the_painting_nor_the_last_good_file(
     with monkeypatch.context() as full:
         full.setattr(os, "fsync", no_room)
         painter.play(painter.script.stroke((0, 0.01), (0.01, 0.01))).type("s")
-    assert "No space left on device" in painter.things["news"].text
+    assert "No space left on device" in painter.things["status"].text
     assert (tmp_path / "painting.ply").read_bytes() == good
     assert not list(tmp_path.rglob("*.part"))
     painter.play(painter.script.wait(1.1))

@@ -33,22 +33,22 @@ from sensepipe import (
 from sensepipe.assets import Shape, Surface, load_surface
 from sensepipe.geometry import UNROTATED, Floats, rotation_matrix, yaw_pitch_roll
 from sensepipe_plugins.haptics import Forces, Workspace
-from sensepipe_plugins.paint.desk import Desk
-from sensepipe_plugins.paint.easel import Easel
-from sensepipe_plugins.paint.keeping import Keeper
-from sensepipe_plugins.paint.navigation import Navigator
+from sensepipe_plugins.paint.autosave import PaintingSaver
+from sensepipe_plugins.paint.controller import PaintController
+from sensepipe_plugins.paint.navigation import RateControl
 from sensepipe_plugins.paint.painting import Painting
-from sensepipe_plugins.paint.ply import Ply, saved_orientation
+from sensepipe_plugins.paint.ply import PlyEncoder, saved_orientation
 from sensepipe_plugins.paint.tools import Brush, Fader, Spray
+from sensepipe_plugins.paint.widgets import Widgets
 
 KEYS = {"s": "save", "z": "undo", "m": "move"}
 PULL, PULLED_PEAK = 70.0, 8.5
 """The spring to the middle, in N/m, on a device of that peak force. Others' are in proportion."""
-MOMENT, SPARE_EVERY, NEWS_FOR = 0.016, 1.0, 5.0
+BATCH_SECONDS, AUTOSAVE_EVERY, STATUS_SECONDS = 0.016, 1.0, 5.0
 RABBIT_FACING_YOU = yaw_pitch_roll(np.radians([-120, 0, 0]))
 
 
-class Studio(Filter):
+class MeshPainter(Filter):
     """Paints a mesh's vertices with a brush, a fader and a spray, all worked by a stylus."""
 
     state: Queue[Stylus]
@@ -87,45 +87,47 @@ class Studio(Filter):
 
     def start(self) -> None:
         self._surface = load_surface(str(self.mesh))
-        self._keeper = Keeper(Ply(self._surface), self.output, self._tell)
-        self._easel: Easel | None = None
+        self._saver = PaintingSaver(PlyEncoder(self._surface), self.output, self._report)
+        self._controller: PaintController | None = None
         self._shown: object = None
-        self._news, self._news_at = "", -math.inf
-        self._kept_version, self._kept_at = 0, -math.inf
-        self._spare_orientation: Floats | None = None
-        for spare in self._keeper.earlier_spares():
-            if spare != self.mesh:
-                self.say(f"{spare} holds unsaved work. Give it as the mesh, or delete it.")
+        self._status, self._status_at = "", -math.inf
+        self._written_version, self._written_at = 0, -math.inf
+        self._autosaved_orientation: Floats | None = None
+        for autosave in self._saver.earlier_autosaves():
+            if autosave != self.mesh:
+                self.say(f"{autosave} holds unsaved work. Give it as the mesh, or delete it.")
 
     def warm_up(self) -> None:
         if workspace := self.workspace.latest():
-            self._easel = self._set_up(workspace)
-            self._show(self._easel)
+            self._controller = self._set_up(workspace)
+            self._show(self._controller)
 
     def step(self) -> None:
-        if self._easel is None:
+        if self._controller is None:
             self.warm_up()
-        if not (easel := self._easel):
+        if not (controller := self._controller):
             return
-        for _, moment in groupby(self.state, lambda state: (state.buttons, state.time // MOMENT)):
-            easel.follow(list(moment))
+        for _, batch in groupby(
+            self.state, lambda state: (state.buttons, state.time // BATCH_SECONDS)
+        ):
+            controller.follow(list(batch))
         for key in self.keys:
             if key.pressed and key.name in KEYS:
-                easel.command(KEYS[key.name])
-        if self.now > self._kept_at + SPARE_EVERY and not self._keeper.busy:
-            self._keep_spare()
+                controller.command(KEYS[key.name])
+        if self.now > self._written_at + AUTOSAVE_EVERY and not self._saver.busy:
+            self._autosave()
         if self.run.virtual:
-            self._keeper.wait()
-        self._show(easel)
+            self._saver.wait()
+        self._show(controller)
 
     def stop(self) -> None:
-        if self._easel:
-            self._keep_spare()
-        self._keeper.close()
+        if self._controller:
+            self._autosave()
+        self._saver.close()
 
-    def _set_up(self, workspace: Workspace) -> Easel:
-        desk = Desk(workspace)
-        self._size = size = self.size or 0.75 * desk.size[1]
+    def _set_up(self, workspace: Workspace) -> PaintController:
+        widgets = Widgets(workspace)
+        self._size = size = self.size or 0.75 * widgets.size[1]
         self._pull = PULL * workspace.peak / PULLED_PEAK
         try:
             self._painting = painting = Painting(self._surface, size)
@@ -135,15 +137,17 @@ class Studio(Filter):
         # Just behind the workspace's middle, so that a stylus there is in front of it.
         front = (painting.places @ rotation_matrix(orientation)[2]).max()
         model = Pose(position=vec(0, 0, -front - 0.003), orientation=orientation)
-        self._navigator = navigator = Navigator(model, np.maximum(desk.size / 2 + size / 4, size))
+        self._navigator = navigator = RateControl(
+            model, np.maximum(widgets.size / 2 + size / 4, size)
+        )
         tools = (
             Brush(painting),
             Fader(painting, self.rng, self.fader_radius),
             Spray(painting, self.rng),
         )
-        self.eye.send(desk.eye)
-        return Easel(
-            painting, desk, navigator, tools, np.rint(255 * vec(*rgb(self.color))), self._save
+        self.eye.send(widgets.eye)
+        return PaintController(
+            painting, widgets, navigator, tools, np.rint(255 * vec(*rgb(self.color))), self._save
         )
 
     def _first_orientation(self, surface: Surface) -> Floats:
@@ -153,9 +157,9 @@ class Studio(Filter):
             return saved
         return RABBIT_FACING_YOU if _is_rabbit(surface) else UNROTATED
 
-    def _show(self, easel: Easel) -> None:
-        painting, things = self._painting, easel.things()
-        if (state := (painting.version, easel.moving, painting.pose)) != self._shown:
+    def _show(self, controller: PaintController) -> None:
+        painting, things = self._painting, controller.things()
+        if (state := (painting.version, controller.moving, painting.pose)) != self._shown:
             self._shown = state
             model = Model(
                 mesh=str(self.mesh),
@@ -163,33 +167,33 @@ class Studio(Filter):
                 position=painting.pose.position,
                 orientation=painting.pose.orientation,
                 colors=painting.colors,
-                solid=not easel.moving,
+                solid=not controller.moving,
             )
             self.model.send(Scene(objects={"painting": model}))
-        if self.now < self._news_at + NEWS_FOR:
+        if self.now < self._status_at + STATUS_SECONDS:
             place = vec(0, 0.82, 0)
-            things["news"] = Text(
-                text=self._news, position=place, size=0.028, color="gold", overlay=True
+            things["status"] = Text(
+                text=self._status, position=place, size=0.028, color="gold", overlay=True
             )
         self.tools.send(Scene(objects=things))
-        self.forces.send(easel.forces(self.weight, self._pull))
+        self.forces.send(controller.forces(self.weight, self._pull))
 
     def _save(self) -> None:
-        self._kept_version, self._spare_orientation = self._painting.version, None
-        self._keeper.save(self._painting.colors, self._navigator.model.orientation)
+        self._written_version, self._autosaved_orientation = self._painting.version, None
+        self._saver.save(self._painting.colors, self._navigator.model.orientation)
 
-    def _keep_spare(self) -> None:
-        """A turn alone is not unsaved work, but a spare copy that there is follows it."""
-        orientation, spared = self._navigator.model.orientation, self._spare_orientation
-        has_turned = spared is not None and not np.array_equal(spared, orientation)
-        if self._painting.version != self._kept_version or has_turned or self._keeper.failing:
-            self._kept_version, self._kept_at = self._painting.version, self.now
-            self._spare_orientation = orientation
-            self._keeper.keep_spare(self._painting.colors, orientation)
+    def _autosave(self) -> None:
+        """A turn alone is not unsaved work, but an autosave that there is follows it."""
+        orientation, autosaved = self._navigator.model.orientation, self._autosaved_orientation
+        has_turned = autosaved is not None and not np.array_equal(autosaved, orientation)
+        if self._painting.version != self._written_version or has_turned or self._saver.failing:
+            self._written_version, self._written_at = self._painting.version, self.now
+            self._autosaved_orientation = orientation
+            self._saver.autosave(self._painting.colors, orientation)
 
-    def _tell(self, news: str) -> None:
-        self._news, self._news_at = news, self.now
-        self.say(news.replace("\n", " "))
+    def _report(self, status: str) -> None:
+        self._status, self._status_at = status, self.now
+        self.say(status.replace("\n", " "))
 
 
 def _is_rabbit(surface: Surface) -> bool:

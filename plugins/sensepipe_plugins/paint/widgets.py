@@ -6,7 +6,7 @@ from sensepipe import Mesh, Model, Pose, Text, vec
 from sensepipe.assets import grid_triangles
 from sensepipe.geometry import Floats
 from sensepipe_plugins.haptics import Workspace
-from sensepipe_plugins.paint.tools import shade
+from sensepipe_plugins.paint.tools import scene_color
 
 # All is laid out for an Omni, and grows with a larger workspace.
 OMNI = vec(0.16, 0.12, 0.07)
@@ -17,7 +17,9 @@ PADS = {"move": vec(0.066, 0.035, 0), "undo": vec(0.066, 0.015, 0), "save": vec(
 PAD_SIZE = vec(0.02, 0.014, 0.001)
 
 
-class Desk:
+class Widgets:
+    """The colour cube, the swatch and the pads, laid out in a workspace."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.pose = workspace.pose
         self.scale = float((workspace.size / OMNI).min())
@@ -47,7 +49,7 @@ class Desk:
     def things(self, color: Floats, lit_pad: str | None) -> dict[str, Model | Text]:
         things: dict[str, Model | Text] = {
             "cube": self._cube,
-            "swatch": self._model("sphere", SWATCH, 0.01).replace(color=shade(color)),
+            "swatch": self._model("sphere", SWATCH, 0.01).replace(color=scene_color(color)),
         }
         for name, place in PADS.items():
             width, height, depth = (PAD_SIZE * self.scale).tolist()

@@ -1,4 +1,4 @@
-"""Keeps a painting safe on disk: when the user saves it, and unasked in between."""
+"""Writes a painting to disk: when the user saves it, and automatically in between."""
 
 import glob
 import itertools
@@ -15,33 +15,33 @@ from numpy.typing import NDArray
 
 from sensepipe import state_folder
 from sensepipe.geometry import Floats
-from sensepipe_plugins.paint.ply import Ply
+from sensepipe_plugins.paint.ply import PlyEncoder
 
 Colors = NDArray[np.uint8]
 
 
-class OwnFile:
+class AtomicFile:
     """A file that is replaced whole or not at all, and never one that was there before."""
 
     def __init__(self, wanted: Path) -> None:
         self.wanted = wanted
         self.path: Path | None = None
 
-    def write(self, pieces: list[bytes]) -> Path:
+    def write(self, chunks: list[bytes]) -> Path:
         """Raises OSError."""
         folder = self.wanted.parent
         folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f".{uuid.uuid4().hex}.part"
+        temporary = folder / f".{uuid.uuid4().hex}.part"
         try:
-            with draft.open("xb") as file:
-                file.writelines(pieces)
+            with temporary.open("xb") as file:
+                file.writelines(chunks)
                 file.flush()
                 os.fsync(file.fileno())
             self.path = self.path or self._claim_name()
-            draft.replace(self.path)
+            temporary.replace(self.path)
         finally:
             with suppress(OSError):
-                draft.unlink()
+                temporary.unlink()
         return self.path
 
     def remove(self) -> None:
@@ -60,15 +60,17 @@ class OwnFile:
         return path
 
 
-class Keeper:
-    """Writes on a thread of its own, in the order asked. `tell` is called from that thread."""
+class PaintingSaver:
+    """Writes on a thread of its own, in the order asked. `report` is called from that thread."""
 
-    def __init__(self, ply: Ply, output: Path, tell: Callable[[str], None]) -> None:
-        self._ply, self._tell = ply, tell
-        self._saved = OwnFile(output)
+    def __init__(self, ply: PlyEncoder, output: Path, report: Callable[[str], None]) -> None:
+        self._ply, self._report = ply, report
+        self._saved = AtomicFile(output)
         folders = [output.parent, state_folder(), Path(tempfile.gettempdir())]
-        self._spares = [OwnFile(folder / f"{output.stem}-unsaved.ply") for folder in folders]
-        self._spare: Path | None = None
+        self._autosave_files = [
+            AtomicFile(folder / f"{output.stem}-unsaved.ply") for folder in folders
+        ]
+        self._autosave_path: Path | None = None
         self._failing = False
         self._thread = ThreadPoolExecutor(1, "saving")
         self._job: Future[None] | None = None
@@ -82,16 +84,16 @@ class Keeper:
         """Whether the newest work is on no disk."""
         return self._failing
 
-    def earlier_spares(self) -> list[Path]:
-        folders = dict.fromkeys(spare.wanted.parent for spare in self._spares)
+    def earlier_autosaves(self) -> list[Path]:
+        folders = dict.fromkeys(file.wanted.parent for file in self._autosave_files)
         pattern = glob.escape(self._saved.wanted.stem.rstrip("-0123456789")) + "*-unsaved*.ply"
         return [path for folder in folders for path in sorted(folder.glob(pattern))]
 
     def save(self, colors: Colors, orientation: Floats) -> None:
         self._job = self._thread.submit(self._save, colors.copy(), orientation)
 
-    def keep_spare(self, colors: Colors, orientation: Floats) -> None:
-        self._job = self._thread.submit(self._keep_spare, colors.copy(), orientation)
+    def autosave(self, colors: Colors, orientation: Floats) -> None:
+        self._job = self._thread.submit(self._autosave, colors.copy(), orientation)
 
     def wait(self) -> None:
         if self._job:
@@ -100,36 +102,40 @@ class Keeper:
     def close(self) -> None:
         self.wait()
         self._thread.shutdown()
-        if self._spare:
-            self._tell(f"unsaved work is in {self._spare}. To go on, give that as the mesh.")
+        if self._autosave_path:
+            self._report(
+                f"unsaved work is in {self._autosave_path}. To go on, give that as the mesh."
+            )
 
     def _save(self, colors: Colors, orientation: Floats) -> None:
         try:
-            path = self._saved.write(self._ply.pieces(colors, orientation))
+            path = self._saved.write(self._ply.encode(colors, orientation))
         except OSError as error:
-            self._keep_spare(colors, orientation)
-            refuge = (
-                f"It is kept in {self._spare}." if not self._failing else "Make room, and retry."
+            self._autosave(colors, orientation)
+            advice = (
+                f"It is kept in {self._autosave_path}."
+                if not self._failing
+                else "Make room, and retry."
             )
-            self._tell(f"{self._saved.wanted.name} cannot be saved: {error.strerror}.\n{refuge}")
+            self._report(f"{self._saved.wanted.name} cannot be saved: {error.strerror}.\n{advice}")
             return
-        for spare in self._spares:
-            spare.remove()
-        self._spare, self._failing = None, False
-        self._tell(f"saved {path}")
+        for file in self._autosave_files:
+            file.remove()
+        self._autosave_path, self._failing = None, False
+        self._report(f"saved {path}")
 
-    def _keep_spare(self, colors: Colors, orientation: Floats) -> None:
-        pieces, reasons = self._ply.pieces(colors, orientation), []
-        for spare in self._spares:
+    def _autosave(self, colors: Colors, orientation: Floats) -> None:
+        chunks, reasons = self._ply.encode(colors, orientation), []
+        for file in self._autosave_files:
             try:
-                self._spare, self._failing = spare.write(pieces), False
+                self._autosave_path, self._failing = file.write(chunks), False
             except OSError as error:
                 reasons.append(error.strerror)
                 continue
-            for older in self._spares:
-                if older is not spare:
+            for older in self._autosave_files:
+                if older is not file:
                     older.remove()
             return
         if not self._failing:
-            self._tell(f"no copy of the unsaved work can be kept: {reasons[0]}.")
+            self._report(f"no copy of the unsaved work can be kept: {reasons[0]}.")
         self._failing = True
