@@ -1,4 +1,4 @@
-"""A haptic tick's cost on a bumpy ball, beside one ray of Embree's called from Python."""
+"""A haptic tick's cost on a bumpy ball, beside one ray of Embree's, and among many solids."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ import numpy as np
 from embreex import mesh_construction, rtcore_scene
 
 from common import HERE, print_table, run_pipeline
-from sensepipe import Out, Queue, Scene, Sink, Source, Stylus
+from sensepipe import Instances, Model, Out, Queue, Scene, Sink, Source, Stylus
 from sensepipe_plugins.haptics import Tree
 
 sys.path.append(str(HERE.parent / "tests"))
@@ -24,6 +24,10 @@ nodes.ball = { type = "touch:Ball", file = "ball.npz" }
 nodes.stylus = { type = "sim.stylus", path = "path.csv", hand = "rigid", in.scene = "ball" }
 nodes.watch = { type = "touch:Watch", in.state = "stylus" }
 """
+TILES = """
+nodes.tiles = { type = "touch:Tiles" }
+nodes.stylus = { type = "sim.stylus", path = "circle.csv", hand = "rigid", in.scene = "tiles" }
+"""
 
 
 class Ball(Source):
@@ -32,6 +36,25 @@ class Ball(Source):
 
     def start(self) -> None:
         self.scene.send(Scene(objects={"ball": as_model(**np.load(self.file))}))
+
+
+class Tiles(Source):
+    """A square of 3 mm boxes, whose tops are at y = 0."""
+
+    scene: Out[Scene]
+    side: int
+    instanced: bool
+
+    def start(self) -> None:
+        steps = (np.arange(self.side) - self.side // 2) * 0.003
+        places = np.array([(x, -0.0015, z) for x in steps for z in steps])
+        if self.instanced:
+            tiles = {"all": Instances(mesh="box", size=0.003, positions=places)}
+        else:
+            tiles = {
+                str(i): Model(mesh="box", size=0.003, position=p) for i, p in enumerate(places)
+            }
+        self.scene.send(Scene(objects=tiles))
 
 
 class Watch(Sink):
@@ -99,10 +122,30 @@ def measure(subdivisions: int, folder: Path) -> list[list[str]]:
     return rows
 
 
+def measure_tiles(folder: Path) -> list[list[str]]:
+    """The tip circles at 0.05 m/s, below the tiles' tops."""
+    times = np.arange(0.1, SECONDS, 0.001)
+    circle = [times, 0.01 * np.cos(5 * times), 0 * times - DEPTH, 0.01 * np.sin(5 * times)]
+    write_path(folder / "circle.csv", np.vstack([(0, 0.01, DEPTH, 0), np.column_stack(circle)]))
+    (folder / "tiles.toml").write_text(TILES)
+    rows = []
+    for side, instanced in [(10, "false"), (100, "false"), (100, "true"), (1000, "true")]:
+        flags = ["--virtual-time", f"--set=tiles.side={side}", f"--set=tiles.instanced={instanced}"]
+        report, _ = run_pipeline(folder / "tiles.toml", SECONDS, *flags, env=ENVIRONMENT)
+        tick, kind = (
+            report["nodes"]["stylus"]["step_us"],
+            "instances" if instanced == "true" else "models",
+        )
+        rows.append([f"{side**2:,} {kind}", f"{tick['p50']:.2f}", f"{tick['p99']:.2f}"])
+    return rows
+
+
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
         Path(name, "p.toml").write_text(PIPELINE)
         write_path(Path(name, "path.csv"), slide())
         rows = measure(6, Path(name)) + measure(8, Path(name))
+        tile_rows = measure_tiles(Path(name))
     headings = ["Triangles", "Tip", "Rays a tick", "Tick, µs", "p99", "Ray, µs", "Stuck, %"]
     print_table([*headings, "Longest spring, mm", "Tree, s"], rows)
+    print_table(["Solids", "Tick, µs", "p99"], tile_rows)

@@ -8,13 +8,15 @@ include(UseCython)
 
 set(plugins ${PROJECT_SOURCE_DIR}/../plugins)
 set(platform ${PROJECT_SOURCE_DIR}/platform)
+set(pxd ${PROJECT_BINARY_DIR}/pxd)
 include_directories(${platform})
 
 # Builds [FOLDER/]NAME.pyx as the module PACKAGE._NAME, whose stub lies in that package.
 function(extension path package)
   get_filename_component(name ${path} NAME)
   cython_transpile(${path}.pyx LANGUAGE C OUTPUT_VARIABLE source
-                   CYTHON_ARGS -3 -I ${plugins} -I ${platform} --module-name ${package}._${name})
+                   CYTHON_ARGS -3 -I ${plugins} -I ${platform} -I ${pxd}
+                               --module-name ${package}._${name})
   python_add_library(_${name} MODULE WITH_SOABI ${source})
   target_link_libraries(_${name} PRIVATE Threads::Threads)
   target_include_directories(_${name} PRIVATE ${plugins}/sensepipe_plugins/haptics)
@@ -36,7 +38,4 @@ extension(depth sensepipe_plugins.track)
 extension(raycast sensepipe_plugins.sim)
 extension(convolve sensepipe_plugins.track)
 extension(align sensepipe_plugins.realsense)
-extension(haptics/bvh sensepipe_plugins.haptics)
-extension(haptics/servo sensepipe_plugins.haptics)
-extension(haptics/hand sensepipe_plugins.sim)
-extension(haptics/openhaptics sensepipe_plugins.phantom)
+add_subdirectory(haptics)

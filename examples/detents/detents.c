@@ -8,6 +8,7 @@
 #include "sensepipe_haptics.h"
 
 sp_vec sp_effect_detents(const sp_tip *tip, const double *numbers) {
+    const double full_turn = 6.283185307179586;
     double spacing = numbers[0], newtons = numbers[1];
-    return (sp_vec){-newtons * sin(2 * M_PI * tip->position.x / spacing), 0, 0};
+    return (sp_vec){-newtons * sin(full_turn * tip->position.x / spacing), 0, 0};
 }

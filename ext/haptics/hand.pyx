@@ -6,16 +6,19 @@ The encoders have steps, the joints have dry friction, and each force acts a tic
 
 from libc.math cimport ceil, cos, exp, round, sin
 
-from sensepipe_plugins.haptics.native cimport SP_READY, sp_device, sp_reading, sp_status
-
-include "vectors.pxi"
+from sensepipe_plugins.haptics._vectors cimport (
+    Quat, Vec, along, compose, minus, plus, shortened, times, vec_from,
+)
+from sensepipe_plugins.haptics.native cimport (
+    SP_DEVICE_VERSION, SP_READY, sp_device, sp_device_table, sp_reading, sp_status,
+)
 
 cdef double HAND_MASS = 0.15, HAND_DAMPING = 4.8, HAND_STIFFNESS = 600
 cdef double SUBSTEP = 1e-4, LONGEST_STEP = 0.05
 cdef double GLIDE = 0.04  # seconds, to smooth the mouse's steps
 
 
-cdef struct Aim:
+cdef struct Target:
     # What the hand means to do. A row of a path is a time, then one of these.
     Vec position
     Vec angles  # yaw, pitch, roll
@@ -25,36 +28,36 @@ cdef struct Aim:
 
 cdef struct Waypoint:
     double time
-    Aim aim
+    Target aim
 
 
-cdef struct Build:
+cdef struct Mechanics:
     double mass, friction, weight, encoder_step, desk
 
 
 cdef struct State:
-    Build build
+    Mechanics mechanics
     bint rigid, placed
     const Waypoint* path
     Py_ssize_t waypoints, passed
-    Aim wish  # with no path. Python writes it at any time: a mix of old and new is harmless
-    Aim aim
+    Target requested  # with no path. Python writes it at any time: a mix of old and new is harmless
+    Target aim
     double time
     Vec position, velocity, acting, written
 
 
-cdef inline Aim between(Aim one, Aim other, double share) noexcept nogil:
-    return Aim(
-        along(one.position, minus(other.position, one.position), share),
-        along(one.angles, minus(other.angles, one.angles), share),
-        one.grip + share * (other.grip - one.grip),
+cdef inline Target between(Target one, Target other, double t) noexcept nogil:
+    return Target(
+        along(one.position, minus(other.position, one.position), t),
+        along(one.angles, minus(other.angles, one.angles), t),
+        one.grip + t * (other.grip - one.grip),
         one.buttons,
     )
 
 
-cdef Aim aim_at(State* state, double time) noexcept nogil:
+cdef Target aim_at(State* state, double time) noexcept nogil:
     if not state.waypoints:
-        return between(state.wish, state.aim, exp((state.time - time) / GLIDE) * state.placed)
+        return between(state.requested, state.aim, exp((state.time - time) / GLIDE) * state.placed)
     while state.passed + 1 < state.waypoints and state.path[state.passed + 1].time <= time:
         state.passed += 1
     cdef const Waypoint* last = &state.path[state.passed]
@@ -63,21 +66,21 @@ cdef Aim aim_at(State* state, double time) noexcept nogil:
     return between(last.aim, last[1].aim, (time - last.time) / (last[1].time - last.time))
 
 
-cdef void move(State* state, Aim aim, double seconds) noexcept nogil:
-    cdef const Build* build = &state.build
+cdef void move(State* state, Target aim, double seconds) noexcept nogil:
+    cdef const Mechanics* mechanics = &state.mechanics
     cdef int index, count = <int>ceil(seconds / SUBSTEP)
-    cdef double step = seconds / count, mass = build.mass + aim.grip * HAND_MASS
+    cdef double step = seconds / count, mass = mechanics.mass + aim.grip * HAND_MASS
     cdef Vec intent = times(minus(aim.position, state.aim.position), 1 / seconds), goal, force
     for index in range(count):
         goal = along(state.aim.position, intent, step * (index + 1))
         force = times(minus(goal, state.position), HAND_STIFFNESS)
         force = times(along(force, minus(intent, state.velocity), HAND_DAMPING), aim.grip)
-        force = plus(plus(force, state.acting), Vec(0, -build.weight, 0))
+        force = plus(plus(force, state.acting), Vec(0, -mechanics.weight, 0))
         state.velocity = along(state.velocity, force, step / mass)
-        state.velocity = shortened(state.velocity, build.friction * step / mass)
+        state.velocity = shortened(state.velocity, mechanics.friction * step / mass)
         state.position = along(state.position, state.velocity, step)
-        if state.position.y < min(build.desk, goal.y) and not aim.grip:
-            state.position.y, state.velocity.y = min(build.desk, goal.y), 0
+        if state.position.y < min(mechanics.desk, goal.y) and not aim.grip:
+            state.position.y, state.velocity.y = min(mechanics.desk, goal.y), 0
 
 
 cdef inline Quat orientation_from(Vec angles) noexcept nogil:
@@ -89,7 +92,7 @@ cdef inline Quat orientation_from(Vec angles) noexcept nogil:
 
 cdef sp_status read(void* address, double time, sp_reading* reading) noexcept nogil:
     cdef State* state = <State*>address
-    cdef Aim aim = aim_at(state, time)
+    cdef Target aim = aim_at(state, time)
     cdef Vec steps
     if state.rigid or not state.placed:
         state.position = aim.position
@@ -98,9 +101,9 @@ cdef sp_status read(void* address, double time, sp_reading* reading) noexcept no
     state.aim, state.time, state.acting, state.placed = aim, time, state.written, True
     reading.position = state.position
     if not state.rigid:
-        steps = times(state.position, 1 / state.build.encoder_step)
+        steps = times(state.position, 1 / state.mechanics.encoder_step)
         steps = Vec(round(steps.x), round(steps.y), round(steps.z))
-        reading.position = times(steps, state.build.encoder_step)
+        reading.position = times(steps, state.mechanics.encoder_step)
     reading.orientation, reading.buttons = orientation_from(aim.angles), <int>aim.buttons
     return SP_READY
 
@@ -109,26 +112,31 @@ cdef void write(void* address, Vec force) noexcept nogil:
     (<State*>address).written = force
 
 
-cdef class Hand:
+cdef class SimulatedHand:
     """Follows `path`, whose rows are laid out as a `Waypoint`, or else what `aim` last asked."""
 
     cdef State state
-    cdef sp_device device
+    cdef sp_device_table device_table
     cdef const double[:, ::1] path
 
-    def __init__(self, build, bint rigid, path):
-        self.state.build = Build(
-            build.mass, build.friction, build.weight, build.encoder_step, -build.workspace[1]
+    def __init__(self, mechanics, bint rigid, path):
+        self.state.mechanics = Mechanics(
+            mechanics.mass,
+            mechanics.friction,
+            mechanics.weight,
+            mechanics.encoder_step,
+            -mechanics.workspace[1],
         )
-        self.state.rigid, self.state.wish.grip = rigid, 1
+        self.state.rigid, self.state.requested.grip = rigid, 1
         if path is not None:
             self.path = path
             self.state.path, self.state.waypoints = <Waypoint*>&self.path[0, 0], len(path)
-        self.device = sp_device(&self.state, read, write, NULL, NULL)
+        self.device_table.version = SP_DEVICE_VERSION
+        self.device_table.device = sp_device(&self.state, read, write, NULL, NULL)
 
     @property
     def table(self):
-        return <size_t>&self.device
+        return <size_t>&self.device_table
 
     def aim(self, position, angles, int buttons):
-        self.state.wish = Aim(vec_from(position), vec_from(angles), 1, buttons)
+        self.state.requested = Target(vec_from(position), vec_from(angles), 1, buttons)

@@ -1,14 +1,17 @@
 # cython: cdivision=True
 """The part of the OpenHaptics driver that runs on that library's servo thread."""
 
-from libc.math cimport copysign
+from libc.math cimport copysign, sqrt
+from libc.stdint cimport int64_t
 
-from sensepipe_plugins.haptics.native cimport (
-    SP_NO_FORCE, SP_NO_READING, SP_READY, sp_device, sp_reading, sp_status, sp_tick
+from sensepipe_platform cimport exchange, load, store
+from sensepipe_plugins.haptics._vectors cimport (
+    Quat, Vec, length, minus, plus, quat_dot, shortened, times, zero,
 )
-
-include "vectors.pxi"
-include "atomics.pxi"
+from sensepipe_plugins.haptics.native cimport (
+    SP_DEVICE_VERSION, SP_NO_FORCE, SP_NO_READING, SP_READY, sp_device, sp_device_table, sp_reading,
+    sp_status, sp_tick,
+)
 
 cdef enum:
     HD_CURRENT_BUTTONS = 0x2000
@@ -47,6 +50,7 @@ cdef struct Error:
 
 ctypedef unsigned int (*Callback)(void*) noexcept nogil
 
+
 cdef struct Library:
     # In the order of FUNCTIONS.
     void (*begin_frame)(unsigned int) noexcept nogil
@@ -74,48 +78,48 @@ FUNCTIONS = (
 cdef struct State:
     Library hd
     unsigned int handle, style
-    unsigned long scheduled
+    unsigned long scheduled  # an HDSchedulerHandle, which the library declares so
     sp_tick tick
     void* loop
-    long ticks
+    int64_t ticks
     double time, rest_until
     bint needs_enabling
     int passing_errors
     double passing_since
-    long updated_at  # the tick of the last calibration
+    int64_t updated_at  # the tick of the last calibration
     Vec position, step
     Vec offset  # what is left of the jumps that calibration made
     # For Python to read.
-    int uncalibrated
-    int passing  # the code of the last error that it went on from
-    int resting  # of the one that the motors are resting from
-    int lost  # of one that there is no going on from
+    int64_t uncalibrated
+    int64_t passing  # the code of the last error that it went on from
+    int64_t resting  # of the one that the motors are resting from
+    int64_t lost  # of one that there is no going on from
 
 
-cdef struct ErrorBox:
-    long taken, handle
-    long error  # one of this device's, that came to light while another was being served
+cdef struct ErrorSlot:
+    int64_t taken, handle
+    int64_t error  # one of this device's, that came to light while another was being served
 
 
 # One scheduler, and one stack of errors, serve all of a program's devices.
-cdef ErrorBox boxes[MOST_DEVICES]
+cdef ErrorSlot slots[MOST_DEVICES]
 cdef int scheduled_devices = 0
 
 
-cdef ErrorBox* box_of(unsigned int handle) noexcept nogil:
+cdef ErrorSlot* slot_of(unsigned int handle) noexcept nogil:
     cdef int index
     for index in range(MOST_DEVICES):
-        if load(&boxes[index].taken) and boxes[index].handle == handle:
-            return &boxes[index]
+        if load(&slots[index].taken) and slots[index].handle == handle:
+            return &slots[index]
     return NULL
 
 
 cpdef bint forward_error(unsigned int code, unsigned int handle) noexcept nogil:
     """Leave an error for the next tick of the device that had it. False if that is not running."""
-    cdef ErrorBox* box = box_of(handle)
-    if box and not is_fatal(load(&box.error)):
-        store(&box.error, code)
-    return box != NULL
+    cdef ErrorSlot* slot = slot_of(handle)
+    if slot and not is_fatal(load(&slot.error)):
+        store(&slot.error, code)
+    return slot != NULL
 
 
 cdef inline bint is_fatal(unsigned int code) noexcept nogil:
@@ -133,9 +137,9 @@ cdef void note_errors(State* state) noexcept nogil:
             break
         if error.device == state.handle or not forward_error(error.code, error.device):
             note_error(state, error.code)
-    cdef ErrorBox* box = box_of(state.handle)
-    if box and load(&box.error):
-        note_error(state, exchange(&box.error, 0))
+    cdef ErrorSlot* slot = slot_of(state.handle)
+    if slot and load(&slot.error):
+        note_error(state, exchange(&slot.error, 0))
 
 
 cdef void note_error(State* state, unsigned int code) noexcept nogil:
@@ -203,9 +207,9 @@ cdef Quat rotation_in(const double* m) noexcept nogil:
     cdef Quat best = rows[3]
     cdef int index
     for index in range(3):
-        if likeness(rows[index], rows[index]) > likeness(best, best):
+        if quat_dot(rows[index], rows[index]) > quat_dot(best, best):
             best = rows[index]
-    cdef double size = copysign(sqrt(likeness(best, best)), best.w)
+    cdef double size = copysign(sqrt(quat_dot(best, best)), best.w)
     return Quat(best.x / size, best.y / size, best.z / size, best.w / size)
 
 
@@ -256,9 +260,9 @@ cdef void start(void* address, sp_tick tick, void* loop) noexcept nogil:
     cdef int index, _round
     state.tick, state.loop = tick, loop
     for index in range(MOST_DEVICES):
-        if not boxes[index].taken:
-            boxes[index].handle, boxes[index].error = state.handle, 0
-            store(&boxes[index].taken, True)
+        if not slots[index].taken:
+            slots[index].handle, slots[index].error = state.handle, 0
+            store(&slots[index].taken, True)
             break
     state.scheduled = state.hd.schedule(call_tick, state, HD_MAX_SCHEDULER_PRIORITY)
     scheduled_devices += 1
@@ -281,27 +285,28 @@ cdef void stop(void* address) noexcept nogil:
     if scheduled_devices == 0:
         state.hd.stop_scheduler()
     state.hd.unschedule(state.scheduled)
-    cdef ErrorBox* box = box_of(state.handle)
-    if box:
-        store(&box.taken, False)
+    cdef ErrorSlot* slot = slot_of(state.handle)
+    if slot:
+        store(&slot.taken, False)
 
 
-cdef class Link:
-    """To an open device. `functions` holds the addresses of FUNCTIONS."""
+cdef class ServoDriver:
+    """Drives an open device. `functions` holds the addresses of FUNCTIONS."""
 
     cdef State state
-    cdef sp_device device
+    cdef sp_device_table device_table
 
     def __init__(self, functions, unsigned int handle, unsigned int calibration_style):
         for index, name in enumerate(FUNCTIONS):
             (<size_t*>&self.state.hd)[index] = functions[name]
         self.state.handle, self.state.style = handle, calibration_style
         self.state.updated_at = -JUMP_WITHIN - 1
-        self.device = sp_device(&self.state, read, write, start, stop)
+        self.device_table.version = SP_DEVICE_VERSION
+        self.device_table.device = sp_device(&self.state, read, write, start, stop)
 
     @property
     def table(self):
-        return <size_t>&self.device
+        return <size_t>&self.device_table
 
     @property
     def uncalibrated(self):

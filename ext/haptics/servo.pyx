@@ -1,150 +1,100 @@
-# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# cython: cdivision=True
 """The haptic loop: its thread, and what Python may do to it."""
-
-import os
 
 import numpy as np
 
+from sensepipe import DeviceError
+
 from libc.math cimport floor, round
-from posix.signal cimport SIG_BLOCK, sigfillset, sigset_t
-from posix.time cimport CLOCK_MONOTONIC, TIMER_ABSTIME, clock_gettime, clock_nanosleep, timespec
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memset
 
-include "vectors.pxi"
-include "tree.pxi"
-include "sweep.pxi"
-include "inside.pxi"
-include "proxy.pxi"
-include "changes.pxi"
-include "safety.pxi"
-include "slopes.pxi"
-include "passivity.pxi"
-include "effects.pxi"
-include "walls.pxi"
-include "mail.pxi"
-include "tick.pxi"
+from sensepipe_platform cimport (
+    Thread, is_realtime, load, monotonic, request_realtime, sleep_until, store, thread_join,
+    thread_start,
+)
+from sensepipe_plugins.haptics._effects cimport SLOTS, Effect
+from sensepipe_plugins.haptics._handoff cimport Publisher
+from sensepipe_plugins.haptics._memory cimport allocate
+from sensepipe_plugins.haptics._safety cimport PERIOD, Limits
+from sensepipe_plugins.haptics._tick cimport SAMPLES, Loop, Sample, tick
+from sensepipe_plugins.haptics._vectors cimport quat_from, vec_from
+from sensepipe_plugins.haptics.native cimport (
+    SP_DEVICE_VERSION, SP_NUMBERS, sp_device, sp_device_table, sp_effect,
+)
 
-cdef extern from "<pthread.h>" nogil:
-    ctypedef unsigned long pthread_t
-    enum: SCHED_FIFO, SCHED_RR
-
-    struct sched_param:
-        int sched_priority
-
-    int pthread_create(pthread_t*, void*, void* (*)(void*) noexcept nogil, void*)
-    int pthread_join(pthread_t, void**)
-    int pthread_sigmask(int, sigset_t*, sigset_t*)
-    int sched_getscheduler(int)
-    int sched_setscheduler(int, int, sched_param*)
-
-cdef extern from "<sys/prctl.h>" nogil:
-    enum: PR_SET_TIMERSLACK
-    int prctl(int, unsigned long)
-
-cdef extern from * nogil:
-    """
-    #include <stdint.h>
-    #include <sys/resource.h>
-    #include <sys/syscall.h>
-    #include <unistd.h>
-
-    /* From Linux 6.12, an ordinary thread that asks for short turns is woken ahead of others. */
-    static void ask_for_short_turns(void) {
-        struct {
-            uint32_t size, policy;
-            uint64_t flags;
-            int32_t nice;
-            uint32_t priority;
-            uint64_t runtime, deadline, period;
-        } wish = {.size = sizeof wish, .nice = getpriority(PRIO_PROCESS, 0), .runtime = 100000};
-        syscall(SYS_sched_setattr, 0, &wish, 0);
-    }
-    """
-    void ask_for_short_turns()
-
-cdef enum:
-    PRIORITY = 40  # below the 50 of the kernel's interrupt threads, which serve the device
-
-MOST_EFFECTS = SLOTS // 2
-NUMBERS = SP_NUMBERS
-COOLING_TIME = COOLING
-STALL_TIME = STALL
-EFFECTS = {
-    "spring": <size_t>&spring,
-    "push": <size_t>&push,
-    "viscosity": <size_t>&viscosity,
-    "vibration": <size_t>&vibration,
-}
+cdef double STOP_TIMEOUT = 0.5
 
 
-cdef struct Pacer:
+cdef struct Timer:
     Loop loop
     double epoch
-    int realtime
-    long calls  # by a thread that the device's library owns
+    int64_t realtime
+    int64_t calls  # by a thread that the device's library owns
 
 
-cdef inline double monotonic() noexcept nogil:
-    cdef timespec now
-    clock_gettime(CLOCK_MONOTONIC, &now)
-    return now.tv_sec + now.tv_nsec * 1e-9
-
-
-cdef void sleep_until(double deadline) noexcept nogil:
-    cdef timespec until
-    until.tv_sec = <long>deadline
-    until.tv_nsec = <long>((deadline - until.tv_sec) * 1e9)
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL)
-
-
-cdef void* keep_time(void* address) noexcept nogil:
+cdef void run_timer(void* address) noexcept nogil:
     """Tick on whole milliseconds of the run's clock. It sleeps after every tick, however late."""
-    cdef Pacer* pacer = <Pacer*>address
-    cdef sigset_t signals
-    sigfillset(&signals)
-    pthread_sigmask(SIG_BLOCK, &signals, NULL)
-    prctl(PR_SET_TIMERSLACK, 1)
-    cdef sched_param priority = sched_param(PRIORITY)
-    store(&pacer.realtime, sched_setscheduler(0, SCHED_FIFO, &priority) == 0)
-    if not pacer.realtime:
-        ask_for_short_turns()
-    cdef long due, last = <long>floor((monotonic() - pacer.epoch) / PERIOD)
+    cdef Timer* timer = <Timer*>address
+    store(&timer.realtime, request_realtime())
+    cdef int64_t due, last = <int64_t>floor((monotonic() - timer.epoch) / PERIOD)
     cdef double time
-    while not load(&pacer.loop.stopping):
-        due = max(<long>floor((monotonic() - pacer.epoch) / PERIOD), last) + 1
-        sleep_until(pacer.epoch + due * PERIOD)
-        time = monotonic() - pacer.epoch
-        tick(&pacer.loop, time, max(time - due * PERIOD, 0.0), due - last - 1)
+    while not load(&timer.loop.stopping):
+        due = max(<int64_t>floor((monotonic() - timer.epoch) / PERIOD), last) + 1
+        sleep_until(timer.epoch + due * PERIOD)
+        time = monotonic() - timer.epoch
+        tick(&timer.loop, time, max(time - due * PERIOD, 0.0), due - last - 1)
         last = due
-    tick(&pacer.loop, monotonic() - pacer.epoch, 0, 0)  # which, now, writes no force
-    return NULL
+    tick(&timer.loop, monotonic() - timer.epoch, 0, 0)  # which, now, writes no force
 
 
 cdef void tick_when_called(void* address) noexcept nogil:
     """On a thread that the device's library owns. Its deadlines are unknown, but not its rate."""
-    cdef Pacer* pacer = <Pacer*>address
-    cdef double time = monotonic() - pacer.epoch, late = 0
-    if pacer.calls:
-        late = max(time - pacer.loop.tip.time - PERIOD, 0.0)
+    cdef Timer* timer = <Timer*>address
+    cdef double time = monotonic() - timer.epoch, late = 0
+    if timer.calls:
+        late = max(time - timer.loop.tip.time - PERIOD, 0.0)
     else:
-        store(&pacer.realtime, sched_getscheduler(0) in (SCHED_FIFO, SCHED_RR))
-    tick(&pacer.loop, time, late, <long>floor(late / PERIOD))
-    store(&pacer.calls, pacer.calls + 1)
+        store(&timer.realtime, is_realtime())
+    tick(&timer.loop, time, late, <int64_t>floor(late / PERIOD))
+    store(&timer.calls, timer.calls + 1)
+
+
+cdef sp_device_table read_table(size_t address) except *:
+    """Read no more than the driver has written. A bare `sp_device` is version 1."""
+    cdef uint64_t first = (<const uint64_t*>address)[0]
+    cdef sp_device_table table
+    memset(&table, 0, sizeof(table))
+    if first == SP_DEVICE_VERSION:
+        table = (<const sp_device_table*>address)[0]
+    elif first >> 16 == SP_DEVICE_VERSION >> 16:
+        raise DeviceError(
+            f"its driver's table is of version {first & 0xFFFF}, and this sensepipe reads up to "
+            f"{SP_DEVICE_VERSION & 0xFFFF}. Build the driver with this one's sensepipe_haptics.h."
+        )
+    else:
+        table.device = (<const sp_device*>address)[0]
+    if not (table.device.read and table.device.write):
+        raise DeviceError("its driver's table lacks read or write.")
+    if table.device.start and not table.device.stop:
+        raise DeviceError("its driver's table has start but no stop, or its version was not set.")
+    return table
 
 
 cdef class Servo:
     """`stop` must be called after `start`, and before the device is closed."""
 
-    cdef Pacer pacer
+    cdef Timer timer
     cdef Loop* loop
-    cdef Sender bodies, effects
-    cdef pthread_t thread
+    cdef Publisher bodies, effects
+    cdef Thread thread
     cdef bint started
 
     def __init__(self, device, placement, double radius, bint shading, size_t stop_flag):
-        cdef Loop* loop = &self.pacer.loop
+        cdef Loop* loop = &self.timer.loop
         self.loop = loop
-        loop.device = (<sp_device*><size_t>device.table)[0]
-        loop.guard.limits = Limits(
+        loop.table = read_table(device.table)
+        loop.limiter.limits = Limits(
             device.peak,
             min(device.continuous, device.peak),
             device.stiffness,
@@ -152,57 +102,54 @@ cdef class Servo:
             device.delay,
             device.can_freeze,
         )
-        loop.origin, loop.turn = vec_from(placement.position), quat_from(placement.orientation)
+        loop.origin, loop.rotation = vec_from(placement.position), quat_from(placement.orientation)
         loop.proxy.radius, loop.proxy.shading = radius, shading
-        loop.orphaned = <int*>stop_flag
-        self.bodies, self.effects = Sender(<size_t>&loop.bodies), Sender(<size_t>&loop.effects)
+        loop.orphaned = <int64_t*>stop_flag
+        self.bodies = Publisher(<size_t>&loop.bodies)
+        self.effects = Publisher(<size_t>&loop.effects)
 
     @property
     def realtime(self):
-        return load(&self.pacer.realtime) != 0
+        return load(&self.timer.realtime) != 0
 
     @property
     def heat(self):
         """From 0 to 1, which is as hot as the continuous force makes the motors."""
-        return self.loop.guard.heat
+        return self.loop.limiter.heat
 
     @heat.setter
     def heat(self, double heat):
         """Only before the first tick."""
-        self.loop.guard.heat = heat
+        self.loop.limiter.heat = heat
 
-    def set_solids(self, list solids):
-        cdef Wrapping wrapping = Wrapping(solids, sizeof(Body))
-        cdef Body* body = <Body*>wrapping.parcel.items
-        for solid in solids:
-            body.id, body.mesh = solid.id, <Mesh*><size_t>solid.tree.address
-            body.position, body.orientation = vec_from(solid.position), quat_from(solid.orientation)
-            body.material = Material(solid.stiffness, solid.friction, solid.damping)
-            body += 1
-        self.bodies.post(wrapping)
+    def set_colliders(self, colliders):
+        """The root `ColliderSet`, which has a row for each source."""
+        self.bodies.publish(<void*><size_t>colliders.address, 1, [colliders])
 
     def set_effects(self, list entries, list failed_senders):
-        if len(entries) > MOST_EFFECTS:
-            raise ValueError(f"there is room for {MOST_EFFECTS} effects")
-        cdef Wrapping wrapping = Wrapping(entries + failed_senders, sizeof(Effect))
-        cdef Effect* effect = <Effect*>wrapping.parcel.items
+        if len(entries) > SLOTS // 2:
+            raise ValueError(f"there is room for {SLOTS // 2} effects")
+        cdef int count = len(entries) + len(failed_senders)
+        owner = []
+        cdef Effect* effects = <Effect*>allocate(owner, count * sizeof(Effect))
+        cdef Effect* effect = effects
         for entry in entries:
             effect.id, effect.sender = entry.id, entry.sender
             effect.function, effect.custom = <sp_effect><size_t>entry.function, entry.custom
             effect.fade, effect.until = entry.fade, entry.until
             effect.recovered_at = entry.recovered_at
             effect.stiffness, effect.damping = entry.stiffness, entry.damping
-            for index, number in enumerate(entry.numbers[:NUMBERS]):
+            for index, number in enumerate(entry.numbers[:SP_NUMBERS]):
                 effect.numbers.values[index] = number
             effect += 1
         for sender in failed_senders:
             effect.sender, effect.function = sender, NULL
             effect += 1
-        self.effects.post(wrapping)
+        self.effects.publish(effects, count, owner)
 
     def feed(self, double now):
-        """Show that Python is alive."""
-        store(&self.loop.fed_at, <long>round(now * 1e6))
+        """Feed the watchdog, to show that Python is alive."""
+        store(&self.loop.fed_at, <int64_t>round(now * 1e6))
 
     def tick(self, double now):
         """Take one tick, in virtual time."""
@@ -210,15 +157,13 @@ cdef class Servo:
 
     def start(self, double now):
         """Tick in real time, on a clock that stands at `now`."""
-        cdef int error = 0
-        self.pacer.epoch = monotonic() - now
-        if self.loop.device.start:
+        cdef const sp_device* device = &self.loop.table.device
+        self.timer.epoch = monotonic() - now
+        if device.start:
             with nogil:
-                self.loop.device.start(self.loop.device.self, tick_when_called, &self.pacer)
+                device.start(device.self, tick_when_called, &self.timer)
         else:
-            error = pthread_create(&self.thread, NULL, keep_time, &self.pacer)
-        if error:
-            raise OSError(error, os.strerror(error))
+            thread_start(&self.thread, run_timer, &self.timer)
         self.started = True
 
     def stop(self):
@@ -227,23 +172,24 @@ cdef class Servo:
             return
         self.started = False
         store(&self.loop.stopping, True)
-        cdef long calls = load(&self.pacer.calls)
-        cdef double patience = monotonic() + 0.5
+        cdef const sp_device* device = &self.loop.table.device
+        cdef int64_t calls = load(&self.timer.calls)
+        cdef double deadline = monotonic() + STOP_TIMEOUT
         with nogil:
-            if self.loop.device.start:
+            if device.start:
                 # The first tick to end may have begun too soon to see the flag.
-                while load(&self.pacer.calls) < calls + 3 and monotonic() < patience:
+                while load(&self.timer.calls) < calls + 3 and monotonic() < deadline:
                     sleep_until(monotonic() + PERIOD)
-                self.loop.device.stop(self.loop.device.self)
+                device.stop(device.self)
             else:
-                pthread_join(self.thread, NULL)
+                thread_join(&self.thread)
 
     def drain(self):
         """A row for each tick since last time, laid out as a `Sample`."""
-        cdef long index, first = self.loop.drained, count = load(&self.loop.written) - first
+        cdef int64_t index, first = self.loop.drained, count = load(&self.loop.written) - first
         rows = np.empty((count, sizeof(Sample) // sizeof(double)))
-        cdef double[:, ::1] view = rows
+        cdef Sample* samples = <Sample*><size_t>rows.ctypes.data
         for index in range(count):
-            (<Sample*>&view[index, 0])[0] = self.loop.samples[(first + index) % SAMPLES]
+            samples[index] = self.loop.samples[(first + index) % SAMPLES]
         store(&self.loop.drained, first + count)
         return rows

@@ -11,7 +11,6 @@ from scipy.spatial.transform import Rotation
 from sensepipe import BadFile, BadMessage, Model, Scene, vec
 from sensepipe.assets import load_surface
 from support.touch import (
-    FLOOR,
     as_model,
     at_speed,
     bumpy_ball,
@@ -257,13 +256,6 @@ def test_a_mesh_with_nans_is_refused(tmp_path):
     (tmp_path / "nan.obj").write_text("v 0 0 0\nv 1 0 0\nv nan 1 0\nf 1 2 3\n")
     with pytest.raises(BadFile, match="not finite"):
         feel(rows, {"it": Model(mesh=tmp_path / "nan.obj")})
-
-
-def test_the_limit_on_solids():
-    rows = [(0, 0, 1, 0), (0.01, 0, 1, 0)]
-    assert len(feel(rows, dict.fromkeys(map(str, range(256)), FLOOR)).time) == 11
-    with pytest.raises(BadMessage, match="257 solid models"):
-        feel(rows, dict.fromkeys(map(str, range(257)), FLOOR))
 
 
 @settings(max_examples=30)

@@ -5,8 +5,8 @@ import pytest
 import trimesh
 
 from sensepipe import Model, Scene, vec
+from sensepipe.assets import load_surface
 from sensepipe.geometry import unit
-from sensepipe_plugins.scene import load_surface
 from support.touch import as_model, at_speed, feel, run_out, stylus_on
 
 BODY = [(0, -0.03), (0.025, -0.03), (0.025, 0.02)]

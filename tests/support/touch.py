@@ -30,10 +30,12 @@ def at_speed(points, speed, start=0.0):
 
 
 @contextmanager
-def stylus_on(rows, objects=None, columns="time,x,y,z", hand="rigid", **settings):
+def stylus_on(
+    rows, objects=None, columns="time,x,y,z", hand="rigid", node="sim.stylus", **settings
+):
     with tempfile.TemporaryDirectory() as folder:
         path = write_path(Path(folder, "path.csv"), rows, columns)
-        with Rig("sim.stylus", path=path, hand=hand, **settings) as rig:
+        with Rig(node, path=path, hand=hand, **settings) as rig:
             rig.send("scene", Scene(objects=objects or {}))
             yield rig
 

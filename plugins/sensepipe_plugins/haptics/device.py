@@ -12,7 +12,7 @@ class Device:
     """An open stylus. Raises DeviceError for limits that no force could safely be held to."""
 
     table: int
-    """The address of its `sp_device`."""
+    """The address of its `sp_device_table`, or of a bare `sp_device`."""
     peak: float
     continuous: float
     """The force that its motors can keep up for ever."""

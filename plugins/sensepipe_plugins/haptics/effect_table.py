@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sensepipe import BadFile, BadMessage, Many
-from sensepipe_plugins.haptics._servo import EFFECTS, MOST_EFFECTS
+from sensepipe_plugins.haptics._effects import EFFECTS, MOST_EFFECTS
 from sensepipe_plugins.haptics.effects import Custom, Effect, Forces
 
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from sensepipe import LocalMessage, Record, Vec3, between
-from sensepipe_plugins.haptics._servo import NUMBERS
+from sensepipe_plugins.haptics._effects import NUMBERS
 
 Stiffness = Annotated[float, between(0, 1e6, "N/m")]
 Damping = Annotated[float, between(0, 1e3, "N s/m")]
@@ -86,7 +86,7 @@ class Custom(Effect, tag="custom"):
     """NAME, for `sp_effect_NAME`."""
     numbers: tuple[float, ...] = ()
     stiffness: Stiffness = 0
-    """The least that safety reckons with. The tick measures it too, and takes the greater."""
+    """The least that safety assumes. The tick measures it too, and takes the greater."""
     damping: Damping = 0
     """The same, for how its force changes with velocity."""
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from sensepipe import state_folder
-from sensepipe_plugins.haptics._servo import COOLING_TIME, STALL_TIME
+from sensepipe_plugins.haptics._safety import COOLING_TIME, STALL_TIME
 from sensepipe_plugins.haptics.device import Device
 
 SAVE_EVERY = 0.1
@@ -22,11 +22,11 @@ class HeatMemory:
         self._clock = clock
         self._heat, self._time = heat, clock()
 
-    def recall(self) -> float:
+    def current(self) -> float:
         """The heat that is left by now."""
         return self._heat * math.exp(-max(self._clock() - self._time, 0) / COOLING_TIME)
 
-    def note(self, heat: float) -> None:
+    def record(self, heat: float) -> None:
         """Called in each step."""
 
     def close(self, heat: float) -> None:
@@ -52,10 +52,10 @@ class HeatFile(HeatMemory):
                 heat, saved_at = _RECORD.unpack(saved)
                 if 0 <= heat <= 1 and math.isfinite(saved_at):
                     self._heat, self._time = heat, saved_at
-        self._save(self.recall())
+        self._save(self.current())
         self._file.truncate()
 
-    def note(self, heat: float) -> None:
+    def record(self, heat: float) -> None:
         if abs(self._clock() - self._time) >= SAVE_EVERY:
             self._save(heat + self._unsaved)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sensepipe import (
+    DeviceError,
     Disconnected,
     HapticLoop,
     Many,
@@ -16,14 +17,16 @@ from sensepipe import (
     optional,
 )
 from sensepipe.geometry import Floats
-from sensepipe_plugins.haptics._servo import Cause, Servo
+from sensepipe_plugins.haptics._safety import Cause
+from sensepipe_plugins.haptics._servo import Servo
+from sensepipe_plugins.haptics.collider_builder import ColliderBuilder
 from sensepipe_plugins.haptics.device import Device, Workspace
 from sensepipe_plugins.haptics.effect_table import EffectTable
 from sensepipe_plugins.haptics.effects import Damping, Forces, Stiffness
 from sensepipe_plugins.haptics.heat import HeatFile, HeatMemory
-from sensepipe_plugins.haptics.solids import Material, Workshop
+from sensepipe_plugins.haptics.scene_colliders import Material
 
-SILENCE = 1.0
+TICK_TIMEOUT = 1.0
 """Seconds with no tick, after which a device's own thread is taken to have died."""
 _NOTICES = {
     Cause.HEAT: "the force is eased toward {0.continuous:g} N, which the motors can keep up.",
@@ -33,6 +36,7 @@ _NOTICES = {
     Cause.NOT_A_NUMBER: "a position or a force was not a number, so the force was cut.",
     Cause.RUNAWAY: "the stylus moved too fast, so the force was cut.",
     Cause.STALLED: "its Python side stalled, so the force was cut.",
+    Cause.CROWDED: "over 256 solids lie at the tip, so there is no force while it is among them.",
 }
 
 
@@ -63,6 +67,7 @@ class StylusLoop(HapticLoop, Placed):
     """Until it is known, it may be anything."""
 
     def open_device(self) -> Device:
+        """Called at the start, and after each disconnection. It may raise NoDevice."""
         raise NotImplementedError
 
     def tend_device(self, newest: Stylus | None) -> None:
@@ -74,34 +79,39 @@ class StylusLoop(HapticLoop, Placed):
     def start(self) -> None:
         self._effects = EffectTable(self.forces, self.libraries)
         self._device = device = self.open_device()
-        self._servo = Servo(device, self.placement, self.radius, self.shading, self.stop_flag)
+        try:
+            self._servo = Servo(device, self.placement, self.radius, self.shading, self.stop_flag)
+        except DeviceError:
+            self.close_device()
+            raise
         self._heat = self._heat_record(device)
-        self._servo.heat = self._heat.recall()
-        self._workshop = Workshop(self.scene, Material(self.stiffness, self.friction, self.damping))
+        self._servo.heat = self._heat.current()
+        material = Material(self.stiffness, self.friction, self.damping)
+        self._colliders = ColliderBuilder(self.scene, material, self.run.watched)
         self._ticked_at: float | None = None
-        self._untold = dict(_NOTICES)
+        self._unreported = dict(_NOTICES)
         low, high = device.bounds
         middle = self.placement.replace(position=self.placement.to_room((low + high) / 2))
         reach = Workspace(pose=middle, size=high - low, peak=device.peak, hint=device.hint)
         self.workspace.send(reach)
 
     def warm_up(self) -> None:
-        self._supply(wait=True)
+        self._update_servo(wait=True)
 
     def step(self) -> None:
         servo, now = self._servo, self.now
         servo.feed(now)
-        self._supply(wait=self.run.virtual)
+        self._update_servo(wait=self.run.virtual)
         if self.run.virtual:
             servo.tick(now)
         elif self._ticked_at is None:
             servo.start(self.now)
         ticks = servo.drain()
-        self._heat.note(servo.heat)
+        self._heat.record(servo.heat)
         self.tend_device(self._publish(ticks))
         if len(ticks) or self._ticked_at is None:
             self._ticked_at = now
-        elif now - self._ticked_at > SILENCE:
+        elif now - self._ticked_at > TICK_TIMEOUT:
             raise Disconnected("its servo loop has stopped")
 
     def finish(self) -> None:
@@ -110,7 +120,7 @@ class StylusLoop(HapticLoop, Placed):
 
     def end_ticks(self) -> None:
         self._servo.stop()
-        self._untold.clear()  # steps have ended before ticks, which is no stall
+        self._unreported.clear()  # steps have ended before ticks, which is no stall
         self._publish(self._servo.drain())
 
     def stop(self) -> None:
@@ -118,7 +128,7 @@ class StylusLoop(HapticLoop, Placed):
             self.end_ticks()
             self._heat.close(self._servo.heat)
         finally:
-            self._workshop.close()
+            self._colliders.close()
             self.close_device()
 
     def _heat_record(self, device: Device) -> HeatMemory:
@@ -129,11 +139,11 @@ class StylusLoop(HapticLoop, Placed):
                 self.say(f"its motors count as hot, as their heat cannot be kept: {error}")
         elif self.now == 0:  # the run is beginning
             return HeatMemory(0, lambda: self.now)
-        return HeatMemory(self._heat.recall(), lambda: self.now)
+        return HeatMemory(self._heat.current(), lambda: self.now)
 
-    def _supply(self, wait: bool) -> None:
-        if (solids := self._workshop.news(wait)) is not None:
-            self._servo.set_solids(solids)
+    def _update_servo(self, wait: bool) -> None:
+        if (colliders := self._colliders.poll(self.now, wait)) is not None:
+            self._servo.set_colliders(colliders)
         if self._effects.update(self.now):
             self._servo.set_effects(self._effects.entries(), self._effects.failed_senders())
 
@@ -143,7 +153,7 @@ class StylusLoop(HapticLoop, Placed):
             buttons, touching, causes, cost, late, missed = tick[14:].tolist()
             self.count_tick(cost, late, int(missed), realtime)
             if causes:
-                self._tell_of(int(causes))
+                self._report(int(causes))
             if tick[4:8].any():  # or else the device has never been read
                 state = Stylus(
                     time=float(tick[0]),
@@ -158,6 +168,6 @@ class StylusLoop(HapticLoop, Placed):
                 self.state.send(state)
         return state
 
-    def _tell_of(self, causes: int) -> None:
-        for cause in [cause for cause in self._untold if cause & causes]:
-            self.say(self._untold.pop(cause).format(self._device))
+    def _report(self, causes: int) -> None:
+        for cause in [cause for cause in self._unreported if cause & causes]:
+            self.say(self._unreported.pop(cause).format(self._device))

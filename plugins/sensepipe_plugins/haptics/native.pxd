@@ -1,7 +1,10 @@
 # sensepipe_haptics.h, for Cython.
 
+from libc.stdint cimport uint64_t
+
 cdef extern from "sensepipe_haptics.h" nogil:
     enum: SP_NUMBERS
+    const uint64_t SP_DEVICE_VERSION
 
     ctypedef struct sp_vec:
         double x, y, z
@@ -33,3 +36,8 @@ cdef extern from "sensepipe_haptics.h" nogil:
         void (*write)(void* self, sp_vec force) noexcept nogil
         void (*start)(void* self, sp_tick tick, void* loop) noexcept nogil
         void (*stop)(void* self) noexcept nogil
+
+    ctypedef struct sp_device_table:
+        uint64_t version
+        sp_device device
+        void (*write_torque)(void* self, sp_vec torque) noexcept nogil

@@ -38,8 +38,8 @@ class Pen(Projector):
         objects: dict[str, Model | Text] = {}
         if state := self.state.latest():
             tip = self.touching_color if state.touching else self.color
-            objects["tip"] = self._piece(state, "cone", 0, 0.25, tip)
-            objects["barrel"] = self._piece(state, "cylinder", 0.25, 1, self.color)
+            objects["tip"] = self._part(state, "cone", 0, 0.25, tip)
+            objects["barrel"] = self._part(state, "cylinder", 0.25, 1, self.color)
         if (workspace := self.workspace.latest()) and workspace.hint:
             place = vec(0, -0.95, 0)
             objects["hint"] = Text(
@@ -47,7 +47,7 @@ class Pen(Projector):
             )
         self.scene.send(Scene(objects={**objects}))
 
-    def _piece(self, state: Stylus, mesh: str, start: float, end: float, color: Color) -> Model:
+    def _part(self, state: Stylus, mesh: str, start: float, end: float, color: Color) -> Model:
         held = Pose(position=state.proxy, orientation=state.orientation)
         width = self.length / 12
         return Model(

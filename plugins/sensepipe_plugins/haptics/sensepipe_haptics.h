@@ -6,6 +6,8 @@
 #ifndef SENSEPIPE_HAPTICS_H
 #define SENSEPIPE_HAPTICS_H
 
+#include <stdint.h>
+
 typedef struct { double x, y, z; } sp_vec;
 typedef struct { double x, y, z, w; } sp_quat;
 
@@ -53,5 +55,21 @@ typedef struct {
     void (*start)(void *self, sp_tick tick, void *loop);
     void (*stop)(void *self);
 } sp_device;
+
+/* Version 2. The upper 48 bits make it a number that no pointer can be, so that it is never
+ * mistaken for the `self` of a bare sp_device, which is version 1 and is still read. */
+#define SP_DEVICE_VERSION UINT64_C(0x5350484150540002)
+
+/* What a driver gives to sensepipe. Each later version only adds fields at the end. */
+typedef struct {
+    uint64_t version; /* SP_DEVICE_VERSION */
+    sp_device device;
+    /* NULL, unless the device can turn the stylus. Each tick calls it between read and write, with
+     * newton metres about the device's axes. Nothing makes a torque yet, so it is always zero. */
+    void (*write_torque)(void *self, sp_vec torque);
+} sp_device_table;
+
+/* Initializes one whose device has these fields, in their order or by name. */
+#define SP_DEVICE_TABLE(...) {SP_DEVICE_VERSION, {__VA_ARGS__}, 0}
 
 #endif

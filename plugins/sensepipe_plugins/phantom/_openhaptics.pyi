@@ -4,7 +4,7 @@ FUNCTIONS: tuple[str, ...]
 
 def forward_error(code: int, handle: int) -> bool: ...
 
-class Link:
+class ServoDriver:
     def __init__(
         self, functions: Mapping[str, int], handle: int, calibration_style: int
     ) -> None: ...

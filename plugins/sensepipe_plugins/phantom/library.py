@@ -8,7 +8,7 @@ import numpy as np
 
 from sensepipe import DeviceError, NoDevice, platform
 from sensepipe.geometry import Floats
-from sensepipe_plugins.phantom._openhaptics import FUNCTIONS, Link, forward_error
+from sensepipe_plugins.phantom._openhaptics import FUNCTIONS, ServoDriver, forward_error
 
 ALREADY_OPEN = 0x301
 SCHEDULER_ERRORS = (0x304, 0x500, 0x501)
@@ -31,6 +31,8 @@ _FORCE_OUTPUT, _FORCE_CLAMPING, _CALIBRATION_STYLE = 0x4000, 0x4001, 0x2555
 
 
 class Rating(IntEnum):
+    """What the library can be asked of a device."""
+
     USABLE_WORKSPACE = 0x2551
     STIFFNESS = 0x2602
     PEAK_FORCE = 0x2603
@@ -51,6 +53,7 @@ class _Error(ctypes.Structure):
 
 
 def describe(code: int) -> str:
+    """An error code, in words that can follow "as"."""
     return ERRORS.get(code, f"OpenHaptics gave error {code:#06x}")
 
 
@@ -84,14 +87,14 @@ class OpenDevice:
         self._hd.hdGetDoublev(which.value, numbers)
         return np.array(numbers)
 
-    def link(self) -> Link:
+    def servo_driver(self) -> ServoDriver:
         """Allow forces, and give what the servo thread needs."""
         self._hd.hdEnable(_FORCE_CLAMPING)
         self._hd.hdEnable(_FORCE_OUTPUT)
         if code := self._error():
             raise DeviceError(f"the PHANToM cannot be set up: {describe(code)}.")
         functions = {n: ctypes.cast(self._hd[n], ctypes.c_void_p).value or 0 for n in FUNCTIONS}
-        return Link(functions, self._handle, self.calibration)
+        return ServoDriver(functions, self._handle, self.calibration)
 
     def close(self) -> None:
         self._hd.hdDisableDevice(ctypes.c_uint(self._handle))

@@ -37,9 +37,9 @@ class Phantom(StylusLoop):
             self._phantom = phantom = OpenDevice(self.name)
             on_failure.callback(phantom.close)
             ratings = {which: phantom.rating(which) for which in Rating}
-            self._link = phantom.link()
+            self._driver = phantom.servo_driver()
             device = Device(
-                table=self._link.table,
+                table=self._driver.table,
                 peak=ratings[Rating.PEAK_FORCE][0],
                 continuous=ratings[Rating.CONTINUOUS_FORCE][0],
                 stiffness=ratings[Rating.STIFFNESS][0] * MILLIMETRES,
@@ -48,29 +48,27 @@ class Phantom(StylusLoop):
                 identity=f"phantom-{self.name or DEFAULT_NAME}",
             )
             on_failure.pop_all()
-        self._trouble = ""
-        self._told_of = {0}
+        self._notice = ""
+        self._reported = {0}
         return device
 
     def tend_device(self, newest: Stylus | None) -> None:
-        link, trouble = self._link, ""
+        driver, notice = self._driver, ""
         self._has_ticked |= newest is not None
-        if link.lost in SCHEDULER_ERRORS and not self._has_ticked:
-            raise DeviceError(f"the PHANToM cannot be started: {describe(link.lost)}.")
-        if link.lost:
-            raise Disconnected(describe(link.lost))
-        if (code := link.passing) not in self._told_of:
-            self._told_of.add(code)
+        if driver.lost in SCHEDULER_ERRORS and not self._has_ticked:
+            raise DeviceError(f"the PHANToM cannot be started: {describe(driver.lost)}.")
+        if driver.lost:
+            raise Disconnected(describe(driver.lost))
+        if (code := driver.passing) not in self._reported:
+            self._reported.add(code)
             self.say(f"{describe(code)}. That is not fatal, so the force goes on.")
-        if link.resting:
-            trouble = f"no force for a while, as {describe(link.resting)}."
-        elif link.uncalibrated:
-            trouble = (
-                f"no force until it is calibrated: {_TO_CALIBRATE[self._phantom.calibration]}."
-            )
-        if trouble != self._trouble:
-            self.say(trouble or "the force is back.")
-            self._trouble = trouble
+        if driver.resting:
+            notice = f"no force for a while, as {describe(driver.resting)}."
+        elif driver.uncalibrated:
+            notice = f"no force until it is calibrated: {_TO_CALIBRATE[self._phantom.calibration]}."
+        if notice != self._notice:
+            self.say(notice or "the force is back.")
+            self._notice = notice
 
     def close_device(self) -> None:
         self._phantom.close()

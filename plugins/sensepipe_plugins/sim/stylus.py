@@ -8,12 +8,14 @@ import numpy as np
 
 from sensepipe import BadFile, In, Key, Pointer, Problem, Queue, Stylus, optional
 from sensepipe_plugins.haptics import Device, StylusLoop
-from sensepipe_plugins.sim._hand import Hand
+from sensepipe_plugins.sim._hand import SimulatedHand
 from sensepipe_plugins.sim.mouse import HINT, MouseHand
 from sensepipe_plugins.sim.path import read_path
 
 
-class Build(NamedTuple):
+class DeviceModel(NamedTuple):
+    """The size, limits and mechanics of one model of device."""
+
     workspace: tuple[float, float, float]
     peak: float
     continuous: float
@@ -25,9 +27,9 @@ class Build(NamedTuple):
     weight: float = 0.23
 
 
-BUILDS = {
-    "omni": Build((0.16, 0.12, 0.07), 3.3, 0.88, 700, 0.045, 0.1, 55e-6),
-    "premium": Build((0.381, 0.267, 0.191), 8.5, 1.4, 800, 0.075, 0.04, 30e-6),
+DEVICE_MODELS = {
+    "omni": DeviceModel((0.16, 0.12, 0.07), 3.3, 0.88, 700, 0.045, 0.1, 55e-6),
+    "premium": DeviceModel((0.381, 0.267, 0.191), 8.5, 1.4, 800, 0.075, 0.04, 30e-6),
 }
 
 
@@ -58,21 +60,21 @@ class SimulatedStylus(StylusLoop):
         return self.path is not None
 
     def open_device(self) -> Device:
-        build, rigid = BUILDS[self.model], self.hand == "rigid"
+        mechanics, rigid = DEVICE_MODELS[self.model], self.hand == "rigid"
         self._path = None
         if self.path:
             self._path, table = read_path(self.path)
             for note in table.notes():
                 self.say(note)
-        self._hand = Hand(build, rigid, self._path)
-        self._mouse = MouseHand(np.array(build.workspace), self.placement)
+        self._hand = SimulatedHand(mechanics, rigid, self._path)
+        self._mouse = MouseHand(np.array(mechanics.workspace), self.placement)
         return Device(
             table=self._hand.table,
-            peak=build.peak,
-            continuous=build.continuous,
-            stiffness=build.stiffness,
-            damping=build.damping,
-            bounds=np.outer([-0.5, 0.5], build.workspace),
+            peak=mechanics.peak,
+            continuous=mechanics.continuous,
+            stiffness=mechanics.stiffness,
+            damping=mechanics.damping,
+            bounds=np.outer([-0.5, 0.5], mechanics.workspace),
             delay=0 if rigid else Device.delay,
             can_freeze=False,
             hint="" if self.path else HINT,

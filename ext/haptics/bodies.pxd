@@ -1,0 +1,61 @@
+# cython: cdivision=True
+# The solids of a scene, as the tick sees them: shapes with places, in nested hierarchies of boxes.
+
+from libc.stdint cimport int64_t
+
+from sensepipe_plugins.haptics._boxes cimport Node
+from sensepipe_plugins.haptics._mesh cimport Shape
+from sensepipe_plugins.haptics._vectors cimport Quat, Vec, minus, plus, rotated, same, unrotated
+
+cdef enum:
+    LEVELS = 3  # of sets: the sources, one source's things, and the copies of one thing
+
+
+cdef struct Material:
+    double stiffness, friction, damping
+
+
+cdef struct Body:
+    int64_t id  # the same from scene to scene
+    const BodySet* members  # NULL, unless it only stands for a set
+    Shape shape
+    Vec position
+    Quat orientation
+    Material material
+    int path[LEVELS]  # its index in the set at each level
+    int copies  # how many its `Instances` has; 0 for a model
+    # The rest is the tick's own. All zero means that the proxy is plainly outside it.
+    bint passable  # it is not felt, as the proxy is inside it or it has yielded
+    bint walled_in
+    bint yielded  # in a pinch, to another body
+    bint self_pinched  # it has closed on the proxy, and is felt from within while it is pressed
+    bint tracked  # it is in the proxy's list of those for which any of the above holds
+    Vec outward  # in its own frame, toward the side that the proxy was on before either pinch
+    int64_t classified_at, crossed_at
+    Body* match  # while the scene changes, the same solid on the other side of the change
+
+
+cdef struct BodySet:
+    Body* bodies
+    int count
+    Node* nodes  # each leaf names one body. NULL if none is present
+
+
+cdef inline Vec to_body(const Body* body, Vec point) noexcept nogil:
+    return unrotated(body.orientation, minus(point, body.position))
+
+
+cdef inline Vec to_room(const Body* body, Vec point) noexcept nogil:
+    return plus(rotated(body.orientation, point), body.position)
+
+
+cdef inline bint has_same_shape(const Body* one, const Body* other) noexcept nogil:
+    return one.shape.mesh == other.shape.mesh and same(one.shape.scale, other.shape.scale)
+
+
+cdef inline bint is_unchanged(const Body* body, const Body* old) noexcept nogil:
+    cdef Quat now = body.orientation, then = old.orientation
+    return (
+        has_same_shape(body, old) and same(body.position, old.position)
+        and same(Vec(now.x, now.y, now.z), Vec(then.x, then.y, then.z)) and now.w == then.w
+    )

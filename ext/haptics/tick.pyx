@@ -1,0 +1,131 @@
+# cython: cdivision=True
+"""One tick: read the device, work out a force, make it safe, write it, and leave a sample."""
+
+from libc.stdint cimport int64_t
+
+from sensepipe_platform cimport load, monotonic, store
+from sensepipe_plugins.haptics._bodies cimport BodySet
+from sensepipe_plugins.haptics._changes cimport place, replace_scene
+from sensepipe_plugins.haptics._effects cimport Effect, Mix, assign, mix
+from sensepipe_plugins.haptics._handoff cimport Snapshot, acknowledge, newest
+from sensepipe_plugins.haptics._safety cimport (
+    CROWDED, DEVICE, NOT_A_NUMBER, ORPHANED, PERIOD, RUNAWAY, RUNAWAY_SPEED, STALL, STALLED,
+    STIFFNESS, UNSTABLE, Limits, make_safe, watch_for_freezing,
+)
+from sensepipe_plugins.haptics._touch cimport Touch, follow
+from sensepipe_plugins.haptics._vectors cimport (
+    Vec, along, clamped, compose, is_rotation, length, minus, plus, rotated, same, times, unrotated,
+    zero,
+)
+from sensepipe_plugins.haptics._walls cimport Wall, begin_ease, eased, has_slipped, wall_from
+from sensepipe_plugins.haptics.native cimport SP_NO_READING, SP_READY, sp_reading, sp_status, sp_tip
+
+cdef double SMOOTHING = 0.002  # of velocity, in seconds. An encoder's step is 0.055 m/s in a tick
+cdef double FARTHEST = 1000
+
+
+cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept nogil:
+    cdef double began = monotonic()
+    cdef double elapsed = max(time - loop.tip.time, 1e-6) if loop.written else PERIOD
+    cdef Vec force = zero()
+    cdef Sample sample
+    cdef int causes = sense(loop, time, elapsed)
+    if causes & (NOT_A_NUMBER | DEVICE):
+        idle(loop)
+    else:
+        force = wanted_force(loop, elapsed, &causes)
+    if time - 1e-6 * load(&loop.fed_at) > STALL:
+        causes |= STALLED
+    if load(loop.orphaned) or load(&loop.stopping):
+        causes |= ORPHANED
+    force = make_safe(&loop.limiter, force, loop.tip.velocity, time, elapsed, &causes)
+    if loop.table.write_torque:
+        loop.table.write_torque(loop.table.device.self, zero())
+    loop.table.device.write(loop.table.device.self, unrotated(loop.rotation, force))
+    if loop.written - load(&loop.drained) < SAMPLES:
+        sample.time, sample.position = time, loop.tip.position
+        sample.orientation, sample.force = loop.tip.orientation, force
+        sample.proxy = loop.proxy.position if loop.located else loop.tip.position
+        sample.buttons, sample.causes = loop.buttons, causes
+        sample.touching = not same(sample.proxy, sample.position)
+        sample.cost, sample.late, sample.missed = monotonic() - began, late, missed
+        loop.samples[loop.written % SAMPLES] = sample
+        store(&loop.written, loop.written + 1)
+
+
+cdef int sense(Loop* loop, double time, double elapsed) noexcept nogil:
+    """Bring the tip up to date. Returns the faults that the reading shows."""
+    cdef sp_reading reading
+    cdef sp_status status = loop.table.device.read(loop.table.device.self, time, &reading)
+    cdef sp_tip* tip = &loop.tip
+    tip.time = time
+    if status == SP_NO_READING:
+        return DEVICE
+    if not (length(reading.position) < FARTHEST and is_rotation(reading.orientation)):
+        return NOT_A_NUMBER
+    cdef Vec position = plus(rotated(loop.rotation, reading.position), loop.origin)
+    cdef Vec step = minus(position, tip.position) if loop.located else zero()
+    tip.position, tip.orientation = position, compose(loop.rotation, reading.orientation)
+    loop.buttons = reading.buttons
+    # A tick that follows a late one comes early, but the device's readings may not.
+    cdef Vec velocity = times(step, 1 / max(elapsed, loop.last_elapsed, PERIOD))
+    loop.last_elapsed = elapsed
+    tip.velocity = along(velocity, minus(tip.velocity, velocity), SMOOTHING / (elapsed + SMOOTHING))
+    watch_for_freezing(&loop.limiter, not same(step, zero()), tip.orientation, elapsed)
+    if status != SP_READY:
+        loop.located = False  # it may be anywhere by the time that it can push again
+        return DEVICE
+    if not loop.located:
+        place(&loop.proxy, position)
+        loop.located = True
+    return RUNAWAY if length(velocity) > RUNAWAY_SPEED else 0
+
+
+cdef void take_effects(Loop* loop) noexcept nogil:
+    cdef const Snapshot* snapshot = newest(&loop.effects)
+    cdef const Limits* limits = &loop.limiter.limits
+    if snapshot:
+        assign(&loop.mixer, <Effect*>snapshot.items, snapshot.count, &loop.tip, limits)
+        acknowledge(&loop.effects, snapshot)
+
+
+cdef bint take_bodies(Loop* loop) noexcept nogil:
+    cdef const Snapshot* snapshot = newest(&loop.bodies)
+    if snapshot:
+        replace_scene(&loop.proxy, <BodySet*>snapshot.items)
+        acknowledge(&loop.bodies, snapshot)
+    return snapshot != NULL
+
+
+cdef void idle(Loop* loop) noexcept nogil:
+    """Snapshots must not pile up while the device is out of use."""
+    take_effects(loop)
+    take_bodies(loop)
+
+
+cdef Vec wanted_force(Loop* loop, double elapsed, int* causes) noexcept nogil:
+    cdef const Limits* limits = &loop.limiter.limits
+    cdef const sp_tip* tip = &loop.tip
+    take_effects(loop)
+    cdef Mix effects = mix(&loop.mixer, tip, elapsed, limits)
+    if loop.proxy.crowded:
+        place(&loop.proxy, tip.position)
+    cdef Touch touch = follow(&loop.proxy, tip.position)
+    cdef Wall wall = wall_from(touch, tip.velocity, effects, limits)
+    # Just past the peak, so that safety still tells of it, and easing never has far to go.
+    cdef double most = 1.001 * limits.peak + min(limits.peak, length(effects.force))
+    cdef Vec before = clamped(wall.force, most)
+    if has_slipped(touch.stretch, loop.stretch, times(tip.velocity, elapsed)):
+        begin_ease(&loop.ease, loop.wall_force, before, most)
+    if take_bodies(loop):
+        touch = follow(&loop.proxy, tip.position)
+        wall = wall_from(touch, tip.velocity, effects, limits)
+        begin_ease(&loop.ease, before, clamped(wall.force, most), most)
+    if wall.softened or effects.softened:
+        causes[0] |= STIFFNESS
+    if loop.proxy.crowded:
+        causes[0] |= CROWDED
+    if effects.turned_down:
+        causes[0] |= UNSTABLE
+    loop.stretch, loop.wall_force = touch.stretch, clamped(wall.force, most)
+    return plus(eased(&loop.ease, loop.wall_force), effects.force)

@@ -1,0 +1,3 @@
+EFFECTS: dict[str, int]
+MOST_EFFECTS: int
+NUMBERS: int

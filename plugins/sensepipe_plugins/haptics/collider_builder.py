@@ -1,0 +1,57 @@
+"""Turns the scenes of all a stylus's sources into the one set of colliders that its tick feels."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensepipe import Many, Scene
+from sensepipe_plugins.haptics._colliders import COLLIDER, ColliderSet
+from sensepipe_plugins.haptics.scene_colliders import Material, SceneColliders, check_count
+
+
+@dataclass
+class _Source:
+    colliders: SceneColliders
+    job: Future[ColliderSet] | None = None
+    built: ColliderSet | None = None
+    count: int = 0
+
+
+class ColliderBuilder:
+    """A tree may take a second to build, so each source's are built on a thread, in real time."""
+
+    def __init__(self, inputs: Many[Scene], default: Material, watched: bool) -> None:
+        self._inputs = inputs
+        self._sources = [_Source(SceneColliders(i, default, watched)) for i in range(len(inputs))]
+        self._threads = ThreadPoolExecutor(max(len(inputs), 1), "trees")
+
+    def poll(self, now: float, wait: bool) -> ColliderSet | None:
+        """All the colliders, if any have changed. Raises BadFile or BadMessage."""
+        changed = False
+        for port, source in zip(self._inputs, self._sources, strict=True):
+            if source.job and source.job.done():
+                source.built, source.job, changed = source.job.result(), None, True
+                source.count = source.colliders.count
+            if source.job:
+                continue
+            # A stylus that has connected again starts from the scenes that it had read before.
+            scene = port.fresh() if source.built else port.latest()
+            if scene is None and now < source.colliders.next_expiry:
+                continue
+            if wait:
+                source.built, changed = source.colliders.update(scene, now), True
+                source.count = source.colliders.count
+            else:
+                source.job = self._threads.submit(source.colliders.update, scene, now)
+        return self._joined() if changed else None
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _joined(self) -> ColliderSet:
+        check_count(sum(source.count for source in self._sources))
+        members = [source.built for source in self._sources]
+        rows = np.zeros(len(members), COLLIDER)
+        rows["members"] = [member.address if member else 0 for member in members]
+        return ColliderSet(rows, members, ())

@@ -1,0 +1,138 @@
+"""The trees of meshes. The tick scales a tree along each axis, so that sizes can share one."""
+
+import hashlib
+from collections import deque
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe import Mesh
+from sensepipe.assets import Surface, file_stamp, load_surface
+from sensepipe.geometry import ZERO, Floats
+from sensepipe_plugins.haptics._bvh import Tree
+
+TREE_SIZE = 0.1
+"""Metres. A mesh that is given sizes has its tree built at about this one."""
+LEAST_SIDE = 1e-12
+LEAST_SCALE, LEAST_STRETCH = 1e-6, 2.0**-8
+"""Of any axis, over the greatest: as it is felt, and as its tree is built."""
+Stretch = tuple[float, ...] | None
+
+
+class Fit(NamedTuple):
+    """How some copies of a mesh get their sizes."""
+
+    trees: list[Tree]
+    addresses: NDArray[np.uint64]
+    """Of each copy's tree, or 0 for a copy with no area."""
+    scales: Floats
+    origin: Floats
+    """The trees', in a copy's own frame."""
+
+
+class CollisionMesh:
+    """A mesh, and its trees.
+
+    Which edges are sharp, and which holes are mouths, depends on its proportions. So it has a
+    tree for each set of proportions that is asked for, rounded to powers of two.
+    """
+
+    def __init__(self, surface: Surface, centred: bool, stamp: object = None) -> None:
+        self.stamp = stamp
+        self._vertices, self._triangles = surface.joined()
+        self._middle, self._sides = surface.bounds.mean(axis=0), np.ptp(surface.bounds, axis=0)
+        # A tree holds floats, which are too coarse for a mesh far from its origin unless centred.
+        self._origin = self._middle if centred else ZERO
+        self._trees: WeakValueDictionary[Stretch, Tree] = WeakValueDictionary()
+        self._recent: deque[Tree] = deque(maxlen=4)
+        self._has_area = bool(self._sides.any())
+
+    def fit(self, sizes: Floats | None, count: int, one_tree: bool = False) -> Fit:
+        """`sizes` is N, or N by 3. With `one_tree`, all take the tree of the median proportions."""
+        addresses, scales = np.zeros(count, np.uint64), np.ones((count, 3))
+        if sizes is None:
+            tree = self._tree(None)
+            addresses[:] = tree.address if tree else 0
+            return Fit([tree] if tree else [], addresses, scales, self._origin)
+        wanted = self._scales_for(sizes)
+        rows = np.flatnonzero((abs(wanted) * self._sides > LEAST_SIDE).sum(axis=1) >= 2)
+        if not len(rows):
+            return Fit([], addresses, scales, ZERO)
+        lengths, mirrored = abs(wanted[rows]), wanted[rows] < 0
+        greatest = lengths.max(axis=1, keepdims=True)
+        lengths = np.maximum(lengths, LEAST_SCALE * greatest)
+        powers = np.log2(np.maximum(lengths / greatest, LEAST_STRETCH))
+        powers = np.rint(np.median(powers, axis=0) if one_tree else powers)
+        factors = 2 ** (powers + np.rint(np.log2(TREE_SIZE / self._sides.max())))
+        scales[rows] = lengths / factors
+        stretches = np.where(mirrored, -factors, factors)
+        trees = []
+        while len(rows):
+            alike = (stretches == stretches[0]).all(axis=1)
+            if tree := self._tree(tuple(stretches[0].tolist())):
+                addresses[rows[alike]] = tree.address
+                trees.append(tree)
+            rows, stretches = rows[~alike], stretches[~alike]
+        return Fit(trees, addresses, scales, ZERO)
+
+    def _scales_for(self, sizes: Floats) -> Floats:
+        sides = self._sides if sizes.ndim == 2 else np.full(3, self._sides.max())
+        scales = sizes.reshape(len(sizes), -1) / np.where(sides > 0, sides, np.inf)
+        # Along an axis in which the mesh is flat, any scale will do.
+        return np.where(sides > 0, scales, abs(scales).max(axis=1, keepdims=True))
+
+    def _tree(self, stretch: Stretch) -> Tree | None:
+        tree = self._trees.get(stretch)
+        if tree is None and self._has_area:
+            vertices = self._vertices - (self._middle if stretch else self._origin)
+            try:
+                tree = self._trees[stretch] = Tree(vertices * (stretch or 1), self._triangles)
+            except ValueError:
+                return None
+            self._recent.append(tree)
+        return tree
+
+
+class CollisionMeshes:
+    """Gives all that have the same file, shape or triangles one `CollisionMesh`."""
+
+    def __init__(self) -> None:
+        self._in_use: WeakValueDictionary[str | bytes, CollisionMesh] = WeakValueDictionary()
+
+    def get(self, mesh: str | Mesh) -> CollisionMesh:
+        """Raises BadFile or BadMessage."""
+        key = mesh if isinstance(mesh, str) else _digest(mesh)
+        if (found := self._in_use.get(key)) is None:
+            if isinstance(mesh, str):
+                found = _load_named(mesh, file_stamp(mesh))
+            else:  # its origin stays put, so that the proxy keeps its place on one that changes
+                found = CollisionMesh(load_surface(mesh), centred=False)
+            self._in_use[key] = found
+        return found
+
+    def forget_saved(self) -> bool:
+        """Drop those whose files have been saved since they were read. False if none has."""
+        saved = [
+            key
+            for key, mesh in list(self._in_use.items())
+            if isinstance(key, str) and file_stamp(key) != mesh.stamp
+        ]
+        for key in saved:
+            self._in_use.pop(key, None)
+        return bool(saved)
+
+
+@lru_cache(8)
+def _load_named(name: str, stamp: object) -> CollisionMesh:
+    return CollisionMesh(load_surface(name), centred=True, stamp=stamp)
+
+
+def _digest(mesh: Mesh) -> bytes:
+    digest = hashlib.sha256()
+    for array in (mesh.vertices, mesh.triangles):
+        digest.update(f"{array.dtype}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.digest()
