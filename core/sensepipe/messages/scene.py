@@ -96,11 +96,6 @@ class Model(MeshThing):
     colors: NDArray[np.uint8] | None = None
     """N by 3, sRGB: a colour for each vertex, in place of the mesh's own and its textures."""
 
-    def is_present(self) -> bool:
-        """False if it has no triangles, or if whatever tracks it has given it no usable place."""
-        numbers = np.hstack([self.position, self.orientation, self.size or 1])
-        return not self.is_empty() and bool(np.isfinite(numbers).all() and any(self.orientation))
-
 
 class Instances(MeshThing):
     """Many copies of one mesh. Each array has a row for each copy, in this thing's own frame."""
