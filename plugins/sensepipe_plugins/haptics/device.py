@@ -14,11 +14,13 @@ class Device:
     table: int
     """The address of its `sp_device_table`, or of a bare `sp_device`."""
     peak: float
+    """The most force that it can give, in newtons."""
     continuous: float
     """The force that its motors can keep up for ever."""
     stiffness: float
     """The most that it renders stably, in N/m; and likewise `damping`, in N s/m."""
     damping: float
+    """The most that it renders stably, in N s/m."""
     bounds: Floats
     """The low and the high corner of its usable workspace, in its own frame."""
     delay: float = 0.0015
@@ -42,6 +44,7 @@ class Workspace(Message):
     pose: Pose
     """The middle, turned as the device is."""
     size: Vec3
+    """The sides of the box that it can reach, in metres, along the axes of `pose`."""
     peak: float
     """In newtons."""
     hint: str = ""

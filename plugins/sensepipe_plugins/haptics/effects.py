@@ -10,11 +10,16 @@ from sensepipe import LocalMessage, Record, Vec3, between
 from sensepipe_plugins.haptics._effects import NUMBERS
 
 Stiffness = Annotated[float, between(0, 1e6, "N/m")]
+"""The type of a stiffness, in N/m."""
 Damping = Annotated[float, between(0, 1e3, "N s/m")]
+"""The type of a damping, in N s/m."""
 Seconds = Annotated[float, between(0, 1e6, "seconds")]
+"""The type of a time in seconds, which is not negative."""
 
 
 class Effect(Record):
+    """What every effect has."""
+
     fade: Seconds = 0.1
     """How long it takes to come, to change, and to go."""
     lasts: Seconds | None = None
@@ -36,7 +41,9 @@ class Spring(Effect, tag="spring"):
     """Pulls the tip to a point."""
 
     anchor: Vec3
+    """The point that it pulls to, in the room."""
     stiffness: Stiffness
+    """In N/m."""
 
     def native(self) -> tuple[str, tuple[float, ...]]:
         return "spring", (*self.anchor, self.stiffness)
@@ -58,6 +65,7 @@ class Viscosity(Effect, tag="viscosity"):
     """Resists movement, as honey does."""
 
     damping: Damping
+    """In N s/m."""
 
     def native(self) -> tuple[str, tuple[float, ...]]:
         return "viscosity", (self.damping,)
@@ -69,6 +77,7 @@ class Vibration(Effect, tag="vibration"):
     amplitude: Vec3
     """In newtons."""
     frequency: Annotated[float, between(0, 400, "Hz")]
+    """In hertz."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,6 +94,7 @@ class Custom(Effect, tag="custom"):
     function: str
     """NAME, for `sp_effect_NAME`."""
     numbers: tuple[float, ...] = ()
+    """What its C function is given."""
     stiffness: Stiffness = 0
     """The least that safety assumes. The tick measures it too, and takes the greater."""
     damping: Damping = 0
@@ -100,9 +110,11 @@ class Custom(Effect, tag="custom"):
 
 
 AnyEffect = Spring | Push | Viscosity | Vibration | Custom
+"""What `Forces` may hold."""
 
 
 class Forces(LocalMessage):
     """Every effect that one node wants. It is always complete: one that is left out fades."""
 
     effects: dict[str, AnyEffect] = {}
+    """By any name. One that keeps its name changes smoothly."""

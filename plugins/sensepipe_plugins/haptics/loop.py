@@ -46,9 +46,11 @@ class StylusLoop(HapticLoop, Placed):
     scene: Many[Scene] = optional()
     """One source, or a list."""
     forces: Many[Forces] = optional()
+    """Effects, from one source or a list."""
     state: Out[Stylus] = external()
     """One for each tick."""
     workspace: Out[Workspace] = external()
+    """Where it can reach, sent when the device opens."""
 
     stiffness: Stiffness = 400.0
     """In N/m. This and the next two are for models that give none of their own."""
