@@ -81,7 +81,7 @@ class ColliderTable:
 
 def _is_usable(positions: Floats, orientations: Floats, sizes: Floats | None) -> NDArray[np.bool_]:
     """False where a tracker has lost it, which most show by NaNs, or by a quaternion of zeros."""
-    usable: NDArray[np.bool_] = (abs(positions) < FARTHEST).all(axis=1)
+    usable = np.asarray((abs(positions) < FARTHEST).all(axis=1))
     usable &= abs(np.einsum("ij,ij->i", orientations, orientations) - 1) < 1e-6
     if sizes is not None:
         usable &= (abs(sizes.reshape(len(sizes), -1)) < FARTHEST).all(axis=1)
