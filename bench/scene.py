@@ -5,6 +5,7 @@ Ours is a whole step of `render.window`, from the scene's bytes in its ring. Mak
 sender's work, in another process, and is not counted; nor is working out Panda3D's places.
 """
 
+import ctypes
 import math
 import multiprocessing
 import time
@@ -88,10 +89,10 @@ def panda3d(count):
     from panda3d import core
 
     settings = f"load-display p3headlessgl\nwindow-type offscreen\nwin-size {SIZE[0]} {SIZE[1]}"
-    core.loadPrcFileData("", f"{settings}\naudio-library-name null\ngl-finish true\nsync-video 0")
+    core.loadPrcFileData("", f"{settings}\naudio-library-name null\nsync-video 0")
     from direct.showbase.ShowBase import ShowBase
 
-    base = ShowBase()
+    base, finish = ShowBase(), ctypes.CDLL("libOpenGL.so.0").glFinish
     base.setBackgroundColor(0, 0, 0)
     base.camLens.setMinFov(2 * math.degrees(math.atan(TANGENT)))
     base.camLens.setNearFar(NEAR, FAR)
@@ -117,6 +118,7 @@ def panda3d(count):
         for node, (position, turn) in zip(nodes, poses, strict=True):
             node.setPosQuat(position, turn)
         base.graphicsEngine.renderFrame()
+        finish()
         seconds.append(time.perf_counter() - began)
     picture = np.frombuffer(base.win.getScreenshot().getRamImageAs("RGB"), np.uint8)
     return median(seconds), picture.reshape(-1, 3).any(axis=1).mean()

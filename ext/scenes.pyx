@@ -12,7 +12,9 @@ from sensepipe.messages.things import kind_tagged, thing_from
 
 from cpython.buffer cimport PyBUF_READ
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.dict cimport PyDict_Next
 from cpython.memoryview cimport PyMemoryView_FromMemory
+from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp
@@ -21,6 +23,30 @@ cdef enum:
     ARRAY_APART = 2  # as in layout.pyx
 
 cdef object force_setattr = msgspec.structs.force_setattr
+
+
+def update_in_place(dict old not None, dict new not None):
+    """Make `old` hold what `new` does, and return the things that it held under changed names.
+
+    This only compares addresses, so it gives None unless the names are the same objects in order.
+    """
+    cdef Py_ssize_t old_index = 0, new_index = 0
+    cdef PyObject *old_name
+    cdef PyObject *old_thing
+    cdef PyObject *name
+    cdef PyObject *thing
+    cdef dict replaced = {}
+    if len(old) != len(new):
+        return None
+    while PyDict_Next(new, &new_index, &name, &thing):
+        PyDict_Next(old, &old_index, &old_name, &old_thing)
+        if name != old_name:
+            return None
+        if thing != old_thing:
+            replaced[<object>name] = <object>old_thing
+    for key in replaced:
+        old[key] = new[key]
+    return replaced
 
 
 cdef struct Cursor:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sensepipe.channels._scenes import update_in_place
 from sensepipe.geometry import Floats, compose_each, rotate_each
 from sensepipe.messages.scene import Scene
 from sensepipe.messages.things import Thing
@@ -32,12 +33,13 @@ class SceneTracker:
 
     def update(self, scene: Scene | None) -> SceneChanges:
         """An input gives the very same object for a thing that has not changed."""
-        before, things = self._things, dict(scene.objects) if scene else {}
-        self._things, earlier = things, before.get
-        changed = {name: thing for name, thing in things.items() if thing is not earlier(name)}
-        added = sum(name not in before for name in changed)
-        is_any_gone = len(things) - added < len(before)
-        removed = [name for name in before if name not in things] if is_any_gone else []
+        things, removed = scene.objects if scene else {}, []
+        if (before := update_in_place(self._things, things)) is not None:
+            changed = {name: things[name] for name in before}
+        else:
+            before, self._things = self._things, dict(things)
+            changed = {name: new for name, new in things.items() if new is not before.get(name)}
+            removed = [name for name in before if name not in things]
         for name in removed:
             self._move(name, before[name].parent, None)
         for name, thing in changed.items():

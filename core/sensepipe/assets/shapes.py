@@ -14,7 +14,7 @@ AROUND = 48
 def box() -> Part:
     corners = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
     sides = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
-    return Part(corners, split_quads(np.array(sides)))
+    return Part(corners, split_quads(np.array(sides)), closed=True)
 
 
 def plane() -> Part:
@@ -29,11 +29,11 @@ def sphere(around: int = AROUND) -> Part:
 
 
 def cylinder(around: int = AROUND) -> Part:
-    return _lathe([(0, -0.5), (0.5, -0.5), (0.5, 0.5), (0, 0.5)], around)
+    return _lathe([(0, -0.5), (0.5, -0.5), (0.5, 0.5), (0, 0.5)], around, closed=True)
 
 
 def cone(around: int = AROUND) -> Part:
-    return _lathe([(0, -0.5), (0.5, -0.5), (0, 0.5)], around)
+    return _lathe([(0, -0.5), (0.5, -0.5), (0, 0.5)], around, closed=True)
 
 
 def disc(around: int = AROUND) -> Part:
@@ -42,7 +42,8 @@ def disc(around: int = AROUND) -> Part:
 
 def torus() -> Part:
     angles = np.linspace(0, 2 * np.pi, AROUND // 2 + 1)
-    return _lathe(np.column_stack([0.375 + np.cos(angles) / 8, np.sin(angles) / 8]).round(12))
+    profile = np.column_stack([0.375 + np.cos(angles) / 8, np.sin(angles) / 8])
+    return _lathe(profile.round(12), closed=True)
 
 
 def split_quads(quads: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -55,7 +56,7 @@ def grid_triangles(rows: int, columns: int) -> NDArray[np.intp]:
     return split_quads(corners + np.array([0, columns, columns + 1, 1]))
 
 
-def _lathe(profile: ArrayLike, around: int = AROUND) -> Part:
+def _lathe(profile: ArrayLike, around: int = AROUND, closed: bool = False) -> Part:
     """Turn a line of (radius, height) points about the y axis."""
     points: Floats = np.asarray(profile, dtype=np.float64)
     angles = np.linspace(0, 2 * np.pi, around, endpoint=False)
@@ -72,4 +73,4 @@ def _lathe(profile: ArrayLike, around: int = AROUND) -> Part:
             triangles.append(np.column_stack([a, b, c]))
         if points[high, 0] > 0:
             triangles.append(np.column_stack([a, c, d]))
-    return Part(np.concatenate(rings) + 0.0, np.concatenate(triangles))
+    return Part(np.concatenate(rings) + 0.0, np.concatenate(triangles), closed=closed)

@@ -2,6 +2,9 @@ from collections.abc import Callable
 from typing import Any
 
 from sensepipe.messages.scene import Scene
+from sensepipe.messages.things import Thing
+
+def update_in_place(old: dict[str, Thing], new: dict[str, Thing]) -> dict[str, Thing] | None: ...
 
 class SceneDecoder:
     def __init__(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from typing import TYPE_CHECKING
 
 import moderngl
@@ -34,8 +34,8 @@ class SceneDrawer:
     ) -> None:
         self._ctx, self._follows_files = ctx, follows_files
         self._shadows = Shadows(ctx)
-        self._plain = program(ctx, "model", "model")
-        self._textured = program(ctx, "model", "model", "TEXTURED")
+        self._programs: dict[tuple[bool, bool], moderngl.Program] = {}
+        self._has_shadows = False
         self._meshes = MeshCache(ctx, say)
         primitive = program(ctx, "primitive", "primitive")
         self._layers = [SceneLayer(self._meshes, primitive) for _ in range(sources)]
@@ -44,15 +44,20 @@ class SceneDrawer:
         """`lit_background` is whether a shadow would show on the background."""
         changes = self._show(scenes)
         batches = [batch for layer in self._layers for batch in layer.batches.values()]
-        if changes:
-            self._shadows.cast([batch for batch in batches if batch.casts_shadow], union(changes))
-        if lit_background:
+        casters = [batch for batch in batches if batch.casts_shadow]
+        self._has_shadows = bool(casters)
+        if changes and casters:
+            self._shadows.cast(casters, union(changes))
+        elif changes:
+            self._shadows.discard()
+        if lit_background and casters:
             self._shadows.darken_tabletop(view)
         room_to_clip = view.projection @ view.view
         planes = _frustum_planes(room_to_clip)
         eye = (-view.view[:3, :3].T @ view.view[:3, 3]).astype(np.float32)
-        for shader in (self._plain, self._textured):
-            set_uniforms(shader, room_to_clip=room_to_clip, eye=eye, **self._shadows.bind())
+        self._uniforms = {"room_to_clip": room_to_clip, "eye": eye, **self._shadows.bind()}
+        for shader in self._programs.values():
+            set_uniforms(shader, **self._uniforms)
         translucent = []
         for batch in batches:
             for rows, is_outside in zip(batch.visible(planes, eye), (True, False), strict=True):
@@ -93,13 +98,20 @@ class SceneDrawer:
     def _draw_rows(self, batch: Batch, rows: Rows, is_outside: bool, blending: int = 0) -> None:
         batch.mesh.instances.fill(rows)
         for index, part in enumerate(batch.mesh.parts):
-            shader = self._plain
-            if part.texture and batch.is_textured:
-                shader = self._textured
-                part.texture.use(0)
+            if texture := part.texture if batch.is_textured else None:
+                texture.use(0)
+            shader = self._program(texture is not None)
             culling = moderngl.CULL_FACE if part.closed and is_outside else 0
             self._ctx.enable_only(moderngl.DEPTH_TEST | culling | blending)
             part.draw(shader, batch.colors.buffers[index] if batch.colors else None)
+
+    def _program(self, is_textured: bool) -> moderngl.Program:
+        """In software, a shader pays for every feature that it has, used or not."""
+        if (features := (is_textured, self._has_shadows)) not in self._programs:
+            defines = compress(["TEXTURED", "SHADOWED"], features)
+            self._programs[features] = program(self._ctx, "model", "model", *defines)
+            set_uniforms(self._programs[features], **self._uniforms)
+        return self._programs[features]
 
     @cached_property
     def _billboards(self) -> "BillboardDrawer":

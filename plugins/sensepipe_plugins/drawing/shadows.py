@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sensepipe import View, vec
 from sensepipe.geometry import Floats, unit
-from sensepipe_plugins.drawing.batches import NOWHERE, Batch, union
+from sensepipe_plugins.drawing.batches import Batch, union
 from sensepipe_plugins.drawing.programs import program, set_uniforms
 
 TOWARD_SUN = unit(vec(-0.55, 1, 0.3))
@@ -34,7 +34,11 @@ class Shadows:
         self._depth = program(ctx, "depth", "depth")
         self._tabletop = ctx.vertex_array(program(ctx, "quad", "tabletop"), [])
         self._middle, self._reach = vec(0, 0, 0), 0.0
-        self.cast([], NOWHERE)
+        self._room_to_shadow = np.eye(4)
+
+    def discard(self) -> None:
+        """Have the next `cast` draw the whole map."""
+        self._reach = 0.0
 
     def cast(self, casters: Sequence[Batch], changed: Floats) -> None:
         """Draw the map again within the extent that has changed, or all of it if it has moved."""
@@ -63,6 +67,8 @@ class Shadows:
             if len(rows := batch.visible(planes, _FAR_AWAY)[0]):
                 batch.mesh.instances.fill(rows)
                 for part in batch.mesh.parts:
+                    culling = moderngl.CULL_FACE if part.closed else 0
+                    self._ctx.enable_only(moderngl.DEPTH_TEST | culling)
                     part.draw(self._depth)
         if frame:
             frame.use()

@@ -23,7 +23,10 @@ void main() {
 #endif
     // Files wind their faces either way, so light whichever side is in view.
     vec3 lit = max(gl_FrontFacing ? facing : -facing, 0.0);
-    float sun = lit.x * sunlit(shadow_point);
+    float sun = lit.x;
+#ifdef SHADOWED
+    sun *= sunlit(shadow_point);
+#endif
     float gloss = lit.z * lit.z;
     for (int doubling = 0; doubling < 4; doubling++) gloss *= gloss;
     vec3 light = color * (SKY_LIGHT * (0.45 + lit.y) + SUN_LIGHT * sun);
