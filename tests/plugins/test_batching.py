@@ -1,5 +1,7 @@
 """Parents, instances, and a renderer that works only on what has changed."""
 
+import re
+
 import moderngl
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import Group, Instances, Lines, Mesh, Model, Picture, Points, Scene, Text, Thing, vec
 from sensepipe.testing import Rig
-from support.command import eventually
+from support.command import ROOT, eventually
 from support.pictures import draw, is_red, middle_of, pixel_where_line_meets_screen, views_of_screen
 
 SCREEN, EYE, SIZE = [[-1, -1, 0], [1, -1, 0], [-1, 1, 0]], [0.3, 0.6, 2.5], (200, 200)
@@ -228,3 +230,27 @@ def test_a_saved_mesh_is_drawn_anew_under_watch(pipe):
     eventually(lambda: "g" in pipe.lines())
     save((0, 0, 255))
     eventually(lambda: "b" in pipe.lines())
+
+
+def test_the_manuals_examples_run(pipe):
+    page = (ROOT / "docs/scenes.md").read_text()
+    (case,), nodes = (re.findall(f"```{kind}\n(.*?)```", page, re.S) for kind in ("toml", "python"))
+    stove = """
+class Stove(Source):
+    scene: Out[Scene]
+    def step(self):
+        things = {"room": Group(position=vec(1, 0, 0)), "stove": Heater(watts=5, parent="room")}
+        self.scene.send(Scene(objects=things))
+"""
+    others = """
+nodes.hand.type = "scene.turntable"
+nodes.sword = { type = "mine:Sword", in.hand = "hand" }
+nodes.snow.type = "mine:Snow"
+nodes.stove.type = "mine:Stove"
+nodes.warmth = { type = "mine:Warmth", in.scene = "stove" }
+nodes.window = { type = "render.window", in.scene = ["case", "sword", "snow", "stove"] }
+"""
+    pipe.write(others + case, "\n".join(nodes) + stove)
+    result = pipe.run("--virtual-time", "--headless", "--for=0.03", "--set=window.size=[64, 64]")
+    assert "stove gives 5 W at [1. 0. 0.]" in result.stderr
+    assert result.nodes["window"]["inputs"]["scene"]["received"] >= 4

@@ -1,5 +1,8 @@
 vec3 to_srgb(vec3 light) {
-    return mix(12.92 * light, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, light));
+    // A minimax fit, within a tenth of a level. In software, `pow` costs a tenth of a frame.
+    vec3 root = sqrt(light);
+    vec3 curve = 0.298094 * sqrt(root) + 0.833771 * root - 0.055324 * light - 0.076901;
+    return mix(12.92 * light, curve, step(0.0031308, light));
 }
 
 vec3 from_srgb(vec3 coded) {
