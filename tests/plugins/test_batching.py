@@ -248,7 +248,9 @@ nodes.sword = { type = "mine:Sword", in.hand = "hand" }
 nodes.snow.type = "mine:Snow"
 nodes.stove.type = "mine:Stove"
 nodes.warmth = { type = "mine:Warmth", in.scene = "stove" }
-nodes.window = { type = "render.window", in.scene = ["case", "sword", "snow", "stove"] }
+nodes.eye.type = "project.camera"
+nodes.window.type = "render.window"
+nodes.window.in = { views = "eye", scene = ["case", "sword", "snow", "stove"] }
 """
     pipe.write(others + case, "\n".join(nodes) + stove)
     result = pipe.run("--virtual-time", "--headless", "--for=0.03", "--set=window.size=[64, 64]")
