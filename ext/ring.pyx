@@ -3,9 +3,9 @@
 
 The protocol
 ------------
-A ring is one piece of shared memory. Its `log` describes the last LOG_LENGTH messages. The writer fills
-entry `head + 1`, then publishes it with one store to `head`. A writer killed before that store
-has published nothing, and its successor writes the same entry again.
+A ring is one piece of shared memory. Its `log` describes the last LOG_LENGTH messages. The writer
+fills entry `head + 1`, then publishes it with one store to `head`. A writer killed before that
+store has published nothing, and its successor writes the same entry again.
 
 Small messages lie in the circular `arena`, and are copied out. Neither the log nor the arena
 is locked: as with a seqlock, a reader copies first, then checks that the writer has not come
@@ -441,14 +441,14 @@ cdef class Writer(Ring):
         store(&slots[index].capacity, capacity)
 
     cdef Retention retention(self) noexcept nogil:
-        cdef Retention retention = Retention(UINT64_MAX, 0)
+        cdef uint64_t first_unread = UINT64_MAX, history_bytes = 0
         cdef uint64_t queues = load(&self.shared.queues)
         cdef int reader
         for reader in range(READERS):
-            retention.history_bytes = max(retention.history_bytes, self.shared.history_bytes[reader])
+            history_bytes = max(history_bytes, self.shared.history_bytes[reader])
             if queues & bit(reader):
-                retention.first_unread = min(retention.first_unread, load(&self.shared.cursors[reader]) + 1)
-        return retention
+                first_unread = min(first_unread, load(&self.shared.cursors[reader]) + 1)
+        return Retention(first_unread, history_bytes)
 
     cdef bint is_free(self, int index, Retention retention, uint64_t next_size) noexcept nogil:
         cdef Slot* slot = &self.shared.slots[index]
