@@ -4,6 +4,7 @@
 import numpy as np
 
 from libc.math cimport INFINITY, fabsf, isfinite
+from libc.string cimport memcpy
 
 cdef enum:
     OWN_SIZE, LONGEST_SIDE, EACH_SIDE
@@ -124,7 +125,8 @@ cdef inline void write(
         out.matrix[row][3] = placed.centre[row] - dot(out.matrix[row], box.middle)
         # With this, the matrix turns normals as its inverse transpose would.
         out.normal_scale[row] = largest / max(placed.scale[row] * placed.scale[row], 1e-30)
-    out.opacity, out.paint = instance.opacity, instance.paint
+    out.opacity = instance.opacity
+    memcpy(out.paint, instance.paint, sizeof(out.paint))
 
 
 def select(

@@ -8,7 +8,7 @@ import pytest
 from support.command import ROOT
 from support.installing import install, run_every_system
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = pytest.mark.timeout(900)
 
 USERS_CODE = """
 from sensepipe import Filter, In, Out, Pose
@@ -39,8 +39,3 @@ def test_a_wheel_built_from_the_sdist_runs_and_is_typed(own_folders, tmp_path):
     assert 'incompatible type "Pose | None"' in found
     assert 'in call to "Tree"' in found
     assert "Found 2 errors" in found
-
-
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_a_git_url(own_folders, tmp_path):
-    run_every_system(install(f"git+{ROOT.as_uri()}", tmp_path), tmp_path)

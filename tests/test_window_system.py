@@ -78,7 +78,7 @@ def test_the_head_up_display_is_carried_by_the_predicted_eye():
         rig.frame(ahead=0.02)
         carried, moved_line, overlay = rig.sent("scene")[0].objects.values()
     assert carried.position == pytest.approx([0.12, 0.2, 0.1])
-    assert moved_line.ends[0, 0] == pytest.approx([0.12, 0.2, 0.6])
+    assert moved_line.position == pytest.approx([0.12, 0.2, 0.6])
     assert overlay == label.replace(overlay=True)
 
 

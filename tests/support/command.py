@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -72,6 +73,15 @@ def as_a_user():
         ctypes.CDLL(None).prctl(drop_from_bounding_set, capability)
 
 
+class Command(subprocess.Popen):
+    def communicate(self, *arguments, **options):
+        """Leaves out the notice of a slow start, which any run may give on a busy computer."""
+        stdout, stderr = super().communicate(*arguments, **options)
+        if isinstance(stderr, str):
+            stderr = re.sub(r"(?m)^.*: is slow to start\..*\n", "", stderr)
+        return stdout, stderr
+
+
 class Pipe:
     def __init__(self, folder):
         self.folder = folder
@@ -87,7 +97,7 @@ class Pipe:
     def start(self, *arguments, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         options = {"cwd": self.folder, "env": self.environment, **streams, **options}
-        return subprocess.Popen([PIPE, *map(str, arguments)], **options)
+        return Command([PIPE, *map(str, arguments)], **options)
 
     def __call__(self, *arguments, status=0, **options):
         process = self.start(*arguments, **options)

@@ -16,6 +16,8 @@ from support.command import eventually
 
 TRUSTING = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 TRUSTING.check_hostname, TRUSTING.verify_mode = False, ssl.CERT_NONE
+# The client reads on one thread as it writes on another, which TLS 1.3's late tickets can upset.
+TRUSTING.maximum_version = ssl.TLSVersion.TLSv1_2
 WITHOUT_WEBSOCKET = """
     window.WebSocket = class extends WebSocket {
         constructor(url) { super(String(url).replace(/[^/]+.socket$/, "refused/socket")); }
