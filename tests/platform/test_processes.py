@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from sensepipe import SensepipeError, platform
+from sensepipe import platform
 from support import remote_calls as remote
 from support.remote_calls import call, reply, request
 
@@ -142,7 +142,6 @@ def test_a_pipeline_runs_and_restarts_a_worker(pipe, kind):
     assert set(pipe.numbers()) == {1 << 20, 2 << 20}
 
 
-def test_an_unknown_launcher_is_refused(monkeypatch):
-    monkeypatch.setenv("SENSEPIPE_LAUNCHER", "thread")
-    with pytest.raises(SensepipeError, match='spawn, not "thread"'):
-        platform.open_launcher("support.remote_calls")
+def test_an_unknown_launcher_is_refused(pipe):
+    pipe.environment["SENSEPIPE_LAUNCHER"] = "thread"
+    assert pipe("run", "kinect-table.toml", status=2).stderr.endswith('spawn, not "thread".\n')

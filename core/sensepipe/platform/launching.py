@@ -1,6 +1,7 @@
 """Chooses how workers are started."""
 
 import os
+from contextlib import suppress
 
 from sensepipe.errors import SensepipeError
 from sensepipe.platform.backend import LAUNCHERS
@@ -16,7 +17,8 @@ def launcher_kinds() -> list[str]:
 
 def prepare_launcher(module: str) -> None:
     """Make the next launcher now, so that it can import on another core meanwhile."""
-    _prepared[module] = open_launcher(module)
+    with suppress(SensepipeError):  # it is raised again when the launcher is needed
+        _prepared[module] = open_launcher(module)
 
 
 def open_launcher(module: str) -> Launcher:
