@@ -91,9 +91,7 @@ def test_depth_is_a_clip_that_plays_and_a_renderer_is_a_video(pipe):
 def test_a_clip_with_gaps_plays_each_frame_at_its_time(pipe):
     times = [5, 5.1, 5.2, 5.7, 5.8]
     camera = "scale=0.001, intrinsics=Intrinsics(fx=9, fy=9, cx=2, cy=2)"
-    frame = (
-        f"DepthFrame(time=t, depth=np.full((4, 4), 10 * t, 'u2'), {camera})"
-    )
+    frame = f"DepthFrame(time=t, depth=np.full((4, 4), 10 * t, 'u2'), {camera})"
     folder = exported(pipe, "DepthFrame", f"[{frame} for t in {times}]")
     with Rig("files.depth", folder=str(folder / "study.trial")) as clip:
         clip.run()
