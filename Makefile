@@ -43,7 +43,7 @@ lint: .venv/.dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	.venv/bin/cython-lint ext/*.pyx ext/platform/*.pyx ext/platform/*.pxd ext/haptics/*.pyx ext/haptics/*.pxd
+	.venv/bin/cython-lint ext/*.pyx ext/*.pxd ext/platform/*.pyx ext/platform/*.pxd ext/haptics/*.pyx ext/haptics/*.pxd
 	@# -S leaves out the editable install, which makes the whole checkout look like one package.
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
