@@ -3,13 +3,14 @@
 Each entrant draws the same lit boxes at 1280 by 720 on the same OpenGL, and waits for the picture.
 Ours is a whole step of `render.window`, from the scene's bytes in its ring. Making the scene is its
 sender's work, in another process, and is not counted; nor is working out Panda3D's places.
+The entrants take turns frame by frame, as the computer's speed drifts.
 """
 
 import ctypes
 import math
 import multiprocessing
 import time
-from statistics import median
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from common import print_table
 from sensepipe import Instances, Model, Scene, View, Views, geometry, vec
 from sensepipe.testing import Rig
 
-SIZE, FRAMES, ROUNDS = (1280, 720), 30, 5
+SIZE, FRAMES = (1280, 720), 100
 EYE, TANGENT, NEAR, FAR = vec(0, 0, 3), 0.4, 0.1, 100
 VIEW = View(
     view=geometry.view_matrix(np.eye(3), EYE),
@@ -46,19 +47,21 @@ def models(count, frame, shadow):
 
 
 def time_ours(objects_for):
-    """`objects_for` gives a frame's things, or None for no new scene."""
+    """Like each entrant, it yields its frames' seconds, and then the share of pixels covered.
+
+    `objects_for` gives a frame's things, or None for no new scene.
+    """
     with Rig("render.window", size=SIZE, rate=100) as rig:
+        rig.node.photos = SimpleNamespace(wanted=False)  # a rig would read each picture back
         rig.send("views", Views(views=(VIEW,)))
-        seconds = []
         for frame in range(FRAMES):
             if (objects := objects_for(frame)) is not None:
                 rig.send("scene", Scene(objects=objects))
             began = time.perf_counter()
             rig.run(0.01)
             rig.node.display.ctx.finish()
-            seconds.append(time.perf_counter() - began)
-        covered = rig.node.display.picture().any(axis=2).mean()
-    return median(seconds), covered
+            yield time.perf_counter() - began
+        yield rig.node.display.picture().any(axis=2).mean()
 
 
 def moving_models(count, shadow):
@@ -107,7 +110,7 @@ def panda3d(count):
     box.flattenStrong()
     geometry_node = box.find("**/+GeomNode")
     base.render.setTextureOff(1)
-    nodes, seconds = [geometry_node.copyTo(base.render) for _ in range(count)], []
+    nodes = [geometry_node.copyTo(base.render) for _ in range(count)]
     for frame in range(FRAMES):
         positions, turns = places(count, frame)
         poses = [
@@ -119,9 +122,9 @@ def panda3d(count):
             node.setPosQuat(position, turn)
         base.graphicsEngine.renderFrame()
         finish()
-        seconds.append(time.perf_counter() - began)
+        yield time.perf_counter() - began
     picture = np.frombuffer(base.win.getScreenshot().getRamImageAs("RGB"), np.uint8)
-    return median(seconds), picture.reshape(-1, 3).any(axis=1).mean()
+    yield picture.reshape(-1, 3).any(axis=1).mean()
 
 
 BARE_VERTEX = """#version 330
@@ -150,7 +153,7 @@ def bare_moderngl(count):
     program["to_clip"].write((VIEW.projection @ VIEW.view).astype("f4").tobytes(order="F"))
     box = trimesh.creation.box([side_for(count)] * 3).smooth_shaded
     vertices = ctx.buffer(np.c_[box.vertices, box.vertex_normals].astype("f4"))
-    instances, seconds = ctx.buffer(reserve=28 * count, dynamic=True), []
+    instances = ctx.buffer(reserve=28 * count, dynamic=True)
     content = [(vertices, "3f 3f", "position", "normal"), (instances, "3f 4f/i", "at", "turn")]
     array = ctx.vertex_array(program, content, ctx.buffer(box.faces.astype("u4")))
     for frame in range(FRAMES):
@@ -160,8 +163,8 @@ def bare_moderngl(count):
         target.clear()
         array.render(instances=count)
         ctx.finish()
-        seconds.append(time.perf_counter() - began)
-    return median(seconds), np.frombuffer(target.read(), np.uint8).reshape(-1, 3).any(axis=1).mean()
+        yield time.perf_counter() - began
+    yield np.frombuffer(target.read(), np.uint8).reshape(-1, 3).any(axis=1).mean()
 
 
 ENTRANTS = {
@@ -178,20 +181,40 @@ ENTRANTS = {
 AGAINST = {1: 0, 2: 0, 3: 1, 5: 4, 6: 4, 8: 7}
 
 
+def serve(name, turns):
+    entrant, *arguments = ENTRANTS[name]
+    for figure in entrant(*arguments):
+        turns.send(figure)
+        turns.recv()
+
+
+def take_turns():
+    """A row of figures for each entrant, which has a process of its own."""
+    context, lines, figures = multiprocessing.get_context("spawn"), [], []
+    for name in ENTRANTS:
+        ours, theirs = context.Pipe()
+        context.Process(target=serve, args=(name, theirs), daemon=True).start()
+        lines.append(ours)
+        figures.append([ours.recv()])
+    for _ in range(FRAMES):
+        for line, own in zip(lines, figures, strict=True):
+            line.send("go")
+            own.append(line.recv())
+    for line in lines:
+        line.send("end")
+    return np.array(figures)
+
+
 def main():
-    results = {name: [] for name in ENTRANTS}
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        for _ in range(ROUNDS):  # in turns, as the computer's speed drifts
-            for name, (entrant, *arguments) in ENTRANTS.items():
-                results[name].append(pool.apply(entrant, arguments))
-    names, rounds = list(results), np.array(list(results.values()))
-    rows = []
+    names, figures, rows = list(ENTRANTS), take_turns(), []
+    seconds, covered = figures[:, 5:-1], figures[:, -1]
     for index, name in enumerate(names):
-        seconds, covered = np.median(rounds[index], axis=0)
         ratio = ""
         if (other := AGAINST.get(index)) is not None:
-            ratio = f"{np.median(rounds[index, :, 0] / rounds[other, :, 0]):.2f} of {names[other]}"
-        rows.append([name, f"{1e3 * seconds:.1f}", f"{covered:.0%}", ratio])
+            ratio = f"{np.median(seconds[index] / seconds[other]):.2f} of {names[other]}"
+        rows.append(
+            [name, f"{1e3 * np.median(seconds[index]):.1f}", f"{covered[index]:.0%}", ratio]
+        )
     print_table(["Scene", "A frame, ms", "Pixels covered", "Ratio"], rows)
 
 

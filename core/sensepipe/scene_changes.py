@@ -71,8 +71,8 @@ def room_places(wanted: dict[str, Thing], things: dict[str, Thing]) -> tuple[Flo
             rows[thing.parent] = len(members)
             members.append(things[thing.parent])
         parents.append(-1 if thing.parent is None else rows[thing.parent])
-    positions = np.array([thing.position for thing in members], float).reshape(-1, 3)
-    turns = np.array([thing.orientation for thing in members], float).reshape(-1, 4)
+    positions = np.concatenate([(), *[thing.position for thing in members]]).reshape(-1, 3)
+    turns = np.concatenate([(), *[thing.orientation for thing in members]]).reshape(-1, 4)
     with np.errstate(all="ignore"):
         turns /= np.linalg.norm(turns, axis=1, keepdims=True)
         above = np.array(parents, np.intp)

@@ -73,7 +73,9 @@ class MeshThing(Thing, abstract=True):
         if type(self.mesh) is not str or type(self.size) is not float:
             _make_plain(self, "mesh")
             _make_plain(self, "size")
-        if self.color is not None:
+        if type(self.color) is str:
+            rgb(self.color)
+        elif self.color is not None:
             _check_color(self, "color")
         if self.opacity != 1 or self.stiffness or self.friction or self.damping:
             for name in ("opacity", "stiffness", "friction", "damping"):

@@ -34,7 +34,7 @@ class SceneDrawer:
     ) -> None:
         self._ctx, self._follows_files = ctx, follows_files
         self._shadows = Shadows(ctx)
-        self._programs: dict[tuple[bool, bool], moderngl.Program] = {}
+        self._programs: dict[tuple[bool, ...], moderngl.Program] = {}
         self._has_shadows = False
         self._meshes = MeshCache(ctx, say)
         primitive = program(ctx, "primitive", "primitive")
@@ -100,15 +100,15 @@ class SceneDrawer:
         for index, part in enumerate(batch.mesh.parts):
             if texture := part.texture if batch.is_textured else None:
                 texture.use(0)
-            shader = self._program(texture is not None)
+            shader = self._program(texture is not None, batch.is_translucent)
             culling = moderngl.CULL_FACE if part.closed and is_outside else 0
             self._ctx.enable_only(moderngl.DEPTH_TEST | culling | blending)
             part.draw(shader, batch.colors.buffers[index] if batch.colors else None)
 
-    def _program(self, is_textured: bool) -> moderngl.Program:
+    def _program(self, is_textured: bool, is_translucent: bool) -> moderngl.Program:
         """In software, a shader pays for every feature that it has, used or not."""
-        if (features := (is_textured, self._has_shadows)) not in self._programs:
-            defines = compress(["TEXTURED", "SHADOWED"], features)
+        if (features := (is_textured, is_translucent, self._has_shadows)) not in self._programs:
+            defines = compress(["TEXTURED", "TRANSLUCENT", "SHADOWED"], features)
             self._programs[features] = program(self._ctx, "model", "model", *defines)
             set_uniforms(self._programs[features], **self._uniforms)
         return self._programs[features]

@@ -51,16 +51,16 @@ class SceneLayer:
         puts: defaultdict[BatchKey, _Put] = defaultdict(lambda: _Put([], [], []))
         shadows = []
         for row, (name, thing) in enumerate(changed.items()):
-            if isinstance(thing, Model | Instances) and (key := _key_of(name, thing)):
+            if isinstance(thing, Model) and (key := _key_of(name, thing)):
                 self._keys[name] = key
-                if isinstance(thing, Instances):
-                    rows = rows_of_instances(thing, positions[row], orientations[row])
-                    shadows.append(self._batch(key).replace_all(rows))
-                else:
-                    names, models, indices = puts[key]
-                    names.append(name)
-                    models.append(thing)
-                    indices.append(row)
+                names, models, indices = puts[key]
+                names.append(name)
+                models.append(thing)
+                indices.append(row)
+            elif isinstance(thing, Instances) and (key := _key_of(name, thing)):
+                self._keys[name] = key
+                rows = rows_of_instances(thing, positions[row], orientations[row])
+                shadows.append(self._batch(key).replace_all(rows))
             elif isinstance(thing, Points | Lines):
                 place = positions[row], orientations[row]
                 self.primitives[name] = Primitives(self._primitive_program, thing, *place)
@@ -80,9 +80,9 @@ class SceneLayer:
         return shadows + self._leave_batches(old_keys)
 
     def _drop_unbatched(self, names: list[str]) -> None:
-        for name in self.primitives.keys() & names:
+        for name in self.primitives.keys() & names if self.primitives else ():
             self.primitives.pop(name).release()
-        for name in self.billboards.keys() & names:
+        for name in self.billboards.keys() & names if self.billboards else ():
             del self.billboards[name]
 
     def _batch(self, key: BatchKey) -> Batch:

@@ -9,7 +9,11 @@ in vec3 albedo;
 in vec3 facing;
 in vec3 shadow_point;
 in vec2 texture_point;
+#ifdef TRANSLUCENT
 flat in float opacity;
+#else
+const float opacity = 1.0;
+#endif
 
 out vec4 pixel;
 

@@ -18,7 +18,9 @@ out vec3 albedo;
 out vec3 facing;  // the normal's part toward the sun, the sky, and the highlight
 out vec3 shadow_point;
 out vec2 texture_point;
+#ifdef TRANSLUCENT
 flat out float opacity;
+#endif
 
 void main() {
     vec3 room_position = to_room(vec4(position, 1));
@@ -31,6 +33,8 @@ void main() {
     shadow_point = (room_to_shadow * vec4(lifted, 1)).xyz * 0.5 + 0.5;
     albedo = mix(color, paint.rgb, paint.a);
     texture_point = uv;
+#ifdef TRANSLUCENT
     opacity = normal_scale.w;
+#endif
     gl_Position = room_to_clip * vec4(room_position, 1);
 }
