@@ -1,5 +1,9 @@
 """A worker's sign of life, in shared memory, so that any other process can tell when it hangs."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import setitem
+
 from sensepipe.platform import SharedMemory
 
 _DUE, _WATCHED = 0, 1
@@ -14,14 +18,13 @@ class Heartbeat:
 
     def __init__(self, memory: SharedMemory) -> None:
         self._words = memory.map().cast("d")
+        self.expect_at: Callable[[float], None] = partial(setitem, self._words, _DUE)
+        """Sets `due`. It is on every message's path, so it runs no Python."""
 
     @property
     def due(self) -> float:
         """When the worker last began a pass over its nodes or, if it sleeps, will begin one."""
         return self._words[_DUE]
-
-    def expect_at(self, time: float) -> None:
-        self._words[_DUE] = time
 
     @property
     def period(self) -> float:
