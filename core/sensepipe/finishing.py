@@ -9,6 +9,8 @@ from functools import partial
 from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 
+from sensepipe.bytecode import nested_code
+
 _INSTALLED = tuple({sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")})
 _ATTRIBUTE_USES = ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
 
@@ -20,12 +22,12 @@ def can_finish(cls: type) -> bool:
     if "finish" in uses:
         return True
     helpers = _reachable(methods, cls.__module__.partition(".")[0]) if None in uses else ()
-    return any("finish" in code.co_names for each in helpers for code in _nested(each.__code__))
+    return any("finish" in code.co_names for each in helpers for code in nested_code(each.__code__))
 
 
 def _uses_of_self(method: CodeType) -> Iterator[str | None]:
     """The attribute that each use names, or None where `self` itself is passed on."""
-    for code in _nested(method):
+    for code in nested_code(method):
         for first, second in pairwise(dis.get_instructions(code)):
             # From Python 3.13, one instruction may load two variables.
             *others, last = first.argval if _is_pair(first) else [first.argval]
@@ -54,7 +56,7 @@ def _reachable(methods: list[FunctionType], package: str) -> set[FunctionType]:
 
 
 def _named_by(function: FunctionType) -> Iterator[object]:
-    names = {name for code in _nested(function.__code__) for name in code.co_names}
+    names = {name for code in nested_code(function.__code__) for name in code.co_names}
     for name in names:
         value = function.__globals__.get(name, sys.modules.get(name))
         yield value
@@ -76,10 +78,3 @@ def _is_authors(function: FunctionType, package: str) -> bool:
     if own_package == package:
         return True
     return own_package != "sensepipe" and not function.__code__.co_filename.startswith(_INSTALLED)
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)

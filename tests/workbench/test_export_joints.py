@@ -10,7 +10,7 @@ from sensepipe import JOINTS, BadPipeline, Bodies, Body, vec
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from sensepipe_plugins.track import Player
-from support.command import Pipe
+from support.exports import exported_lab
 
 NODES = """
 from sensepipe import JOINTS
@@ -39,11 +39,7 @@ class Lab(Source):
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
-    pipe = Pipe(tmp_path_factory.mktemp("export"))
-    pipe.write('nodes.lab.type = "mine:Lab"', NODES)
-    pipe("run", "p.toml", "--virtual-time", "--record", "visit.mcap")
-    pipe("export", "visit.mcap")
-    return pipe.folder / "visit"
+    return exported_lab(tmp_path_factory.mktemp("export"), NODES)
 
 
 def played(file):

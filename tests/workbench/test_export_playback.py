@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from sensepipe.testing import Rig
-from support.command import Pipe
+from support.exports import exported_lab
 from support.touch import run_out
 
 PRESENT = [[], [4], [4, 9], [4, 9], [9], [], [9, 4], []]
@@ -38,11 +38,7 @@ TURNS = Rotation.from_euler("YXZ", np.outer(STEPS, [0.6, 0.1, -0.2]))
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
-    pipe = Pipe(tmp_path_factory.mktemp("export"))
-    pipe.write('nodes.lab.type = "mine:Lab"', NODES)
-    pipe("run", "p.toml", "--virtual-time", "--record", "visit.mcap")
-    pipe("export", "visit.mcap")
-    return pipe.folder / "visit"
+    return exported_lab(tmp_path_factory.mktemp("export"), NODES)
 
 
 def test_two_people_who_come_and_go(exported):

@@ -32,7 +32,7 @@ def with_inner_times_moved(message: Any, schema: str, offset: float) -> Any:
     if not (offset and np.isfinite(offset)):
         return message
     if isinstance(message, Scene):  # whose schema cannot list every kind of thing
-        kinds = {type(thing) for thing in message.objects.values() if is_known(thing)}
+        kinds = filter(is_known, set(map(type, message.objects.values())))
         if timed := {kind: own for kind in kinds if _records_in(own := schema_of(kind))}:
             things = {
                 name: with_inner_times_moved(thing, timed.get(type(thing), "{}"), offset)

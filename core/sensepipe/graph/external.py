@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Iterator
-from types import CodeType
 
+from sensepipe.bytecode import nested_code
 from sensepipe.display import Renderer
 from sensepipe.graph.drafts import Draft
 from sensepipe.node import Filter, HapticLoop, Node, Sink, Source
@@ -48,11 +48,5 @@ def _may_be_device(draft: Draft) -> bool:
 def _names_used_by(cls: type[Node]) -> Iterator[str]:
     members = [m for base in cls.__mro__ if base is not Node for m in vars(base).values()]
     for function in filter(inspect.isfunction, map(inspect.unwrap, filter(callable, members))):
-        yield from _names_in(function.__code__)
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+        for code in nested_code(function.__code__):
+            yield from code.co_names

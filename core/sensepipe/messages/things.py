@@ -74,9 +74,9 @@ def kind_tagged(tag: str) -> type[Thing] | None:
     return _KINDS.get(tag)
 
 
-def is_known(thing: Thing) -> bool:
-    """Whether it is of its own class, and not a stand-in for one that this process lacks."""
-    return tag_of(type(thing)) in _KINDS
+def is_known(kind: type[Thing]) -> bool:
+    """Whether it is a real class, and not a stand-in for one that this process lacks."""
+    return tag_of(kind) in _KINDS
 
 
 def thing_from(fields: Mapping[str, Any]) -> Thing:
