@@ -1,6 +1,7 @@
 """Meshes and pictures: loading, making and encoding them. Any plugin may use this library."""
 
 from sensepipe.assets.loading import Shape, file_stamp, load_surface
+from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.pictures import compress_picture, depth_colors
 from sensepipe.assets.scenery import merged, tree
 from sensepipe.assets.shapes import grid_triangles
@@ -8,9 +9,11 @@ from sensepipe.assets.surface import PLAIN_GREY, Part, Surface, linear, model_ma
 
 __all__ = [
     "PLAIN_GREY",
+    "Material",
     "Part",
     "Shape",
     "Surface",
+    "Texture",
     "compress_picture",
     "depth_colors",
     "file_stamp",

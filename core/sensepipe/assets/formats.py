@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import trimesh
 
+from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.surface import Part, Surface, linear
 from sensepipe.geometry import Floats
 
@@ -102,5 +103,7 @@ def _part(mesh: Any, matrix: Floats, is_gltf: bool) -> Part:
     for tint in tints:
         if tint is not None:
             colors = decode(tint) * (np.ones_like(vertices) if colors is None else colors)
-    texture = np.asarray(image.convert("RGB")) if textured and image else None
-    return Part(vertices, triangles, None, colors, visual.uv if textured else None, texture)
+    if not (textured and image):
+        return Part(vertices, triangles, None, colors)
+    look = Material(color_texture=Texture(np.asarray(image.convert("RGB"))))
+    return Part(vertices, triangles, None, colors, (visual.uv,), look)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sensepipe import Model
+from sensepipe.assets.materials import Material
 from sensepipe.geometry import Floats, rotation_matrix
 
 MAX_TRIANGLES = 5_000_000
@@ -18,7 +19,7 @@ PLAIN_GREY = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Triangles that share a material. All but `triangles` and `texture` have a row a vertex."""
+    """Triangles that share a material. Each array but `triangles` has a row a vertex."""
 
     vertices: Floats
     """N by 3."""
@@ -27,11 +28,15 @@ class Part:
     normals: Floats | None = None
     """N by 3. Without them, a renderer works out its own."""
     colors: Floats | None = None
-    """Linear RGB, which multiplies the texture."""
-    uv: Floats | None = None
-    """With v running up the texture."""
-    texture: NDArray[np.uint8] | None = None
-    """sRGB, top row first."""
+    """Linear RGB, which multiplies the material's."""
+    uvs: tuple[Floats, ...] = ()
+    """Sets of texture coordinates, each N by 2, with v running up the texture."""
+    material: Material | None = None
+    """Without one, or `colors`, it is a plain grey."""
+    opacities: Floats | None = None
+    """N, which multiply the material's."""
+    tangents: Floats | None = None
+    """N by 4, for a normal map. The bitangent is the fourth times `cross(normal, tangent)`."""
     closed: bool = False
     """Whether it is known to be watertight, with its triangles facing out."""
 
@@ -46,6 +51,8 @@ class Surface:
     """Materials and textures that were named, but could not be read."""
     other_files: tuple[Path, ...] = ()
     """Those that were read."""
+    remarks: tuple[str, ...] = ()
+    """What the user should be told once, such as a feature that is not shown: whole sentences."""
 
     def __post_init__(self) -> None:
         count = sum(len(part.triangles) for part in self.parts)

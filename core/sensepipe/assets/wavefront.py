@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.polygons import triangulate
 from sensepipe.assets.surface import Part, Surface, linear
 from sensepipe.geometry import Floats
@@ -129,7 +130,9 @@ class _Tables:
         texture = None if points is None else material.texture
         if colors is None and texture is None and material.color is not None:
             colors = np.tile(material.color, (len(vertices), 1))
-        return Part(vertices, triangles, _lookup(self._normals, normal), colors, points, texture)
+        look = None if texture is None else Material(color_texture=Texture(texture))
+        uvs = () if points is None else (points,)
+        return Part(vertices, triangles, _lookup(self._normals, normal), colors, uvs, look)
 
 
 def _indices(faces: _Faces) -> NDArray[np.intp]:

@@ -45,12 +45,12 @@ class GpuPart:
         rows = np.zeros((len(origin), sum(_VERTEX.values())), np.float32)
         rows[:, :3], rows[:, 3:6] = part.vertices[origin], normals
         colors = np.empty((len(origin), 3), np.float32)
-        plain = PLAIN_GREY if part.texture is None else 1
+        plain = PLAIN_GREY if part.material is None else 1
         colors[:] = plain if part.colors is None else part.colors[origin]
         self.texture = None
-        if part.texture is not None and part.uv is not None:
-            rows[:, 6:] = part.uv[origin]
-            self.texture = upload_picture(ctx, part.texture, _GL_SRGB8)
+        if part.material and (texture := part.material.color_texture):
+            rows[:, 6:] = part.uvs[texture.uv_set][origin]
+            self.texture = upload_picture(ctx, texture.pixels, _GL_SRGB8)
         self._vertices, self._colors = ctx.buffer(rows.data), ctx.buffer(colors.data)
         self._triangles = ctx.buffer(triangles.astype(np.uint32).tobytes())
         self._arrays: dict[tuple[int, int], moderngl.VertexArray] = {}

@@ -44,6 +44,8 @@ class MeshCache:
             surface = load_surface(key if isinstance(key, str) else key.mesh)
             if surface.missing_files:
                 self._say(f"{key} is drawn without {', '.join(surface.missing_files)}: not found.")
+            for remark in surface.remarks:
+                self._say(f"{key}: {remark}")
             self._meshes[key] = GpuMesh(self._instances, surface)
         self._users[key] += 1
         return self._meshes[key]

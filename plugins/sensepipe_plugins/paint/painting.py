@@ -100,10 +100,10 @@ class Painting:
 def _vertex_colors(part: Part) -> Floats:
     """As light, with the texture read at each vertex."""
     colors = np.ones_like(part.vertices) if part.colors is None else part.colors
-    if part.texture is None or part.uv is None:
+    if not (part.material and (texture := part.material.color_texture)):
         return colors * PLAIN_GREY if part.colors is None else colors
-    height, width, _ = part.texture.shape
-    uv = np.nan_to_num(part.uv)
+    height, width, _ = texture.pixels.shape
+    uv = np.nan_to_num(part.uvs[texture.uv_set])
     across, up = np.where((uv < 0) | (uv > 1), uv % 1, uv).T
     rows, columns = np.rint([(1 - up) * (height - 1), across * (width - 1)]).astype(int)
-    return colors * linear(part.texture[rows, columns] / 255)
+    return colors * linear(texture.pixels[rows, columns, :3] / 255)
