@@ -19,6 +19,7 @@ from sensepipe.errors import (
 )
 from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import Flag, Rewrite, hookimpl
+from sensepipe.messages.billboards import Picture, Text
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import (
@@ -27,10 +28,8 @@ from sensepipe.messages.scene import (
     Lines,
     Mesh,
     Model,
-    Picture,
     Points,
     Scene,
-    Text,
 )
 from sensepipe.messages.things import Thing
 from sensepipe.messages.tracking import (

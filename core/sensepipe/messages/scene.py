@@ -1,17 +1,17 @@
 """What there is to see and touch."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.dtypes import convert
+from sensepipe.messages.billboards import Picture, Text
+from sensepipe.messages.fields import as_array, check_color, make_plain
 from sensepipe.messages.things import Thing, tag_of, thing_from
 from sensepipe.records import Message, Record
-from sensepipe.settings import Color, Length, between, rgb
+from sensepipe.settings import Color, Length, rgb
 
 MAX_THINGS, MAX_INSTANCES = 100_000, 1_000_000
 _INSTANCE_ROWS: dict[str, list[tuple[int, ...]]] = {
@@ -71,12 +71,12 @@ class MeshThing(Thing, abstract=True):
         # This runs for every model that moves, in every reader, so the usual case comes first.
         Thing.__post_init__(self)
         if type(self.mesh) is not str or type(self.size) is not float:
-            _make_plain(self, "mesh")
-            _make_plain(self, "size")
+            make_plain(self, "mesh")
+            make_plain(self, "size")
         if type(self.color) is str:
             rgb(self.color)
         elif self.color is not None:
-            _check_color(self, "color")
+            check_color(self, "color")
         if self.opacity != 1 or self.stiffness or self.friction or self.damping:
             for name in ("opacity", "stiffness", "friction", "damping"):
                 if not 0 <= (value := getattr(self, name) or 0) < math.inf:
@@ -118,54 +118,12 @@ class Instances(MeshThing):
         for name, rows in _INSTANCE_ROWS.items():
             if (given := getattr(self, name)) is None:
                 continue
-            array = _as_array(self, name, np.uint8 if name == "colors" else np.float32, rows[0])
+            array = as_array(self, name, np.uint8 if name == "colors" else np.float32, rows[0])
             if array.ndim == 0 or array.shape[1:] not in rows:
                 wanted = " or ".join(" by ".join(map(str, ["N", *row])) for row in rows)
                 raise ValueError(f"the {name} of Instances are {wanted}, not {array.shape}")
             if len(given) != count:
                 raise ValueError(f"Instances has {count} positions, but {len(given)} {name}")
-
-
-class Text(Thing):
-    """Words in a scene, about their middle. They always face the viewer."""
-
-    text: str
-    """A newline begins another line. Only the first 2,000 characters are drawn."""
-    size: Annotated[float, between(0.001, 100)] = 0.05
-    """A line's height: in metres or, for an overlay, as a share of the picture's."""
-    color: Color = "white"
-    """Of the letters."""
-    overlay: bool = False
-    """Whether they lie on the picture, with `position` from -1 to 1 across and up it."""
-    backing: Color | None = None
-    """A translucent plate behind them."""
-
-    def __post_init__(self) -> None:
-        _check_billboard(self)
-        _check_color(self, "color")
-        if self.backing is not None:
-            _check_color(self, "backing")
-
-
-class Picture(Thing):
-    """Pixels in a scene, unlit. It faces the viewer, and is placed as a `Text` is.
-
-    ```python
-    Picture(pixels=np.full((48, 64, 3), 255, np.uint8), position=vec(0.7, 0.7, 0), overlay=True)
-    ```
-    """
-
-    pixels: NDArray[np.uint8]
-    """Rows of sRGB from the top, perhaps with opacity as a fourth byte."""
-    size: float = 0.2
-    """Its height: in metres or, for an overlay, as a share of the frame's."""
-    overlay: bool = False
-    """Whether it lies on the frame, with `position` from -1 to 1 across and up it."""
-
-    def __post_init__(self) -> None:
-        _check_billboard(self)
-        if np.shape(self.pixels)[2:] not in [(3,), (4,)] or not np.size(self.pixels):
-            raise ValueError("the pixels of a Picture are rows by columns by 3 or 4")
 
 
 class Points(Thing):
@@ -187,7 +145,7 @@ class Points(Thing):
 
     def __post_init__(self) -> None:
         Thing.__post_init__(self)
-        _check_color(self, "color")
+        check_color(self, "color")
         shape = np.shape(self.positions)
         if shape[1:] != (3,) or (self.colors is not None and np.shape(self.colors) != shape):
             raise ValueError("the positions and colors of Points are each N by 3")
@@ -208,7 +166,7 @@ class Lines(Thing):
 
     def __post_init__(self) -> None:
         Thing.__post_init__(self)
-        _check_color(self, "color")
+        check_color(self, "color")
         if np.shape(self.ends)[1:] != (2, 3):
             raise ValueError("the ends of Lines are N by 2 by 3")
 
@@ -261,38 +219,3 @@ def _decoded(name: str, thing: Any) -> Any:
         return thing_from(thing) if type(thing) is dict else thing
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name}: {error}") from None
-
-
-def _check_billboard(thing: Text | Picture) -> None:
-    Thing.__post_init__(thing)
-    if thing.overlay and thing.parent is not None:
-        raise ValueError("an overlay lies on the picture, so it cannot have a parent")
-
-
-def _check_color(thing: Thing, name: str) -> None:
-    """So that a slip fails where it is made, and not in a renderer."""
-    if type(getattr(thing, name)) is np.ndarray:
-        _make_plain(thing, name)
-    rgb(getattr(thing, name))
-
-
-def _as_array(record: Record, name: str, dtype: type, row: tuple[int, ...]) -> NDArray[Any]:
-    """Let people give lists, and arrays of any type that fits."""
-    given = getattr(record, name)
-    try:
-        is_ready = type(given) is np.ndarray and given.dtype == dtype
-        array = given if is_ready else convert(np.array(given), np.dtype(dtype))
-    except ValueError as error:
-        raise ValueError(f"the {name} of {type(record).__name__}: {error}") from None
-    array = array if array.size else array.reshape(0, *row)
-    msgspec.structs.force_setattr(record, name, array)
-    return array
-
-
-def _make_plain(record: Record, name: str) -> None:
-    """Let people give a `vec` where a tuple is declared, and a `Path` for a string."""
-    value = getattr(record, name)
-    if isinstance(value, np.ndarray):
-        msgspec.structs.force_setattr(record, name, tuple(value.tolist()))
-    elif isinstance(value, Path):
-        msgspec.structs.force_setattr(record, name, str(value.absolute()))

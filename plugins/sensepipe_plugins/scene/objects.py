@@ -4,20 +4,18 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
 from sensepipe import (
     BadFile,
     Color,
-    Group,
     Instances,
     Length,
     Model,
     Out,
     Problem,
-    Record,
     Scene,
     Source,
     Text,
@@ -29,25 +27,7 @@ from sensepipe import (
     suggest,
 )
 from sensepipe.assets import Shape, load_surface
-from sensepipe.geometry import ZERO, yaw_pitch_roll
-
-
-class Placement(Record):
-    """A group, as one writes it in a pipeline: only a place, for others to name as `parent`."""
-
-    parent: str | None = None
-    """Another object here, in whose frame its place is given."""
-    position: Vec3 = ZERO
-    """Where its origin goes or, for a mesh with a `size`, its middle."""
-    rotation_deg: Vec3 = ZERO
-    """Yaw about y, then pitch about x, then roll about z."""
-
-    def thing(self) -> Thing:
-        return Group(**self._place())
-
-    def _place(self) -> dict[str, Any]:
-        orientation = yaw_pitch_roll(np.radians(self.rotation_deg))
-        return {"parent": self.parent, "position": self.position, "orientation": orientation}
+from sensepipe_plugins.scene.placement import Placement
 
 
 class Prop(Placement):
