@@ -5,12 +5,23 @@ from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.pictures import compress_picture, depth_colors
 from sensepipe.assets.scenery import merged, tree
 from sensepipe.assets.shapes import grid_triangles
-from sensepipe.assets.surface import PLAIN_GREY, Part, Surface, linear, model_matrix, srgb
+from sensepipe.assets.surface import (
+    PLAIN_GREY,
+    LinePart,
+    Part,
+    PointPart,
+    Surface,
+    linear,
+    model_matrix,
+    srgb,
+)
 
 __all__ = [
     "PLAIN_GREY",
+    "LinePart",
     "Material",
     "Part",
+    "PointPart",
     "Shape",
     "Surface",
     "Texture",

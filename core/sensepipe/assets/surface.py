@@ -13,6 +13,7 @@ from sensepipe.assets.materials import Material
 from sensepipe.geometry import Floats, rotation_matrix
 
 MAX_TRIANGLES = 5_000_000
+MAX_VERTICES = 15_000_000
 PLAIN_GREY = 0.6
 """The light that a mesh with no colours of its own gives back."""
 
@@ -42,39 +43,79 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
+class PointPart:
+    """Points, which are drawn unlit, and cannot be touched or painted."""
+
+    vertices: Floats
+    """N by 3."""
+    colors: Floats | None = None
+    """N by 3, in linear RGB. Without them, it is a plain grey."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinePart:
+    """Lines, which are drawn unlit, and cannot be touched or painted."""
+
+    vertices: Floats
+    """N by 3."""
+    segments: NDArray[np.intp]
+    """M by 2 indices into `vertices`."""
+    colors: Floats | None = None
+    """N by 3, in linear RGB. Without them, it is a plain grey."""
+
+
+@dataclass(frozen=True, eq=False)
 class Surface:
-    """Raises ValueError unless it can be drawn and touched."""
+    """Raises ValueError unless it can be drawn. Only its `parts` can be touched."""
 
     parts: tuple[Part, ...]
-    """One for each material."""
+    """Its triangles, by material. There are none in a file of only points or lines."""
     missing_files: tuple[str, ...] = ()
     """Materials and textures that were named, but could not be read."""
     other_files: tuple[Path, ...] = ()
     """Those that were read."""
     remarks: tuple[str, ...] = ()
     """What the user should be told once, such as a feature that is not shown: whole sentences."""
+    points: tuple[PointPart, ...] = ()
+    """Its point clouds."""
+    lines: tuple[LinePart, ...] = ()
+    """Its line segments."""
 
     def __post_init__(self) -> None:
         count = sum(len(part.triangles) for part in self.parts)
-        if not 0 < count <= MAX_TRIANGLES:
+        if count > MAX_TRIANGLES or not (count or self.points or self.lines):
             raise ValueError(f"it has {count} triangles, and needs from 1 to {MAX_TRIANGLES:,}")
+        if sum(len(each.vertices) for each in self._pieces()) > MAX_VERTICES:
+            raise ValueError(f"it is past the limit of {MAX_VERTICES:,} vertices")
         for part in self.parts:
             if part.vertices.shape[1:] != (3,) or part.triangles.shape[1:] != (3,):
                 raise ValueError("its vertices and triangles must each be N by 3")
-            if not np.isfinite(part.vertices).all():
-                raise ValueError("it has vertices that are not finite")
             if part.triangles.min() < 0 or part.triangles.max() >= len(part.vertices):
                 raise ValueError("a face names a vertex that is not there")
-            if part.colors is not None and part.colors.shape != part.vertices.shape:
-                raise ValueError("it needs one RGB colour for each vertex")
             if part.normals is not None and part.normals.shape != part.vertices.shape:
                 raise ValueError("it needs one normal for each vertex")
+        for lines in self.lines:
+            if lines.segments.min() < 0 or lines.segments.max() >= len(lines.vertices):
+                raise ValueError("a line names a vertex that is not there")
+        for piece in self._pieces():
+            if not len(piece.vertices):
+                raise ValueError("it has no vertices")
+            if not np.isfinite(piece.vertices).all():
+                raise ValueError("it has vertices that are not finite")
+            if piece.colors is not None and piece.colors.shape != piece.vertices.shape:
+                raise ValueError("it needs one RGB colour for each vertex")
+
+    def _pieces(self) -> tuple[Part | PointPart | LinePart, ...]:
+        return (*self.parts, *self.points, *self.lines)
 
     @cached_property
     def bounds(self) -> Floats:
-        """The low and the high corner of the box around the triangles."""
-        vertices, triangles = self.joined()
-        used = vertices[np.bincount(triangles.ravel(), minlength=len(vertices)) > 0]
+        """The low and the high corner of the box around the triangles, lines and points."""
+        used = np.concatenate(
+            [_used(part.vertices, part.triangles) for part in self.parts]
+            + [_used(lines.vertices, lines.segments) for lines in self.lines]
+            + [points.vertices for points in self.points]
+        )
         return np.array([used.min(axis=0), used.max(axis=0)])
 
     @property
@@ -84,8 +125,14 @@ class Surface:
 
     def joined(self) -> tuple[Floats, NDArray[np.intp]]:
         """All the vertices and triangles. `Model.colors` follows this order."""
+        if not self.parts:
+            return np.empty((0, 3)), np.empty((0, 3), np.intp)
         triangles = [p.triangles + start for p, start in zip(self.parts, self.starts, strict=False)]
         return np.concatenate([part.vertices for part in self.parts]), np.concatenate(triangles)
+
+
+def _used(vertices: Floats, indices: NDArray[np.intp]) -> Floats:
+    return vertices[np.bincount(indices.ravel(), minlength=len(vertices)) > 0]
 
 
 def model_matrix(model: Model, bounds: Floats) -> Floats:
