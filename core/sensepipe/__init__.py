@@ -21,6 +21,7 @@ from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import Flag, Rewrite, hookimpl
 from sensepipe.messages.billboards import Picture, Text
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
+from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import (
     Group,
@@ -42,6 +43,7 @@ from sensepipe.messages.tracking import (
     Pose,
     Stylus,
 )
+from sensepipe.messages.visible import Eye, VisibleThing
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.platform import state_folder, usb_devices
 from sensepipe.plugins import installed_kinds
@@ -73,6 +75,8 @@ __all__ = [
     "DeviceError",
     "Disconnected",
     "Display",
+    "Environment",
+    "Eye",
     "Filter",
     "Flag",
     "Frame",
@@ -84,6 +88,7 @@ __all__ = [
     "Intrinsics",
     "Key",
     "Length",
+    "Light",
     "Lines",
     "LocalMessage",
     "Many",
@@ -125,6 +130,7 @@ __all__ = [
     "Vec3",
     "View",
     "Views",
+    "VisibleThing",
     "between",
     "computed",
     "external",

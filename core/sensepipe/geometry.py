@@ -145,6 +145,12 @@ def quaternion_of(matrix: Floats) -> Floats:
     return unit(vec(*max(rows, key=lambda row: math.hypot(*row))))
 
 
+def facing(direction: Floats) -> Floats:
+    """The upright orientation whose -z points along a direction, as a light's or an eye's does."""
+    x, y, z = direction.tolist()
+    return yaw_pitch_roll([math.atan2(-x, 0.0 - z), math.atan2(y, math.hypot(x, z)), 0])
+
+
 def view_matrix(axes: Floats, eye: Floats) -> Floats:
     """From the room to an eye's frame. The rows of `axes` are its right, up and backward."""
     x, y, z = eye.tolist()

@@ -11,6 +11,7 @@ from sensepipe.channels.schema import schema_of
 from sensepipe.channels.times import with_inner_times_moved
 from sensepipe.errors import BadMessage
 from sensepipe.messages.raw import Raw
+from sensepipe.messages.things import with_defaults
 from sensepipe.records import M, Message
 
 
@@ -53,6 +54,8 @@ def kinds_in(schema: str) -> list[str]:
 def fields_in(raw: Raw) -> dict[str, Any]:
     """A message of any type as dicts, lists and arrays, without importing its class."""
     fields: dict[str, Any] = Decoder(dict).decode(raw.data)
+    if '"open":true' in raw.schema:
+        _fill_in_things(fields)
     if isinstance(packed_at := fields.get("time"), float | int):
         try:
             fields = with_inner_times_moved(fields, raw.schema, raw.time - packed_at)
@@ -65,6 +68,18 @@ def fields_in(raw: Raw) -> dict[str, Any]:
 def raw_from(fields: dict[str, Any], schema: str) -> Raw:
     """The inverse of `fields_in`. Its readers will check the fields."""
     return _raw(fields, fields["time"], schema)
+
+
+def _fill_in_things(fields: Any) -> None:
+    """Give the things of any scene among these the fields that were left at their defaults."""
+    waiting = [fields]
+    while waiting:
+        if isinstance(value := waiting.pop(), list):
+            waiting += value
+        elif isinstance(value, dict):
+            if isinstance(things := value.get("objects"), dict):
+                value["objects"] = {name: with_defaults(thing) for name, thing in things.items()}
+            waiting += [each for key, each in value.items() if key != "objects"]
 
 
 def _raw(content: object, time: float, schema: str) -> Raw:

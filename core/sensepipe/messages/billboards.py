@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.messages.fields import check_color
-from sensepipe.messages.things import Thing
+from sensepipe.messages.visible import VisibleThing
 from sensepipe.settings import Color, between
 
 
-class Text(Thing):
+class Text(VisibleThing):
     """Words in a scene, about their middle. They always face the viewer."""
 
     text: str
@@ -31,7 +31,7 @@ class Text(Thing):
             check_color(self, "backing")
 
 
-class Picture(Thing):
+class Picture(VisibleThing):
     """Pixels in a scene, unlit. It faces the viewer, and is placed as a `Text` is.
 
     ```python
@@ -53,6 +53,6 @@ class Picture(Thing):
 
 
 def _check_billboard(thing: Text | Picture) -> None:
-    Thing.__post_init__(thing)
+    VisibleThing.__post_init__(thing)
     if thing.overlay and thing.parent is not None:
         raise ValueError("an overlay lies on the picture, so it cannot have a parent")

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from sensepipe.messages.billboards import Picture, Text
 from sensepipe.messages.fields import as_array, check_color, make_plain
+from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.things import Thing, tag_of, thing_from
+from sensepipe.messages.visible import VisibleThing
 from sensepipe.records import Message, Record
 from sensepipe.settings import Color, Length, rgb
 
@@ -41,11 +43,11 @@ class Mesh(Record):
     """N by 3. They save a renderer much work, on a mesh that changes often."""
 
 
-class Group(Thing):
+class Group(VisibleThing):
     """Only a place, for other things to name as their `parent`."""
 
 
-class MeshThing(Thing, abstract=True):
+class MeshThing(VisibleThing, abstract=True):
     """What a `Model` and `Instances` share."""
 
     mesh: str | Mesh
@@ -66,10 +68,18 @@ class MeshThing(Thing, abstract=True):
     """Coulomb's coefficient."""
     damping: float | None = None
     """In newton seconds a metre."""
+    metallic: float | None = None
+    """From 0, for paint, plastic or clay, to 1, for bare metal. None keeps the mesh's own."""
+    roughness: float | None = None
+    """From 0, a mirror, to 1, matt. None keeps the mesh's own."""
+    emissive: Color | None = None
+    """A glow of its own, which lights nothing else. None keeps the mesh's own."""
+    lit: bool = True
+    """False shows exactly its colour, with no shading."""
 
     def __post_init__(self) -> None:
         # This runs for every model that moves, in every reader, so the usual case comes first.
-        Thing.__post_init__(self)
+        VisibleThing.__post_init__(self)
         if type(self.mesh) is not str or type(self.size) is not float:
             make_plain(self, "mesh")
             make_plain(self, "size")
@@ -81,6 +91,12 @@ class MeshThing(Thing, abstract=True):
             for name in ("opacity", "stiffness", "friction", "damping"):
                 if not 0 <= (value := getattr(self, name) or 0) < math.inf:
                     raise ValueError(f"{name} must be finite and not negative: {value}")
+        if self.metallic or self.roughness:
+            for name in ("metallic", "roughness"):
+                if not 0 <= (value := getattr(self, name) or 0) <= 1:
+                    raise ValueError(f"{name} must be from 0 to 1: {value}")
+        if self.emissive is not None:
+            check_color(self, "emissive")
 
     def is_empty(self) -> bool:
         """Whether its mesh has no triangles."""
@@ -126,7 +142,7 @@ class Instances(MeshThing):
                 raise ValueError(f"Instances has {count} positions, but {len(given)} {name}")
 
 
-class Points(Thing):
+class Points(VisibleThing):
     """Dots, unlit, such as a point cloud.
 
     ```python
@@ -144,14 +160,14 @@ class Points(Thing):
     """The width of a dot, in pixels, however far off it is."""
 
     def __post_init__(self) -> None:
-        Thing.__post_init__(self)
+        VisibleThing.__post_init__(self)
         check_color(self, "color")
         shape = np.shape(self.positions)
         if shape[1:] != (3,) or (self.colors is not None and np.shape(self.colors) != shape):
             raise ValueError("the positions and colors of Points are each N by 3")
 
 
-class Lines(Thing):
+class Lines(VisibleThing):
     """Straight lines, unlit and one pixel wide.
 
     ```python
@@ -165,13 +181,13 @@ class Lines(Thing):
     """Of every line."""
 
     def __post_init__(self) -> None:
-        Thing.__post_init__(self)
+        VisibleThing.__post_init__(self)
         check_color(self, "color")
         if np.shape(self.ends)[1:] != (2, 3):
             raise ValueError("the ends of Lines are N by 2 by 3")
 
 
-SHIPPED_KINDS = Model | Text | Picture | Points | Lines | Group | Instances
+SHIPPED_KINDS = Model | Text | Picture | Points | Lines | Group | Instances | Light | Environment
 if TYPE_CHECKING:
     Things = dict[str, Thing]
     """A scene's things, by name. They may be of any subclass of `Thing`."""

@@ -37,6 +37,9 @@ class _KindMeta(RecordMeta):
         extended = [tag_of(base) for base in bases if isinstance(base, _KindMeta)]
         own = tag or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
         tag = "/".join(filter(None, [*extended[:1], own]))
+        # Every reader knows the defaults of the kinds that ship, so those need not be sent.
+        is_shipped = namespace.get("__module__", "").startswith(f"{__package__}.")
+        options = {"omit_defaults": is_shipped, **options}
         kind: Any = super().__new__(cls, name, bases, namespace, tag=tag, **options)
         rival = _KINDS.get(tag)
         if rival and rival.__module__ != kind.__module__ and rival.__module__ in sys.modules:
@@ -85,6 +88,21 @@ def thing_from(fields: Mapping[str, Any]) -> Thing:
         raise ValueError("it does not say what kind of thing it is")
     kind = _KINDS.get(tag) or _stand_in(tag, _nearest_known(tag), tuple(fields))
     return msgspec.convert(fields, kind, dec_hook=_as_array)
+
+
+def with_defaults(fields: Any) -> Any:
+    """A thing's plain fields, with those that were not sent as they have their defaults."""
+    tag = fields.get("type") if isinstance(fields, dict) else None
+    kind = _KINDS.get(tag) if isinstance(tag, str) else None
+    if kind is None or not kind.__struct_config__.omit_defaults:
+        return fields
+    return _defaults_of(kind) | fields
+
+
+@lru_cache(64)
+def _defaults_of(kind: type[Thing]) -> dict[str, Any]:
+    own = [each for each in msgspec.structs.fields(kind) if each.default is not msgspec.NODEFAULT]
+    return {"type": tag_of(kind)} | {each.encode_name: each.default for each in own}
 
 
 def _nearest_known(tag: str) -> type[Thing]:

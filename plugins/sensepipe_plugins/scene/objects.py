@@ -27,6 +27,7 @@ from sensepipe import (
     suggest,
 )
 from sensepipe.assets import Shape, load_surface
+from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSource, Lamp
 from sensepipe_plugins.scene.placement import Placement
 
 
@@ -44,6 +45,14 @@ class Prop(Placement):
     shadow: bool = True
     """Whether it casts one. Turn this off for a floor, to keep the other shadows sharp."""
     opacity: Annotated[float, between(0, 1)] = 1.0
+    metallic: Annotated[float, between(0, 1)] | None = None
+    """From 0, for paint, plastic or clay, to 1, for bare metal. Without it, the mesh's own."""
+    roughness: Annotated[float, between(0, 1)] | None = None
+    """From 0, a mirror, to 1, matt. Without it, the mesh's own."""
+    emissive: Color | None = None
+    """A glow of its own, which lights nothing else."""
+    lit: bool = True
+    """False shows exactly its colour, with no shading."""
     solid: bool = True
     """Whether a stylus feels it."""
     stiffness: Annotated[float, between(0, 1e6, "N/m")] | None = None
@@ -59,11 +68,14 @@ class Prop(Placement):
         return Instances(mesh=str(self.mesh), positions=positions, **fields)
 
 
-_AS_WRITTEN = ("size", "color", "shadow", "opacity", "solid", "stiffness", "friction", "damping")
+_AS_WRITTEN = (
+    *("size", "color", "shadow", "opacity", "metallic", "roughness", "emissive", "lit"),
+    *("solid", "stiffness", "friction", "damping"),
+)
 if TYPE_CHECKING:
     Entry = Placement | Thing
 else:
-    Entry = reduce(or_, installed_kinds(), Prop | Text | Placement)
+    Entry = reduce(or_, installed_kinds(), Prop | Lamp | Text | Placement)
 
 
 class Objects(Source):
@@ -71,7 +83,9 @@ class Objects(Source):
 
     scene: Out[Scene] = computed()
     objects: dict[str, Entry] = {}
-    """By any name. One with `mesh` is a Prop, with `text` a Text, and with neither a group."""
+    """By any name. `mesh` makes a Prop, `light` a Lamp, `text` a Text, and none of them a group."""
+    environment: EnvironmentSource | EnvironmentSettings | None = None
+    """Light from all around: "studio", "uniform", an `.hdr` or a 360 photo, or a table."""
 
     def check_settings(self) -> Iterator[Problem]:
         parents = {entry.parent for entry in self.objects.values()}
@@ -97,4 +111,15 @@ class Objects(Source):
 
     def _scene(self) -> Scene:
         entries = self.objects.items()
-        return Scene(objects={k: v if isinstance(v, Thing) else v.thing() for k, v in entries})
+        things = {k: v if isinstance(v, Thing) else v.thing() for k, v in entries}
+        if environment := self._environment():
+            name = "environment"
+            while name in things:
+                name += "_"
+            things[name] = environment.thing()
+        return Scene(objects=things)
+
+    def _environment(self) -> EnvironmentSettings | None:
+        if isinstance(self.environment, str | Path):
+            return EnvironmentSettings(source=self.environment)
+        return self.environment

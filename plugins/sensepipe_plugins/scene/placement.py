@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sensepipe import Group, Record, Thing, Vec3
+from sensepipe import Eye, Group, Record, Thing, Vec3
 from sensepipe.geometry import ZERO, yaw_pitch_roll
 
 
@@ -17,10 +17,13 @@ class Placement(Record):
     """Where its origin goes or, for a mesh with a `size`, its middle."""
     rotation_deg: Vec3 = ZERO
     """Yaw about y, then pitch about x, then roll about z."""
+    eye: Eye | None = None
+    """The only eye of a stereo pair that sees it, and its children."""
 
     def thing(self) -> Thing:
         return Group(**self._place())
 
     def _place(self) -> dict[str, Any]:
         orientation = yaw_pitch_roll(np.radians(self.rotation_deg))
-        return {"parent": self.parent, "position": self.position, "orientation": orientation}
+        place = {"parent": self.parent, "position": self.position, "orientation": orientation}
+        return place | {"eye": self.eye}
