@@ -1,8 +1,11 @@
 """Meshes and pictures: loading, making and encoding them. Any plugin may use this library."""
 
+from sensepipe.assets.baking import vertex_colors
+from sensepipe.assets.clips import Clip
 from sensepipe.assets.loading import Shape, file_stamp, load_surface
 from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.pictures import compress_picture, depth_colors
+from sensepipe.assets.rig import AnimationRig, Morphs, RigPose, Skin
 from sensepipe.assets.scenery import merged, tree
 from sensepipe.assets.shapes import grid_triangles
 from sensepipe.assets.surface import (
@@ -18,11 +21,16 @@ from sensepipe.assets.surface import (
 
 __all__ = [
     "PLAIN_GREY",
+    "AnimationRig",
+    "Clip",
     "LinePart",
     "Material",
+    "Morphs",
     "Part",
     "PointPart",
+    "RigPose",
     "Shape",
+    "Skin",
     "Surface",
     "Texture",
     "compress_picture",
@@ -35,4 +43,5 @@ __all__ = [
     "model_matrix",
     "srgb",
     "tree",
+    "vertex_colors",
 ]

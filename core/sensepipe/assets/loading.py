@@ -28,8 +28,11 @@ _SHAPES: dict[str, Callable[[], Part]] = {
 _SUFFIXES = (".obj", ".ply", ".stl", ".off", ".glb", ".gltf")
 
 
-def load_surface(mesh: str | Mesh) -> Surface:
-    """Load a shape, a file, or triangles from a message. Raises BadFile or BadMessage."""
+def load_surface(mesh: str | Mesh, textures: bool = True) -> Surface:
+    """Load a shape, a file, or triangles from a message. Raises BadFile or BadMessage.
+
+    Without `textures`, a reader may save time by finding its pictures but not decoding them.
+    """
     if isinstance(mesh, Mesh):
         colors = None if mesh.colors is None else linear(mesh.colors / 255)
         normals = None if mesh.normals is None else mesh.normals.astype(np.float64)
@@ -43,7 +46,7 @@ def load_surface(mesh: str | Mesh) -> Surface:
     if mesh in _SHAPES:
         return Surface((_SHAPES[mesh](),))
     try:
-        return _read(Path(mesh))
+        return _read(Path(mesh), textures)
     except OSError as error:
         raise BadFile(mesh, f"cannot be read: {error.strerror}.") from None
     except (ValueError, OverflowError) as error:
@@ -59,11 +62,15 @@ def file_stamp(mesh: str) -> tuple[int, int] | None:
     return status and (status.st_mtime_ns, status.st_size)
 
 
-def _read(path: Path) -> Surface:
+def _read(path: Path, textures: bool) -> Surface:
     if path.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"give one of {', '.join(_SHAPES)}, or a file of {', '.join(_SUFFIXES)}")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is past the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if path.suffix.lower() in (".glb", ".gltf"):
+        from sensepipe.assets.gltf import read_gltf
+
+        return read_gltf(path, textures)
     if path.suffix.lower() == ".obj":
         from sensepipe.assets.wavefront import read_obj
 

@@ -37,11 +37,12 @@ class NamedFiles:
         self._listings: dict[Path, tuple[set[str], dict[str, str]]] = {}
         self._total_pixels = 0
 
-    def find(self, name: str, folder: Path | None = None) -> Path | None:
+    def find(self, name: str, folder: Path | None = None, spelt: str = "") -> Path | None:
         """The file that `name` means, from the model's folder or another. None if there is none.
 
         Exporters leave in backslashes, the wrong case, and folders of their own machine, so ever
         shorter endings of the name are tried. Of a URL or a network path, only those are.
+        `spelt` is the name before it was unescaped, which is tried last.
         """
         written = PureWindowsPath(re.sub(r"(?i)^file://(/(?=[a-z]:))?", "", name))
         steps = [step for step in re.split(r"[/\\]", name) if step not in ("", ".")][-64:]
@@ -49,6 +50,8 @@ class NamedFiles:
         remote = is_remote(name) or written.drive.startswith("\\")
         if not remote and written.root and (root := Path(written.drive + "/")).is_absolute():
             attempts.insert(0, (root, list(written.parts[1:])))
+        if spelt:
+            attempts.append((folder or self._folder, re.split(r"[/\\]", spelt.removeprefix("./"))))
         for start, ending in attempts:
             if path := self._follow(start, ending):
                 _add(self.found, path)

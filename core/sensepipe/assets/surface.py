@@ -1,6 +1,6 @@
 """A loaded mesh, and where a model puts it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sensepipe import Model
+from sensepipe import Light, Model
+from sensepipe.assets.clips import Clip
 from sensepipe.assets.materials import Material
+from sensepipe.assets.rig import AnimationRig
 from sensepipe.geometry import Floats, rotation_matrix
 
 MAX_TRIANGLES = 5_000_000
@@ -40,6 +42,8 @@ class Part:
     """N by 4, for a normal map. The bitangent is the fourth times `cross(normal, tangent)`."""
     closed: bool = False
     """Whether it is known to be watertight, with its triangles facing out."""
+    flat: bool = False
+    """Whether, having no `normals`, each triangle is shaded by its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +84,10 @@ class Surface:
     """Its point clouds."""
     lines: tuple[LinePart, ...] = ()
     """Its line segments."""
+    lights: tuple[Light, ...] = ()
+    """Those that its file holds, in its own frame."""
+    rig: AnimationRig | None = None
+    """What can move its `parts`, which hold the rest pose."""
 
     def __post_init__(self) -> None:
         count = sum(len(part.triangles) for part in self.parts)
@@ -129,6 +137,19 @@ class Surface:
             return np.empty((0, 3)), np.empty((0, 3), np.intp)
         triangles = [p.triangles + start for p, start in zip(self.parts, self.starts, strict=False)]
         return np.concatenate([part.vertices for part in self.parts]), np.concatenate(triangles)
+
+    def posed(self, clip: Clip, time: float) -> "Surface":
+        """A still copy, so many seconds into one of its rig's clips. It has its own `bounds`."""
+        if not self.rig:
+            return self
+        pose, parts = self.rig.pose(clip, time), list(self.parts)
+        for index, skin in enumerate(self.rig.skins):
+            if skin:
+                vertices, normals, tangents = skin.posed(pose)
+                parts[index] = replace(
+                    parts[index], vertices=vertices, normals=normals, tangents=tangents
+                )
+        return replace(self, parts=tuple(parts), rig=None)
 
 
 def _used(vertices: Floats, indices: NDArray[np.intp]) -> Floats:

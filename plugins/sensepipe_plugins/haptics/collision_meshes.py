@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import Mesh
+from sensepipe import BadFile, Mesh
 from sensepipe.assets import Surface, file_stamp, load_surface
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.haptics._bvh import Tree
@@ -127,7 +127,10 @@ class CollisionMeshes:
 
 @lru_cache(8)
 def _load_named(name: str, stamp: object) -> CollisionMesh:
-    return CollisionMesh(load_surface(name), centred=True, stamp=stamp)
+    surface = load_surface(name, textures=False)
+    if not surface.parts:
+        raise BadFile(name, "has only points or lines, which cannot be felt. Set solid = false.")
+    return CollisionMesh(surface, centred=True, stamp=stamp)
 
 
 def _digest(mesh: Mesh) -> bytes:

@@ -81,12 +81,12 @@ class MeshPainter(Filter):
             yield Problem("output", "paintings are PLY files, so end it in .ply.")
         try:
             if isinstance(self.mesh, Path):
-                self._first_orientation(load_surface(str(self.mesh)))
+                self._first_orientation(self._load())
         except BadFile as error:
             yield Problem("mesh", str(error))
 
     def start(self) -> None:
-        self._surface = load_surface(str(self.mesh))
+        self._surface = self._load()
         self._saver = PaintingSaver(PlyEncoder(self._surface), self.output, self._report)
         self._controller: PaintController | None = None
         self._shown: object = None
@@ -124,6 +124,12 @@ class MeshPainter(Filter):
         if self._controller:
             self._autosave()
         self._saver.close()
+
+    def _load(self) -> Surface:
+        surface = load_surface(str(self.mesh))
+        if not surface.parts:
+            raise BadFile(self.mesh, "has only points or lines, and painting needs triangles.")
+        return surface
 
     def _set_up(self, workspace: Workspace) -> PaintController:
         widgets = Widgets(workspace)

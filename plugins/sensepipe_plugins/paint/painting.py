@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sensepipe import Pose
-from sensepipe.assets import PLAIN_GREY, Part, Surface, linear, srgb
+from sensepipe.assets import Surface, srgb, vertex_colors
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.haptics import Tree
 
@@ -24,7 +24,7 @@ class Painting:
         from scipy.spatial import KDTree
 
         vertices, triangles = surface.joined()
-        own = np.concatenate([_vertex_colors(part) for part in surface.parts])
+        own = np.concatenate([vertex_colors(part) for part in surface.parts])
         self.colors = np.rint(255 * srgb(own)).astype(np.uint8)
         self.pose = Pose(position=ZERO)
         self.version = 0
@@ -95,15 +95,3 @@ class Painting:
         self.colors[vertices] = self._exact[vertices] = self._before_stroke[vertices] = before
         self.version += 1
         return True
-
-
-def _vertex_colors(part: Part) -> Floats:
-    """As light, with the texture read at each vertex."""
-    colors = np.ones_like(part.vertices) if part.colors is None else part.colors
-    if not (part.material and (texture := part.material.color_texture)):
-        return colors * PLAIN_GREY if part.colors is None else colors
-    height, width, _ = texture.pixels.shape
-    uv = np.nan_to_num(part.uvs[texture.uv_set])
-    across, up = np.where((uv < 0) | (uv > 1), uv % 1, uv).T
-    rows, columns = np.rint([(1 - up) * (height - 1), across * (width - 1)]).astype(int)
-    return colors * linear(texture.pixels[rows, columns, :3] / 255)

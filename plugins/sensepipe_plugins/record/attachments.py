@@ -21,13 +21,17 @@ def packed(path: Path) -> tuple[dict[str, bytes], list[Path]]:
     others: tuple[Path, ...] = ()
     if path.suffix.lower() in _REFERRING:
         with suppress(BadFile):
-            others = load_surface(str(path)).other_files
+            others = load_surface(str(path), textures=False).other_files
     files = {path.name: path.read_bytes()}
     for other in filter(_fits, others):
-        name = os.path.relpath(other, path.parent)
-        # One from outside the folder goes beside the mesh, where the readers look next.
-        files.setdefault(other.name if name.startswith("../") else name, other.read_bytes())
+        files.setdefault(_name_within(path.parent, other), other.read_bytes())
     return files, [other for other in others if not _fits(other)]
+
+
+def _name_within(folder: Path, file: Path) -> str:
+    """One from outside the folder keeps the end of its path, where the readers look next."""
+    steps = Path(os.path.relpath(file, folder) if file.drive == folder.drive else file.name).parts
+    return "/".join(step for step in steps if step != "..")
 
 
 def digest_of(data: bytes) -> str:
