@@ -15,6 +15,7 @@ Planes = NDArray[np.float32]
 
 _DIELECTRIC = 0.04
 """The share of light that a surface that is not metal reflects, seen head on."""
+_SURELY_PAINT, _PERHAPS_METAL = 0.045, 0.08
 _LEVELS = 1 << 13
 _TO_LINEAR = linear(np.arange(256) / 255).astype(np.float32)
 _TO_SRGB = np.rint(255 * srgb(np.arange(_LEVELS + 1) / _LEVELS)).astype(np.uint8)
@@ -30,7 +31,7 @@ def converted(
     glossiness = min(max(given.glossiness_factor, 0), 1)
     material = replace(material, opacity=min(max(given.diffuse_factor[3], 0), 1))
     like = diffuse or specular
-    if not like or (not specular and factors[1].max() <= _DIELECTRIC):
+    if not like or (not specular and factors[1].max() <= _SURELY_PAINT):
         color, metallic = _solve(factors[0, :, None], factors[1, :, None])
         return replace(
             material,
@@ -66,7 +67,9 @@ def _solve(diffuse: Planes, specular: Planes) -> tuple[Planes, Planes]:
     shine = _brightness(specular)
     b = _brightness(matte) + shine - 2 * _DIELECTRIC
     root = np.sqrt(np.maximum(b * b - 4 * _DIELECTRIC * (_DIELECTRIC - shine), 0))
-    metallic = np.clip((root - b) / (2 * _DIELECTRIC), 0, 1) * (shine > _DIELECTRIC)
+    metallic = np.clip((root - b) / (2 * _DIELECTRIC), 0, 1)
+    # Dark paint and dark metal reflect alike, so rounding alone would speckle one with the other.
+    metallic *= np.clip((shine - _SURELY_PAINT) / (_PERHAPS_METAL - _SURELY_PAINT), 0, 1)
     if_dielectric = matte / np.maximum(1 - metallic, 1e-4)
     if_metal = (specular - _DIELECTRIC * (1 - metallic)) / np.maximum(metallic, 1e-4)
     color = if_dielectric + metallic * metallic * (if_metal - if_dielectric)
