@@ -71,10 +71,6 @@ def _read(path: Path, textures: bool) -> Surface:
         from sensepipe.assets.gltf import read_gltf
 
         return read_gltf(path, textures)
-    if path.suffix.lower() == ".obj":
-        from sensepipe.assets.wavefront import read_obj
+    from sensepipe.assets.formats import read_mesh
 
-        return read_obj(path)
-    from sensepipe.assets.formats import read_with_trimesh
-
-    return read_with_trimesh(path)
+    return read_mesh(path, textures)

@@ -1,189 +1,228 @@
-"""Reads OBJ files and their materials.
+"""Reads OBJ files: faces, lines and points."""
 
-trimesh is not used for these: it misplaces negative indices that are mixed in among the
-vertices, and fills in the hollows of concave faces, both without a word.
-"""
-
-import re
-from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sensepipe.assets.materials import Material, Texture
-from sensepipe.assets.polygons import triangulate
-from sensepipe.assets.surface import Part, Surface, linear
+from sensepipe.assets.mtl import MtlMaterial, read_materials
+from sensepipe.assets.named_files import NamedFiles
+from sensepipe.assets.polygon_mesh import check_indices, line_part, plain_grey, unit_normals
+from sensepipe.assets.polygons import (
+    Indices,
+    check_triangle_count,
+    polyline_segments,
+    ranges,
+    triangulate,
+)
+from sensepipe.assets.surface import LinePart, Part, PointPart, Surface, linear
+from sensepipe.assets.text_lines import (
+    TextLines,
+    parse_numbers,
+    plain_text,
+    without_comments,
+    word_starts,
+)
 from sensepipe.geometry import Floats
 
-_ABSENT = np.iinfo(np.intp).min
-_FEWEST_WORDS = {"v": 3, "vn": 3, "f": 3, "vt": 1}
-_TEXTURE_OPTIONS = re.compile(r"^(-[a-z]+(\s+([-+.\d]+|on|off|[rgbmlz])(?=\s))*\s+)*")
+_ABSENT = 1 << 31  # past every index, so that corners without one sort last
 
 
-@dataclass
-class _Faces:
-    corners: list[str] = field(default_factory=list)
-    sides: list[int] = field(default_factory=list)
-    counts: list[tuple[int, int, int]] = field(default_factory=list)
-    """How many v, vt and vn came before each face, for negative indices."""
-
-
-@dataclass
-class _Material:
-    color: Floats | None = None
-    texture: NDArray[np.uint8] | None = None
-
-
-def read_obj(path: Path) -> Surface:
+def read_obj(path: Path, textures: bool) -> Surface:
     """Raises ValueError if the file is faulty."""
-    if "\0" in (text := _read(path))[:4]:
-        raise ValueError("it is not UTF-8 text. Save it as UTF-8")
-    rows: dict[str, list[list[str]]] = {"v": [], "vt": [], "vn": []}
-    groups: dict[str, _Faces] = defaultdict(_Faces)
-    materials: dict[str, _Material] = defaultdict(_Material)
-    missing: list[str] = []
-    found: list[Path] = []
-    material = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        keyword, *words = line.partition("#")[0].split() or [""]
-        if len(words) < _FEWEST_WORDS.get(keyword, 0):
-            raise ValueError(f"line {number} is cut short")
-        if keyword in rows:
-            rows[keyword].append(words)
-        elif keyword == "f":
-            faces = groups[material]
-            faces.corners += words
-            faces.sides.append(len(words))
-            faces.counts.append((len(rows["v"]), len(rows["vt"]), len(rows["vn"])))
-        elif keyword == "usemtl":
-            material = " ".join(words)
-        elif keyword == "mtllib":
-            one_name = " ".join(words)
-            for name in words if all(w.lower().endswith(".mtl") for w in words) else [one_name]:
-                _read_materials(_beside(path, name), materials, missing, found)
-    try:
-        tables = _Tables(rows)
-        parts = tuple(tables.part(faces, materials[name]) for name, faces in groups.items())
-    except ValueError:
-        _check_numbers(text)  # only now, as it would double the time to load
-        raise
-    # OBJ has no counts to check against, but a cut leaves signs.
-    if (
-        parts
-        and not text.endswith("\n")
-        and (tables.used.mean() < 0.95 or _stops_short(groups[material]))
-    ):
+    text = plain_text(path.read_bytes())
+    text = without_comments(text.replace(b"\\\n", b" ") if b"\\" in text else text)
+    lines, files = TextLines(text), NamedFiles(path)
+    obj = _Obj(lines)
+    faces, polylines, dots = obj.shapes(b"f", 3), obj.shapes(b"l", 2), obj.shapes(b"p", 1)
+    check_triangle_count(int((faces.sides - 2).sum()))
+    if not text.endswith(b"\n") and _seems_cut_short(faces, [polylines, dots], len(obj.positions)):
         raise ValueError("it seems to be cut short in its last line. If it is whole, end that line")
-    return Surface(parts, tuple(missing), tuple(found))
+    face_groups, line_groups, dot_groups = map(obj.by_material, (faces, polylines, dots))
+    used = {*face_groups, *line_groups, *dot_groups}
+    materials = read_materials(_libraries(lines), used, files, textures)
+    parts = tuple(obj.part(*shapes, materials[name]) for name, shapes in face_groups.items())
+    segments = tuple(obj.lines(*shapes, materials[name]) for name, shapes in line_groups.items())
+    points = tuple(obj.points(at[0], materials[name]) for name, (at, _) in dot_groups.items())
+    if any(len(lines.beginning_with(keyword)) for keyword in (b"curv", b"surf")):
+        obj.remarks.append("Its free-form curves and surfaces are not shown. Export polygons.")
+    if not used and len(obj.positions):
+        if len(obj.uvs):
+            raise ValueError("it seems to be cut short: it has texture coordinates, but no faces")
+        obj.remarks.append("It has no faces, so its vertices are shown as points.")
+        points = (PointPart(obj.positions, obj.colors),)
+    remarks = tuple(dict.fromkeys(obj.remarks + files.remarks))
+    return Surface(parts, tuple(files.missing), tuple(files.found), remarks, points, segments)
 
 
-def _check_numbers(text: str) -> None:
-    for number, line in enumerate(text.split("\n"), 1):
-        keyword, *words = line.partition("#")[0].replace("/", " ").split() or [""]
-        for word in words if keyword in _FEWEST_WORDS else ():
-            try:
-                (int if keyword == "f" else float)(word)
-            except ValueError:
-                hint = ". Write decimals with a point" if "," in word else ""
-                raise ValueError(f"line {number} has {word[:20]!r} for a number{hint}") from None
+@dataclass(frozen=True)
+class _Shapes:
+    """All the faces, or polylines, or points, of a file."""
+
+    lines: Indices
+    """The line of text that each is on."""
+    sides: Indices
+    indices: Indices
+    """Rows of v, vt and vn from 0, with a column a corner."""
 
 
-def _stops_short(faces: _Faces) -> bool:
-    """Whether the last face has fewer corners than any other, or a half-written one."""
-    if len(faces.sides) < 2:
-        return False
-    before, last = ([bool(word) for word in corner.split("/")] for corner in faces.corners[-2:])
-    return before != last or (len(faces.sides) > 4 and faces.sides[-1] < min(faces.sides[:-1]))
+class _Obj:
+    def __init__(self, lines: TextLines) -> None:
+        self._text = lines
+        self._table_lines = [lines.beginning_with(keyword) for keyword in (b"v", b"vt", b"vn")]
+        v, vt, vn = self._table_lines
+        rows = lines.rows(v, b"v", fewest=3)
+        self.positions = rows.columns(0, 3)
+        self.uvs = lines.rows(vt, b"vt", fewest=1).columns(0, 2, default=0)
+        self._normals = lines.rows(vn, b"vn", fewest=3).columns(0, 3)
+        self.colors: Floats | None = None
+        if (colored := rows.counts >= 6).any():
+            colors = np.nan_to_num(rows.columns(3, 3))
+            colors /= 255 if colors[colored].max() > 2 else 1
+            self.colors = linear(np.where(colored[:, None], colors, 1))
+        self._switches = lines.beginning_with(b"usemtl")
+        names = ["", *(" ".join(lines.words(line)[1:]) for line in self._switches.tolist())]
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        self._names, self._materials = list(numbers), np.array([numbers[name] for name in names])
+        self.remarks: list[str] = []
 
+    def shapes(self, keyword: bytes, fewest: int) -> _Shapes:
+        lines = self._text.beginning_with(keyword)
+        sides = self._text.counts[lines] - 1
+        if not len(lines):
+            return _Shapes(lines, sides, np.empty((3, 0), np.intp))
+        self._text.require(lines, sides >= fewest)
+        written = _corner_fields(self._text.text(lines, keyword), int(sides.sum()))
+        if written is None:
+            raise self._text.not_a_number(lines, keyword, int)
+        indices = np.full((3, sides.sum()), _ABSENT)
+        for row, numbers, table_lines in zip(indices, written, self._table_lines, strict=False):
+            if (backward := numbers < 0).any():  # counted back from the shape's own line
+                before = np.repeat(np.searchsorted(table_lines, lines), sides)
+                numbers[backward] += before[backward] + 1
+            np.minimum(numbers - 1, _ABSENT, out=row, where=numbers > 0)
+        owner = {b"f": "a face", b"l": "a line", b"p": "a point"}[keyword]
+        check_indices(indices[0], len(self.positions), owner)
+        return _Shapes(lines, sides, indices)
 
-class _Tables:
-    def __init__(self, rows: dict[str, list[list[str]]]) -> None:
-        def table(lines: list[list[str]], width: int) -> Floats:
-            return np.array(lines, dtype=np.float64).reshape(-1, width)
+    def by_material(self, shapes: _Shapes) -> dict[str, tuple[Indices, Indices]]:
+        """Each material's indices and sides, in the order in which the materials are first used."""
+        if not len(shapes.lines):
+            return {}
+        materials = self._materials[np.searchsorted(self._switches, shapes.lines)]
+        if materials.min() == materials.max():
+            return {self._names[materials[0]]: (shapes.indices, shapes.sides)}
+        order = np.argsort(materials, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(materials[order])) + 1)
+        starts = np.cumsum(shapes.sides) - shapes.sides
+        return {
+            self._names[materials[group[0]]]: (
+                shapes.indices.take(ranges(starts[group], shapes.sides[group]), axis=1),
+                shapes.sides[group],
+            )
+            for group in sorted(groups, key=lambda group: group[0])
+        }
 
-        self._positions = table([row[:3] for row in rows["v"]], 3)
-        self._uv = table([[*row, "0"][:2] for row in rows["vt"]], 2)
-        self._normals = table([row[:3] for row in rows["vn"]], 3)
-        self._colors = None
-        if any(len(row) >= 6 for row in rows["v"]):
-            colors = table([row[3:6] if len(row) >= 6 else ["1"] * 3 for row in rows["v"]], 3)
-            self._colors = linear(colors / 255 if colors.max() > 2 else colors)
-        self.used = np.zeros(len(self._positions), bool)
-
-    def part(self, faces: _Faces, material: _Material) -> Part:
-        # A vertex is a distinct combination of position, texture point and normal. Big-endian
-        # bytes sort as their numbers do, which keeps the file's order.
-        indices = _indices(faces)
-        _, first, corners = np.unique(
-            indices.astype(">i8").view("V24").ravel(), return_index=True, return_inverse=True
+    def part(self, indices: Indices, sides: Indices, look: MtlMaterial) -> Part:
+        (position, uv, normal), corners = _distinct_columns(indices)
+        vertices = self.positions.take(position, axis=0)
+        uvs: tuple[Floats, ...] = ()
+        if (mapped := uv < len(self.uvs)).any():
+            uvs = (self.uvs.take(uv, axis=0, mode="clip"),)
+            uvs[0][~mapped] = 0
+        if look.has_textures and not mapped.all():
+            self.remarks.append("Some of its faces have a texture, but no texture coordinates.")
+        normals = None
+        if normal.max() < len(self._normals):
+            normals = unit_normals(self._normals.take(normal, axis=0))
+        material = look.material(with_textures=bool(uvs))
+        colors = None if self.colors is None else self.colors.take(position, axis=0)
+        # Kd goes in the vertices' colours, as those are what `Model.colors` takes the place of.
+        if colors is None and not (uvs and look.has_color_map):
+            colors = self._colors(len(vertices), look)
+            colors = plain_grey(len(vertices)) if colors is None and material else colors
+        return Part(
+            vertices, triangulate(vertices, corners, sides)[0], normals, colors, uvs, material
         )
-        position, uv, normal = indices[first].T
-        vertices = _lookup(self._positions, position)
-        if vertices is None:
-            raise ValueError("a face names a vertex that is not there")
-        self.used[position] = True
-        triangles = corners[triangulate(vertices[corners], np.array(faces.sides))]
-        colors = None if self._colors is None else self._colors[position]
-        points = _lookup(self._uv, uv)
-        texture = None if points is None else material.texture
-        if colors is None and texture is None and material.color is not None:
-            colors = np.tile(material.color, (len(vertices), 1))
-        look = None if texture is None else Material(color_texture=Texture(texture))
-        uvs = () if points is None else (points,)
-        return Part(vertices, triangles, _lookup(self._normals, normal), colors, uvs, look)
+
+    def lines(self, indices: Indices, lengths: Indices, look: MtlMaterial) -> LinePart:
+        part = line_part(self.positions, polyline_segments(indices[0], lengths), self.colors)
+        if part.colors is not None:
+            return part
+        return LinePart(part.vertices, part.segments, self._colors(len(part.vertices), look))
+
+    def points(self, position: Indices, look: MtlMaterial) -> PointPart:
+        colors = self._colors(len(position), look) if self.colors is None else self.colors[position]
+        return PointPart(self.positions[position], colors)
+
+    @staticmethod
+    def _colors(count: int, look: MtlMaterial) -> Floats | None:
+        return None if look.color is None else np.tile(look.color, (count, 1))
 
 
-def _indices(faces: _Faces) -> NDArray[np.intp]:
-    """Each corner's v, vt and vn, counting from 0."""
-    distinct = {corner: number for number, corner in enumerate(set(faces.corners))}
-    fields = [int(word or 0) for corner in distinct for word in f"{corner}//".split("/")[:3]]
-    written = np.array(fields, np.intp).reshape(-1, 3)[
-        list(map(distinct.__getitem__, faces.corners))
-    ]
-    before = np.repeat(faces.counts, faces.sides, axis=0)
-    return np.asarray(
-        np.select([written > 0, written < 0], [written - 1, before + written], _ABSENT)
-    )
+def _corner_fields(text: bytes, count: int) -> Indices | None:
+    """The numbers of corners like 1, 1/2, 1//3 and 1/2/3, a row a field, with 0 where absent."""
+    if b"/" not in text:
+        numbers = parse_numbers(text, count, int)
+        return None if numbers is None else numbers[None]
+    spaced = text.replace(b"/", b" ")
+    starts = word_starts(spaced)
+    if (numbers := parse_numbers(spaced, len(starts), int)) is None:
+        return None
+    characters = np.frombuffer(text, np.uint8)
+    follows = characters[starts - 1] == ord("/")
+    if len(starts) - np.count_nonzero(follows) != count or follows[:1].any():
+        return None
+    third = follows & ((characters[starts - 2] == ord("/")) | np.roll(follows, 1))
+    fields = follows.view(np.uint8) + third.view(np.uint8)
+    written = np.zeros((3, count), np.intp)
+    width = len(starts) // count
+    if len(starts) == width * count and (fields[width:] == fields[:-width]).all():
+        written[fields[:width]] = numbers.reshape(count, width).T
+    else:
+        written[fields, np.cumsum(~follows) - 1] = numbers
+    return written
 
 
-def _lookup(table: Floats, indices: NDArray[np.intp]) -> Floats | None:
-    return table[indices] if indices.min() >= 0 and indices.max() < len(table) else None
+def _distinct_columns(indices: Indices) -> tuple[Indices, Indices]:
+    """A vertex is a distinct v, vt and vn. Gives them in order, and which each corner is."""
+    ranks = _ranks(indices[0])
+    for row in indices[1:]:
+        of_rank = np.empty(ranks.max() + 1, np.intp)
+        of_rank[ranks] = row
+        if (of_rank[ranks] != row).any():
+            ranks = np.unique((ranks << 32) + row, return_inverse=True)[1]
+    a_corner = np.empty(ranks.max() + 1, np.intp)
+    a_corner[ranks] = np.arange(len(ranks))
+    return indices.take(a_corner, axis=1), ranks
 
 
-def _read_materials(
-    path: Path, materials: dict[str, _Material], missing: list[str], found: list[Path]
-) -> None:
-    from PIL import Image
-
-    if not path.is_file():
-        missing.append(path.name)
-        return
-    found.append(path)
-    material = _Material()
-    for line in _read(path).split("\n"):
-        keyword, rest, *_ = [*line.strip().split(maxsplit=1), "", ""]
-        if keyword == "newmtl":
-            material = materials[" ".join(rest.partition("#")[0].split())]
-        elif keyword == "Kd":
-            material.color = linear(np.resize(np.array(rest.partition("#")[0].split(), float), 3))
-        elif keyword == "map_Kd":
-            picture = _beside(path, _TEXTURE_OPTIONS.sub("", rest))
-            try:
-                with Image.open(picture) as image:
-                    material.texture = np.asarray(image.convert("RGB"))
-                found.append(picture)
-            except (OSError, SyntaxError, Image.DecompressionBombError):
-                missing.append(picture.name)
+def _ranks(values: Indices) -> Indices:
+    """Each value's place among the distinct ones. Counting is faster than sorting, if dense."""
+    offsets = values - values.min()
+    if offsets.max() > 8 * len(values):
+        return np.unique(values, return_inverse=True)[1]
+    return np.asarray(np.cumsum(np.bincount(offsets) > 0).take(offsets) - 1)
 
 
-def _beside(path: Path, name: str) -> Path:
-    """A file that `path` names. Exporters often leave in a folder from their own machine."""
-    named = path.parent / name.replace("\\", "/")
-    return named if named.exists() else path.parent / named.name
+def _libraries(lines: TextLines) -> list[str]:
+    """The names after mtllib, which may be several, or one with spaces."""
+    names = []
+    for line in lines.beginning_with(b"mtllib").tolist():
+        words = lines.words(line)[1:]
+        names += words if all(w.lower().endswith(".mtl") for w in words) else [" ".join(words)]
+    return list(dict.fromkeys(names))
 
 
-def _read(path: Path) -> str:
-    # Only names can be other than ASCII, and this keeps their bytes whatever their encoding.
-    return path.read_text("utf-8-sig", "surrogateescape").replace("\\\n", " ")
+def _seems_cut_short(faces: _Shapes, others: list[_Shapes], vertex_count: int) -> bool:
+    """OBJ has no counts to check against, but a cut leaves signs."""
+    sides = faces.sides
+    if not len(sides):
+        return vertex_count > 0 and not any(len(shapes.sides) for shapes in others)
+    used = np.zeros(vertex_count, bool)
+    for shapes in (faces, *others):
+        used[shapes.indices[0]] = True
+    before, last = (faces.indices[:, -2:] == _ABSENT).T
+    half_written = len(sides) > 1 and (before != last).any()
+    too_few_corners = len(sides) > 4 and sides[-1] < sides[:-1].min()
+    return bool(used.mean() < 0.95 or half_written or too_few_corners)

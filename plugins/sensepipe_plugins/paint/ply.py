@@ -1,4 +1,4 @@
-"""Lays a painting out as binary PLY. trimesh would round every vertex to single precision."""
+"""Lays a painting out as binary PLY, in double precision where single is too coarse."""
 
 import math
 import re
