@@ -2,7 +2,8 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri fonts-dejavu-core \
 	libfreenect0.5 libopenhmd0 libopenni2-0 libusb-1.0-0
-TEST_PACKAGES := chromium g++ git iproute2 libfreenect-bin libfreenect-dev liblo-tools \
+TEST_PACKAGES := fonts-lohit-deva fonts-noto-color-emoji fonts-tlwg-loma-otf fonts-wqy-microhei \
+	chromium g++ git iproute2 libfreenect-bin libfreenect-dev liblo-tools \
 	libopenni2-dev nftables vde-switch vde-wirefilter xdotool xvfb
 # openni comes as source, and needs a newer setuptools than a new environment has.
 BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptools

@@ -19,7 +19,7 @@ from sensepipe.errors import (
 )
 from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import Flag, Rewrite, hookimpl
-from sensepipe.messages.billboards import Picture, Text
+from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.raw import Raw
@@ -128,6 +128,7 @@ __all__ = [
     "Time",
     "Times",
     "Vec3",
+    "Video",
     "View",
     "Views",
     "VisibleThing",

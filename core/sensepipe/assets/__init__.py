@@ -2,8 +2,17 @@
 
 from sensepipe.assets.baking import vertex_colors
 from sensepipe.assets.clips import Clip
+from sensepipe.assets.fonts import (
+    Font,
+    InstalledFonts,
+    default_font,
+    installed_fonts,
+    is_font_file,
+    load_font,
+)
 from sensepipe.assets.loading import Shape, file_stamp, load_surface
 from sensepipe.assets.materials import Material, Texture
+from sensepipe.assets.picture_files import load_picture
 from sensepipe.assets.pictures import compress_picture, depth_colors
 from sensepipe.assets.rig import AnimationRig, Morphs, RigPose, Skin
 from sensepipe.assets.scenery import merged, tree
@@ -18,11 +27,14 @@ from sensepipe.assets.surface import (
     model_matrix,
     srgb,
 )
+from sensepipe.assets.videos import VideoFile, VideoFrame
 
 __all__ = [
     "PLAIN_GREY",
     "AnimationRig",
     "Clip",
+    "Font",
+    "InstalledFonts",
     "LinePart",
     "Material",
     "Morphs",
@@ -33,11 +45,18 @@ __all__ = [
     "Skin",
     "Surface",
     "Texture",
+    "VideoFile",
+    "VideoFrame",
     "compress_picture",
+    "default_font",
     "depth_colors",
     "file_stamp",
     "grid_triangles",
+    "installed_fonts",
+    "is_font_file",
     "linear",
+    "load_font",
+    "load_picture",
     "load_surface",
     "merged",
     "model_matrix",

@@ -24,6 +24,8 @@ class View(Record):
     """For one of a stereo pair, whose viewports lie side by side."""
     panel: Floats | None = None
     """The same three corners, of where overlays float in a headset. Others' fill the picture."""
+    head: Floats | None = None
+    """In a headset, the point midway between the eyes, toward which text turns."""
     notice: str | None = None
     """Words to show over the picture, from a projector that can give no true one."""
 

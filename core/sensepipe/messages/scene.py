@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.messages.billboards import Picture, Text
+from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.fields import as_array, check_color, make_plain
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.things import Thing, tag_of, thing_from
@@ -187,7 +187,9 @@ class Lines(VisibleThing):
             raise ValueError("the ends of Lines are N by 2 by 3")
 
 
-SHIPPED_KINDS = Model | Text | Picture | Points | Lines | Group | Instances | Light | Environment
+SHIPPED_KINDS = (
+    Model | Text | Picture | Video | Points | Lines | Group | Instances | Light | Environment
+)
 if TYPE_CHECKING:
     Things = dict[str, Thing]
     """A scene's things, by name. They may be of any subclass of `Thing`."""

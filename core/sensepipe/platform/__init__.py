@@ -12,10 +12,12 @@ from sensepipe.platform._native import (
 )
 from sensepipe.platform.backend import (
     CTRL_C_STATUS,
+    DEFAULT_FONT_FILES,
     DESKTOP_ADVICE,
     HEADLESS_GL_OPTIONS,
     NO_DESKTOP_REASON,
     OPENGL_ADVICE,
+    PREFERRED_FONTS,
     REALTIME_ADVICE,
     REMOTE_DESKTOP_ADVICE,
     STATE_FOLDER_VARIABLE,
@@ -23,6 +25,8 @@ from sensepipe.platform.backend import (
     WINDOW_GL_OPTIONS,
     allow_rebinding,
     describe_exit,
+    font_advice,
+    font_folders,
     has_desktop,
     interrupt_when,
     library_file_name,
@@ -54,10 +58,12 @@ from sensepipe.platform.sharing import SharedMemory, Wakeup
 
 __all__ = [
     "CTRL_C_STATUS",
+    "DEFAULT_FONT_FILES",
     "DESKTOP_ADVICE",
     "HEADLESS_GL_OPTIONS",
     "NO_DESKTOP_REASON",
     "OPENGL_ADVICE",
+    "PREFERRED_FONTS",
     "REALTIME_ADVICE",
     "REMOTE_DESKTOP_ADVICE",
     "STATE_FOLDER_VARIABLE",
@@ -75,6 +81,8 @@ __all__ = [
     "allow_rebinding",
     "describe_exit",
     "find_library",
+    "font_advice",
+    "font_folders",
     "has_desktop",
     "interrupt_when",
     "is_realtime_allowed",

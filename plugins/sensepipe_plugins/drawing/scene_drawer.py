@@ -32,7 +32,7 @@ class SceneDrawer:
     def __init__(
         self, ctx: moderngl.Context, sources: int, say: Callable[[str], None], follows_files: bool
     ) -> None:
-        self._ctx, self._follows_files = ctx, follows_files
+        self._ctx, self._say, self._follows_files = ctx, say, follows_files
         self._shadows = Shadows(ctx)
         self._programs: dict[tuple[bool, ...], moderngl.Program] = {}
         self._has_shadows = False
@@ -40,8 +40,18 @@ class SceneDrawer:
         primitive = program(ctx, "primitive", "primitive")
         self._layers = [SceneLayer(self._meshes, primitive) for _ in range(sources)]
 
-    def draw(self, scenes: Sequence[Scene | None], view: View, lit_background: bool) -> None:
-        """`lit_background` is whether a shadow would show on the background."""
+    def draw(
+        self,
+        scenes: Sequence[Scene | None],
+        view: View,
+        lit_background: bool,
+        now: float,
+        waits: bool,
+    ) -> None:
+        """`lit_background` is whether a shadow would show on the background.
+
+        `waits` is whether the clock stands still at `now`, so that the frame can wait to be exact.
+        """
         changes = self._show(scenes)
         batches = [batch for layer in self._layers for batch in layer.batches.values()]
         casters = [batch for batch in batches if batch.casts_shadow]
@@ -70,8 +80,9 @@ class SceneDrawer:
                 primitives.draw(room_to_clip)
         if translucent:
             self._draw_translucent(translucent, eye)
-        if billboards := [each for layer in self._layers for each in layer.billboards.values()]:
-            self._billboards.draw(billboards, view)
+        billboards = [each for layer in self._layers for each in layer.billboards.values()]
+        if billboards or "_billboards" in vars(self):  # which frees what has gone
+            self._billboards.draw(billboards, view, now, waits)
         self._ctx.enable_only(moderngl.DEPTH_TEST)
 
     def _show(self, scenes: Sequence[Scene | None]) -> list[Floats]:
@@ -119,7 +130,7 @@ class SceneDrawer:
             BillboardDrawer,  # most scenes need no fonts
         )
 
-        return BillboardDrawer(self._ctx)
+        return BillboardDrawer(self._ctx, self._say, self._follows_files)
 
 
 def _frustum_planes(room_to_clip: Floats) -> Rows:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import moderngl
 
-from sensepipe import Instances, Lines, Model, Picture, Points, Scene, SceneTracker, Text
+from sensepipe import Instances, Lines, Model, Picture, Points, Scene, SceneTracker, Text, Video
 from sensepipe.geometry import Floats
 from sensepipe_plugins.drawing.batches import Batch, rows_of_instances, rows_of_models
 from sensepipe_plugins.drawing.gpu_mesh import VertexColors
@@ -64,10 +64,10 @@ class SceneLayer:
             elif isinstance(thing, Points | Lines):
                 place = positions[row], orientations[row]
                 self.primitives[name] = Primitives(self._primitive_program, thing, *place)
-            elif isinstance(thing, Text | Picture):
+            elif isinstance(thing, Text | Picture | Video):
                 from sensepipe_plugins.drawing.billboards import Billboard  # which imports fonts
 
-                self.billboards[name] = Billboard.of(thing, positions[row])
+                self.billboards[name] = Billboard.of(thing, positions[row], orientations[row])
         for key, (names, models, indices) in puts.items():
             rows = rows_of_models(models, positions[indices], orientations[indices])
             batch = self._batch(key)

@@ -30,6 +30,7 @@ def eye_views(head: Pose, left: Eye, right: Eye, near: float, far: float) -> tup
             view=view_matrix(rotation_matrix(eye.pose.orientation).T, eye.pose.position),
             projection=frustum(*eye.tangents, near, far),
             panel=panel,
+            head=head.position,
         )
 
     return side_by_side(view(left), view(right))

@@ -18,6 +18,7 @@ from sensepipe import (
     Text,
     Thing,
     Vec3,
+    Video,
     vec,
 )
 from sensepipe.geometry import ZERO, compose
@@ -52,12 +53,15 @@ class HeadUp(Projector):
 def _carried(thing: Thing, eye: Pose, source: str) -> Thing:
     if isinstance(thing, Model | Instances):
         thing = thing.replace(shadow=False)
+    changes = {}
+    if isinstance(thing, Text | Picture | Video):
+        if thing.overlay:
+            return thing
+        changes["facing"] = "fixed" if thing.facing == "fixed" else "screen"
     if thing.parent is not None:
-        return thing.replace(parent=f"{source} {thing.parent}")
-    if isinstance(thing, Text | Picture) and thing.overlay:
-        return thing
+        return thing.replace(parent=f"{source} {thing.parent}", **changes)
     orientation = compose(eye.orientation, thing.orientation)
-    return thing.replace(position=eye.to_room(thing.position), orientation=orientation)
+    return thing.replace(position=eye.to_room(thing.position), orientation=orientation, **changes)
 
 
 class Caption(Filter):

@@ -27,6 +27,7 @@ from sensepipe import (
     suggest,
 )
 from sensepipe.assets import Shape, load_surface
+from sensepipe_plugins.scene.billboards import Label, Movie, Poster, billboard_problems
 from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSource, Lamp
 from sensepipe_plugins.scene.placement import Placement
 
@@ -75,7 +76,7 @@ _AS_WRITTEN = (
 if TYPE_CHECKING:
     Entry = Placement | Thing
 else:
-    Entry = reduce(or_, installed_kinds(), Prop | Lamp | Text | Placement)
+    Entry = reduce(or_, installed_kinds(), Prop | Lamp | Label | Poster | Movie | Text | Placement)
 
 
 class Objects(Source):
@@ -83,7 +84,8 @@ class Objects(Source):
 
     scene: Out[Scene] = computed()
     objects: dict[str, Entry] = {}
-    """By any name. `mesh` makes a Prop, `light` a Lamp, `text` a Text, and none of them a group."""
+    """By any name. `mesh` makes a Prop, `light` a Lamp, `text` a Label, `picture` a Poster, `video`
+    a Movie, and none of them a group."""
     environment: EnvironmentSource | EnvironmentSettings | None = None
     """Light from all around: "studio", "uniform", an `.hdr` or a 360 photo, or a table."""
 
@@ -95,6 +97,7 @@ class Objects(Source):
                 yield Problem(f"objects.{name}.parent", f'there is no "{entry.parent}". {hint}')
             if type(entry) is Placement and name not in parents:
                 yield Problem(f"objects.{name}", "has no mesh or text, and is nothing's parent.")
+            yield from billboard_problems(f"objects.{name}", entry)
             if isinstance(entry, Prop) and isinstance(entry.mesh, Path):
                 try:
                     load_surface(str(entry.mesh))

@@ -29,6 +29,12 @@ from sensepipe.platform.linux.files import (
     short_ascii_path,
     state_folder,
 )
+from sensepipe.platform.linux.fonts import (
+    DEFAULT_FONT_FILES,
+    PREFERRED_FONTS,
+    font_advice,
+    font_folders,
+)
 from sensepipe.platform.linux.fork_server import ForkServer
 from sensepipe.platform.linux.processes import describe_exit, raise_handle_limit
 from sensepipe.platform.linux.signals import (
@@ -45,11 +51,13 @@ LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"fork": ForkServer, "spawn": 
 
 __all__ = [
     "CTRL_C_STATUS",
+    "DEFAULT_FONT_FILES",
     "DESKTOP_ADVICE",
     "HEADLESS_GL_OPTIONS",
     "LAUNCHERS",
     "NO_DESKTOP_REASON",
     "OPENGL_ADVICE",
+    "PREFERRED_FONTS",
     "REALTIME_ADVICE",
     "REMOTE_DESKTOP_ADVICE",
     "STATE_FOLDER_VARIABLE",
@@ -57,6 +65,8 @@ __all__ = [
     "WINDOW_GL_OPTIONS",
     "allow_rebinding",
     "describe_exit",
+    "font_advice",
+    "font_folders",
     "has_desktop",
     "interrupt_when",
     "library_file_name",

@@ -1,0 +1,158 @@
+"""Reads a video's frames by their time."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe import BadFile
+
+MAX_VIDEO_PIXELS = 8192 * 4320
+# Playlists, and all else that names other files or addresses, are left out.
+_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,ogg,asf,flv,gif,apng"
+_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+_KINDS = "MP4, MOV, MKV, WebM, AVI, MPEG, Ogg, WMV, FLV, GIF or APNG"
+_DECODES_THROUGH = 1.0  # seconds: a longer leap forward is made by seeking
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG, as H.273 numbers them
+
+
+class VideoFrame(NamedTuple):
+    """One picture of a video, and when it is shown."""
+
+    start: float
+    """In seconds from the first frame."""
+    end: float
+    """When the next one starts. It is infinite for the last."""
+    pixels: NDArray[np.uint8]
+    """Rows of RGB or RGBA from the top, turned upright."""
+    aspect: float
+    """Its width over its height as it is shown, for pixels need not be square."""
+
+
+class VideoFile:
+    """An open video. Making one, and reading it, raise BadFile."""
+
+    def __init__(self, file: str) -> None:
+        if not find_spec("av"):
+            raise BadFile(file, "a video needs PyAV: pip install av")
+        self._file = file
+        self._current: Any = None
+        self._next: Any = None
+        with self._reading():
+            self._rewind()
+            first = self._current
+            self._origin: float = first.time
+            self.duration = max(self._find_end() - self._origin, 1e-3)
+            """In seconds, to the end of the last frame."""
+            self._rewind()
+        self.remarks: list[str] = []
+        """What the user should know of it, each as a sentence."""
+        if self._container.streams.audio:
+            self.remarks.append("its sound is not played.")
+        if getattr(first, "color_trc", None) in _HDR_TRANSFERS:
+            self.remarks.append("it is HDR, and will look pale. Export it as SDR.")
+
+    def frame_at(self, seconds: float) -> VideoFrame:
+        """The frame that shows then. It is quickest for times that creep forward."""
+        time = self._origin + min(max(seconds, 0), self.duration)
+        with self._reading():
+            if time < self._current.time or (
+                self._next and time > self._next.time + _DECODES_THROUGH
+            ):
+                self._seek(time)
+            while self._next and self._next.time <= time:
+                self._current, self._next = self._next, next(self._frames, None)
+            end = self._next.time - self._origin if self._next else math.inf
+            return VideoFrame(self._current.time - self._origin, end, *self._upright(self._current))
+
+    def _rewind(self) -> None:
+        import av
+
+        self._container = av.open(f"file:{Path(self._file).absolute()}", container_options=_OPTIONS)
+        cover_art = av.stream.Disposition.attached_pic
+        streams = [own for own in self._container.streams.video if cover_art not in own.disposition]
+        if not streams or streams[0].codec_context is None:
+            raise BadFile(self._file, "has no video that can be decoded.")
+        self._stream: Any = streams[0]
+        if self._stream.width * self._stream.height > MAX_VIDEO_PIXELS:
+            raise BadFile(self._file, "is past the limit of 8192 by 4320 pixels.")
+        self._stream.codec_context.options = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}
+        self._stream.thread_type = "AUTO"
+        if not self._decode_from_here():
+            raise BadFile(self._file, "has no frames.")
+
+    def _decode_from_here(self) -> bool:
+        self._frames = _timed(self._container.decode(self._stream))
+        self._current = next(self._frames, None)
+        self._next = next(self._frames, None)
+        return self._current is not None
+
+    def _seek(self, time: float) -> None:
+        """Some containers land late, or between key frames. Then it tries from further back."""
+        import av
+
+        margin = 0.0
+        while time - margin > self._origin:
+            with suppress(av.FFmpegError):
+                self._seek_packets(time - margin)
+                if self._decode_from_here() and self._current.time <= time:
+                    return
+            margin = 2 * margin + 1
+        self._rewind()
+
+    def _seek_packets(self, time: float) -> None:
+        self._container.seek(math.floor(time / self._stream.time_base), stream=self._stream)
+
+    def _find_end(self) -> float:
+        """From the last packets, since a header's duration may be the sound's, or absent."""
+        import av
+
+        with suppress(av.FFmpegError):
+            self._seek_packets(self._origin + (self._container.duration or 0) / av.time_base - 2)
+            if ends := self._packet_ends():
+                return max(ends)
+        self._rewind()
+        return max([self._current.time, *self._packet_ends()]) or self._origin
+
+    def _packet_ends(self) -> list[float]:
+        usual = 1 / (self._stream.guessed_rate or 25)
+        return [
+            float(start * packet.time_base + ((packet.duration or 0) * packet.time_base or usual))
+            for packet in self._container.demux(self._stream)
+            if (start := packet.dts if packet.pts is None else packet.pts) is not None
+            and not packet.is_discard
+        ]
+
+    def _upright(self, frame: Any) -> tuple[NDArray[np.uint8], float]:
+        has_alpha = frame.format.has_palette or any(c.is_alpha for c in frame.format.components)
+        pixels = frame.to_ndarray(format="rgba" if has_alpha else "rgb24")
+        aspect = frame.width / frame.height * float(self._stream.sample_aspect_ratio or 1)
+        turns = round(frame.rotation / 90)  # anticlockwise
+        return np.ascontiguousarray(np.rot90(pixels, turns)), 1 / aspect if turns % 2 else aspect
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        import av
+
+        try:
+            yield
+        except OSError as error:
+            raise BadFile(self._file, f"cannot be read: {error.strerror}.") from None
+        except av.FFmpegError:
+            raise BadFile(
+                self._file, f"is damaged, or is no video of these kinds: {_KINDS}."
+            ) from None
+
+
+def _timed(frames: Iterator[Any]) -> Iterator[Any]:
+    """AVI gives some frames no time of their own."""
+    for frame in frames:
+        if frame.pts is None:
+            frame.pts = frame.dts
+        if frame.pts is not None:
+            yield frame
