@@ -41,8 +41,8 @@ class VideoFile:
         if not find_spec("av"):
             raise BadFile(file, "a video needs PyAV: pip install av")
         self._file = file
-        self._current: Any = None
-        self._next: Any = None
+        self._current: Any
+        self._next: Any
         with self._reading():
             self._rewind()
             first = self._current

@@ -85,8 +85,8 @@ def pixels_per_unit(to_clip: Floats, boxes: Floats, viewport: tuple[int, int]) -
     # What is off to one side counts as being as far as if it were at the edge of the picture.
     depth = np.maximum(clip[:, 3], abs(clip[:, :2]).max(axis=1) / 2).min(axis=1)
     steps = to_clip[:, :2, :2] * np.array(viewport)[:, None] / 2
-    longest: Floats = np.hypot(steps[:, 0], steps[:, 1]).max(axis=1)
-    return longest / np.clip(depth, 1e-6, None)
+    scales: Floats = np.hypot(steps[:, 0], steps[:, 1]).max(axis=1) / np.maximum(depth, 1e-6)
+    return scales
 
 
 def _upright(normals: Floats, viewer_up: Floats) -> Floats:
