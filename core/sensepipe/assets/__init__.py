@@ -12,6 +12,7 @@ from sensepipe.assets.fonts import (
 )
 from sensepipe.assets.loading import Shape, file_stamp, load_surface
 from sensepipe.assets.materials import Material, Texture
+from sensepipe.assets.panoramas import Panorama, load_panorama
 from sensepipe.assets.picture_files import load_picture
 from sensepipe.assets.pictures import compress_picture, depth_colors
 from sensepipe.assets.rig import AnimationRig, Morphs, RigPose, Skin
@@ -38,6 +39,7 @@ __all__ = [
     "LinePart",
     "Material",
     "Morphs",
+    "Panorama",
     "Part",
     "PointPart",
     "RigPose",
@@ -56,6 +58,7 @@ __all__ = [
     "is_font_file",
     "linear",
     "load_font",
+    "load_panorama",
     "load_picture",
     "load_surface",
     "merged",

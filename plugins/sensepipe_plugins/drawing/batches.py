@@ -2,16 +2,18 @@
 
 import struct
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import Instances, Model, rgb
+from sensepipe import Eye, Instances, Model, rgb
 from sensepipe.assets import linear
 from sensepipe.geometry import UNROTATED, Floats, compose_each, rotation_matrix
 from sensepipe_plugins.drawing._culling import INSTANCE_FLOATS, SIZINGS, extent, select
 from sensepipe_plugins.drawing.gpu_mesh import LINEAR_LEVELS, GpuMesh, Rows, VertexColors
+from sensepipe_plugins.drawing.shading import Shading, Style, shading_of, shadow_shading_of
 
 OWN_SIZE, LONGEST_SIDE, EACH_SIDE = SIZINGS
 # The columns of `Instance`, in culling.pyx.
@@ -19,17 +21,28 @@ _POSITION, _ORIENTATION, _SIZE, _SIZING = slice(0, 3), slice(3, 7), slice(7, 10)
 _GEOMETRY, _APPEARANCE, _PAINT = slice(0, 11), slice(7, 16), slice(12, 15)
 NOWHERE = np.array([[np.inf] * 3, [-np.inf] * 3])
 """The extent of nothing."""
+_NO_PLANES, _NO_EYE = np.empty((0, 4), np.float32), np.full(3, 1e30, np.float32)
 
 Size = float | tuple[float, float, float] | None
+
+
+class Visible(NamedTuple):
+    """Instances that can be one draw."""
+
+    rows: Rows
+    """As the vertex shader takes them. The first 12 floats are the matrix, by rows."""
+    is_outside: bool
+    """Whether the eye is outside their boxes."""
+    is_mirrored: bool
 
 
 class Batch:
     """`light_axes` are the sun's, if these cast shadows."""
 
     def __init__(
-        self, mesh: GpuMesh, light_axes: Rows | None, is_textured: bool, is_translucent: bool
+        self, mesh: GpuMesh, light_axes: Rows | None, style: Style, eye: Eye | None
     ) -> None:
-        self.mesh, self.is_textured, self.is_translucent = mesh, is_textured, is_translucent
+        self.mesh, self.eye, self._style = mesh, eye, style
         self.colors: VertexColors | None = None
         self.casts_shadow = light_axes is not None
         self._light_axes = light_axes
@@ -38,13 +51,55 @@ class Batch:
         self._names: list[str] = []
         self._indices: dict[str, int] = {}
         self._extent: Floats | None = None
+        self._has_had_mirrored = False
+        self._shadings: dict[bool, tuple[list[Shading], list[list[Shading]]]] = {}
 
     def __len__(self) -> int:
         return self._count
 
-    def visible(self, planes: Rows, eye: Rows) -> tuple[Rows, Rows]:
-        """The shader's rows for those in view: seen from outside their boxes, and from inside."""
-        return select(self._rows[: self._count], self.mesh.bounds, planes, eye)
+    def shadings(self, has_lights: bool) -> tuple[list[Shading], list[list[Shading]]]:
+        """Of its opaque parts; and of the blended ones, in the groups that are sorted as one."""
+        if has_lights not in self._shadings:
+            parts, pictures = self.mesh.parts + self.mesh.lines_and_points, self.mesh.pictures
+            every = [shading_of(part, pictures, self._style, has_lights) for part in parts]
+            blended = [[each] for each in every if each.is_blended]
+            if len(blended) > 1 and not any(each.sorts_triangles(False) for [each] in blended):
+                blended = [[each for [each] in blended]]
+            self._shadings[has_lights] = [each for each in every if not each.is_blended], blended
+        return self._shadings[has_lights]
+
+    @cached_property
+    def shadow_shadings(self) -> list[Shading]:
+        return [shadow_shading_of(part, self.mesh.pictures) for part in self.mesh.parts]
+
+    def is_shaded_per_pixel(self, has_lights: bool) -> bool:
+        opaque, blended = self.shadings(has_lights)
+        return any(each.variant.vertex == "pbr" for group in [opaque, *blended] for each in group)
+
+    def visible(self, planes: Rows, eye: Rows) -> list[Visible]:
+        """Those that are on the positive side of all the planes."""
+        rows, bounds = self._rows[: self._count], self.mesh.bounds
+        sets = {False: rows}
+        if self._has_had_mirrored:
+            is_negative = (rows[:, _SIZE] < 0) & (bounds[1] > bounds[0])
+            are_mirrored = is_negative.sum(axis=1) % 2 == 1
+            sets = {False: rows[~are_mirrored], True: rows[are_mirrored]}
+        return [
+            Visible(seen, not is_inside, is_mirrored)
+            for is_mirrored, own in sets.items()
+            for is_inside, seen in enumerate(select(own, bounds, planes, eye))
+            if len(seen)
+        ]
+
+    def matrices(self, most: int) -> Floats:
+        """From the mesh to the room, each 3 by 4, for the first few instances."""
+        rows = select(self._rows[: min(self._count, most)], self.mesh.bounds, _NO_PLANES, _NO_EYE)
+        return rows[0][:, :12].reshape(-1, 3, 4).astype(np.float64)
+
+    def extent_along(self, axes: Rows) -> Floats:
+        if axes is self._light_axes:
+            return self.shadow_extent()
+        return extent(self._rows[: self._count], self.mesh.bounds, axes)
 
     def shadow_extent(self) -> Floats:
         if self._extent is None:
@@ -65,6 +120,7 @@ class Batch:
         self._rows[self._count : len(self._names)] = np.nan
         self._count = len(self._names)
         indices = np.array([self._indices[name] for name in names])
+        self._note_mirrored(rows)
         old, self._rows[indices] = self._rows[indices], rows
         return self._shadow_change(old, rows)
 
@@ -82,10 +138,14 @@ class Batch:
         """For a batch whose rows have no names."""
         before, old = self.shadow_extent(), self._rows
         self._rows, self._count = rows, len(rows)
+        self._note_mirrored(rows)
         if not self.casts_shadow or np.array_equal(old[:, _GEOMETRY], rows[:, _GEOMETRY]):
             return NOWHERE
         self._extent = None
         return union([before, self.shadow_extent()])
+
+    def _note_mirrored(self, rows: Rows) -> None:
+        self._has_had_mirrored |= any((side < 0).any() for side in rows[:, _SIZE].T)
 
     def _shadow_change(self, old: Rows, new: Rows) -> Floats:
         if not self.casts_shadow or np.array_equal(old[:, _GEOMETRY], new[:, _GEOMETRY]):

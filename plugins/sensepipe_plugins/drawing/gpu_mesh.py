@@ -7,12 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import BadMessage
-from sensepipe.assets import PLAIN_GREY, Part, Surface, linear
-from sensepipe_plugins.drawing.normals import smooth_normals, wound_to_match
+from sensepipe.assets import (
+    PLAIN_GREY,
+    LinePart,
+    Material,
+    Part,
+    PointPart,
+    Surface,
+    Texture,
+    linear,
+)
+from sensepipe.geometry import Floats
+from sensepipe_plugins.drawing.normals import with_normals
+from sensepipe_plugins.drawing.textures import MeshPictures
 
-_GL_SRGB8 = 0x8C41
-_VERTEX = {"position": 3, "normal": 3, "uv": 2}
 _INSTANCE = dict.fromkeys(["to_x", "to_y", "to_z", "normal_scale", "paint"], 4)
+_MOST_SORTED = 50_000
+_UNLIT = Material(lit=False)
 LINEAR_LEVELS = linear(np.arange(256) / 255).astype(np.float32)
 
 Rows = NDArray[np.float32]
@@ -32,41 +43,80 @@ class InstanceBuffer:
 
 
 class GpuPart:
-    def __init__(self, instances: InstanceBuffer, part: Part) -> None:
+    """Triangles, lines or points, with one material."""
+
+    def __init__(self, instances: InstanceBuffer, part: Part | LinePart | PointPart) -> None:
         self._instances, ctx = instances, instances.ctx
-        self.closed = part.closed
-        origin, triangles, normals = np.arange(len(part.vertices)), part.triangles, part.normals
-        if normals is None or not normals.any(axis=1).all():
-            origin, triangles, normals = smooth_normals(part.vertices, part.triangles)
-        else:
-            triangles = wound_to_match(part.vertices, triangles, normals)
-        self.origin = origin
+        self.material, self.closed = _UNLIT, False
+        self.origin = np.arange(len(part.vertices))
         """For each vertex here, the part's that it copies."""
-        rows = np.zeros((len(origin), sum(_VERTEX.values())), np.float32)
-        rows[:, :3], rows[:, 3:6] = part.vertices[origin], normals
-        colors = np.empty((len(origin), 3), np.float32)
-        plain = PLAIN_GREY if part.material is None else 1
-        colors[:] = plain if part.colors is None else part.colors[origin]
-        self.texture = None
-        if part.material and (texture := part.material.color_texture):
-            rows[:, 6:] = part.uvs[texture.uv_set][origin]
-            self.texture = upload_picture(ctx, texture.pixels, _GL_SRGB8)
-        self._vertices, self._colors = ctx.buffer(rows.data), ctx.buffer(colors.data)
-        self._triangles = ctx.buffer(triangles.astype(np.uint32).tobytes())
+        self.uv_indices: dict[Texture, int] = {}
+        """Which of the attributes `uv0`, `uv1` and so on each texture is read at."""
+        self.mode, indices, columns = moderngl.POINTS, self.origin, {}
+        if isinstance(part, LinePart):
+            self.mode, indices = moderngl.LINES, part.segments
+        elif isinstance(part, Part):
+            self.material, self.closed = part.material or Material(), part.closed
+            self.origin, indices, normals = with_normals(part)
+            self.mode, columns = moderngl.TRIANGLES, self._columns_of(part)
+            columns |= {} if normals is None else {"normal": normals}
+        positions = columns["position"] = part.vertices[self.origin]
+        self.attributes = {name: column.shape[1] for name, column in columns.items()}
+        """The width of each that its vertices have."""
+        self.middle = (positions.min(axis=0) + positions.max(axis=0)) / 2
+        is_bare = part.colors is None and getattr(part, "material", None) is None
+        colors = np.empty((len(positions), 3), np.float32)
+        colors[:] = PLAIN_GREY if is_bare else self.material.color
+        colors *= 1 if part.colors is None else part.colors[self.origin]
+        self._vertices = ctx.buffer(np.hstack([*columns.values()], dtype=np.float32).tobytes())
+        self._colors = ctx.buffer(colors.data)
+        self._indices = ctx.buffer(indices.astype(np.uint32).tobytes())
         self._arrays: dict[tuple[int, int], moderngl.VertexArray] = {}
+        is_sortable = self.mode == moderngl.TRIANGLES and 1 < len(indices) <= _MOST_SORTED
+        self._to_sort = (positions, indices) if is_sortable else None
+        self._centres: Floats | None = None
+
+    def _columns_of(self, part: Part) -> dict[str, Floats]:
+        """Texture transforms are applied here, so textures that agree share their coordinates."""
+        columns, material, indices = {}, self.material, dict[tuple[int, bytes], int]()
+        for texture in vars(material).values():
+            if isinstance(texture, Texture) and texture.uv_set < len(part.uvs):
+                matrix = np.eye(2, 3) if texture.transform is None else texture.transform
+                if (key := (texture.uv_set, matrix.tobytes())) not in indices:
+                    indices[key] = len(indices)
+                    uvs = part.uvs[texture.uv_set] @ matrix[:, :2].T + matrix[:, 2]
+                    columns[f"uv{indices[key]}"] = uvs
+                self.uv_indices[texture] = indices[key]
+        if part.tangents is not None and part.normals is not None and material.normal_texture:
+            columns["tangent"] = part.tangents
+        if part.opacities is not None and material.alpha_mode != "opaque":
+            columns["vertex_opacity"] = part.opacities[:, None]
+        return {name: column[self.origin] for name, column in columns.items()}
 
     def draw(self, program: moderngl.Program, colors: moderngl.Buffer | None = None) -> None:
         colors = colors or self._colors
         key = (program.glo, colors.glo)
         if key not in self._arrays:
             content = [
-                _attributes(program, self._vertices, _VERTEX, "/v"),
+                _attributes(program, self._vertices, self.attributes, "/v"),
                 _attributes(program, self._instances.buffer, _INSTANCE, "/i"),
             ]
             if program.get("color", None) is not None:
                 content.append((colors, "3f", "color"))
-            self._arrays[key] = program.ctx.vertex_array(program, content, self._triangles)
-        self._arrays[key].render(instances=self._instances.count)
+            self._arrays[key] = program.ctx.vertex_array(program, content, self._indices)
+        self._arrays[key].render(self.mode, instances=self._instances.count)
+
+    def sort_triangles(self, to_room: Rows, eye: Rows) -> None:
+        """From the farthest to the nearest, for blending. `to_room` is 3 by 4."""
+        if self._to_sort is None:
+            return
+        positions, triangles = self._to_sort
+        if self._centres is None:
+            self._centres = positions[triangles].mean(axis=1)
+        offsets = self._centres @ to_room[:, :3].T + (to_room[:, 3] - eye)
+        order = np.argsort(-np.einsum("ij,ij->i", offsets, offsets))
+        self._indices.orphan()
+        self._indices.write(triangles.take(order, axis=0).astype(np.uint32).data)
 
     def release_colors(self, colors: moderngl.Buffer) -> None:
         for key in [key for key in self._arrays if key[1] == colors.glo]:
@@ -75,19 +125,23 @@ class GpuPart:
 
     def release(self) -> None:
         self.release_colors(self._colors)
-        for resource in (self._vertices, self._triangles, self.texture):
-            if resource is not None:
-                resource.release()
+        self._vertices.release()
+        self._indices.release()
 
 
 class GpuMesh:
     def __init__(self, instances: InstanceBuffer, surface: Surface) -> None:
         self.instances, self.bounds, self.starts = instances, surface.bounds, surface.starts
+        self.lights, self.pictures = surface.lights, MeshPictures(instances.ctx)
         self.parts = [GpuPart(instances, part) for part in surface.parts]
+        """Those of triangles."""
+        self.lines_and_points = [GpuPart(instances, lines) for lines in surface.lines]
+        self.lines_and_points += [GpuPart(instances, points) for points in surface.points]
 
     def release(self) -> None:
-        for part in self.parts:
+        for part in self.parts + self.lines_and_points:
             part.release()
+        self.pictures.release()
 
 
 class VertexColors:
@@ -95,7 +149,7 @@ class VertexColors:
 
     def __init__(self, mesh: GpuMesh) -> None:
         self._mesh, ctx = mesh, mesh.instances.ctx
-        self.buffers = [ctx.buffer(reserve=12 * len(p.origin), dynamic=True) for p in mesh.parts]
+        self.buffers = {p: ctx.buffer(reserve=12 * len(p.origin), dynamic=True) for p in mesh.parts}
         self._colors = np.empty(0, np.uint8)
 
     def write(self, colors: NDArray[np.uint8]) -> None:
@@ -104,11 +158,11 @@ class VertexColors:
             raise BadMessage(f"a Model's colors are {colors.shape}, for {starts[-1]} vertices")
         if not np.array_equal(colors, self._colors):
             self._colors = colors
-            for part, start, buffer in zip(self._mesh.parts, starts, self.buffers, strict=False):
+            for (part, buffer), start in zip(self.buffers.items(), starts, strict=False):
                 buffer.write(LINEAR_LEVELS.take(colors[start:].take(part.origin, axis=0)).data)
 
     def release(self) -> None:
-        for part, buffer in zip(self._mesh.parts, self.buffers, strict=True):
+        for part, buffer in self.buffers.items():
             part.release_colors(buffer)
 
 
@@ -119,17 +173,3 @@ def _attributes(
     used = [name for name in widths if program.get(name, None) is not None]
     layout = " ".join(f"{n}f" if name in used else f"{4 * n}x" for name, n in widths.items())
     return (buffer, layout + per, *used)
-
-
-def upload_picture(
-    ctx: moderngl.Context, pixels: NDArray[np.uint8], internal_format: int | None = None
-) -> moderngl.Texture:
-    """A mipmapped texture from rows of pixels, top first. It is thinned if the GPU needs that."""
-    stride = -(-max(pixels.shape[:2]) // ctx.info["GL_MAX_TEXTURE_SIZE"])
-    pixels = np.atleast_3d(pixels[::-stride, ::stride])
-    height, width, components = pixels.shape
-    texture = ctx.texture(
-        (width, height), components, pixels.tobytes(), internal_format=internal_format or 0
-    )
-    texture.build_mipmaps()
-    return texture

@@ -3,10 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe.assets import Part
 from sensepipe.geometry import Floats
 
 _SMOOTH_WITHIN = np.cos(np.radians(50))
 _ROUNDS = 6
+
+
+def with_normals(part: Part) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats | None]:
+    """As `smooth_normals`, but keeping any that it has. A flat part's are left to the shader."""
+    origin, triangles, normals = np.arange(len(part.vertices)), part.triangles, part.normals
+    if normals is None:
+        return (origin, triangles, None) if part.flat else smooth_normals(part.vertices, triangles)
+    if not (is_given := np.asarray(normals.any(axis=1))).all():
+        origin, triangles, made = smooth_normals(part.vertices, triangles)
+        normals = np.where(is_given[origin, None], normals[origin], made)
+    if part.material is None or part.material.double_sided:  # or the winding says which side shows
+        triangles = wound_to_match(part.vertices[origin], triangles, normals)
+    return origin, triangles, normals
 
 
 def smooth_normals(

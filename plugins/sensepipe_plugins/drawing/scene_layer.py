@@ -1,23 +1,41 @@
 """One source's scene, made ready to draw. Only what has changed in it costs anything."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import moderngl
+import numpy as np
 
-from sensepipe import Instances, Lines, Model, Picture, Points, Scene, SceneTracker, Text, Video
-from sensepipe.geometry import Floats
+from sensepipe import (
+    Environment,
+    Eye,
+    Instances,
+    Light,
+    Lines,
+    Model,
+    Picture,
+    Points,
+    Scene,
+    SceneTracker,
+    Text,
+    Thing,
+    Video,
+)
+from sensepipe.geometry import Floats, rotation_matrix
 from sensepipe_plugins.drawing.batches import Batch, rows_of_instances, rows_of_models
 from sensepipe_plugins.drawing.gpu_mesh import VertexColors
+from sensepipe_plugins.drawing.lights import PlacedEnvironment, PlacedLight, lights_in
 from sensepipe_plugins.drawing.mesh_cache import MeshCache, MeshKey, MeshValue
 from sensepipe_plugins.drawing.primitives import Primitives
+from sensepipe_plugins.drawing.shading import Finish, Style
 from sensepipe_plugins.drawing.shadows import SUN_AXES
 
 if TYPE_CHECKING:
     from sensepipe_plugins.drawing.billboards import Billboard
 
-BatchKey = tuple[MeshKey, bool, bool, bool, str | None]
-"""The mesh; whether it casts shadows, is textured and is translucent; and its only user, if any."""
+T = TypeVar("T")
+BatchKey = tuple[MeshKey, bool, Eye | None, bool, bool, Finish | None, str | None]
+"""The mesh; whether it casts shadows; its eye; the fields of its `Style`; its only user, if any."""
 
 
 class _Put(NamedTuple):
@@ -34,9 +52,20 @@ class SceneLayer:
         self.batches: dict[BatchKey, Batch] = {}
         self.primitives: dict[str, Primitives] = {}
         self.billboards: dict[str, Billboard] = {}
+        self.environments: dict[str, PlacedEnvironment] = {}
+        self.eyes: dict[str, Eye] = {}
+        """Of the things that only one eye sees, by their own word or by an ancestor's."""
+        self._lights: dict[str, PlacedLight] = {}
         self._meshes, self._primitive_program = meshes, primitive_program
         self._tracker = SceneTracker()
         self._keys: dict[str, BatchKey] = {}
+
+    def lights(self, most_copies: int) -> list[PlacedLight]:
+        """The scene's own, and then those of its models' files."""
+        lights = list(self._lights.values())
+        for key, batch in self.batches.items():
+            lights += lights_in(batch, str(key[0]), most_copies) if batch.mesh.lights else ()
+        return lights
 
     def show(self, scene: Scene | None) -> list[Floats]:
         """Returns the extents, along the sun's axes, of the shadows that have changed."""
@@ -48,22 +77,25 @@ class SceneLayer:
             name: self._keys.pop(name) for name in (*changed, *removed) if name in self._keys
         }
         self._drop_unbatched([*changed, *removed])
+        eyes = self._follow_eyes(changed, scene.objects if scene else {})
         puts: defaultdict[BatchKey, _Put] = defaultdict(lambda: _Put([], [], []))
         shadows = []
         for row, (name, thing) in enumerate(changed.items()):
-            if isinstance(thing, Model) and (key := _key_of(name, thing)):
+            if isinstance(thing, Model) and (key := _key_of(name, thing, eyes.get(name))):
                 self._keys[name] = key
                 names, models, indices = puts[key]
                 names.append(name)
                 models.append(thing)
                 indices.append(row)
-            elif isinstance(thing, Instances) and (key := _key_of(name, thing)):
+            elif isinstance(thing, Instances) and (key := _key_of(name, thing, eyes.get(name))):
                 self._keys[name] = key
                 rows = rows_of_instances(thing, positions[row], orientations[row])
                 shadows.append(self._batch(key).replace_all(rows))
             elif isinstance(thing, Points | Lines):
                 place = positions[row], orientations[row]
                 self.primitives[name] = Primitives(self._primitive_program, thing, *place)
+            elif isinstance(thing, Light | Environment):
+                self._add_lighting(name, thing, positions[row], orientations[row])
             elif isinstance(thing, Text | Picture | Video):
                 from sensepipe_plugins.drawing.billboards import Billboard  # which imports fonts
 
@@ -76,20 +108,51 @@ class SceneLayer:
                 batch.colors = batch.colors or VertexColors(batch.mesh)
                 batch.colors.write(colors)
         if scene and len(self.billboards) > 1:  # later ones cover earlier
-            self.billboards = {k: self.billboards[k] for k in scene.objects if k in self.billboards}
+            self.billboards = _in_order(self.billboards, scene)
+        if scene and (len(self._lights) > 1 or len(self.environments) > 1):  # the first ones count
+            self._lights = _in_order(self._lights, scene)
+            self.environments = _in_order(self.environments, scene)
         return shadows + self._leave_batches(old_keys)
 
     def _drop_unbatched(self, names: list[str]) -> None:
         for name in self.primitives.keys() & names if self.primitives else ():
             self.primitives.pop(name).release()
-        for name in self.billboards.keys() & names if self.billboards else ():
-            del self.billboards[name]
+        for kept in (self.billboards, self._lights, self.environments, self.eyes):
+            for name in kept.keys() & names if kept else ():
+                del kept[name]
+
+    def _follow_eyes(self, changed: dict[str, Thing], things: dict[str, Thing]) -> dict[str, Eye]:
+        """The children of a thing that has changed are among the changed too."""
+        eyes = self.eyes
+        own = {name: eye for name, thing in changed.items() if (eye := getattr(thing, "eye", None))}
+        eyes |= own
+        settled = set(own)
+        for name in changed if eyes else ():
+            chain: list[str] = []
+            ancestor: str | None = name
+            while ancestor in changed and ancestor not in settled:
+                chain.append(ancestor)
+                ancestor = things[ancestor].parent
+            settled.update(chain)
+            if ancestor in eyes:
+                eyes |= dict.fromkeys(chain, eyes[ancestor])
+        return eyes
+
+    def _add_lighting(
+        self, name: str, thing: Light | Environment, position: Floats, orientation: Floats
+    ) -> None:
+        is_placed, eye = np.isfinite(position).all(), self.eyes.get(name)
+        turn = rotation_matrix(orientation) if is_placed else np.eye(3)
+        if isinstance(thing, Light):
+            self._lights[name] = PlacedLight(name, thing, position, -turn[:, 2], eye)
+        elif is_placed:
+            self.environments[name] = PlacedEnvironment(name, thing, turn.T, eye)
 
     def _batch(self, key: BatchKey) -> Batch:
         if (batch := self.batches.get(key)) is None:
-            mesh, casts_shadow, is_textured, is_translucent, _ = key
+            mesh, casts_shadow, eye = key[:3]
             axes = SUN_AXES if casts_shadow else None
-            batch = Batch(self._meshes.acquire(mesh), axes, is_textured, is_translucent)
+            batch = Batch(self._meshes.acquire(mesh), axes, Style(*key[3:6]), eye)
             self.batches[key] = batch
         return batch
 
@@ -113,17 +176,28 @@ class SceneLayer:
         return shadows
 
 
-def _key_of(name: str, thing: Model | Instances) -> BatchKey | None:
+def _in_order(some: dict[str, T], scene: Scene) -> dict[str, T]:
+    return {name: some[name] for name in scene.objects if name in some}
+
+
+def _key_of(name: str, thing: Model | Instances, eye: Eye | None) -> BatchKey | None:
     """None for a thing with nothing to draw."""
     mesh = thing.mesh
     if not isinstance(mesh, str) and thing.is_empty():
         return None
     is_opaque, is_plain = thing.opacity >= 1, thing.colors is None
     own = None if is_plain and isinstance(thing, Model) else f"{type(thing).__name__} {name}"
+    metallic, roughness, emissive, finish = thing.metallic, thing.roughness, thing.emissive, None
+    if not is_plain and emissive is None and isinstance(thing, Model):
+        emissive = "black"  # its vertex colours stand for all of its look
+    if not (metallic is None and roughness is None and emissive is None and thing.lit):
+        finish = Finish(metallic, roughness, emissive, thing.lit)
     return (
         mesh if isinstance(mesh, str) else MeshValue(mesh),
-        thing.shadow and is_opaque,
+        thing.shadow and is_opaque and eye is None,  # or the other eye would see its shadow
+        eye,
         is_plain and thing.color is None,
         not is_opaque,
+        finish,
         own,
     )

@@ -1,108 +1,149 @@
-"""The sun's shadows: on the models, and on a real tabletop."""
+"""Shadow maps, of suns and spots, and the shadows that they put on a real tabletop."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from itertools import product
 
 import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import View, vec
-from sensepipe.geometry import Floats, unit
+from sensepipe.geometry import Floats, frustum, unit, view_matrix
 from sensepipe_plugins.drawing.batches import Batch, union
+from sensepipe_plugins.drawing.gpu_mesh import Rows
+from sensepipe_plugins.drawing.mesh_drawer import MeshDrawer
 from sensepipe_plugins.drawing.programs import program, set_uniforms
+from sensepipe_plugins.drawing.textures import SHADOW_UNITS
 
 TOWARD_SUN = unit(vec(-0.55, 1, 0.3))
-TEXTURE_UNIT = 1
-_TEXELS = 1024
 _LEVEL = 0.9  # the least upward part of a screen's normal, for it to count as a table
-
-_SUN_RIGHT = unit(np.cross(vec(0, 1, 0), TOWARD_SUN))
-SUN_AXES = np.array([_SUN_RIGHT, np.cross(TOWARD_SUN, _SUN_RIGHT), -TOWARD_SUN], np.float32)
-_FAR_AWAY = np.array([0, 1e30, 0], np.float32)
+_WIDEST_CONE = math.radians(75)
+_CORNERS = np.array(list(product((0, 1), repeat=3)))
 
 
-class Shadows:
-    def __init__(self, ctx: moderngl.Context) -> None:
-        self._ctx = ctx
-        self._map = ctx.depth_texture((_TEXELS, _TEXELS))
-        self._map.compare_func = "<="
-        self._map.filter = (moderngl.LINEAR, moderngl.LINEAR)
-        self._map.repeat_x = self._map.repeat_y = False
-        self._target = ctx.framebuffer(depth_attachment=self._map)
-        self._depth = program(ctx, "depth", "depth")
-        self._tabletop = ctx.vertex_array(program(ctx, "quad", "tabletop"), [])
-        self._middle, self._reach = vec(0, 0, 0), 0.0
-        self._room_to_shadow = np.eye(4)
+def axes_along(direction: Floats) -> Rows:
+    """As rows: right, up, and the direction."""
+    right = unit(np.cross(direction, vec(0, 1, 0) if abs(direction[1]) < 0.999 else vec(0, 0, -1)))
+    return np.array([right, np.cross(right, direction), direction], np.float32)
 
-    def discard(self) -> None:
-        """Have the next `cast` draw the whole map."""
-        self._reach = 0.0
 
-    def cast(self, casters: Sequence[Batch], changed: Floats) -> None:
-        """Draw the map again within the extent that has changed, or all of it if it has moved."""
-        middle, reach = _fit(union([batch.shadow_extent() for batch in casters]))
-        corners = np.array([(0, 0), (_TEXELS, _TEXELS)])
-        if reach != self._reach or not np.array_equal(middle, self._middle):
-            self._middle, self._reach = middle, reach
-            self._room_to_shadow = np.eye(4)
-            self._room_to_shadow[:3] = np.c_[SUN_AXES, -middle] / reach
-            set_uniforms(self._depth, room_to_clip=self._room_to_shadow)
-        else:
-            texels = ((changed - middle)[:, :2] / reach + 1) * _TEXELS / 2
-            corners = (texels + np.array([[-1], [2]])).clip(0, _TEXELS).astype(int)
+SUN_AXES = axes_along(-TOWARD_SUN)
+"""Of the sun that a scene without lights has. Batches say along these what has changed."""
+
+
+class ShadowMap:
+    """One light's. Only the part of it that has changed is drawn again."""
+
+    def __init__(self, ctx: moderngl.Context, texels: int) -> None:
+        self._ctx, self._texels = ctx, texels
+        self.texture = ctx.depth_texture((texels, texels))
+        self.texture.compare_func = "<="
+        self.texture.filter = (moderngl.LINEAR, moderngl.LINEAR)
+        self.texture.repeat_x = self.texture.repeat_y = False
+        self._target = ctx.framebuffer(depth_attachment=self.texture)
+        self.room_to_shadow = np.zeros((4, 4))
+        self.texel = 0.0
+        """Its width in the room: for a spot, at a distance of one metre."""
+
+    def cast_sun(
+        self, drawer: MeshDrawer, casters: Sequence[Batch], changed: Floats, axes: Rows
+    ) -> None:
+        middle, reach = _fit(union([batch.extent_along(axes) for batch in casters]))
+        matrix = np.eye(4)
+        matrix[:3] = np.c_[axes, -middle] / reach
+        self.texel = 2 * reach / self._texels
+        self._cast(drawer, casters, changed, matrix)
+
+    def cast_spot(
+        self,
+        drawer: MeshDrawer,
+        casters: Sequence[Batch],
+        changed: Floats,
+        axes: Rows,
+        position: Floats,
+        cone: float,
+    ) -> None:
+        depths = union([batch.extent_along(axes) for batch in casters])[:, 2] - axes[2] @ position
+        far = 2.0 ** math.ceil(math.log2(max(1.01 * depths[1], 1e-3)))
+        near = 2.0 ** math.floor(math.log2(min(max(0.99 * depths[0], far / 1024), far / 2)))
+        side = 1.02 * math.tan(min(cone, _WIDEST_CONE))
+        view = view_matrix(axes * np.array([[1], [1], [-1]]), position)
+        self.texel = 2 * side / self._texels
+        self._cast(drawer, casters, changed, frustum(-side, side, -side, side, near, far) @ view)
+
+    def _cast(
+        self, drawer: MeshDrawer, casters: Sequence[Batch], changed: Floats, matrix: Floats
+    ) -> None:
+        corners = np.array([(0, 0), (self._texels, self._texels)])
+        if np.array_equal(matrix, self.room_to_shadow):
+            if not np.isfinite(changed).all():
+                return
+            box = changed[_CORNERS, range(3)] @ SUN_AXES @ matrix[:, :3].T + matrix[:, 3]
+            if (box[:, 3] > 0).all():
+                texels = (box[:, :2] / box[:, 3:] + 1) * self._texels / 2
+                ends = np.array([texels.min(axis=0) - 1, texels.max(axis=0) + 2])
+                corners = ends.clip(0, self._texels).astype(int)
+        self.room_to_shadow = matrix
         if (corners[0] < corners[1]).all():
-            self._draw(casters, corners)
+            self._draw(drawer, casters, corners)
 
-    def _draw(self, casters: Sequence[Batch], corners: NDArray[np.int_]) -> None:
-        low, high = (2 * corners / _TEXELS - 1) * self._reach + self._middle[:2]
-        sideways = SUN_AXES[:2]
-        planes = np.r_[np.c_[sideways, -low], np.c_[-sideways, high]].astype(np.float32)
+    def _draw(
+        self, drawer: MeshDrawer, casters: Sequence[Batch], corners: NDArray[np.int_]
+    ) -> None:
+        low, high = (2 * corners / self._texels - 1)[..., None] * self.room_to_shadow[3]
+        sideways = self.room_to_shadow[:2]
+        planes = np.concatenate([sideways - low, high - sideways], dtype=np.float32)
         frame, region = self._ctx.fbo, (*corners[0].tolist(), *(corners[1] - corners[0]).tolist())
         self._target.scissor = region
         self._target.use()
         self._target.clear(depth=1, viewport=region)
-        for batch in casters:
-            if len(rows := batch.visible(planes, _FAR_AWAY)[0]):
-                batch.mesh.instances.fill(rows)
-                for part in batch.mesh.parts:
-                    culling = moderngl.CULL_FACE if part.closed else 0
-                    self._ctx.enable_only(moderngl.DEPTH_TEST | culling)
-                    part.draw(self._depth)
+        drawer.draw_shadows(casters, self.room_to_shadow, planes)
         if frame:
             frame.use()
 
-    def bind(self) -> dict[str, Any]:
-        """The uniforms that `light.glsl` needs."""
-        self._map.use(TEXTURE_UNIT)
-        return {
-            "toward_sun": TOWARD_SUN,
-            "room_to_shadow": self._room_to_shadow,
-            "shadow_texel": 2 * self._reach / _TEXELS,
-            "shadow_map": TEXTURE_UNIT,
-        }
+    def release(self) -> None:
+        self._target.release()
+        self.texture.release()
 
-    def darken_tabletop(self, view: View) -> None:
-        """If the picture lies on a table, shade its background. Call this before any model."""
+
+class Tabletop:
+    """If the picture lies on a table, this shades its background. It comes before any model."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self._ctx = ctx
+        self._quad = ctx.vertex_array(program(ctx, "quad", "tabletop"), [])
+
+    def darken(self, view: View, maps: Sequence[ShadowMap]) -> None:
         if view.screen is None:
             return
         origin, right, up = view.screen
         normal = unit(np.cross(right - origin, up - origin))
         if normal[1] < _LEVEL:
             return
-        # Only the patch that the sun sees through the shadow map can be in shadow.
-        square = (
-            self._middle + self._reach * np.array([(-1, -1, 0), (1, -1, 0), (-1, 1, 0)])
-        ) @ SUN_AXES
-        patch = square - np.outer((square - origin) @ normal / (TOWARD_SUN @ normal), TOWARD_SUN)
-        room_to_clip = view.projection @ view.view
-        set_uniforms(
-            self._tabletop.program, room_to_clip=room_to_clip, corners=patch.T, **self.bind()
-        )
         self._ctx.enable_only(moderngl.BLEND)
-        self._tabletop.render(moderngl.TRIANGLE_STRIP, vertices=4)
-        self._ctx.enable_only(moderngl.DEPTH_TEST)
+        for shadow in maps:
+            shadow.texture.use(SHADOW_UNITS[0])
+            set_uniforms(
+                self._quad.program,
+                room_to_clip=view.projection @ view.view,
+                corners=_shaded_patch(shadow.room_to_shadow, view.screen, normal).T,
+                room_to_shadow=shadow.room_to_shadow,
+                shadow_map=SHADOW_UNITS[0],
+                darkness=0.5 / len(maps),
+            )
+            self._quad.render(moderngl.TRIANGLE_STRIP, vertices=4)
+
+
+def _shaded_patch(room_to_shadow: Floats, screen: Floats, normal: Floats) -> Floats:
+    """Three corners. Only the patch that a high sun sees through its map can be in its shadow."""
+    direction = unit(room_to_shadow[2, :3])
+    if room_to_shadow[3, :3].any() or direction @ normal > -0.1:
+        return screen
+    square = np.array([(-1, -1, 0, 1), (1, -1, 0, 1), (-1, 1, 0, 1)])
+    square = square @ np.linalg.inv(room_to_shadow)[:3].T
+    distances = (square - screen[0]) @ normal / (direction @ normal)
+    return np.asarray(square - np.outer(distances, direction))
 
 
 def _fit(extent: Floats) -> tuple[Floats, float]:

@@ -26,7 +26,7 @@ from sensepipe import (
     installed_kinds,
     suggest,
 )
-from sensepipe.assets import Shape, load_surface
+from sensepipe.assets import Shape, load_panorama, load_surface
 from sensepipe_plugins.scene.billboards import Label, Movie, Poster, billboard_problems
 from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSource, Lamp
 from sensepipe_plugins.scene.placement import Placement
@@ -103,6 +103,11 @@ class Objects(Source):
                     load_surface(str(entry.mesh))
                 except BadFile as error:
                     yield Problem(f"objects.{name}.mesh", str(error))
+        if (environment := self._environment()) and isinstance(environment.source, Path):
+            try:
+                load_panorama(str(environment.source))
+            except BadFile as error:
+                yield Problem("environment", str(error))
         try:
             if parents - {None} <= self.objects.keys():
                 self._scene()

@@ -1,1 +1,5 @@
-void main() {}
+#include "base_color"
+
+void main() {
+    opacity_from(base_color().a);
+}
