@@ -5,12 +5,16 @@ RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri fonts-dejavu-core \
 TEST_PACKAGES := fonts-lohit-deva fonts-noto-color-emoji fonts-tlwg-loma-otf fonts-wqy-microhei \
 	chromium g++ git iproute2 libfreenect-bin libfreenect-dev liblo-tools \
 	libopenni2-dev nftables vde-switch vde-wirefilter xdotool xvfb
+WINDOWS_PACKAGES := gcc-mingw-w64-x86-64-win32 g++-mingw-w64-x86-64-win32 wine wine64 xauth
+WINDOWS_PYTHONS := 3.11 3.12 3.13
+WINE_PYTHON := 3.12
 # openni comes as source, and needs a newer setuptools than a new environment has.
 BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptools
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
 
-.PHONY: run test monado soak fuzz sanitize release-check lint bench weights docs setup clean run-packages test-packages
+.PHONY: run test test-windows windows-wheel windows-packages
+.PHONY: monado soak fuzz sanitize release-check lint bench weights docs setup clean run-packages test-packages
 
 run: setup
 	@if [ -n "$$DISPLAY" ]; then \
@@ -23,6 +27,17 @@ run: setup
 # As in a worker, numpy gets one thread: a pool's idle ones would spin against the other tests.
 test: setup test-packages .venv/.dev
 	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --numprocesses 3 --dist worksteal
+
+windows-wheel: windows-packages .venv/.dev
+	scripts/windows/wheel $(WINDOWS_PYTHONS)
+
+# TESTS chooses among them, as pytest's arguments do.
+test-windows: test-packages windows-packages .venv/.dev
+	scripts/windows/wheel $(WINE_PYTHON)
+	scripts/windows/with-wine scripts/windows/install $(WINE_PYTHON)
+	OPENBLAS_NUM_THREADS=1 scripts/windows/with-wine \
+		wine build/windows/venv$(WINE_PYTHON)/Scripts/python.exe \
+		-m pytest --numprocesses 2 --dist worksteal $(TESTS)
 
 monado:
 	scripts/monado
@@ -44,6 +59,7 @@ lint: .venv/.dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/mypy --platform win32 --cache-dir .mypy_cache/windows core/sensepipe/platform/windows/*.py
 	.venv/bin/cython-lint ext/*.pyx ext/*.pxd ext/platform/*.pyx ext/platform/*.pxd ext/haptics/*.pyx ext/haptics/*.pxd
 	@# -S leaves out the editable install, which makes the whole checkout look like one package.
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
@@ -76,6 +92,9 @@ run-packages:
 
 test-packages:
 	@scripts/system-packages $(TEST_PACKAGES)
+
+windows-packages:
+	@scripts/system-packages $(WINDOWS_PACKAGES)
 
 .venv/.built: pyproject.toml constraints.txt $(wildcard ext/* ext/*/*) | run-packages
 	@[ -x .venv/bin/pip ] || scripts/make-venv

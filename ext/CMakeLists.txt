@@ -1,8 +1,17 @@
 cmake_minimum_required(VERSION 3.21)
 project(sensepipe LANGUAGES C)
 
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
-find_package(Threads REQUIRED)
+if(NOT CMAKE_CROSSCOMPILING)  # then the toolchain file gives these targets
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+endif()
+if(WIN32)
+  set(suffix .pyd)
+  link_libraries(avrt winmm)
+else()
+  set(suffix .${Python_SOABI}.so)
+  find_package(Threads REQUIRED)
+  link_libraries(Threads::Threads)
+endif()
 find_package(Cython MODULE REQUIRED)
 include(UseCython)
 
@@ -17,8 +26,9 @@ function(extension path package)
   cython_transpile(${path}.pyx LANGUAGE C OUTPUT_VARIABLE source
                    CYTHON_ARGS -3 -I ${plugins} -I ${platform} -I ${pxd}
                                --module-name ${package}._${name})
-  python_add_library(_${name} MODULE WITH_SOABI ${source})
-  target_link_libraries(_${name} PRIVATE Threads::Threads)
+  add_library(_${name} MODULE ${source})
+  set_target_properties(_${name} PROPERTIES PREFIX "" SUFFIX ${suffix})
+  target_link_libraries(_${name} PRIVATE Python::Module)
   target_include_directories(_${name} PRIVATE ${plugins}/sensepipe_plugins/haptics)
   string(REPLACE "." "/" folder ${package})
   install(TARGETS _${name} DESTINATION ${folder})

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sensepipe import platform
 from support.command import Pipe
 from support.desktop import Desktop
 
@@ -25,7 +26,7 @@ def data():
 @pytest.fixture
 def own_folders(tmp_path_factory, monkeypatch):
     """So that tokens and unsaved paintings go nowhere but here."""
-    for name in ("XDG_STATE_HOME", "TMPDIR"):
+    for name in (platform.STATE_FOLDER_VARIABLE, "TMPDIR"):
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp(name)))
     monkeypatch.setattr(tempfile, "tempdir", None)
 

@@ -98,7 +98,7 @@ static inline int sp_wakeup_wait(sp_handle wakeup, double seconds);
 
 /* Processes. */
 
-/* Whether the far end of a control connection has closed. Reads nothing from it. */
+/* Whether a worker's parent has closed its end of their connection. No message is consumed. */
 static inline int sp_connection_is_closed(sp_handle connection);
 static inline void sp_connection_wait_closed(sp_handle connection);
 /* Kills the calling worker, and whatever it has spawned. */
@@ -106,6 +106,8 @@ static inline void sp_kill_own_process_tree(void);
 
 #if defined(__linux__)
 #include "platform_linux.h"
+#elif defined(_WIN32)
+#include "platform_windows.h"
 #else
 #error "sensepipe has no back end for this system"
 #endif

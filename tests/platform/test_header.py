@@ -1,7 +1,7 @@
 """The C header, through a small library that includes it."""
 
 import ctypes
-import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -9,16 +9,19 @@ import pytest
 
 from sensepipe import platform
 from support.command import ROOT
+from support.system import IS_WINDOWS, compile_library
 
 
 @pytest.fixture(scope="module")
 def native(tmp_path_factory):
     """Calls a function of header_checks.c, which must build as standard C with no warning."""
     file = tmp_path_factory.mktemp("header") / platform.library_file_name("checks")
-    folders = [f"-I{ROOT / 'ext/platform'}", "-isystem", sysconfig.get_path("include")]
-    flags = ["-std=c11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O2", "-shared", "-fPIC"]
-    source = Path(__file__).with_name("header_checks.c")
-    subprocess.run(["cc", *flags, *folders, source, "-o", file], check=True)
+    flags = ["-I", ROOT / "ext/platform", "-isystem", Path(sysconfig.get_path("include"))]
+    flags += ["-std=c11", "-pedantic", "-Wall", "-Wextra", "-Wvla", "-Werror", "-O2"]
+    if IS_WINDOWS:
+        python = Path(sys.base_prefix, "libs", "python{}{}.lib".format(*sys.version_info))
+        flags += ["-DMS_WIN64", python, "-lavrt", "-lwinmm"]
+    compile_library(Path(__file__).with_name("header_checks.c"), file, *flags)
     library = ctypes.PyDLL(str(file))
 
     def call(name, *arguments):

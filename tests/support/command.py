@@ -5,8 +5,6 @@ import ctypes
 import json
 import os
 import re
-import resource
-import signal
 import subprocess
 import sys
 import textwrap
@@ -14,7 +12,9 @@ import time
 import uuid
 from pathlib import Path
 
-PIPE = Path(sys.executable).with_name("pipe")
+import psutil
+
+PIPE = Path(sys.executable).with_stem("pipe")
 ROOT = Path(__file__).parents[2]
 TABLE = (ROOT / "pipelines/kinect-table.toml").read_text()
 IMPORTS = """\
@@ -67,6 +67,8 @@ def eventually(condition, patience=60):
 
 def as_a_user():
     """For `preexec_fn`: no real-time priority, nor writing in read-only folders, even as root."""
+    import resource
+
     resource.setrlimit(resource.RLIMIT_RTPRIO, (0, 0))
     drop_from_bounding_set, override_permissions, set_priority = 24, 1, 23
     for capability in (override_permissions, set_priority):
@@ -95,7 +97,7 @@ class Pipe:
         (self.folder / "mine.py").write_text(IMPORTS + textwrap.dedent(nodes))
 
     def start(self, *arguments, **options):
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         options = {"cwd": self.folder, "env": self.environment, **streams, **options}
         return Command([PIPE, *map(str, arguments)], **options)
 
@@ -124,13 +126,13 @@ class Pipe:
     def processes(self):
         """Every living process that descends from a command run here."""
         found = []
-        for environment in Path("/proc").glob("[0-9]*/environ"):
-            with contextlib.suppress(OSError):
-                if self._mark.encode() in environment.read_bytes():
-                    found.append(int(environment.parent.name))
+        for pid in psutil.pids():
+            with contextlib.suppress(psutil.Error, OSError):
+                if psutil.Process(pid).environ().get("PIPE_TEST_MARK") == self._mark:
+                    found.append(pid)
         return found
 
     def kill_all(self):
         for pid in self.processes():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+            with contextlib.suppress(psutil.Error):
+                psutil.Process(pid).kill()

@@ -1,16 +1,14 @@
 """What the stand-ins for vendors' libraries share."""
 
-import subprocess
 from pathlib import Path
 
 import numpy as np
 
+from support.system import compile_library
+
 
 def build(source, library, *flags):
-    library.parent.mkdir(parents=True, exist_ok=True)
-    source = Path(__file__).with_name(source)
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, *flags], check=True)
-    return library
+    return compile_library(Path(__file__).with_name(source), library, *flags)
 
 
 class Panel:

@@ -30,6 +30,7 @@ from sensepipe.platform.backend import (
     has_desktop,
     interrupt_when,
     library_file_name,
+    load_library,
     make_private_folder,
     name_lock,
     on_stop_request,
@@ -53,7 +54,7 @@ from sensepipe.platform.interfaces import (
     UsbDevice,
 )
 from sensepipe.platform.launching import launcher_kinds, open_launcher, prepare_launcher
-from sensepipe.platform.libraries import find_library, load_library
+from sensepipe.platform.libraries import find_library
 from sensepipe.platform.sharing import SharedMemory, Wakeup
 
 __all__ = [

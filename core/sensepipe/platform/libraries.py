@@ -1,15 +1,9 @@
 """Finds native libraries by their plain names."""
 
-import ctypes
 from collections.abc import Sequence
 from pathlib import Path
 
 from sensepipe.platform.backend import library_file_name, library_folders
-
-
-def load_library(name: str, version: str = "") -> ctypes.CDLL:
-    """Load a library from where the system looks for it. Raises OSError."""
-    return ctypes.CDLL(library_file_name(name, version))
 
 
 def find_library(name: str, versions: Sequence[str], folder: Path | None = None) -> Path | None:

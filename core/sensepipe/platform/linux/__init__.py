@@ -21,8 +21,6 @@ from sensepipe.platform.linux.desktop import (
 )
 from sensepipe.platform.linux.files import (
     STATE_FOLDER_VARIABLE,
-    library_file_name,
-    library_folders,
     make_private_folder,
     name_lock,
     private_opener,
@@ -36,6 +34,7 @@ from sensepipe.platform.linux.fonts import (
     font_folders,
 )
 from sensepipe.platform.linux.fork_server import ForkServer
+from sensepipe.platform.linux.libraries import library_file_name, library_folders, load_library
 from sensepipe.platform.linux.processes import describe_exit, raise_handle_limit
 from sensepipe.platform.linux.signals import (
     CTRL_C_STATUS,
@@ -71,6 +70,7 @@ __all__ = [
     "interrupt_when",
     "library_file_name",
     "library_folders",
+    "load_library",
     "make_private_folder",
     "name_lock",
     "on_stop_request",

@@ -1,4 +1,4 @@
-"""Folders, locks, permissions and libraries."""
+"""Folders, locks and permissions."""
 
 import fcntl
 import hashlib
@@ -43,7 +43,7 @@ def make_private_folder(path: Path, exist_ok: bool = False) -> None:
 
 
 def private_opener(path: str, flags: int) -> int:
-    """An `opener` for `open`, which makes a file that only this user can read."""
+    """An `opener` for `open`, for a file in a private folder: only this user can read it."""
     return os.open(path, flags, 0o600)
 
 
@@ -52,13 +52,3 @@ def short_ascii_path(file: Path) -> Iterator[bytes]:
     """Another name for a file, within the block, for a library that takes no other kind."""
     with file.open("rb") as opened:
         yield b"/proc/self/fd/%d" % opened.fileno()
-
-
-def library_file_name(name: str, version: str = "") -> str:
-    """What this system calls a library's file: "usb" and "1" give libusb.so.1 on Linux."""
-    return f"lib{name}.so.{version}" if version else f"lib{name}.so"
-
-
-def library_folders() -> list[Path]:
-    multiarch = Path("/usr/lib").glob("*-linux-*")
-    return [Path("/usr/local/lib"), *multiarch, Path("/usr/lib"), Path("/usr/lib64")]

@@ -1,0 +1,86 @@
+"""The back end for Windows 10 and 11. It gives the same names as Linux's."""
+
+from collections.abc import Callable
+
+from sensepipe.platform.interfaces import Launcher
+from sensepipe.platform.windows.advice import (
+    DESKTOP_ADVICE,
+    NO_DESKTOP_REASON,
+    OPENGL_ADVICE,
+    REALTIME_ADVICE,
+    REMOTE_DESKTOP_ADVICE,
+    TIMER_ADVICE,
+    usb_permission_advice,
+)
+from sensepipe.platform.windows.connection import wait_for_messages
+from sensepipe.platform.windows.desktop import (
+    HEADLESS_GL_OPTIONS,
+    WINDOW_GL_OPTIONS,
+    has_desktop,
+    prepare_windowing,
+)
+from sensepipe.platform.windows.files import (
+    STATE_FOLDER_VARIABLE,
+    make_private_folder,
+    name_lock,
+    private_opener,
+    short_ascii_path,
+    state_folder,
+)
+from sensepipe.platform.windows.fonts import (
+    DEFAULT_FONT_FILES,
+    PREFERRED_FONTS,
+    font_advice,
+    font_folders,
+)
+from sensepipe.platform.windows.libraries import library_file_name, library_folders, load_library
+from sensepipe.platform.windows.processes import describe_exit, raise_handle_limit
+from sensepipe.platform.windows.signals import (
+    CTRL_C_STATUS,
+    interrupt_when,
+    on_stop_request,
+    stop_requests_to,
+)
+from sensepipe.platform.windows.sockets import allow_rebinding, wait_for_socket
+from sensepipe.platform.windows.spawn import SpawnLauncher
+from sensepipe.platform.windows.usb import usb_devices
+
+LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"spawn": SpawnLauncher}
+
+__all__ = [
+    "CTRL_C_STATUS",
+    "DEFAULT_FONT_FILES",
+    "DESKTOP_ADVICE",
+    "HEADLESS_GL_OPTIONS",
+    "LAUNCHERS",
+    "NO_DESKTOP_REASON",
+    "OPENGL_ADVICE",
+    "PREFERRED_FONTS",
+    "REALTIME_ADVICE",
+    "REMOTE_DESKTOP_ADVICE",
+    "STATE_FOLDER_VARIABLE",
+    "TIMER_ADVICE",
+    "WINDOW_GL_OPTIONS",
+    "allow_rebinding",
+    "describe_exit",
+    "font_advice",
+    "font_folders",
+    "has_desktop",
+    "interrupt_when",
+    "library_file_name",
+    "library_folders",
+    "load_library",
+    "make_private_folder",
+    "name_lock",
+    "on_stop_request",
+    "prepare_windowing",
+    "private_opener",
+    "raise_handle_limit",
+    "short_ascii_path",
+    "state_folder",
+    "stop_requests_to",
+    "usb_devices",
+    "usb_permission_advice",
+    "wait_for_messages",
+    "wait_for_socket",
+]
