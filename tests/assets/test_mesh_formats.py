@@ -338,3 +338,10 @@ def test_a_faulty_file_is_refused_with_its_cause(load, suffix, content, cause):
 def test_what_is_not_shown_is_mentioned(load, suffix, content, remark):
     (said,) = load(suffix, content).remarks
     assert remark in said
+
+
+def test_a_concave_face_of_too_many_corners_is_refused(load):
+    turns = np.linspace(0, 2 * np.pi, 50_001, endpoint=False)
+    star = np.c_[np.cos(turns), np.sin(turns), 0 * turns] * (1 + np.arange(50_001) % 2)[:, None]
+    with pytest.raises(BadFile, match="limit of 50,000 corners"):
+        load("obj", rows(star.round(6).tolist(), "v ") + rows([range(1, 50_002)], "f "))

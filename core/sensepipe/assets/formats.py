@@ -13,6 +13,8 @@ from sensepipe.assets.wavefront import read_obj
 
 def read_mesh(path: Path, textures: bool) -> Surface:
     """By the file's suffix. Raises ValueError if it is faulty."""
+    if not path.stat().st_size:
+        raise ValueError("it is empty")
     with np.errstate(all="ignore"):  # numbers that are not finite are refused by the Surface
         match path.suffix.lower():
             case ".obj":

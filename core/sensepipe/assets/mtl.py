@@ -71,8 +71,9 @@ def read_materials(
                 defined |= _parse(path)
             except ValueError as error:
                 raise ValueError(f"in {path.name}, {error}") from None
-    if (unknown := sorted(used - {"", *defined})) and defined and not files.missing:
-        files.remarks.append(f"No library defines {', '.join(unknown[:5])}, so grey is shown.")
+    if (unknown := sorted(used - {"", *defined})) and libraries and not files.missing:
+        names = ", ".join(map(repr, unknown[:5]))
+        files.remarks.append(f"No library defines the material {names}, so grey is shown.")
     wanted = {name: each for name, each in defined.items() if name in used}
     if not_shown := sorted({what for each in wanted.values() for what in each.not_shown}):
         files.remarks.append(f"These are not shown in its materials: {', '.join(not_shown)}.")
@@ -92,7 +93,7 @@ def read_materials(
         }
         materials[name] = _material(each, maps, textures)
         if each.numbers.get("d", [1])[0] <= 0:
-            files.remarks.append(f"Its material {name} cannot be seen, as its d is 0.")
+            files.remarks.append(f"Its material {name!r} cannot be seen, as its d is 0.")
     return materials
 
 

@@ -15,6 +15,7 @@ from sensepipe.assets.surface import MAX_VERTICES
 from sensepipe.assets.text_lines import CUT_SHORT, TextLines, plain_text
 
 _MAX_HEADER_BYTES = 1 << 20
+_BLOCK, _MOST_COLUMNS = 16384, 8
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {
     name: code
@@ -126,7 +127,7 @@ def _parse_header(lines: list[bytes]) -> tuple[str, list[Element], list[str]]:
                 elements and kind in _TYPES and _TYPES.get(length, "f") not in "efd"
             ):
                 elements[-1].properties.append(_Property(name, _TYPES[kind], _TYPES[length]))
-            case ["format" | "element" | "property", *_]:
+            case [keyword, *_] if re.search("format|element|property", keyword):
                 raise ValueError(f"line {number} of its header is not PLY: {line[:60]!r}")
             case _:
                 comments.append(line)
@@ -182,11 +183,22 @@ def _read_alike(element: Element, data: bytes, offset: int, order: str, stride: 
             return False
         shape, strides = (element.count, length), (stride, kind.itemsize)
         items: NDArray[Any] = np.ndarray(shape, kind, data, offset, strides)
-        # As one block a record, they are copied several times faster than one by one.
-        packed = items.view(f"V{length * kind.itemsize}").copy().view(kind) if length else items
-        element.lists[each.name] = Lists(np.broadcast_to(length, element.count), packed.ravel())
+        element.lists[each.name] = Lists(np.broadcast_to(length, element.count), _packed(items))
         offset += length * kind.itemsize
     return True
+
+
+def _packed(items: NDArray[Any]) -> NDArray[Any]:
+    """A table's rows end to end. NumPy copies short rows fastest by columns, in cached blocks."""
+    packed = np.empty(items.shape, np.float64 if items.dtype.kind == "f" else np.intp)
+    if items.shape[1] > _MOST_COLUMNS:
+        packed[:] = items
+        return packed.ravel()
+    for start in range(0, len(items), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        for column in range(items.shape[1]):
+            packed[rows, column] = items[rows, column]
+    return packed.ravel()
 
 
 def _read_unlike(element: Element, data: bytes, offsets: Indices, order: str) -> None:

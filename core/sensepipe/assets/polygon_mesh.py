@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.assets.materials import Material, Texture
-from sensepipe.assets.polygons import Indices, triangulate
+from sensepipe.assets.polygons import Indices, triangles_and_owners, triangulate
 from sensepipe.assets.surface import PLAIN_GREY, LinePart, Part, PointPart, linear
 from sensepipe.geometry import Floats
 
@@ -49,7 +49,7 @@ def _fractions(values: NDArray[Any], among: NDArray[Any] | None = None) -> Float
 
 def whole_numbers(values: NDArray[Any]) -> Indices:
     """Counts or indices, as integers."""
-    integers = values.astype(np.intp)
+    integers = values.astype(np.intp, copy=False)
     if values.dtype.kind == "f" and (integers != values).any():
         raise ValueError(f"it has {values[integers != values][0]:g} for a count or an index")
     return integers
@@ -108,13 +108,15 @@ class PolygonMesh:
 
     def parts(self, texture: Texture | None = None) -> tuple[Part, ...]:
         """Its triangles, if it has any. A texture takes the place of its colours."""
-        triangles, faces = triangulate(self.vertices, self.corners, self.sides)
-        if not len(triangles):
-            return ()
         mesh, colors = self, None if texture else self.colors
         if self.face_colors and not (texture or colors):
+            triangles, faces = triangles_and_owners(self.vertices, self.corners, self.sides)
             mesh = self.with_vertices(triangles.ravel(), np.arange(triangles.size))
             triangles, colors = mesh.corners.reshape(-1, 3), self.face_colors.at(faces.repeat(3))
+        else:
+            triangles = triangulate(self.vertices, self.corners, self.sides)
+        if not len(triangles):
+            return ()
         light, opacities = (colors.light, colors.opacities) if colors else (None, None)
         material = Material(color_texture=texture) if texture else None
         if opacities is not None:

@@ -25,8 +25,17 @@ def check_triangle_count(count: int) -> None:
         raise ValueError(f"it has {count} triangles, past the limit of {MAX_TRIANGLES:,}")
 
 
-def triangulate(vertices: Floats, corners: Indices, sides: Indices) -> tuple[Indices, Indices]:
-    """Triangles that cover the polygons, concave ones included, and the polygon of each.
+def triangulate(vertices: Floats, corners: Indices, sides: Indices) -> Indices:
+    """Triangles that cover the polygons, concave ones included."""
+    if (sides == 3).all():
+        return corners.reshape(-1, 3)
+    return triangles_and_owners(vertices, corners, sides)[0]
+
+
+def triangles_and_owners(
+    vertices: Floats, corners: Indices, sides: Indices
+) -> tuple[Indices, Indices]:
+    """The triangles, and the polygon that each is from.
 
     Their order is the order of the vertices of a PLY file with face colours, so it must stay.
     """

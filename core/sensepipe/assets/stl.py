@@ -63,7 +63,7 @@ def _facet_colors(title: bytes, attributes: NDArray[np.uint16]) -> Floats | None
     if match := re.search(rb"COLOR=(...)", title, re.DOTALL):
         shifts, default = [0, 5, 10], linear(np.array(list(match[1])) / 255)
         own = ~marked & attributes.any()
-        if marked.all() and np.ptp(attributes):  # MeshLab marks every facet
+        if marked.all() and (attributes != attributes[:1]).any():  # MeshLab marks every facet
             own = marked
     elif marked.any():
         shifts, default, own = [10, 5, 0], np.full(3, PLAIN_GREY), marked

@@ -142,7 +142,7 @@ class _Obj:
             colors = self._colors(len(vertices), look)
             colors = plain_grey(len(vertices)) if colors is None and material else colors
         return Part(
-            vertices, triangulate(vertices, corners, sides)[0], normals, colors, uvs, material
+            vertices, triangulate(vertices, corners, sides), normals, colors, uvs, material
         )
 
     def lines(self, indices: Indices, lengths: Indices, look: MtlMaterial) -> LinePart:
