@@ -78,6 +78,7 @@ def corner_colors(part):
     return as_bytes(part.colors[part.triangles])
 
 
+@pytest.mark.wine
 @pytest.mark.parametrize("kind", [*ENCODINGS, "off", "obj"])
 def test_mixed_and_concave_faces_are_covered_exactly_from_any_first_corner(load, kind):
     turn = trimesh.transformations.rotation_matrix(2, [1, 2, 3])[:3, :3]
@@ -162,6 +163,7 @@ def test_ply_seams_keep_the_order_of_vertices_that_recordings_have(load, tmp_pat
     assert part.uvs[0].tolist() == reference.visual.uv.tolist()
 
 
+@pytest.mark.wine
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_each_texture_page_covers_its_own_faces(load, tmp_path, encoding):
     Image.new("RGB", (2, 2), "red").save(tmp_path / "page one.png")

@@ -44,6 +44,7 @@ def test_a_material_of_the_old_kind_is_only_a_colour(load):
     assert part.material is None and part.colors.tolist() == [[1, 0, 0]] * 3
 
 
+@pytest.mark.wine
 @pytest.mark.parametrize(
     "statement, read_at, wrap",
     [
