@@ -25,7 +25,7 @@ SECONDS, FEWEST_TURNS = 1.0, 5
 
 
 def ours(path):
-    return load_surface(str(path)).bounds
+    return load_surface(str(path))
 
 
 def unplaced(path):
@@ -44,7 +44,6 @@ def theirs(path):
             pictures |= {id(each): each for each in held if isinstance(each, Image.Image)}
     for picture in pictures.values():
         np.asarray(picture)
-    return scene.bounds
 
 
 def made_files(folder):

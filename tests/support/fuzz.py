@@ -24,12 +24,13 @@ import trimesh
 from PIL import Image
 
 import sensepipe as sp
-from sensepipe.assets import load_surface
+from sensepipe.assets import load_surface, vertex_colors
 from sensepipe.graph.check import check, plan_file
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
 from support.command import ROOT
+from support.gltf import everything
 
 CPU_SECONDS, MEMORY = 10, 2 << 30
 EDGES = [b"\0", b"\xff", b"\x7f", b"\x80", b"\xff" * 4, b"\xff\xff\xff\x7f", b"\xff" * 8, bytes(8)]
@@ -203,6 +204,26 @@ def meshes():
     return attempt
 
 
+def gltf():
+    whole = everything()
+
+    def attempt(rng):
+        file = copy.copy(whole)
+        if rng.random() < 0.3:
+            file.data = bytearray(file.data)
+            for at in rng.sample(range(len(file.data)), 6):
+                file.data[at] = rng.choice([0, 0x7F, 0xFF, rng.randrange(256)])
+        else:
+            file.json = twisted(file.json, rng)
+        surface = load_surface(str(saved("a.glb", file.encoded())))
+        for part in surface.parts:
+            vertex_colors(part)
+        for clip in surface.rig.clips if surface.rig else ():
+            surface.rig.pose(clip, [0, 0.5, 9])
+
+    return attempt
+
+
 def typed_files():
     rows = b"\n0,0,0.1,0\n0.01,0.01,0.1,0\n0.02,0,0.1,0.02\n"
     field = (ROOT / "plugins/sensepipe_plugins/bunnyhop/meadow.toml").read_bytes()
@@ -249,7 +270,17 @@ def link_pieces():
     return attempt
 
 
-TARGETS = [layouts, pipelines, recordings, clips, meshes, typed_files, link_packets, link_pieces]
+TARGETS = [
+    layouts,
+    pipelines,
+    recordings,
+    clips,
+    meshes,
+    gltf,
+    typed_files,
+    link_packets,
+    link_pieces,
+]
 
 if __name__ == "__main__":
     target, cases, seed = sys.argv[1:]

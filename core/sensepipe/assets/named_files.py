@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from PIL import Image
 
 Pixels = NDArray[np.uint8]
+T = TypeVar("T")
 
 MAX_TEXTURE_SIDE = 16384
 MAX_TEXTURE_PIXELS = 16384 * 8192
 MAX_TOTAL_PIXELS = 32 * 4096 * 4096
+_THREADED_PIXELS = 1 << 19
 # The common ones come first, as Pillow imports every reader that it has to find the others.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA")
 _REMOTE = re.compile(r"[/\\]{2}|(?!file:)[a-z][a-z\d+.-]+://|file://(?!/)", re.IGNORECASE)
@@ -124,9 +126,9 @@ def _fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _add(items: list[Path] | list[str], item: Path | str) -> None:
+def _add(items: list[T], item: T) -> None:
     if item not in items:
-        items.append(item)  # type: ignore[arg-type]
+        items.append(item)
 
 
 def _open(source: Path | bytes, name: str) -> "Image.Image | None":
@@ -149,7 +151,7 @@ def _open(source: Path | bytes, name: str) -> "Image.Image | None":
 
 
 def _decode_all(images: "list[Image.Image]") -> list[Pixels | None]:
-    if len(images) < 2 or sum(image.width * image.height for image in images) < 1 << 18:
+    if len(images) < 2 or sum(image.width * image.height for image in images) < _THREADED_PIXELS:
         return list(map(_decode, images))
     from concurrent.futures import ThreadPoolExecutor
 
@@ -165,3 +167,5 @@ def _decode(image: "Image.Image") -> Pixels | None:
         return np.asarray(image if image.mode == mode else image.convert(mode))
     except (OSError, SyntaxError, ValueError, EOFError):
         return None
+    finally:
+        image.close()  # or Pillow's copy of every picture would be held until the last is done

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sensepipe.assets.clips import Clip
 from sensepipe.assets.transforms import (
+    TRS_WIDTH,
     ancestor_jumps,
     normal_matrices,
     trs_matrices,
@@ -20,8 +21,6 @@ from sensepipe.geometry import Floats
 MAX_JOINTS = 4096
 MAX_INFLUENCES = 8
 MAX_MORPH_TARGETS = 1024
-TRS_WIDTH = 10
-"""A translation, a quaternion and a scale."""
 
 
 class RigPose(NamedTuple):
@@ -138,7 +137,7 @@ class AnimationRig:
         count = len(self.animated_nodes)
         trs = states[:, : count * TRS_WIDTH].reshape(times.size, count, TRS_WIDTH)
         local = self.rest_matrices[None].repeat(times.size, axis=0)
-        local[:, self.animated_nodes] = trs_matrices(trs[..., :3], trs[..., 3:7], trs[..., 7:])
+        local[:, self.animated_nodes] = trs_matrices(trs)
         weights = states[:, count * TRS_WIDTH :]
         return self.pose_of(local, weights) if times.ndim else self.pose_of(local[0], weights[0])
 

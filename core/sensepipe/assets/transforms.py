@@ -5,6 +5,9 @@ from numpy.typing import NDArray
 
 from sensepipe.geometry import Floats
 
+TRS_WIDTH = 10
+"""A translation, a quaternion and a scale, in one row."""
+
 
 def _rotation_terms() -> Floats:
     """16 by 9: how each product of a quaternion's components enters its rotation matrix."""
@@ -20,10 +23,13 @@ def _rotation_terms() -> Floats:
 
 
 _ROTATION_TERMS = _rotation_terms()
+_MINOR_ROWS = (np.arange(3)[:, None] + np.reshape([1, 2, 1, 2], (4, 1, 1))) % 3
+_MINOR_COLUMNS = (np.arange(3) + np.reshape([1, 2, 2, 1], (4, 1, 1))) % 3
 
 
-def trs_matrices(translations: Floats, rotations: Floats, scales: Floats) -> Floats:
+def trs_matrices(trs: Floats) -> Floats:
     """4 by 4 matrices that scale, rotate and then translate. Quaternions may have any length."""
+    translations, rotations, scales = trs[..., :3], trs[..., 3:7], trs[..., 7:]
     shape = rotations.shape[:-1]
     products = (rotations[..., None] * rotations[..., None, :]).reshape(*shape, 16)
     squared_lengths = products[..., ::5].sum(axis=-1, keepdims=True)
@@ -62,12 +68,8 @@ def world_matrices(local: Floats, jumps: list[NDArray[np.intp]]) -> Floats:
 
 def cofactors(matrices: Floats) -> Floats:
     """Of the upper 3 by 3: the inverse transpose times the determinant, which always exists."""
-    rows, columns = np.array([[1], [2], [0]]), np.array([1, 2, 0])
-    next_rows, next_columns = (rows + 1) % 3, (columns + 1) % 3
-    return np.asarray(
-        matrices[..., rows, columns] * matrices[..., next_rows, next_columns]
-        - matrices[..., rows, next_columns] * matrices[..., next_rows, columns]
-    )
+    terms = matrices[..., _MINOR_ROWS, _MINOR_COLUMNS]
+    return terms[..., 0, :, :] * terms[..., 1, :, :] - terms[..., 2, :, :] * terms[..., 3, :, :]
 
 
 def mirrors(matrices: Floats) -> NDArray[np.bool_]:

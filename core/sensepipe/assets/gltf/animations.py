@@ -11,8 +11,14 @@ from sensepipe.assets.gltf import schema
 from sensepipe.assets.gltf.document import Document
 from sensepipe.assets.gltf.nodes import NodeTree
 from sensepipe.assets.gltf.schema import item
-from sensepipe.assets.rig import MAX_JOINTS, MAX_MORPH_TARGETS, TRS_WIDTH, AnimationRig, Skin
-from sensepipe.assets.transforms import ancestor_jumps, mirrors, unit_rows, world_matrices
+from sensepipe.assets.rig import MAX_JOINTS, MAX_MORPH_TARGETS, AnimationRig, Skin
+from sensepipe.assets.transforms import (
+    TRS_WIDTH,
+    ancestor_jumps,
+    mirrors,
+    unit_rows,
+    world_matrices,
+)
 from sensepipe.geometry import Floats, quaternion_of
 
 _PATHS = {"translation": (0, 3), "rotation": (3, 4), "scale": (7, 3)}
@@ -54,20 +60,21 @@ class RigBuilder:
         span = self._morphs.get(node, slice(0, 0))
         return span.start, np.array(self._weights[span], np.float64)
 
-    def moves(self, node: int) -> bool:
-        return bool(self._movable) and bool(self._anchors[0][node] >= 0)
-
-    def rigid_joint(self, node: int) -> tuple[int, Floats] | None:
-        """The joint that carries a node's mesh, and the node's matrix in that joint's frame."""
+    def anchor(self, node: int) -> int | None:
+        """The nearest node at or above it that can move."""
         if node in self._morphs:
-            anchor, matrix = node, np.eye(4)
-        elif self.moves(node):
-            anchor, matrix = int(self._anchors[0][node]), self._anchors[1][node]
-        else:
+            return node
+        found = int(self._anchors[0][node]) if self._movable else -1
+        return None if found < 0 else found
+
+    def rigid_joint(self, nodes: list[int]) -> tuple[int, Floats] | None:
+        """The joint that carries some nodes of one anchor, and their matrices in its frame."""
+        if (anchor := self.anchor(nodes[0])) is None:
             return None
         if anchor not in self._rigid_joints:
             self._rigid_joints[anchor] = self._add((anchor,))
-        return self._rigid_joints[anchor], matrix
+        matrices = np.eye(4)[None] if nodes == [anchor] else self._anchors[1][nodes]
+        return self._rigid_joints[anchor], matrices
 
     def rig(self, skins: tuple[Skin | None, ...]) -> AnimationRig | None:
         tree, animations = self._tree, self._document.gltf.animations

@@ -101,8 +101,7 @@ class Document:
             why = "is never fetched" if is_remote(unquote(uri)) else "is not found"
             raise ValueError(f"it needs {unquote(uri)}, which {why}. Put a copy beside it")
         # Any bytes will pass for a buffer, and a recording would then carry them away.
-        inside = path.resolve().is_relative_to(self._folder.resolve())
-        if not inside and path.suffix.lower() != ".bin":
+        if path.suffix.lower() != ".bin" and self._folder.resolve() not in path.resolve().parents:
             raise ValueError(f"its buffer {unquote(uri)} is outside its folder, and no .bin file")
         self.reserve(path.stat().st_size)
         return path.read_bytes()

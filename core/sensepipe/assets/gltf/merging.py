@@ -11,9 +11,6 @@ import numpy as np
 from sensepipe.assets.rig import Skin
 from sensepipe.assets.surface import LinePart, Part, PointPart
 
-MOST_SEPARATE_PARTS = 64
-"""Up to so many keep the file's order, which `Model.colors` follows."""
-
 
 class Piece(NamedTuple):
     part: Part
@@ -21,8 +18,6 @@ class Piece(NamedTuple):
 
 
 def merged_pieces(pieces: list[Piece]) -> list[Piece]:
-    if len(pieces) <= MOST_SEPARATE_PARTS:
-        return pieces
     groups: dict[Hashable, list[Piece]] = defaultdict(list)
     for piece in pieces:
         groups[_kind(piece)].append(piece)

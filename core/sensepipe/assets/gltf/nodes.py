@@ -4,10 +4,11 @@ import numpy as np
 
 from sensepipe.assets.gltf.document import Document
 from sensepipe.assets.gltf.schema import Gltf, Node, item
-from sensepipe.assets.transforms import ancestor_jumps, trs_matrices, world_matrices
+from sensepipe.assets.transforms import TRS_WIDTH, ancestor_jumps, trs_matrices, world_matrices
 from sensepipe.geometry import Floats
 
 MAX_NODES = 100_000
+_ONE_COPY = np.eye(4)[None]
 
 
 class NodeTree:
@@ -25,7 +26,7 @@ class NodeTree:
                 parents[child] = index
         self.parents = np.array(parents, np.intp)
         self.trs = np.array([(*n.translation, *n.rotation, *n.scale) for n in nodes], np.float64)
-        self.local = trs_matrices(*np.hsplit(self.trs.reshape(-1, 10), [3, 7]))
+        self.local = trs_matrices(self.trs.reshape(-1, TRS_WIDTH))
         if given := [index for index, node in enumerate(nodes) if node.matrix]:
             columns = np.array([nodes[index].matrix for index in given]).reshape(-1, 4, 4)
             self.local[given, :3] = columns.mT[:, :3]
@@ -56,7 +57,7 @@ def instance_count(document: Document, node: Node) -> int:
 def instance_matrices(document: Document, node: Node) -> Floats:
     """Of each copy of the node's mesh, in the node's frame."""
     if not node.extensions.instancing:
-        return np.eye(4)[None]
+        return _ONE_COPY
     attributes, count = node.extensions.instancing.attributes, instance_count(document, node)
     document.reserve(count * 512)
 
@@ -68,9 +69,8 @@ def instance_matrices(document: Document, node: Node) -> Floats:
             raise ValueError(f"it is damaged: some instances have no {name}")
         return values
 
-    return trs_matrices(
-        column("TRANSLATION", 0, 0, 0), column("ROTATION", 0, 0, 0, 1), column("SCALE", 1, 1, 1)
-    )
+    trs = column("TRANSLATION", 0, 0, 0), column("ROTATION", 0, 0, 0, 1), column("SCALE", 1, 1, 1)
+    return trs_matrices(np.hstack(trs))
 
 
 def instance_colors(document: Document, node: Node) -> Floats | None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sensepipe.assets.gltf.primitives import Geometry
 from sensepipe.assets.rig import Morphs, RigPose, Skin, morphed
-from sensepipe.assets.transforms import mirrors, normal_matrices, unit_rows
+from sensepipe.assets.transforms import cofactors, mirrors, unit_rows
 from sensepipe.geometry import Floats
 
 _IDENTITY = np.eye(4).tobytes()
@@ -34,7 +34,7 @@ def copies(geometry: Geometry, matrices: Floats) -> Geometry:
     if matrices.tobytes() == _IDENTITY:
         return geometry
     count, mirrored = len(matrices), mirrors(matrices)
-    turns = matrices[:, :3, :3]
+    turns, sides = matrices[:, :3, :3], np.where(mirrored, -1, 1)
     vertices = geometry.vertices @ turns.mT
     vertices += matrices[:, None, :3, 3]
     elements = geometry.elements + len(geometry.vertices) * np.arange(count)[:, None, None]
@@ -42,11 +42,11 @@ def copies(geometry: Geometry, matrices: Floats) -> Geometry:
         elements[mirrored] = elements[mirrored, :, ::-1]
     normals, tangents, normal_turns = geometry.normals, geometry.tangents, turns
     if normals is not None:
-        normal_turns = normal_matrices(matrices)
+        normal_turns = cofactors(matrices) * sides[:, None, None]
         normals = unit_rows(_turned(normals, normal_turns))
     if tangents is not None:
-        sides = np.where(mirrored, -1, 1)[:, None] * tangents[:, 3]
-        tangents = np.column_stack([unit_rows(_turned(tangents[:, :3], turns)), sides.ravel()])
+        hands = np.outer(sides, tangents[:, 3]).ravel()
+        tangents = np.column_stack([unit_rows(_turned(tangents[:, :3], turns)), hands])
     targets = {
         name: _turned(stack, turns if name == "POSITION" else _unscaled(normal_turns))
         for name, stack in geometry.targets.items()
@@ -73,9 +73,10 @@ def skinned(geometry: Geometry, joint_matrices: Floats) -> Geometry:
     joints, weights = geometry.influences
     if joints.min() < 0 or joints.max() >= len(joint_matrices):
         raise ValueError("it is damaged: a vertex names a joint that is not there")
-    if np.allclose(
-        joint_matrices, joint_matrices[0], rtol=0, atol=1e-7 * abs(joint_matrices).max()
-    ):
+    # Most files rest in their bind pose, where every joint moves the mesh alike.
+    reach = np.array([*[abs(geometry.vertices).max()] * 3, 1])
+    spread = (abs(joint_matrices - joint_matrices[0]) @ reach).max()
+    if spread <= 1e-5 * reach[0] * abs(joint_matrices[0, :3, :3]).max():
         return copies(geometry, joint_matrices[:1])
     skin = Skin(
         geometry.vertices, joints.astype(np.uint16), weights, geometry.normals, geometry.tangents

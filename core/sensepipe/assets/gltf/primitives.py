@@ -73,7 +73,7 @@ def read_geometry(document: Document, primitive: Primitive) -> Geometry:
         document.remark("Its morph targets change its shape, but not its colours or textures.")
     return Geometry(
         attributes.required("POSITION", (3,)),
-        _elements(attributes.corners, primitive.mode),
+        _elements(attributes.corners, attributes.mode),
         normals,
         None if normals is None else attributes.floats("TANGENT", (4,)),
         attributes.floats("COLOR_0", (3, 4)),
@@ -89,12 +89,13 @@ class _Attributes:
     def __init__(self, document: Document, primitive: Primitive) -> None:
         self._document, self._primitive = document, primitive
         self._decoded: dict[str, NDArray[Any]] = {}
-        corners = None
+        corners, self.mode = None, primitive.mode
         if draco := primitive.extensions.draco:
             size, data = size_of(document, primitive), bytes(document.view(draco.buffer_view))
             # Exporters often give the counts from before the encoder split or dropped anything.
             most = max(size.vertices, 3 * size.triangles)
             self._decoded, corners = decode_draco(data, draco, most, size.triangles or most)
+            self.mode = min(self.mode, TRIANGLES)  # even a strip comes out as a list
         elif primitive.indices is not None:
             indices = document.array(primitive.indices)
             if indices.shape[1] != 1 or indices.dtype.kind == "f":

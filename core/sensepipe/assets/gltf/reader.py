@@ -1,5 +1,6 @@
 """From a glTF file's default scene to a `Surface`."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from sensepipe.assets.rig import Skin
 from sensepipe.assets.surface import MAX_TRIANGLES, MAX_VERTICES, LinePart, Part, PointPart, Surface
 
 MAX_PRIMITIVES = 100_000
+MOST_SEPARATE_PARTS = 64
+"""Up to so many primitives keep the file's order, which `Model.colors` follows. More are merged."""
 _STILL = "Its points, lines and lights stay where they rest, as only triangles are animated."
 
 
@@ -43,12 +46,14 @@ class _Reader:
         pieces: list[Piece] = []
         points: list[PointPart] = []
         lines: list[LinePart] = []
-        for node, primitive in self._placements:
+        merging = len(self._placements) > MOST_SEPARATE_PARTS
+        batches = self._batches() if merging else [([n], p) for n, p in self._placements]
+        for nodes, primitive in batches:
             if id(primitive) not in self._geometries:
                 self._geometries[id(primitive)] = read_geometry(self._document, primitive)
             if not len((geometry := self._geometries[id(primitive)]).elements):
                 continue
-            rest, skin = self._place(geometry, node)
+            rest, skin = self._place(geometry, nodes)
             part = _part(rest, self._materials.get(primitive.material, len(rest.uvs)))
             if rest.elements.shape[1] == 3:
                 pieces.append(Piece(part, skin))
@@ -63,7 +68,8 @@ class _Reader:
                 points.append(
                     PointPart(rest.vertices[rows], None if colors is None else colors[rows])
                 )
-        pieces, lights, files = merged_pieces(pieces), self._lights(), self._document.files
+        pieces = merged_pieces(pieces) if merging else pieces
+        lights, files = self._lights(), self._document.files
         return Surface(
             tuple(piece.part for piece in pieces),
             tuple(files.missing),
@@ -101,24 +107,36 @@ class _Reader:
             raise ValueError("its scene has no mesh")
         return placements
 
-    def _place(self, geometry: Geometry, index: int) -> tuple[Geometry, Skin | None]:
-        node, rigging = self._tree.nodes[index], self._rigging
-        first_weight, weights = rigging.morph_weights(index)
+    def _batches(self) -> list[tuple[list[int], Primitive]]:
+        """Each primitive, with nodes that differ only in where they put it."""
+        batches: dict[Hashable, tuple[list[int], Primitive]] = {}
+        materials = self._document.gltf.materials
+        for index, primitive in self._placements:
+            node, material = self._tree.nodes[index], primitive.material
+            blends = material is not None and materials[material].alpha_mode == "BLEND"
+            alone = blends or node.skin is not None or node.extensions.instancing
+            key = id(primitive), self._rigging.anchor(index), index if alone else None
+            batches.setdefault(key, ([], primitive))[0].append(index)
+        return list(batches.values())
+
+    def _place(self, geometry: Geometry, nodes: list[int]) -> tuple[Geometry, Skin | None]:
+        node, rigging = self._tree.nodes[nodes[0]], self._rigging
+        first_weight, weights = rigging.morph_weights(nodes[0])
         rest = with_weights(geometry, weights)
         if node.skin is not None and geometry.influences:  # only its joints place it
             first_joint, joint_matrices = rigging.skin(node.skin)
             rest = skinned(rest, joint_matrices)
             return rest, skin_of(geometry, rest, first_joint, first_weight)
         instances = instance_matrices(self._document, node)
-        rest = copies(rest, self._tree.world[index] @ instances)
+        rest = copies(rest, self._tree.world[nodes] @ instances)
         if (tints := instance_colors(self._document, node)) is not None:
             colors = np.ones_like(rest.vertices) if rest.colors is None else rest.colors.copy()
             colors[:, :3] *= tints.repeat(len(geometry.vertices), axis=0)
             rest = replace(rest, colors=colors)
-        if not (carrier := rigging.rigid_joint(index)):
+        if not (carrier := rigging.rigid_joint(nodes)):
             return rest, None
-        joint, matrix = carrier
-        bind = copies(replace(geometry, influences=None), matrix @ instances)
+        joint, matrices = carrier
+        bind = copies(replace(geometry, influences=None), matrices @ instances)
         return rest, skin_of(bind, rest, joint, first_weight)
 
     def _lights(self) -> tuple[Light, ...]:
@@ -127,7 +145,7 @@ class _Reader:
             if reference := self._tree.nodes[index].extensions.light:
                 given = item(known, reference.light, "light")
                 lights.append(placed_light(given, self._tree.world[index]))
-                if self._rigging.moves(index) and self._document.gltf.animations:
+                if self._rigging.anchor(index) is not None and self._document.gltf.animations:
                     self._document.remark(_STILL)
         return tuple(lights)
 
