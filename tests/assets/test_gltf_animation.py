@@ -123,8 +123,9 @@ def test_the_rest_pose_of_the_skins_is_the_parts(load):
 
 def test_the_fox_has_its_clips_and_lifts_its_feet_in_turn(data):
     fox = load_surface(str(data / "models/Fox/Fox.gltf"), textures=False)
-    assert fox.rig.clip(1) is (walk := fox.rig.clip("Walk"))
-    with pytest.raises(LookupError, match="no animation 'Trot'. It has 'Survey', 'Walk', 'Run'"):
+    walk = fox.rig.clip("Walk")
+    assert fox.rig.clip(1) is walk
+    with pytest.raises(LookupError, match=r"'Trot'\. It has 'Survey', 'Walk', 'Run'"):
         fox.rig.clip("Trot")
     times = np.linspace(0, walk.duration, 9)
     x, y, z = fox.parts[0].vertices.T

@@ -6,7 +6,6 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,7 +21,8 @@ T = TypeVar("T")
 MAX_TEXTURE_SIDE = 16384
 MAX_TEXTURE_PIXELS = 16384 * 8192
 MAX_TOTAL_PIXELS = 32 * 4096 * 4096
-_THREADED_PIXELS = 1 << 19
+_THREADED_PIXELS, _MOST_THREADS = 1 << 19, 8
+_UNREADABLE = (OSError, SyntaxError, ValueError, EOFError, NotImplementedError)
 # The common ones come first, as Pillow imports every reader that it has to find the others.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA")
 _REMOTE = re.compile(r"[/\\]{2}|(?!file:)[a-z][a-z\d+.-]+://|file://(?!/)", re.IGNORECASE)
@@ -77,16 +77,12 @@ class NamedFiles:
         if not sources:
             return {}
         names = {source: name for name, source in sources.items()}
-        with ExitStack() as stack:
-            images = {
-                source: stack.enter_context(image)
-                for source, name in names.items()
-                if (image := _open(source, name))
-            }
-            self._total_pixels += sum(image.width * image.height for image in images.values())
+        with warnings.catch_warnings(action="ignore"):  # Pillow's, of pictures within our limits
+            sizes = {source: _pixel_count(source, name) for source, name in names.items()}
+            self._total_pixels += sum(sizes.values())
             if self._total_pixels > MAX_TOTAL_PIXELS:
                 raise ValueError(f"its textures pass the limit of {MAX_TOTAL_PIXELS:,} pixels")
-            decoded = dict(zip(images, _decode_all(list(images.values())), strict=True))
+            decoded = _decode_all({source: size for source, size in sizes.items() if size})
         for source, name in names.items():
             if decoded.get(source) is None:
                 _add(self.remarks, f"{name} is left out, as it cannot be read as a picture.")
@@ -131,41 +127,44 @@ def _add(items: list[T], item: T) -> None:
         items.append(item)
 
 
-def _open(source: Path | bytes, name: str) -> "Image.Image | None":
-    """Read only the header."""
+def _open(source: Path | bytes) -> "Image.Image":
     from PIL import Image
+
+    return Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, "r", _FORMATS)
+
+
+def _pixel_count(source: Path | bytes, name: str) -> int:
+    """By its header alone, or 0 if it is no picture. Raises ValueError if it is too large."""
+    from PIL.Image import DecompressionBombError
 
     limit = f"the limit of {MAX_TEXTURE_SIDE} pixels a side and {MAX_TEXTURE_PIXELS:,} in all"
     try:
-        with warnings.catch_warnings(action="ignore"):
-            file = io.BytesIO(source) if isinstance(source, bytes) else source
-            image = Image.open(file, formats=_FORMATS)
-    except Image.DecompressionBombError:
+        with _open(source) as image:
+            width, height = image.size
+    except DecompressionBombError:
         raise ValueError(f"{name} is past {limit}") from None
-    except (OSError, SyntaxError, ValueError):
-        return None
-    if max(image.size) > MAX_TEXTURE_SIDE or image.width * image.height > MAX_TEXTURE_PIXELS:
-        image.close()
-        raise ValueError(f"{name} is {image.width} by {image.height}, past {limit}")
-    return image
+    except _UNREADABLE:
+        return 0
+    if max(width, height) > MAX_TEXTURE_SIDE or width * height > MAX_TEXTURE_PIXELS:
+        raise ValueError(f"{name} is {width} by {height}, past {limit}")
+    return width * height
 
 
-def _decode_all(images: "list[Image.Image]") -> list[Pixels | None]:
-    if len(images) < 2 or sum(image.width * image.height for image in images) < _THREADED_PIXELS:
-        return list(map(_decode, images))
+def _decode_all(sizes: dict[Path | bytes, int]) -> dict[Path | bytes, Pixels | None]:
+    if len(sizes) < 2 or sum(sizes.values()) < _THREADED_PIXELS:
+        return {source: _decode(source) for source in sizes}
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(len(images), os.cpu_count() or 1)) as threads:
-        return list(threads.map(_decode, images))
+    with ThreadPoolExecutor(min(len(sizes), os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        return dict(zip(sizes, threads.map(_decode, sizes), strict=True))
 
 
-def _decode(image: "Image.Image") -> Pixels | None:
+def _decode(source: Path | bytes) -> Pixels | None:
     try:
-        if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip
-            return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        return np.asarray(image if image.mode == mode else image.convert(mode))
-    except (OSError, SyntaxError, ValueError, EOFError):
+        with _open(source) as image:
+            if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip
+                return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+            mode = "RGBA" if image.has_transparency_data else "RGB"
+            return np.asarray(image if image.mode == mode else image.convert(mode))
+    except _UNREADABLE:
         return None
-    finally:
-        image.close()  # or Pillow's copy of every picture would be held until the last is done

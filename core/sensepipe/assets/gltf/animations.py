@@ -23,6 +23,8 @@ from sensepipe.geometry import Floats, quaternion_of
 
 _PATHS = {"translation": (0, 3), "rotation": (3, 4), "scale": (7, 3)}
 """Where each lies in a node's state, and its width."""
+_OBJECT_BYTES = 1024
+"""What each curve and morph weight counts towards the limit, so that there cannot be millions."""
 
 
 class RigBuilder:
@@ -109,6 +111,7 @@ class RigBuilder:
         if count > MAX_MORPH_TARGETS:
             raise ValueError(f"a mesh is past the limit of {MAX_MORPH_TARGETS:,} morph targets")
         if count:
+            self._document.reserve(_OBJECT_BYTES * count)
             self._morphs[index] = slice(len(self._weights), len(self._weights) + count)
             self._weights += [*(node.weights or mesh.weights), *[0.0] * count][:count]
 
@@ -172,7 +175,7 @@ class RigBuilder:
             shape = len(times), 3 if sampler.interpolation == "CUBICSPLINE" else 1, count, width
             if len(values) != shape[0] * shape[1] * count:
                 raise ValueError("it is damaged: an animation's times and values do not pair up")
-            document.reserve(24 * len(values))
+            document.reserve(24 * len(values) + _OBJECT_BYTES * count)
             values = values.reshape(shape)
             for number in range(count):
                 yield Curve(first + number, sampler.interpolation, times, values[:, :, number])

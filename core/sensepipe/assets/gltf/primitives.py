@@ -89,7 +89,8 @@ class _Attributes:
     def __init__(self, document: Document, primitive: Primitive) -> None:
         self._document, self._primitive = document, primitive
         self._decoded: dict[str, NDArray[Any]] = {}
-        corners, self.mode = None, primitive.mode
+        self.mode: int = primitive.mode
+        corners = None
         if draco := primitive.extensions.draco:
             size, data = size_of(document, primitive), bytes(document.view(draco.buffer_view))
             # Exporters often give the counts from before the encoder split or dropped anything.

@@ -15,7 +15,7 @@ from sensepipe.assets.gltf.materials import Materials
 from sensepipe.assets.gltf.merging import Piece, merged_lines, merged_pieces, merged_points
 from sensepipe.assets.gltf.nodes import NodeTree, instance_colors, instance_count, instance_matrices
 from sensepipe.assets.gltf.placing import copies, skin_of, skinned, with_weights
-from sensepipe.assets.gltf.primitives import Geometry, read_geometry, size_of
+from sensepipe.assets.gltf.primitives import Geometry, Size, read_geometry, size_of
 from sensepipe.assets.gltf.schema import Primitive, item
 from sensepipe.assets.materials import Material
 from sensepipe.assets.rig import Skin
@@ -84,25 +84,24 @@ class _Reader:
     def _shown_primitives(self) -> list[tuple[int, Primitive]]:
         """With their nodes. It checks their sizes, from the JSON alone."""
         document, vertices, triangles = self._document, 0, 0
-        placements = []
+        placements: list[tuple[int, Primitive]] = []
+        meshes: dict[int, list[tuple[Primitive, Size]]] = {}
         for index in self._tree.shown:
-            if (node := self._tree.nodes[index]).mesh is None:
+            node = self._tree.nodes[index]
+            if node.mesh is None or not (count := instance_count(document, node)):
                 continue
-            count = instance_count(document, node)
-            for primitive in item(document.gltf.meshes, node.mesh, "mesh").primitives:
-                if count and "POSITION" in primitive.attributes:
-                    size = size_of(document, primitive)
-                    vertices += count * size.vertices
-                    triangles += count * size.triangles
-                    placements.append((index, primitive))
-                    for what, amount, limit in (
-                        ("triangles", triangles, MAX_TRIANGLES),
-                        ("vertices", vertices, MAX_VERTICES),
-                        ("primitives", len(placements), MAX_PRIMITIVES),
-                    ):
-                        if amount > limit:
-                            raise ValueError(f"it is past the limit of {limit:,} {what}")
-                    document.reserve(count * size.bytes)
+            if node.mesh not in meshes:
+                primitives = item(document.gltf.meshes, node.mesh, "mesh").primitives
+                drawn = [each for each in primitives if "POSITION" in each.attributes]
+                meshes[node.mesh] = [(each, size_of(document, each)) for each in drawn]
+            for primitive, size in meshes[node.mesh]:
+                placements.append((index, primitive))
+                vertices += count * size.vertices
+                triangles += count * size.triangles
+                _check_limit(triangles, MAX_TRIANGLES, "triangles")
+                _check_limit(vertices, MAX_VERTICES, "vertices")
+                _check_limit(len(placements), MAX_PRIMITIVES, "primitives")
+                document.reserve(count * size.bytes)
         if not placements:
             raise ValueError("its scene has no mesh")
         return placements
@@ -148,6 +147,11 @@ class _Reader:
                 if self._rigging.anchor(index) is not None and self._document.gltf.animations:
                     self._document.remark(_STILL)
         return tuple(lights)
+
+
+def _check_limit(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise ValueError(f"it is past the limit of {limit:,} {what}")
 
 
 def _part(geometry: Geometry, material: Material | None) -> Part:
