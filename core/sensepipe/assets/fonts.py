@@ -182,9 +182,9 @@ def _load_font(file: str, stamp: object, bold: bool, italic: bool) -> Font:
     import uharfbuzz as hb
 
     try:
-        if Path(file).stat().st_size > MAX_FONT_BYTES:
+        if platform.long_path(file).stat().st_size > MAX_FONT_BYTES:
             raise BadFile(file, f"is past the limit of {MAX_FONT_BYTES >> 20} MiB for a font.")
-        data = Path(file).read_bytes()  # not mapped, as the user may save over it
+        data = platform.long_path(file).read_bytes()  # not mapped, as the user may save over it
     except OSError as error:
         raise BadFile(file, f"cannot be read: {error.strerror}.") from None
     if data.startswith(b"wOF"):

@@ -10,6 +10,7 @@ from sensepipe import BadFile, BadMessage, Mesh
 from sensepipe.assets import shapes
 from sensepipe.assets.rabbit import rabbit
 from sensepipe.assets.surface import Part, Surface, linear
+from sensepipe.platform import long_path
 
 Shape = Literal["box", "cone", "cylinder", "disc", "plane", "rabbit", "sphere", "torus"]
 """The name of a built-in mesh, which a `Model` may give as its `mesh`."""
@@ -46,7 +47,7 @@ def load_surface(mesh: str | Mesh, textures: bool = True) -> Surface:
     if mesh in _SHAPES:
         return Surface((_SHAPES[mesh](),))
     try:
-        return _read(Path(mesh), textures)
+        return _read(long_path(mesh), textures)
     except OSError as error:
         raise BadFile(mesh, f"cannot be read: {error.strerror}.") from None
     except (ValueError, OverflowError) as error:
@@ -56,7 +57,7 @@ def load_surface(mesh: str | Mesh, textures: bool = True) -> Surface:
 def file_stamp(mesh: str) -> tuple[int, int] | None:
     """Something that changes when a mesh's file is saved. None for a shape, or a missing file."""
     try:
-        status = None if mesh in _SHAPES else Path(mesh).stat()
+        status = None if mesh in _SHAPES else long_path(mesh).stat()
     except (OSError, ValueError):
         return None
     return status and (status.st_mtime_ns, status.st_size)

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PureWindowsPath
@@ -11,6 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sensepipe.platform import folded_name, long_path, substitute_name
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -50,7 +51,7 @@ class NamedFiles:
         steps = [step for step in re.split(r"[/\\]", name) if step not in ("", ".")][-64:]
         attempts = [(folder or self._folder, steps[start:]) for start in range(len(steps))]
         remote = is_remote(name) or written.drive.startswith("\\")
-        if not remote and written.root and (root := Path(written.drive + "/")).is_absolute():
+        if not remote and written.root and (root := long_path(written.drive + "/")).is_absolute():
             attempts.insert(0, (root, list(written.parts[1:])))
         if spelt:
             attempts.append((folder or self._folder, re.split(r"[/\\]", spelt.removeprefix("./"))))
@@ -97,7 +98,9 @@ class NamedFiles:
         for step in steps:
             if step != "..":
                 exact, folded = self._listing(place)
-                step = step if step in exact else folded.get(_fold(step), "")
+                # A recording unpacks a name that Windows cannot hold as its substitute.
+                spellings = (step, substitute_name(step), folded.get(folded_name(step)))
+                step = next((each for each in spellings if each and each in exact), "")
                 if not step:
                     return None
             place /= step
@@ -109,17 +112,13 @@ class NamedFiles:
                 names = sorted(path.name for path in folder.iterdir())
             except OSError:
                 names = []
-            self._listings[folder] = set(names), {_fold(name): name for name in names}
+            self._listings[folder] = set(names), {folded_name(name): name for name in names}
         return self._listings[folder]
 
 
 def is_remote(name: str) -> bool:
     """Whether it is a URL, or a path on another machine."""
     return bool(_REMOTE.match(name))
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _add(items: list[T], item: T) -> None:

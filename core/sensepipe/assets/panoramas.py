@@ -9,6 +9,7 @@ from sensepipe import BadFile
 from sensepipe.assets.loading import MAX_FILE_BYTES
 from sensepipe.assets.named_files import NamedFiles
 from sensepipe.assets.radiance import decode_radiance
+from sensepipe.platform import long_path
 
 Panorama = NDArray[np.float32] | NDArray[np.uint8]
 """Rows of RGB from the top, with -z in the middle: linear floats, or a photo's sRGB bytes."""
@@ -32,7 +33,7 @@ def load_panorama(source: str) -> Panorama:
     if source == "uniform":
         return np.full((1, 2, 3), 255, np.uint8)
     try:
-        return _read(Path(source))
+        return _read(long_path(source))
     except OSError as error:
         raise BadFile(source, f"cannot be read: {error.strerror}.") from None
     except ValueError as error:

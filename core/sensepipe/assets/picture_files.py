@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import BadFile
+from sensepipe.platform import long_path
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -27,7 +28,10 @@ def load_picture(file: str) -> NDArray[np.uint8]:
     Image.init()
     formats = [name for name in _FORMATS if name in Image.OPEN]
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=formats) as image:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(long_path(file), formats=formats) as image,
+        ):
             if image.width * image.height > MAX_PICTURE_PIXELS:
                 raise BadFile(file, too_large)
             ImageOps.exif_transpose(image, in_place=True)

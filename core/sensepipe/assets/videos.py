@@ -1,16 +1,17 @@
 """Reads a video's frames by their time."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import BadFile
+from sensepipe.platform import long_path
 
 MAX_VIDEO_PIXELS = 8192 * 4320
 # Playlists, and all else that names other files or addresses, are left out.
@@ -73,7 +74,8 @@ class VideoFile:
     def _rewind(self) -> None:
         import av
 
-        self._container = av.open(f"file:{Path(self._file).absolute()}", container_options=_OPTIONS)
+        url = f"file:{os.fspath(long_path(self._file).absolute())}"
+        self._container = av.open(url, container_options=_OPTIONS)
         cover_art = av.stream.Disposition.attached_pic
         streams = [own for own in self._container.streams.video if cover_art not in own.disposition]
         if not streams or streams[0].codec_context is None:

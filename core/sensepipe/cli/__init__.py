@@ -12,6 +12,7 @@ def main() -> None:
     """Run the command line, and exit with its status."""
     # Until a run has something to stop, there is nothing to tidy.
     platform.on_stop_request(os._exit)
+    platform.prepare_output()
     if sys.argv[1:2] == ["run"]:
         platform.prepare_launcher(WORKER_MODULE)
 
@@ -21,13 +22,18 @@ def main() -> None:
     from sensepipe.errors import SensepipeError
 
     try:
-        build_app()()
+        try:
+            build_app()()
+        finally:
+            print(end="", flush=True)  # now, while a broken pipe can still be caught
     except CycloptsError as error:  # which it has shown already
         if isinstance(error, UnknownOptionError):
             _explain_missing_flags()
         sys.exit(2)
-    except BrokenPipeError:  # as in `pipe nodes | head`
-        os._exit(1)
+    except OSError as error:
+        if platform.is_broken_pipe(error):  # as in `pipe nodes | head`
+            os._exit(1)
+        raise
     except SensepipeError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -57,7 +57,8 @@ def schema() -> None:
 
 def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
     """Print a shell's completion script. For bash: source <(pipe completion bash)."""
-    print(build_app(everything=True).generate_completion(shell=shell))
+    script = build_app(everything=True).generate_completion(shell=shell)
+    sys.stdout.buffer.write(f"{script}\n".encode())  # these shells take no CRLF, even on Windows
 
 
 def build_app(everything: bool = False) -> App:

@@ -14,6 +14,7 @@ from sensepipe.graph.instantiate import (
     instantiate,
     is_input_driven,
     is_paced,
+    source_file_in,
 )
 from sensepipe.graph.plan import Edge, KeyPath, NodeSpec, RawValue, dotted_key
 from sensepipe.graph.read import Graph
@@ -88,7 +89,7 @@ class Drafter:
         self._plugins = plugins
         self._node_keys = plugins.rewrites.node_keys()
         self._keys_in_use = graph.rewrite_keys()
-        self._converter = Converter(graph.origins, graph.problems, self._claim)
+        self._converter = Converter(graph.origins, graph.problems, self._claim, text=graph.text)
         self.paths = self._converter.found
         self._writers: dict[Path, KeyPath] = {}
 
@@ -191,6 +192,11 @@ class Drafter:
         if ":" in name and self._origins.confines((*place, "type")):
             self._fault((*place, "type"), UNTRUSTED_CODE)
             return None
+        if written := source_file_in(name):
+            file = self._converter.existing_path(written, (*place, "type"))
+            if self.paths.pop((*place, "type"), FAULTY) is FAULTY:  # code is no setting's file
+                return None
+            name = f"{file}{name.removeprefix(written)}"
         try:
             target = name if ":" in name else self._plugins.nodes.target(name)
             return target, declaration_at(target, self._origins.file_folder)

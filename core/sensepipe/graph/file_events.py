@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe.errors import SensepipeError
+from sensepipe.platform import long_path
 
 DEBOUNCE = 0.15
 """Seconds with no further change, after which a save is taken to be whole."""
@@ -32,7 +33,8 @@ class FileEvents:
         self._files = {p for file in files for p in (_real(file), _real(file.parent) / file.name)}
         self._ancestors = {folder for file in self._files for folder in file.parents}
         folders = {self._module_folder, *(file.parent for file in self._files), *self._files}
-        existing = {next(filter(os.path.isdir, [each, *each.parents])) for each in folders}
+        nearest = (next(filter(os.path.isdir, [each, *each.parents]), None) for each in folders)
+        existing = {os.fspath(folder) for folder in nearest if folder}  # a drive may be missing
         batches = watchfiles.watch(
             *existing,
             watch_filter=None,
@@ -62,6 +64,10 @@ class FileEvents:
         self._changed_at = math.inf
         return True
 
+    def postpone(self) -> None:
+        """Have `has_changed` tell of the last change once more, a little later."""
+        self._changed_at = time.monotonic()
+
     def close(self) -> None:
         if self._batches:
             self._batches.close()
@@ -73,7 +79,7 @@ class FileEvents:
             self._changed_at = time.monotonic()
 
     def _note(self, batch: set[tuple[Any, str]]) -> None:
-        if any(self._matters(Path(path), change.name) for change, path in batch):
+        if any(self._matters(long_path(path), change.name) for change, path in batch):
             self._changed_at = time.monotonic()
 
     def _matters(self, path: Path, change: str) -> bool:
@@ -86,4 +92,4 @@ class FileEvents:
 
 
 def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+    return long_path(os.path.realpath(long_path(path)))

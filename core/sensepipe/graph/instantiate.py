@@ -1,6 +1,7 @@
 """Turns a type's name into a class, and a class with settings into a node."""
 
 import copy
+import os
 import re
 import sys
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from sensepipe.declarations import REQUIRED, Declaration, declaration_of
 from sensepipe.errors import suggest
 from sensepipe.messages import display, scene, tracking
 from sensepipe.node import Filter, Node, Sink
+from sensepipe.platform import long_path
 from sensepipe.plugins import PluginError, load
 from sensepipe.records import Message
 
@@ -18,19 +20,40 @@ UNTRUSTED_CODE = "this names code of your own. Add the pipeline's file to the co
 
 
 def declaration_at(target: str, folder: str) -> Declaration:
-    """Load "module:Class", where the module may be a file in the pipeline's `folder`."""
-    if folder not in sys.path:
-        sys.path.append(folder)  # last, so that a stray `select.py` cannot break the rest
-    module = target.partition(":")[0]
-    beside = Path(folder, f"{module}.py")
+    """Load "path/file.py:Class", or "module:Class", where the module may be in `folder`."""
+    module, home = module_in(target), long_path(folder)
+    _import_from(home)
+    if file := source_file_in(target):
+        if not module.isidentifier():
+            raise PluginError(f"Python cannot import {module}.py. Name it with letters, digits, _.")
+        home, target = (home / file).parent, module + target.removeprefix(file)
+        _import_from(home)
+    beside = home / f"{module}.py"
     if beside.exists():
         found = getattr(load(module), "__file__", None)
-        if found is None or not beside.samefile(found):
+        if found is None or not beside.samefile(long_path(found)):
             raise PluginError(f'"{module}" already names another module. Rename {beside.name}.')
     cls = load(target)
     if not isinstance(cls, type):
         raise PluginError(f"{target} is not a class.")
     return declaration_of(cls)
+
+
+def source_file_in(target: str) -> str | None:
+    """The path in "path/file.py:Class", which may have a drive's colon too."""
+    source = target.rpartition(":")[0]
+    return source if source.endswith(".py") else None
+
+
+def module_in(target: str) -> str:
+    """The name that a type's module is imported by."""
+    file = source_file_in(target)
+    return Path(file).stem if file else target.partition(":")[0]
+
+
+def _import_from(folder: Path) -> None:
+    if (entry := os.fspath(folder)) not in sys.path:
+        sys.path.append(entry)  # last, so that a stray `select.py` cannot break the rest
 
 
 def message_type(name: str, is_untrusted: bool) -> type[Message]:

@@ -9,12 +9,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from sensepipe import platform
 from sensepipe.errors import BadPipeline, Problem, suggest
+from sensepipe.graph.backslashes import mended
 from sensepipe.graph.plan import Origins, RawValue, dotted_key
 from sensepipe.options import RunOptions
 from sensepipe.plugins import PluginError, Plugins
 
 MAX_FILE_BYTES = 1 << 20
+MAX_MENDED_LINE = 4096
+_NOT_UTF8 = (
+    "this is not UTF-8 text. Save the file as UTF-8: Notepad has that beside its Save button, and"
+    " PowerShell's Set-Content takes -Encoding utf8."
+)
 _KEY = re.compile(r'"([^"]*)"|([^."]+)')
 
 
@@ -36,6 +43,8 @@ class Graph:
     """Where it was read from, if from a file."""
     options: RunOptions = field(default_factory=RunOptions)
     """The flags of the run that it is for."""
+    text: str = ""
+    """Of its file, so that a message can quote a line."""
 
     @property
     def nodes(self) -> dict[str, Any]:
@@ -68,8 +77,11 @@ class Graph:
 
 def read(file: Path, overrides: Sequence[str] = ()) -> Graph:
     """From a file here, or else a shipped one. Raises BadPipeline."""
+    file = platform.long_path(file)
     path = _locate(file, Plugins.installed())
-    graph = Graph(str(file), _parse(path), Origins(str(path.parent), str(Path.cwd())), file=path)
+    document, text = _parse(path)
+    origins = Origins(str(path.parent), str(Path.cwd()))
+    graph = Graph(str(file), document, origins, file=path, text=text)
     graph.set(overrides)
     return graph
 
@@ -77,30 +89,32 @@ def read(file: Path, overrides: Sequence[str] = ()) -> Graph:
 def _locate(file: Path, plugins: Plugins) -> Path:
     if file.exists():
         return file.absolute()
+    if problem := platform.path_problem(file.as_posix()):
+        raise BadPipeline(str(file), [Problem("", f"this {problem}.")])
     shipped = plugins.pipelines.names()
     if str(file) not in shipped:
         hint = suggest(str(file), [*shipped, *map(str, file.parent.glob("*.toml"))])
         raise BadPipeline(str(file), [Problem("", f"no such file, here or shipped. {hint}")])
     try:
-        return Path(plugins.pipelines.target(str(file)))
+        return platform.long_path(plugins.pipelines.target(str(file)))
     except PluginError as error:
         raise BadPipeline(str(file), [Problem("", str(error))]) from None
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _parse(path: Path) -> tuple[dict[str, Any], str]:
     text = ""
     try:
         with path.open("rb") as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
         if len(data) <= MAX_FILE_BYTES:
             text = data.decode("utf-8-sig")
-            return tomllib.loads(text)
+            return tomllib.loads(text), text
         problem = Problem("", f"the file is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
     except OSError as error:
         problem = Problem("", f"cannot be read: {error.strerror}.")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        problem = Problem(f"line {line}", "this is not UTF-8 text. Save the file as UTF-8.")
+        problem = Problem(f"line {line}", _NOT_UTF8)
     except (ValueError, RecursionError) as error:
         problem = _syntax_problem(str(error), text)
     raise BadPipeline(path.name, [problem])
@@ -113,7 +127,10 @@ def _syntax_problem(message: str, text: str) -> Problem:
         return Problem("", f"this is not valid TOML: {message}.")
     number = min(int(where[1] or len(lines)), len(lines))
     line = lines[number - 1].strip()
-    hint = ""
+    reason, hint = message[: where.start()], ""
+    if (cure := mended(line[:MAX_MENDED_LINE])) != line[:MAX_MENDED_LINE]:
+        text = f"In double quotes, a backslash begins an escape. Write the line as: {cure}"
+        return Problem(f"line {number}", f"this is not valid TOML. {text}")
     if re.search("[\u201c\u201d\u2018\u2019]", line):
         hint = " Use straight quotes."
     elif re.search("[\u00a0\u2212\u2013]", line):
@@ -124,7 +141,6 @@ def _syntax_problem(message: str, text: str) -> Problem:
         hint = " Put text with backslashes in 'single quotes'."
     elif re.search(r"=\s*[A-Za-z]", line) and "Invalid value" in message:
         hint = " Text needs quotes, and true and false are lower case."
-    reason = message[: where.start()]
     return Problem(f"line {number}", f"this is not valid TOML: {reason}, in {line[:80]!r}.{hint}")
 
 
@@ -158,6 +174,6 @@ def _apply(override: str, graph: Graph) -> None:
 def _value(text: str) -> Any:
     """TOML if it is that, so that strings need no quotes on a command line."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
+        return tomllib.loads(f"value = {mended(text)}")["value"]
     except (ValueError, RecursionError):
         return text

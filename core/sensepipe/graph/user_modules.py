@@ -7,11 +7,13 @@ import os
 import sys
 import sysconfig
 import typing
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from sensepipe.graph.instantiate import module_in
 from sensepipe.graph.plan import NodePlan, Plan
+from sensepipe.platform import long_path
 
 
 def unload_modules(modules: Collection[str]) -> None:
@@ -20,7 +22,7 @@ def unload_modules(modules: Collection[str]) -> None:
         if source := getattr(sys.modules.pop(name, None), "__file__", None):
             # The cache goes by whole seconds, and so would miss a quick second edit.
             with suppress(OSError):
-                Path(importlib.util.cache_from_source(source)).unlink()
+                long_path(importlib.util.cache_from_source(source)).unlink()
     importlib.invalidate_caches()
 
 
@@ -33,7 +35,7 @@ def collect_unloaded_modules() -> None:
 
 def modules_of(node: NodePlan) -> list[str]:
     """Those that define its class, and its fallback's."""
-    return [spec.target.partition(":")[0] for spec in node.specs]
+    return [module_in(spec.target) for spec in node.specs]
 
 
 @contextmanager
@@ -55,13 +57,18 @@ def user_modules(plan: Plan) -> dict[str, Path]:
 
 
 def _modules_in(folders: list[str], packages: Collection[str]) -> dict[str, Path]:
-    installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
-    prefixes = tuple(folder + os.sep for folder in folders)
+    installed = _prefixes(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+    prefixes = _prefixes(folders)
     own = {}
     for name, module in list(sys.modules.items()):
         file, package = getattr(module, "__file__", None) or "", name.partition(".")[0]
-        is_near = package in packages or file.startswith(prefixes)
+        folded = os.path.normcase(file)
+        is_near = package in packages or folded.startswith(prefixes)
         is_ours = package in ("sensepipe", "sensepipe_plugins", "__main__")
-        if is_near and file.endswith(".py") and not (is_ours or file.startswith(installed)):
-            own[name] = Path(file)
+        if is_near and file.endswith(".py") and not (is_ours or folded.startswith(installed)):
+            own[name] = long_path(file)
     return own
+
+
+def _prefixes(folders: Iterable[str]) -> tuple[str, ...]:
+    return tuple(os.path.normcase(long_path(folder)).rstrip(os.sep) + os.sep for folder in folders)

@@ -5,6 +5,7 @@ done here.
 """
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import EnumType
 from pathlib import Path
@@ -16,6 +17,7 @@ import numpy as np
 from sensepipe import dtypes
 from sensepipe.declarations import REQUIRED, Setting
 from sensepipe.errors import Problem, SensepipeError, closest, suggest
+from sensepipe.graph import backslashes, paths
 from sensepipe.graph.annotations import (
     UNIONS,
     fields_of,
@@ -30,6 +32,7 @@ from sensepipe.graph.plan import KeyPath, Origins, RawValue, dotted_key
 from sensepipe.settings import OUTPUT, Check
 
 FAULTY: Any = object()
+_BARE_NAME = re.compile(r"[^./\\\x00-\x1f]*")
 
 
 class Converter:
@@ -41,8 +44,13 @@ class Converter:
         problems: list[Problem],
         claim: Callable[[Path, KeyPath], Path] = lambda path, _: path,
         found: dict[KeyPath, Path] | None = None,
+        text: str = "",
     ) -> None:
-        """`claim` is given each `OutputPath`, and returns the one to use. `found` gains `Path`s."""
+        """`claim` is given each `OutputPath`, and returns the one to use. `found` gains `Path`s.
+
+        `text` is the pipeline's, to quote from.
+        """
+        self._text = text
         self.found = {} if found is None else found
         self._claim = claim
         self._origins = origins
@@ -91,7 +99,7 @@ class Converter:
         if origin in (list, tuple, Sequence) and arguments:
             return self._sequence(value, origin, arguments, place)
         if origin is Path:
-            return self._existing(self._origins.folder_for(place), value, place)
+            return self.existing_path(value, place)
         if origin is np.ndarray:
             return self._array(value, annotation, place)
         if origin is type:
@@ -103,17 +111,25 @@ class Converter:
             return self._fault(place, f"cannot be {show(value)}. {hint}")
         return self._leaf(value, annotation, place)
 
+    def existing_path(self, written: str | Path, place: KeyPath) -> Any:
+        try:
+            self.found[place] = paths.find(self._origins.folder_for(place), self._as_typed(written))
+        except ValueError as error:
+            return self._fault(place, str(error))
+        return self.found[place]
+
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: KeyPath) -> Any:
         if OUTPUT in marks:
             if not isinstance(value, str | Path) and not (value := self._origins.text_for(place)):
                 return self._fault(place, "needs a path.")
             try:
-                wanted = (
-                    Path(value).name if self._origins.confines(place) else Path(value).expanduser()
-                )
-                return self._claim(Path(self._origins.current_folder, wanted), place)
+                folder, is_confined = self._origins.current_folder, self._origins.confines(place)
+                return self._claim(paths.output(folder, self._as_typed(value), is_confined), place)
+            except ValueError as error:
+                return self._fault(place, str(error))
             except (OSError, RuntimeError) as error:
-                return self._fault(place, f"{value} cannot be written: {error}.")
+                reason = getattr(error, "strerror", None) or error
+                return self._fault(place, f"{value} cannot be written: {reason}.")
         value = self.convert(value, inner, place)
         for mark in marks:
             try:
@@ -131,14 +147,13 @@ class Converter:
         for choice in choices:
             if has_shape(value, choice):
                 problems: list[Problem] = []
-                converted = Converter(self._origins, problems, self._claim, self.found).convert(
-                    value, choice, place
-                )
+                trial = Converter(self._origins, problems, self._claim, self.found, self._text)
+                converted = trial.convert(value, choice, place)
                 if not problems:
                     return converted
                 attempts.append(problems)
         names = [str(v) for c in choices if get_origin(c) is Literal for v in get_args(c)]
-        if names and Path in choices and isinstance(value, str) and not Path(value).suffix:
+        if names and Path in choices and isinstance(value, str) and _BARE_NAME.fullmatch(value):
             return self._fault(
                 place, f'"{value}" is neither a file nor a name. {suggest(value, names)}'
             )
@@ -176,17 +191,14 @@ class Converter:
         except SensepipeError as error:
             return self._fault(place, str(error))
 
-    def _existing(self, folder: Path, name: str | Path, place: KeyPath) -> Any:
-        try:
-            path = folder / Path(name).expanduser()
-            if path.exists() and name != "":
-                self.found[place] = path
-                return path
-            match = closest(path.name, (other.name for other in path.parent.glob("*")))
-        except (OSError, RuntimeError) as error:
-            return self._fault(place, f"{name} cannot be opened: {error}.")
-        hint = f"Did you mean {match}?" if match else f"Paths here start from {folder}."
-        return self._fault(place, f'there is no file or folder "{name}". {hint}')
+    def _as_typed(self, path: str | Path) -> str | Path:
+        """A backslash in a `--set` path is no escape, even in quotes. In a file, it is a fault."""
+        if isinstance(path, Path) or not backslashes.has_control_characters(path):
+            return path
+        for given in self._origins.overrides:
+            if typed := backslashes.path_as_typed(path, given.value):
+                return typed
+        raise ValueError(backslashes.advice_for(path, self._text))
 
     def _array(self, value: Any, annotation: Any, place: KeyPath) -> Any:
         try:

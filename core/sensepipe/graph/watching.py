@@ -1,9 +1,10 @@
 """Notices that a pipeline, or a file that it uses, has been saved, and works out what changed."""
 
-import os
+import math
 import re
+import time
 import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -11,13 +12,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sensepipe import platform
 from sensepipe.channels.schema import schema_of
+from sensepipe.graph import paths
 from sensepipe.graph.file_events import FileEvents
+from sensepipe.graph.instantiate import source_file_in
 from sensepipe.graph.plan import Edge, NodePlan, NodeSpec, Plan
 from sensepipe.graph.user_modules import modules_of, unload_modules, user_modules
 from sensepipe.messages.raw import Raw
 
 Stamps = dict[Path, tuple[int, ...]]
+LOCK_TIMEOUT = 10.0
+"""Seconds for which a saved file may stay locked, before that is told as a fault."""
 
 
 class Revision(NamedTuple):
@@ -38,7 +44,8 @@ class Watcher:
     def __init__(self, file: Path | None, plan: Plan, replan: Callable[[], Plan]) -> None:
         self._file, self._plan, self._replan = file, plan, replan
         self._modules = user_modules(plan)
-        self._folder = Path(plan.origins.file_folder)
+        self._folder = platform.long_path(plan.origins.file_folder)
+        self._locked_since = math.inf
         self._awaited: set[Path] = set()
         self._events = FileEvents(self._folder)
         self._running = self._tried = self._watch()
@@ -50,6 +57,9 @@ class Watcher:
     def revision(self) -> Revision | None:
         """None if no file has changed. Raises SensepipeError for a faulty edit, once."""
         if (stamps := self._watch()) == self._tried:
+            return None
+        if self._is_still_being_saved(stamps):
+            self._events.postpone()
             return None
         try:
             revision = self._revise(stamps)
@@ -63,6 +73,15 @@ class Watcher:
 
     def close(self) -> None:
         self._events.close()
+
+    def _is_still_being_saved(self, stamps: Stamps) -> bool:
+        """On Windows, an editor or a virus scanner may keep others from reading a file."""
+        if any(_is_locked(file) for file in stamps if stamps[file] != self._tried.get(file)):
+            self._locked_since = min(self._locked_since, time.monotonic())
+            if time.monotonic() - self._locked_since < LOCK_TIMEOUT:
+                return True
+        self._locked_since = math.inf
+        return False
 
     def _revise(self, stamps: Stamps) -> Revision:
         saved = {path for path, stamp in stamps.items() if stamp != self._running.get(path)}
@@ -89,7 +108,7 @@ class Watcher:
 
         A file keeps its `earlier` stamp, so that a save during the check still counts as new.
         """
-        named = (Path(file) for node in self._plan.nodes for file in node.files)
+        named = (platform.long_path(file) for node in self._plan.nodes for file in node.files)
         files = [*filter(None, [self._file]), *self._modules.values(), *named, *self._awaited]
         self._events.watch(files)
         files += self._folder.glob("[!.]*.py")
@@ -100,7 +119,7 @@ class Watcher:
         reached = [name for name in modules_of(node) if name in self._modules]
         for name in reached:
             with suppress(OSError):
-                words = set(re.findall(r"\w+", self._modules[name].read_text(errors="replace")))
+                words = set(re.findall(r"\w+", self._modules[name].read_text("utf-8", "replace")))
                 named = [other for other in self._modules if other.rpartition(".")[2] in words]
                 reached += [other for other in named if other not in reached]
         return any(name in edited for name in reached)
@@ -115,6 +134,15 @@ def _stamp(file: Path) -> tuple[int, ...]:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
+def _is_locked(file: Path) -> bool:
+    try:
+        if file.is_file():
+            file.open("rb").close()
+    except OSError as error:
+        return platform.is_file_in_use(error)
+    return False
+
+
 def _awaited_files(pipeline: Path, folder: Path) -> set[Path]:
     """What may mend a faulty pipeline, which has no plan to list its files.
 
@@ -125,10 +153,20 @@ def _awaited_files(pipeline: Path, folder: Path) -> set[Path]:
     except (OSError, ValueError):
         return set()
     texts = {text for text in texts if text.isprintable()}
-    files = {folder / os.path.expanduser(text) for text in texts}  # noqa: PTH111 (never raises)
+    files = _paths_in(folder, texts)
     modules = {match[1] for text in texts if (match := re.fullmatch(r"(\w[\w.]*):\w+", text))}
     sources = {folder / f"{module.replace('.', '/')}.py" for module in modules}
+    sources |= _paths_in(folder, filter(None, map(source_file_in, texts)))
     return {file for file in files if not _stamp(file)} | sources
+
+
+def _paths_in(folder: Path, texts: Iterable[str]) -> set[Path]:
+    found = set()
+    for text in texts:
+        with suppress(RuntimeError):  # as for "~ 3 seconds"
+            if not platform.path_problem(text):
+                found.add(paths.joined(folder, text))
+    return found
 
 
 def _strings_in(value: object) -> Iterator[str]:

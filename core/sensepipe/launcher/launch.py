@@ -2,8 +2,8 @@
 
 import json
 import math
-import os
 import sys
+import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
@@ -60,10 +60,7 @@ def launch(
             with platform.stop_requests_to(supervisor.interrupt):
                 report = supervisor.run()
     if options.report:
-        try:
-            options.report.write_text(json.dumps(report, indent=2) + "\n")
-        except OSError as error:
-            raise BadFile(options.report, f"cannot be written: {error.strerror}.") from None
+        _write_report(platform.long_path(options.report), report)
     return report
 
 
@@ -98,12 +95,32 @@ def _listener(live_table: bool) -> AbstractContextManager[EventLog]:
 
 def _prepare_outputs(options: RunOptions) -> None:
     """Find out now, not at the end of a participant's hour, that nothing can be written."""
-    if options.report and (options.report.is_dir() or options.report.suffix.lower() != ".json"):
-        raise BadFile(options.report, "--report needs a file to write, such as report.json.")
-    for folder in filter(None, [options.snapshot, options.report and options.report.parent]):
+    for path in filter(None, [options.snapshot, options.report]):
+        if problem := platform.path_problem(path.as_posix()):
+            raise BadFile(path, f"{problem}.")
+    report = options.report and platform.long_path(options.report)
+    if report and (report.is_dir() or report.suffix.lower() != ".json"):
+        raise BadFile(report, "--report needs a file to write, such as report.json.")
+    folders = filter(None, [options.snapshot, report and report.parent])
+    for folder in map(platform.long_path, folders):
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise BadFile(folder, f"cannot be made a folder: {error.strerror}.") from None
-        if not os.access(folder, os.W_OK):
-            raise BadFile(folder, "cannot be written to.")
+        # On Windows, `os.access` knows nothing of permissions.
+        trial = folder / f".{uuid.uuid4().hex}.part"
+        try:
+            trial.touch()
+            platform.retry_while_in_use(trial.unlink)
+        except OSError:
+            raise BadFile(folder, "cannot be written to.") from None
+
+
+def _write_report(file: Path, report: dict[str, Any]) -> None:
+    data = f"{json.dumps(report, indent=2)}\n".encode()
+    try:
+        saved = platform.save_over(file, lambda path: path.write_bytes(data))
+    except OSError as error:
+        raise BadFile(file, f"cannot be written: {error.strerror}.") from None
+    if saved != file:
+        print(f"{file} is in use or read-only, so the report is in {saved}.", file=sys.stderr)

@@ -100,7 +100,7 @@ class LiveTable(EventLog):
                     self.write("\n".join(held))
 
     def _relay_lines(self, fd: int) -> None:
-        with open(fd, errors="replace") as lines:
+        with open(fd, encoding="utf-8", errors="replace") as lines:
             for line in lines:
                 with self._printing, suppress(OSError):
                     self._relay_line(line)

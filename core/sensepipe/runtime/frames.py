@@ -2,9 +2,12 @@
 
 import math
 from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from sensepipe import platform
 from sensepipe.declarations import declaration_of
 from sensepipe.display import Display, Renderer
 from sensepipe.errors import Disconnected
@@ -95,12 +98,21 @@ class RendererTask(Task):
             display.activate()
             try:
                 if self.run.snapshots and self._has_drawn:
-                    from PIL import Image
-
-                    picture = Image.fromarray(display.picture())
-                    picture.save(self.run.snapshots / f"{self.name}.png", compress_level=1)
+                    self._save_snapshot(display, self.run.snapshots)
             finally:
                 super()._close()
+
+    def _save_snapshot(self, display: Display, folder: Path) -> None:
+        from PIL import Image
+
+        nodes = self._context.endpoints.plan.nodes  # which an edit may have taken this one from
+        renderers = {self.name, *(node.name for node in nodes if node.spec.kind == "Renderer")}
+        file = folder / f"{platform.distinct_names(sorted(renderers))[self.name]}.png"
+        picture = Image.fromarray(display.picture())
+        saved = platform.save_over(file, partial(picture.save, compress_level=1))
+        if saved.stem != self.name:
+            why = f"{file.name} is in use" if saved != file else "Windows could not keep its name"
+            self.say(f"its snapshot is {saved.name}, as {why}.")
 
     def _fail(self, error: BaseException) -> None:
         super()._fail(error)

@@ -8,7 +8,6 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from queue import SimpleQueue
 
 from sensepipe import platform
@@ -65,7 +64,7 @@ class Worker:
         self._real_clock = RealClock(job.handles.wakeups[job.process], options.speed)
         self._real_clock.start(job.history.epoch or math.inf)
         self._clock = VirtualClock() if options.virtual else self._real_clock
-        snapshots = Path(options.snapshots) if options.snapshots else None
+        snapshots = platform.long_path(options.snapshots) if options.snapshots else None
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
         self._run.has_devices = options.has_devices and not options.virtual
         self._run.seconds, self._run.watched = options.seconds, options.watched
@@ -207,6 +206,7 @@ class Worker:
 
 def main(connection: platform.Connection) -> None:
     platform.on_stop_request(os._exit)
+    platform.prepare_output()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # so that a kill loses nothing printed
     control = ControlConnection(connection, Command)

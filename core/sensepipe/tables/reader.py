@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from sensepipe.errors import BadFile
 from sensepipe.geometry import Floats
+from sensepipe.platform import long_path
 from sensepipe.tables.headings import UNITS, Column, Heading, HeadingReader, Quantity, letters_of
 
 MAX_FILE_BYTES = 256 << 20
@@ -105,6 +106,7 @@ def read_table(
 
     `discover` is given the other headings, and answers with more columns to read.
     """
+    path = long_path(path)
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadFile(path, f"is past the limit of {MAX_FILE_BYTES >> 20} MiB.")

@@ -213,7 +213,7 @@ def _report_and_write(
     for key, value in rounded.items():
         print(f"{node}.{key} = {value}")
     if not options.dry_run:
-        print(f"Written to {file}. It was copied to {write_settings(file, node, rounded).name}.")
+        print(write_settings(file, node, rounded))
 
 
 def _rounded(values: ArrayLike, digits: int) -> list[float]:

@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 from sensepipe import BadFile, SensepipeError, kinds_in
 from sensepipe.geometry import Floats
+from sensepipe.platform import long_path
 from sensepipe.tables import Column, point_columns, read_table
 from sensepipe.tools import Graph, NodeInfo, RunOptions, launch, read, suggest, survey
 
@@ -41,7 +42,7 @@ class CalibrationRun:
     def __init__(self, file: Path, options: CalibrationOptions) -> None:
         self._options = options
         self.graph = read(file, options.overrides)
-        if not file.exists() and not options.dry_run:
+        if not long_path(file).exists() and not options.dry_run:
             raise BadFile(
                 file, f"is a shipped one. Copy it first: pipe new mine.toml --from {file}"
             )

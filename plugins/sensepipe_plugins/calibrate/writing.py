@@ -10,15 +10,15 @@ from typing import Any
 
 import tomlkit
 
-from sensepipe import BadFile
+from sensepipe import BadFile, platform
 
 
-def write_settings(file: Path, node: str, settings: dict[str, list[float]]) -> Path:
-    """Returns the backup."""
-    file = file.resolve()
+def write_settings(file: Path, node: str, settings: dict[str, list[float]]) -> str:
+    """Returns what to tell the user of where they went."""
+    named, file = file, platform.long_path(file).resolve()
     draft = file.with_name(f".{file.name}.{os.getpid()}.part")
     try:
-        old = file.read_bytes()
+        old = platform.retry_while_in_use(file.read_bytes)
         text = old.decode("utf-8-sig")
         document: Any = tomlkit.parse(text.replace("\r\n", "\n"))
         if node not in document["nodes"]:
@@ -32,12 +32,17 @@ def write_settings(file: Path, node: str, settings: dict[str, list[float]]) -> P
                 table[key] = value
         text = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
         names = (file.with_name(f"{file.name}{f'.{n}' * (n > 1)}.bak") for n in count(1))
-        backup = Path(shutil.copy2(file, next(name for name in names if not name.exists())))
+        backup = next(name for name in names if not name.exists())
+        shutil.copy2(file, backup)
         draft.write_bytes(BOM_UTF8 * old.startswith(BOM_UTF8) + text.encode())
         shutil.copymode(file, draft)
-        draft.replace(file)
+        saved = platform.save_over(file, draft.replace)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
         raise BadFile(file, f"cannot be written: {error.strerror}.") from None
-    return backup
+    if saved != file:
+        with suppress(OSError):
+            backup.unlink()
+        return f"{named} is in use or read-only, so it is unchanged. Written to {saved}."
+    return f"Written to {named}. It was copied to {backup.name}."

@@ -39,5 +39,7 @@ def set_uniforms(target: moderngl.Program, **values: Any) -> None:
 
 
 def _source(shader: str | Path) -> str:
-    text = (shader if isinstance(shader, Path) else _FOLDER / f"{shader}.glsl").read_text()
+    text = (shader if isinstance(shader, Path) else _FOLDER / f"{shader}.glsl").read_text(
+        "utf-8-sig"
+    )
     return re.sub(r'#include "(\w+)"', lambda match: _source(match[1]), text)

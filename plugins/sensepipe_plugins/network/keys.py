@@ -44,7 +44,7 @@ def keys(file: File, /, *, overrides: Overrides = ()) -> None:
     authority = _certificate(rig, signer, rig, signer, x509.BasicConstraints(True, 0))
     try:
         platform.make_private_folder(folder)
-        (folder / ".gitignore").write_text("*\n")
+        (folder / ".gitignore").write_bytes(b"*\n")
         for name, machine in machines.items():
             key = ec.generate_private_key(ec.SECP256R1())
             host = x509.IPAddress(IPv4Address(host_and_port(machine.address)[0]))
@@ -61,14 +61,14 @@ def keys(file: File, /, *, overrides: Overrides = ()) -> None:
 
 def folder_for(pipeline: Path) -> Path:
     """Beside it or, for a shipped one, in the current folder."""
-    return pipeline.with_suffix(".keys")
+    return platform.long_path(pipeline).with_suffix(".keys")
 
 
 def read_key(path: Path, address: str) -> KeyFile:
     """Raises BadFile, unless it is the key of a machine at that address."""
     advice = "Run `pipe keys` on one machine, and copy each its own file."
     try:
-        data = path.read_bytes()
+        data = platform.long_path(path).read_bytes()
         key = load_pem_private_key(data, None)
         own, rig = x509.load_pem_x509_certificates(data)
         names = own.extensions.get_extension_for_class(x509.SubjectAlternativeName).value

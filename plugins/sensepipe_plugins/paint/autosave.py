@@ -1,7 +1,6 @@
 """Writes a painting to disk: when the user saves it, and automatically in between."""
 
 import glob
-import itertools
 import os
 import tempfile
 import uuid
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import state_folder
+from sensepipe import platform, state_folder
 from sensepipe.geometry import Floats
 from sensepipe_plugins.paint.ply import PlyEncoder
 
@@ -21,7 +20,10 @@ Colors = NDArray[np.uint8]
 
 
 class AtomicFile:
-    """A file that is replaced whole or not at all, and never one that was there before."""
+    """A file that is replaced whole or not at all, and never one that was there before.
+
+    If another program holds it open, so that it cannot be replaced, it moves on to a new name.
+    """
 
     def __init__(self, wanted: Path) -> None:
         self.wanted = wanted
@@ -37,8 +39,8 @@ class AtomicFile:
                 file.writelines(chunks)
                 file.flush()
                 os.fsync(file.fileno())
-            self.path = self.path or self._claim_name()
-            temporary.replace(self.path)
+            self.path = self.path or platform.create_numbered(self.wanted)
+            self.path = platform.save_over(self.path, temporary.replace)
         finally:
             with suppress(OSError):
                 temporary.unlink()
@@ -47,17 +49,8 @@ class AtomicFile:
     def remove(self) -> None:
         if self.path:
             with suppress(OSError):
-                self.path.unlink()
+                platform.retry_while_in_use(self.path.unlink)
                 self.path = None
-
-    def _claim_name(self) -> Path:
-        stem, path = self.wanted.stem, self.wanted
-        for number in itertools.count(2):
-            with suppress(FileExistsError):
-                path.touch(exist_ok=False)
-                break
-            path = path.with_stem(f"{stem}-{number}")
-        return path
 
 
 class PaintingSaver:
@@ -108,6 +101,7 @@ class PaintingSaver:
             )
 
     def _save(self, colors: Colors, orientation: Floats) -> None:
+        before = self._saved.path
         try:
             path = self._saved.write(self._ply.encode(colors, orientation))
         except OSError as error:
@@ -122,7 +116,8 @@ class PaintingSaver:
         for file in self._autosave_files:
             file.remove()
         self._autosave_path, self._failing = None, False
-        self._report(f"saved {path}")
+        why = f", as {before.name} is in use" if before and before != path else ""
+        self._report(f"saved {path}{why}")
 
     def _autosave(self, colors: Colors, orientation: Floats) -> None:
         chunks, reasons = self._ply.encode(colors, orientation), []

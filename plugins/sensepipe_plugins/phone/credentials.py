@@ -33,7 +33,7 @@ def token_for(port: int) -> str:
     """The secret in the page's address: the last one, or a new one if that has expired."""
     path = _kept(f"token-{port}", TOKEN_LASTS, lambda: secrets.token_hex(16).encode())
     path.touch()
-    return path.read_text()
+    return path.read_text("utf-8")
 
 
 def renew_token(port: int) -> None:

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from sensepipe import BadFile, state_folder
+from sensepipe import BadFile, platform, state_folder
 from sensepipe.assets import load_surface
 from sensepipe_plugins.record.format import AttachedFile
 from sensepipe_plugins.record.recording import Recording
@@ -16,6 +18,7 @@ _REFERRING = (".obj", ".gltf", ".glb", ".ply")
 
 def packed(path: Path) -> tuple[dict[str, bytes], list[Path]]:
     """The file and, for a mesh, those that it reads; and those of them that cannot be carried."""
+    path = platform.long_path(path)
     if not _fits(path):
         return {}, [path]
     others: tuple[Path, ...] = ()
@@ -30,7 +33,8 @@ def packed(path: Path) -> tuple[dict[str, bytes], list[Path]]:
 
 def _name_within(folder: Path, file: Path) -> str:
     """One from outside the folder keeps the end of its path, where the readers look next."""
-    steps = Path(os.path.relpath(file, folder) if file.drive == folder.drive else file.name).parts
+    is_near = file.drive.lower() == folder.drive.lower()
+    steps = Path(os.path.relpath(str(file), str(folder)) if is_near else file.name).parts
     return "/".join(step for step in steps if step != "..")
 
 
@@ -40,20 +44,43 @@ def digest_of(data: bytes) -> str:
 
 def unpacked(recording: Recording, carried: AttachedFile) -> Path:
     """The original, if that is still as it was. Or else a copy, kept in the user's own folder."""
-    original = Path(carried.path)
-    if all(_is_unchanged(original.parent / name, own) for name, own in carried.digests.items()):
+    original = platform.long_path(carried.path)
+    # Windows would log in to any server that a stranger's recording named.
+    is_here = original.is_absolute() and not original.drive.startswith("\\")
+    places = _places(recording, carried.digests)
+    if not places or (
+        is_here and all(_is_unchanged(original.parent / k, v) for k, v in carried.digests.items())
+    ):
         return original
     folder = state_folder() / "replays" / digest_of(repr(carried.digests).encode())[:32]
     for name, digest in carried.digests.items():
-        place, data = PurePosixPath(name), recording.attachment(digest)
-        if data is None or place.is_absolute() or ".." in place.parts:
+        file, data = folder / places[name], recording.attachment(digest)
+        if data is None:
             raise BadFile(recording.path, f"has lost its copy of {name!r}.")
         try:
-            (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            (folder / place).write_bytes(data)
+            if not _is_unchanged(file, digest):  # another replay may hold it open
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(data)
         except (OSError, ValueError) as error:
             raise BadFile(recording.path, f"cannot unpack {name!r}: {error}.") from None
-    return folder / next(iter(carried.digests), "")
+    return folder / next(iter(places.values()))
+
+
+def _places(recording: Recording, names: Iterable[str]) -> dict[str, Path]:
+    """A name that Windows cannot hold gives way to its substitute, which the readers look for."""
+    paths = {name: PurePosixPath(name) for name in names}
+    spellings = defaultdict(set)
+    for name, path in paths.items():
+        if path.is_absolute() or ".." in path.parts:
+            raise BadFile(recording.path, f"has lost its copy of {name!r}.")
+        for step in path.parts:
+            spellings[platform.folded_name(step)].add(step)
+
+    def usable(step: str) -> str:
+        is_usable = spellings[platform.folded_name(step)] == {platform.portable_name(step)}
+        return step if is_usable else platform.substitute_name(step)
+
+    return {name: Path(*map(usable, path.parts)) for name, path in paths.items()}
 
 
 def _is_unchanged(path: Path, digest: str) -> bool:

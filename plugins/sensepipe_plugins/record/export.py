@@ -127,7 +127,7 @@ class _Exporter:
                 "scale": first.scale,
                 "rate": round(1 / float(np.median(np.diff(times))), 2) if len(times) > 1 else 30,
             }
-            (clip / "camera.json").write_text(json.dumps(camera) + "\n")
+            (clip / "camera.json").write_text(json.dumps(camera) + "\n", "utf-8", newline="\n")
 
     def _shown(self, label: str, items: Iterable[T], time_of: Callable[[T], float]) -> Iterator[T]:
         job, shown_at = self._bars.add_task(escape(label), total=self._recording.seconds), 0.0

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
 from sensepipe import BadFile, BadMessage, Message, kinds_in, raw_from, schema_of, unpack
+from sensepipe.platform import long_path
 from sensepipe_plugins.record.format import (
     FORMAT,
     PROFILE,
@@ -43,7 +43,7 @@ class Recording:
     def __init__(self, path: str | PathLike[str]) -> None:
         from sensepipe_plugins.record.container import MAGIC, Container
 
-        self.path = Path(path)
+        self.path = long_path(path)
         """Its file."""
         with self._opened() as file:
             if not MAGIC.startswith(file.read(len(MAGIC))):

@@ -92,7 +92,7 @@ def _about(
         rewire(replace(graph, document=document), own.wires)
         for place, path in own.paths.items():
             if _is_written(document, place):
-                table_at(document, place)[place[-1]] = text = _as_text(path)
+                table_at(document, place)[place[-1]] = text = _as_text(path.as_posix())
                 files += [AttachedFile(place, text, {})] * (not is_device(own))
     return RecordingHeader(
         name=_as_text(graph.name),

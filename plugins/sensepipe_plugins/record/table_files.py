@@ -70,7 +70,7 @@ class TableWriter:
         """For a value that its type did not foresee, such as a subclass's field."""
         if self._extra is None:
             path = self._new_file(".extra.jsonl")
-            self._extra = self._files.enter_context(path.open("w", encoding="utf-8"))
+            self._extra = self._files.enter_context(path.open("w", encoding="utf-8", newline="\n"))
         line = {"row": self._count, "field": name, "value": value}
         print(json.dumps(line, default=_as_json, skipkeys=True), file=self._extra)
 
@@ -103,7 +103,8 @@ class _Parquet:
         self._schema = pyarrow.schema({name: types[kind] for name, kind in columns.items()})
         self._columns = columns
         self._rows: list[list[Any]] = []
-        self._file = ParquetWriter(path, self._schema)
+        self._stream = path.open("wb")  # pyarrow would take some paths for URLs
+        self._file = ParquetWriter(self._stream, self._schema)
 
     def can_hold(self, value: Any, kind: type) -> bool:
         if kind is str:
@@ -118,7 +119,7 @@ class _Parquet:
             self._flush()
 
     def close(self) -> None:
-        with self._file:
+        with self._stream, self._file:
             self._flush()
 
     def _flush(self) -> None:

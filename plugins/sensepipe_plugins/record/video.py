@@ -1,5 +1,6 @@
 """`record.video`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
@@ -36,7 +37,7 @@ class VideoWriter(Sink):
         self._bar = self._closing.enter_context(bar)
         self._job = bar.add_task("Drawing", total=self.expects)
         with self._writing():
-            self._movie = self._closing.enter_context(av.open(str(self.file), "w", "mp4"))
+            self._movie = self._closing.enter_context(av.open(os.fspath(self.file), "w", "mp4"))
         if self.expects is None:  # an export says where the file is, once it is whole
             self.say(f"writing {self.file}")
 

@@ -4,12 +4,12 @@ import json
 import keyword
 import os
 import re
-import shlex
 from pathlib import Path
 from string import Template
 from typing import Annotated
 
 from sensepipe import BadFile, SensepipeError
+from sensepipe.platform import long_path, path_problem, shell_quote
 from sensepipe.tools import Argument, Plugins, json_schema
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -30,6 +30,9 @@ def new(
         name: Of the folder or, if it ends in .toml, of the copy.
         plugin: Make a package that can be installed, with tests.
     """
+    if problem := path_problem(name.as_posix()):
+        raise BadFile(name, f"{problem}.")
+    name = long_path(name)
     if os.path.lexists(name):
         raise BadFile(name, "is there already. Choose another name.")
     if plugin and (shipped or name.suffix == ".toml"):
@@ -40,16 +43,16 @@ def new(
         file = name if name.suffix == ".toml" else name / f"{name.name}.toml"
         wanted = (shipped or "kinect-table").removesuffix(".toml") + ".toml"
         text = Path(Plugins.installed().pipelines.target(wanted)).read_text("utf-8")
-        files, steps = _with_schema(file, text), [f"pipe run {shlex.quote(str(file))}"]
+        files, steps = _with_schema(file, text), [f"pipe run {shell_quote(str(file))}"]
     else:
         file = name / f"{name.name}.toml"
         files = _with_schema(file, _filled("pipeline.toml", type="my_nodes:Bounce"))
         files[name / "my_nodes.py"] = _filled("nodes.py")
-        steps = [f"pipe run {shlex.quote(str(file))} --watch"]
+        steps = [f"pipe run {shell_quote(str(file))} --watch"]
     try:
         for path, text in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8")
+            path.write_text(text, "utf-8", newline="\n")
     except OSError as error:
         raise BadFile(name, f"cannot be written: {error.strerror}.") from None
     print(f"Made {name}. Next:", *steps, sep="\n  ")
@@ -70,7 +73,7 @@ def _plugin(folder: Path) -> tuple[dict[Path, str], list[str]]:
         "nodes.py": package / "nodes.py",
         "pipeline.toml": package / f"{short}.toml",
     }
-    quoted = shlex.quote(str(folder.absolute()))
+    quoted = shell_quote(str(folder.absolute()))
     steps = [
         f"pip install pytest -e {quoted}",
         f"pipe run {short}.toml --watch",

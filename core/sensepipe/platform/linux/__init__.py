@@ -35,6 +35,13 @@ from sensepipe.platform.linux.fonts import (
 )
 from sensepipe.platform.linux.fork_server import ForkServer
 from sensepipe.platform.linux.libraries import library_file_name, library_folders, load_library
+from sensepipe.platform.linux.paths import (
+    is_broken_pipe,
+    is_file_in_use,
+    long_path,
+    path_problem,
+    shell_quote,
+)
 from sensepipe.platform.linux.processes import describe_exit, raise_handle_limit
 from sensepipe.platform.linux.signals import (
     CTRL_C_STATUS,
@@ -68,15 +75,20 @@ __all__ = [
     "font_folders",
     "has_desktop",
     "interrupt_when",
+    "is_broken_pipe",
+    "is_file_in_use",
     "library_file_name",
     "library_folders",
     "load_library",
+    "long_path",
     "make_private_folder",
     "name_lock",
     "on_stop_request",
+    "path_problem",
     "prepare_windowing",
     "private_opener",
     "raise_handle_limit",
+    "shell_quote",
     "short_ascii_path",
     "state_folder",
     "stop_requests_to",

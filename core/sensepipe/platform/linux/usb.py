@@ -15,7 +15,9 @@ def usb_devices() -> list[UsbDevice]:
     names = ("idVendor", "idProduct", "busnum", "devnum")
     for folder in sorted(path.parent for path in SYSFS.glob("*/idVendor")):
         with suppress(OSError):  # it has just been unplugged
-            vendor, product, bus, number = ((folder / name).read_text().strip() for name in names)
+            vendor, product, bus, number = (
+                (folder / name).read_text("ascii").strip() for name in names
+            )
             file = DEVICE_FILES / bus.zfill(3) / number.zfill(3)
             found.append(UsbDevice(f"{vendor}:{product}", os.access(file, os.R_OK | os.W_OK)))
     return found

@@ -34,6 +34,13 @@ from sensepipe.platform.windows.fonts import (
     font_folders,
 )
 from sensepipe.platform.windows.libraries import library_file_name, library_folders, load_library
+from sensepipe.platform.windows.paths import (
+    is_broken_pipe,
+    is_file_in_use,
+    long_path,
+    path_problem,
+    shell_quote,
+)
 from sensepipe.platform.windows.processes import describe_exit, raise_handle_limit
 from sensepipe.platform.windows.signals import (
     CTRL_C_STATUS,
@@ -67,15 +74,20 @@ __all__ = [
     "font_folders",
     "has_desktop",
     "interrupt_when",
+    "is_broken_pipe",
+    "is_file_in_use",
     "library_file_name",
     "library_folders",
     "load_library",
+    "long_path",
     "make_private_folder",
     "name_lock",
     "on_stop_request",
+    "path_problem",
     "prepare_windowing",
     "private_opener",
     "raise_handle_limit",
+    "shell_quote",
     "short_ascii_path",
     "state_folder",
     "stop_requests_to",

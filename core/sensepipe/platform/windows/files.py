@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPCWSTR, LPVOID, LPWSTR
 from pathlib import Path
 
+from sensepipe.platform.windows.paths import long_path
 from sensepipe.platform.windows.win32 import function
 
 STATE_FOLDER_VARIABLE = "LOCALAPPDATA"
@@ -20,7 +21,7 @@ _OWNER_AND_SYSTEM_ONLY = "D:P(A;OICI;FA;;;OW)(A;OICI;FA;;;SY)"  # and so for all
 def state_folder() -> Path:
     """For what is kept from run to run, but is not the user's own work. It may not exist yet."""
     home = os.environ.get(STATE_FOLDER_VARIABLE) or "~/AppData/Local"
-    return Path(home).expanduser() / "sensepipe"
+    return long_path(home).expanduser() / "sensepipe"
 
 
 @contextmanager
@@ -29,7 +30,7 @@ def name_lock(path: Path) -> Iterator[bool]:
 
     It makes no file, and ends with its process. Names that differ only in case are one name.
     """
-    folder = path.parent.stat()
+    folder = long_path(path).parent.stat()
     name = os.fsencode(f"{folder.st_dev} {folder.st_ino} {path.name.casefold()}")
     create = function("kernel32", "CreateMutexW", HANDLE, LPVOID, BOOL, LPCWSTR)
     try:
@@ -49,6 +50,7 @@ class _SecurityAttributes(ctypes.Structure):
 
 def make_private_folder(path: Path, exist_ok: bool = False) -> None:
     """Make a folder that only this user can open. Its parents are made as ordinary folders."""
+    path = long_path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, name = LPVOID(), "ConvertStringSecurityDescriptorToSecurityDescriptorW"
     parse = function("advapi32", name, BOOL, LPCWSTR, DWORD, LPVOID, LPVOID)
@@ -56,7 +58,7 @@ def make_private_folder(path: Path, exist_ok: bool = False) -> None:
     security = _SecurityAttributes(ctypes.sizeof(_SecurityAttributes), descriptor, False)
     try:
         create = function("kernel32", "CreateDirectoryW", BOOL, LPCWSTR, LPVOID)
-        create(str(path), ctypes.byref(security))
+        create(os.fspath(path), ctypes.byref(security))
     except FileExistsError:
         if not (exist_ok and path.is_dir()):
             raise
