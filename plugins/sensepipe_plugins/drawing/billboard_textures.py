@@ -106,10 +106,18 @@ class BillboardTextures:
         )
         frame = playing.player.frame(now - video.start_time, waits)
         if frame is not None and frame is not playing.frame:
-            if playing.sprite:
-                playing.sprite.release()
-            playing.frame, playing.sprite = frame, self._picture(frame.pixels, frame.aspect)
+            playing.frame, playing.sprite = frame, self._refilled(playing.sprite, frame)
         return playing.sprite
+
+    def _refilled(self, sprite: Sprite | None, frame: VideoFrame) -> Sprite:
+        """In software, a new texture costs several times as much as writing over an old one."""
+        if sprite and (texture := sprite.colors):
+            if frame.pixels.shape == (texture.height, texture.width, 3):
+                texture.write(frame.pixels.data)
+                texture.build_mipmaps()
+                return sprite
+            sprite.release()
+        return self._picture(frame.pixels, frame.aspect)
 
     def _picture(self, pixels: NDArray[np.uint8], aspect: float | None = None) -> Sprite:
         half = (aspect or pixels.shape[1] / pixels.shape[0]) / 2

@@ -1,6 +1,7 @@
 """`haptics.pen`."""
 
 import math
+from typing import Annotated
 
 from sensepipe import (
     Color,
@@ -13,6 +14,7 @@ from sensepipe import (
     Scene,
     Stylus,
     Text,
+    between,
     optional,
     vec,
 )
@@ -33,6 +35,8 @@ class Pen(Projector):
     color: Color = "whitesmoke"
     touching_color: Color = "gold"
     """Of the tip, while it touches something."""
+    text_size: Annotated[float, between(0.01, 0.1)] = 0.028
+    """Of the hint: a line's height, as a share of the picture's."""
 
     def step(self) -> None:
         objects: dict[str, Model | Text] = {}
@@ -41,9 +45,14 @@ class Pen(Projector):
             objects["tip"] = self._part(state, "cone", 0, 0.25, tip)
             objects["barrel"] = self._part(state, "cylinder", 0.25, 1, self.color)
         if (workspace := self.workspace.latest()) and workspace.hint:
-            place = vec(0, -0.95, 0)
+            place = vec(0, -0.98, 0)
             objects["hint"] = Text(
-                text=workspace.hint, position=place, size=0.028, color="darkgray", overlay=True
+                text=workspace.hint,
+                position=place,
+                size=self.text_size,
+                valign="bottom",
+                color="silver",
+                overlay=True,
             )
         self.scene.send(Scene(objects={**objects}))
 

@@ -1,6 +1,7 @@
 """What the stylus does to a painting: which tool it holds, which colour, and whether it steers."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _PADS = {
     "undo": "Press the button to undo the last stroke",
     "save": "Press the button to save the painting",
 }
-_CONTROLS = "A quick twist, and back: next tool. Cube: colour. Keys: M move, Z undo, S save."
+_CONTROLS = "A quick twist, and back: next tool. Cube: colour.\nKeys: M move, Z undo, S save."
 
 
 class PaintController:
@@ -93,17 +94,17 @@ class PaintController:
             )
         return Forces(effects={**effects})
 
-    def things(self) -> dict[str, Thing]:
+    def things(self, text_size: float) -> dict[str, Thing]:
+        words = partial(Text, size=text_size, overlay=True, valign="top")
+        below_controls = vec(0, 0.98 - 4.4 * text_size, 0)
         color = self._color if self._hovered_color is None else self._hovered_color
         in_hand = not self.moving and self._hovered_color is None and self._pad is None
         return {
             **self._widgets.things(color, "move" if self.moving else self._pad),
             **(self._tools[0].cursor(self._tip, color) if in_hand else {}),
             **self._spray.particles(),
-            "prompt": Text(text=self._prompt(), position=vec(0, 0.93, 0), size=0.04, overlay=True),
-            "controls": Text(
-                text=_CONTROLS, position=vec(0, -0.88, 0), size=0.028, color="silver", overlay=True
-            ),
+            "controls": words(text=_CONTROLS, position=vec(0, 0.98, 0), color="silver"),
+            "prompt": words(text=self._prompt(), position=below_controls, size=1.4 * text_size),
         }
 
     def _prompt(self) -> str:

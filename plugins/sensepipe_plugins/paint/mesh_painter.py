@@ -75,6 +75,8 @@ class MeshPainter(Filter):
     fader_radius: Annotated[float, between(1e-4, 0.1, "metres")] = 0.008
     weight: Annotated[float, between(0, 0.8, "newtons")] = 0.23
     """Of the device's arm, which a steady force cancels."""
+    text_size: Annotated[float, between(0.01, 0.1)] = 0.028
+    """Of its instructions: a line's height, as a share of the picture's."""
 
     def check_settings(self) -> Iterator[Problem]:
         if self.output.suffix.lower() != ".ply":
@@ -164,7 +166,7 @@ class MeshPainter(Filter):
         return RABBIT_FACING_YOU if _is_rabbit(surface) else UNROTATED
 
     def _show(self, controller: PaintController) -> None:
-        painting, things = self._painting, controller.things()
+        painting, things = self._painting, controller.things(self.text_size)
         if (state := (painting.version, controller.moving, painting.pose)) != self._shown:
             self._shown = state
             model = Model(
@@ -177,9 +179,14 @@ class MeshPainter(Filter):
             )
             self.model.send(Scene(objects={"painting": model}))
         if self.now < self._status_at + STATUS_SECONDS:
-            place = vec(0, 0.82, 0)
+            place = vec(0, 4 * self.text_size - 0.98, 0)  # above two lines of a stylus's hint
             things["status"] = Text(
-                text=self._status, position=place, size=0.028, color="gold", overlay=True
+                text=self._status,
+                position=place,
+                size=self.text_size,
+                valign="bottom",
+                color="gold",
+                overlay=True,
             )
         self.tools.send(Scene(objects=things))
         self.forces.send(controller.forces(self.weight, self._pull))

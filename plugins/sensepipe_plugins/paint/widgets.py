@@ -59,7 +59,13 @@ class Widgets:
                 opacity=0.35,
             )
             front = self.pose.to_room((place + vec(0, 0, 0.001)) * self.scale)
-            things[f"{name} label"] = Text(text=name, position=front, size=0.006 * self.scale)
+            things[f"{name} label"] = Text(
+                text=name,
+                position=front,
+                orientation=self.pose.orientation,
+                facing="fixed",
+                size=0.008 * self.scale,
+            )
         return things
 
     def _model(self, mesh: str | Mesh, place: Floats, size: float) -> Model:
