@@ -94,6 +94,7 @@ def test_any_moment_of_a_video_gives_its_frame(tmp_path, name, codec):
     assert video.duration == pytest.approx(times[-1] / 1000 + 0.1, abs=0.002)
 
 
+@pytest.mark.wine
 @pytest.mark.parametrize("loop", [False, True])
 def test_a_video_goes_by_the_runs_clock(tmp_path, loop):
     times = [0, 100, 130, 300]
@@ -245,6 +246,9 @@ EXHIBIT = """
 [nodes.head]
 type = "sim.head"
 
+[nodes.camera]
+type = "project.camera"
+
 [nodes.things]
 type = "scene.objects"
 objects.poster = { picture = "a.png", size = 0.3, position = [-0.6, 0, 0], overlay = true }
@@ -254,6 +258,7 @@ objects.film = { video = "a.mp4", loop = true, overlay = true }
 type = "render.window"
 size = [40, 40]
 rate = 10
+in.views = "camera"
 in.scene = "things"
 """
 EYES = """

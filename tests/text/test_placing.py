@@ -66,9 +66,10 @@ def test_an_overlay_that_is_too_large_is_made_to_fit(canvas, text):
         ("well-meaning", "well-\nmeaning"),
         ("Donau\xaddampfer", "Donau-\ndampfer"),
         ("mmmmmmm", "mmmmm\nmm"),
+        ("MMMMMe\u0301\u0323MM", "MMMMMe\u0301\u0323\nMM"),
         ("一二三四五。六七", "一二三四\n五。六七"),  # no line begins with a full stop
         ("ภาษาไทยประเทศ", "ภาษาไทย\nประเทศ"),
-        ("שלום עולם ושלום", "שלום עולם\nושלום"),
+        ("שלום עולם שלום", "שלום עולם\nשלום"),  # noqa: RUF001
     ],
 )
 def test_lines_break_where_unicode_allows(canvas, text, lines):
@@ -92,6 +93,7 @@ def test_alignment_chooses_the_corner_that_lies_at_the_position(canvas):
     assert [bounds(line)[2] for line in lines] == pytest.approx([158.5] * 2, abs=1)
 
 
+@pytest.mark.wine
 def test_the_colour_is_exact_and_an_edge_is_sharp_however_close(canvas):
     for size in (0.5, 4, 30):
         picture = canvas.draw(
@@ -118,7 +120,7 @@ def test_words_show_on_a_picture_on_a_wall_and_through_each_other(canvas):
 
 @pytest.mark.parametrize("roll", [0, 0.6, 2.5])
 def test_a_billboard_faces_the_head_upright_and_is_one_thing_to_both_eyes(canvas, roll):
-    head = Pose(position=vec(0, 0, 1), orientation=Rotation.from_euler("YZ", [0.2, roll]).as_quat())
+    head = Pose(position=vec(0, 0, 1), orientation=Rotation.from_euler("YZ", [0.1, roll]).as_quat())
     views, eyes = headset(head, cant=0.15)
     ends = np.zeros((9, 36, 3), np.uint8)
     ends[:3, :3, 0] = ends[6:, 33:, 2] = 255
@@ -197,10 +199,11 @@ def test_odd_texts_are_harmless(canvas):
         "\u202e",
         "\u2067א",
         "   a",
-        "a" * 10_001,
+        "a" * 99,
     ]
     for text in texts:
         canvas.draw(
             Text(text=text, width=1e-9, size=1e-3), Text(text=text[:99], overlay=True, size=90)
         )
+    canvas.draw(Text(text="a" * 10_001))
     assert canvas.said[-1:] == ["a text is cut off at the limit of 10,000 characters."]

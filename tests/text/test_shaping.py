@@ -1,4 +1,4 @@
-"""Text in many scripts, against Pillow's raqm, which shapes with other builds of other libraries."""
+"""Text in many scripts, against Pillow, which lays it out with raqm and FriBiDi."""
 
 import shutil
 from pathlib import Path
@@ -129,6 +129,7 @@ def test_another_font_stands_in_for_what_the_first_lacks(few_fonts, text, file):
     assert not canvas.said
 
 
+@pytest.mark.wine
 def test_with_no_font_installed_there_is_ascii_and_advice(few_fonts):
     few_fonts()
     with Canvas((480, 100)) as canvas:

@@ -116,19 +116,21 @@ class VideoFile:
 
         with suppress(av.FFmpegError):
             self._seek_packets(self._origin + (self._container.duration or 0) / av.time_base - 2)
-            if ends := self._packet_ends():
-                return max(ends)
+            if (end := self._end_of_packets()) is not None:
+                return end
         self._rewind()
-        return max([self._current.time, *self._packet_ends()]) or self._origin
+        return self._end_of_packets() or self._origin
 
-    def _packet_ends(self) -> list[float]:
+    def _end_of_packets(self) -> float | None:
+        """Frames are stored out of order, and MP4's durations follow the order of storage."""
+        starts, length = [], 0
+        for packet in self._container.demux(self._stream):
+            start = packet.dts if packet.pts is None else packet.pts
+            if start is not None and not packet.is_discard:
+                starts.append(start * packet.time_base)
+                length = (packet.duration or 0) * packet.time_base
         usual = 1 / (self._stream.guessed_rate or 25)
-        return [
-            float(start * packet.time_base + ((packet.duration or 0) * packet.time_base or usual))
-            for packet in self._container.demux(self._stream)
-            if (start := packet.dts if packet.pts is None else packet.pts) is not None
-            and not packet.is_discard
-        ]
+        return float(max(starts) + (length or usual)) if starts else None
 
     def _upright(self, frame: Any) -> tuple[NDArray[np.uint8], float]:
         has_alpha = frame.format.has_palette or any(c.is_alpha for c in frame.format.components)

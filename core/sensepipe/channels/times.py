@@ -31,14 +31,17 @@ def with_inner_times_moved(message: Any, schema: str, offset: float) -> Any:
     """`message` is a `Message`, or its plain fields. Its own `time` is the caller's to set."""
     if not (offset and np.isfinite(offset)):
         return message
-    if isinstance(message, Scene):  # whose schema cannot list every kind of thing
-        kinds = filter(is_known, set(map(type, message.objects.values())))
+    if isinstance(message, Scene) and message.objects:  # whose schema cannot list every kind
+        things = message.objects
+        kinds = filter(is_known, set(map(type, things.values())))
         if timed := {kind: own for kind in kinds if _records_in(own := schema_of(kind))}:
             things = {
                 name: with_inner_times_moved(thing, timed.get(type(thing), "{}"), offset)
-                for name, thing in message.objects.items()
+                for name, thing in things.items()
             }
-            message = message.replace(objects=things)
+        # Without its things, or those of the kinds that it does list would be moved twice.
+        rest = with_inner_times_moved(message.replace(objects={}), schema, offset)
+        return rest.replace(objects=things)
     records = _records_in(schema)
     return (
         _moved(message, next(reversed(records.values())), records, offset) if records else message

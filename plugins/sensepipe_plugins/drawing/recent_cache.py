@@ -9,21 +9,21 @@ T = TypeVar("T")
 
 
 class RecentCache(Generic[T]):
-    """Of what the last frame did not use, it keeps the latest `spare`, up to `spare_bytes`."""
+    """Of what the last frame did not use, it keeps the latest `spare`, up to `spare_size`."""
 
     def __init__(
         self,
         spare: int,
-        spare_bytes: float = math.inf,
-        bytes_of: Callable[[T], int] = lambda _: 0,
+        spare_size: float = math.inf,
+        size_of: Callable[[T], int] = lambda _: 0,
         release: Callable[[T], None] = lambda _: None,
     ) -> None:
-        self._most, self._most_bytes = spare, spare_bytes
-        self._bytes_of, self._release = bytes_of, release
+        self._most, self._largest = spare, spare_size
+        self._size_of, self._release = size_of, release
         self._used: dict[Hashable, T] = {}
         self._used_before: dict[Hashable, T] = {}
         self._spare: OrderedDict[Hashable, T] = OrderedDict()
-        self._spare_bytes = 0
+        self._spare_size = 0
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         if key in self._used:
@@ -32,7 +32,7 @@ class RecentCache(Generic[T]):
             value = self._used_before.pop(key)
         elif key in self._spare:
             value = self._spare.pop(key)
-            self._spare_bytes -= self._bytes_of(value)
+            self._spare_size -= self._size_of(value)
         else:
             value = make()
         self._used[key] = value
@@ -40,9 +40,9 @@ class RecentCache(Generic[T]):
 
     def next_frame(self) -> None:
         self._spare.update(self._used_before)
-        self._spare_bytes += sum(map(self._bytes_of, self._used_before.values()))
+        self._spare_size += sum(map(self._size_of, self._used_before.values()))
         self._used_before, self._used = self._used, {}
-        while len(self._spare) > self._most or self._spare_bytes > self._most_bytes:
+        while len(self._spare) > self._most or self._spare_size > self._largest:
             _, oldest = self._spare.popitem(last=False)
-            self._spare_bytes -= self._bytes_of(oldest)
+            self._spare_size -= self._size_of(oldest)
             self._release(oldest)

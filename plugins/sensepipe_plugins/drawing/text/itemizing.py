@@ -94,9 +94,8 @@ class _Fallback:
                 break
         font = font or self._style.font
         if not font.has(composed):
-            self.missing |= {
-                each: self._writing_system(script) for each in visible if not font.has(each)
-            }
+            own = EMOJI if script == EMOJI else self._writing_system(_script_of(cluster[0]))
+            self.missing |= {each: own for each in visible if not font.has(each)}
         return font
 
     def _covering(self, wanted: str, system: str) -> Font | None:

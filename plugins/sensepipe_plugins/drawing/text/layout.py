@@ -59,7 +59,7 @@ def _fitted(text: Text, paragraphs: list[Paragraph], font: Font, frame: Box) -> 
             block = _block(text, paragraphs, font, size, width - margins)
         if size * len(block.lines) <= top - bottom or len(block.lines) == 1:
             return block
-        size, room = size * (_SHRINKING if room >= whole else 1), whole
+        size, room = size * (1 if room < whole else _SHRINKING), whole
 
 
 def _block(text: Text, paragraphs: list[Paragraph], font: Font, size: float, width: float) -> Block:

@@ -18,6 +18,8 @@ Box = tuple[float, float, float, float]
 _SOFT_HYPHEN = "\xad"
 _SPACES = " \u3000"
 _ROUNDING = 1e-6
+_LONGEST_CUT = 500  # characters, so that the cost of cutting up a word is not quadratic
+_KEPT_LINES = 256  # of one paragraph, which may be shown at several widths
 
 
 class Glyph(NamedTuple):
@@ -58,13 +60,17 @@ class Paragraph:
         self._whole, advances = self._shape(0, len(text.rstrip(_SPACES)))
         self._offsets = [0.0, *accumulate(advances)]
 
+    def __len__(self) -> int:
+        return len(self._text)
+
     def lines(self, width: float) -> list[Line]:
         """Each takes as many words as fit. A word that fits no line is cut."""
-        if self._whole.width <= width + _ROUNDING:
+        if self._whole.width <= max(width, 0) + _ROUNDING:
             return [self._whole]
         spans = list(self._spans(width + _ROUNDING))
-        self._lines = {span: self._lines.get(span) or self._shape(*span)[0] for span in spans}
-        return list(self._lines.values())
+        lines = {span: self._lines.get(span) or self._shape(*span)[0] for span in spans}
+        self._lines = self._lines | lines if len(self._lines) < _KEPT_LINES else lines
+        return list(lines.values())
 
     @cached_property
     def widest_word(self) -> float:
@@ -87,9 +93,9 @@ class Paragraph:
 
     def _cut(self, start: int, end: int, width: float) -> int:
         """After the last whole character that fits, or else after the first."""
-        clusters = iter(CharacterBreaker(self._text[start:end], ""))
-        cut = start + len(next(clusters))
-        for cluster in clusters:
+        first, *others = CharacterBreaker(self._text[start : min(end, start + _LONGEST_CUT)], "")
+        cut = start + len(first)
+        for cluster in others:
             if cluster not in _SPACES and self._measure(start, cut + len(cluster)) > width:
                 break
             cut += len(cluster)

@@ -32,29 +32,32 @@ class Typesetter:
     def __init__(self, say_once: Callable[[str], None]) -> None:
         self._say_once = say_once
         self._styles: RecentCache[Style] = RecentCache(spare=64)
-        self._paragraphs: RecentCache[Paragraph] = RecentCache(spare=256)
+        self._paragraphs: RecentCache[Paragraph] = RecentCache(256, 50_000, len)
+        self._blocks: RecentCache[Block | None] = RecentCache(spare=0)
         self._mentioned: set[str] = set()
         self._waits = True
 
     def next_frame(self, waits: bool) -> None:
         """Unless it `waits`, a text that needs the index of fonts is left out until it is read."""
         self._waits = waits
-        self._styles.next_frame()
-        self._paragraphs.next_frame()
+        for cache in (self._styles, self._paragraphs, self._blocks):
+            cache.next_frame()
 
     def block(self, text: Text, font_stamp: object, frame: Box | None) -> Block | None:
         """None if there is nothing to draw. Raises BadFile for a font's file."""
-        if len(text.text) > MAX_CHARACTERS:
-            self._say_once(f"a text is cut off at the limit of {MAX_CHARACTERS:,} characters.")
-        wanted = (text.font, text.bold, text.italic)
+        font = (text.font, text.bold, text.italic, font_stamp)
+        key = (text.text, font, text.size, text.width, text.align, text.valign, frame)
         try:
-            style = self._styles.get(
-                (wanted, font_stamp), lambda: Style(self._font(*wanted), *wanted[1:])
-            )
-            lines = text.text[:MAX_CHARACTERS].splitlines()
-            paragraphs = [self._paragraph(line, style) for line in lines]
+            style = self._styles.get(font, lambda: Style(self._font(*font[:3]), *font[1:3]))
+            return self._blocks.get(key, lambda: self._laid_out(text, style, frame))
         except _StillReadingFonts:
             return None
+
+    def _laid_out(self, text: Text, style: Style, frame: Box | None) -> Block | None:
+        if len(text.text) > MAX_CHARACTERS:
+            self._say_once(f"a text is cut off at the limit of {MAX_CHARACTERS:,} characters.")
+        lines = text.text[:MAX_CHARACTERS].splitlines()
+        paragraphs = [self._paragraph(line, style) for line in lines]
         return lay_out(text, paragraphs, style.font, frame) if paragraphs else None
 
     def _paragraph(self, text: str, style: Style) -> Paragraph:
