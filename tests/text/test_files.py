@@ -168,6 +168,14 @@ def test_a_videos_pixels_need_not_be_square_or_opaque(canvas, tmp_path):
     assert canvas.draw(Video(file=file, overlay=True))[32, 32].tolist() == [51, 0, 204]
 
 
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    file = write_video(
+        tmp_path / "a.avi", [0], "mpeg4", adjust=lambda m, _: m.metadata.update(title="cafe")
+    )
+    file.write_bytes(file.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    assert number_of(VideoFile(str(file)).frame_at(0).pixels) == 0
+
+
 @pytest.mark.parametrize("name", ["list.m3u8", "list.mp4"])
 @pytest.mark.parametrize(
     "playlist",

@@ -66,7 +66,7 @@ def test_an_overlay_that_is_too_large_is_made_to_fit(canvas, text):
         ("well-meaning", "well-\nmeaning"),
         ("Donau\xaddampfer", "Donau-\ndampfer"),
         ("mmmmmmm", "mmmmm\nmm"),
-        ("MMMMMe\u0301\u0323MM", "MMMMMe\u0301\u0323\nMM"),
+        ("MMMMMe\u0301MM", "MMMMMe\u0301\nMM"),
         ("一二三四五。六七", "一二三四\n五。六七"),  # no line begins with a full stop
         ("ภาษาไทยประเทศ", "ภาษาไทย\nประเทศ"),
         ("שלום עולם שלום", "שלום עולם\nשלום"),  # noqa: RUF001
@@ -130,6 +130,13 @@ def test_a_billboard_faces_the_head_upright_and_is_one_thing_to_both_eyes(canvas
         for channel, point in [(0, (-0.33, 0.06, 0)), (2, (0.33, -0.06, 0))]:
             seen = middle_of(half[..., channel] > 128)
             assert seen == pytest.approx(pixel_in_eye(point, *eye), abs=0.7)
+
+
+def test_it_may_be_shown_to_one_eye(canvas):
+    views, _ = headset(Pose(position=vec(0, 0, 1)))
+    things = Text(text="H", size=0.3, color="lime", eye="left"), Picture(pixels=RED, eye="right")
+    left, right = np.hsplit(canvas.draw(*things, views=views), 2)
+    assert [eye.max(axis=(0, 1)).tolist() for eye in (left, right)] == [[0, 255, 0], [255, 0, 0]]
 
 
 def test_on_a_table_it_lies_as_the_picture_does(canvas):

@@ -1,10 +1,12 @@
 """Text in many scripts, against Pillow, which lays it out with raqm and FriBiDi."""
 
 import shutil
+import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
+import uharfbuzz as hb
 from PIL import Image, ImageDraw, ImageFont, features
 from scipy.ndimage import gaussian_filter
 
@@ -12,6 +14,7 @@ from sensepipe import Text, platform
 from sensepipe.assets import default_font, installed_fonts
 from support.canvas import Canvas, inked
 
+_NEEDED_TABLES = ("cmap", "glyf", "head", "hhea", "hmtx", "loca", "maxp")
 EM = 32
 SIZE = EM / 0.8 / 100  # of a line, in a picture 100 high
 
@@ -154,6 +157,23 @@ def test_emoji_keep_their_colours_and_join(canvas):
     assert flag[height // 4, width // 2].argmax() == 2
     assert flag[3 * height // 4, width // 2, :2].min() > 180
     assert inked(ours(canvas, "👩\u200d🔬") > 0).shape[1] < 1.4 * EM
+
+
+def test_a_glyph_of_coloured_layers_is_painted(canvas, tmp_path):
+    """As Windows's emoji are. Here, DejaVu's "a" is given one layer: its "O", in orange."""
+    source = font_file("DejaVuSans.ttf").read_bytes()
+    glyph = hb.Font(hb.Face(source)).get_nominal_glyph
+    tables = {tag.encode(): hb.Face(source).reference_table(tag).data for tag in _NEEDED_TABLES}
+    tables[b"COLR"] = struct.pack(">HHIIH 3H 2H", 0, 1, 14, 20, 1, glyph(97), 0, 1, glyph(79), 0)
+    tables[b"CPAL"] = struct.pack(">4HIH 4B", 0, 1, 1, 1, 14, 0, 0, 128, 255, 255)
+    directory, body = struct.pack(">IH6x", 0x10000, len(tables)), b""
+    for tag, table in sorted(tables.items()):
+        directory += struct.pack(">4s4xII", tag, 12 + 16 * len(tables) + len(body), len(table))
+        body += table + bytes(-len(table) % 4)
+    (tmp_path / "a.ttf").write_bytes(directory + body)
+    picture = canvas.draw(Text(text="a", size=SIZE, font=tmp_path / "a.ttf", overlay=True))
+    assert picture.max(axis=(0, 1)).tolist() == [255, 128, 0]
+    assert difference(picture[..., 0], by_pillow("O", "DejaVuSans.ttf")) < 0.1
 
 
 def test_a_character_that_no_font_has_is_mentioned_once():

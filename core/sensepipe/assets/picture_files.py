@@ -40,7 +40,7 @@ def load_picture(file: str) -> NDArray[np.uint8]:
         raise BadFile(file, too_large) from None
     except UnidentifiedImageError:
         raise BadFile(file, f"is not a picture of these kinds: {', '.join(formats)}.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise BadFile(file, f"cannot be read as a picture: {reason}.") from None
 

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -44,6 +44,7 @@ class VideoFile:
         self._file = file
         self._current: Any
         self._next: Any
+        self._open = ExitStack()
         with self._reading():
             self._rewind()
             first = self._current
@@ -71,11 +72,17 @@ class VideoFile:
             end = self._next.time - self._origin if self._next else math.inf
             return VideoFrame(self._current.time - self._origin, end, *self._upright(self._current))
 
+    def close(self) -> None:
+        """Let go of the file."""
+        self._open.close()
+
     def _rewind(self) -> None:
         import av
 
+        self.close()
         url = f"file:{os.fspath(long_path(self._file).absolute())}"
-        self._container = av.open(url, container_options=_OPTIONS)
+        self._container = av.open(url, container_options=_OPTIONS, metadata_errors="ignore")
+        self._open.callback(self._container.close)
         cover_art = av.stream.Disposition.attached_pic
         streams = [own for own in self._container.streams.video if cover_art not in own.disposition]
         if not streams or streams[0].codec_context is None:

@@ -41,7 +41,9 @@ class VideoPlayer:
             self._take_next()
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._forget_coming()
+        self._thread.submit(lambda: self._opening.result().close())
+        self._thread.shutdown(wait=False)
 
     def _take_next(self) -> None:
         video = self._opening.result()

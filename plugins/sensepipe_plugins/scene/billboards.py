@@ -98,7 +98,7 @@ def billboard_problems(place: str, entry: object) -> Iterator[Problem]:
         if isinstance(entry, Poster):
             load_picture(str(entry.picture))
         elif isinstance(entry, Movie):
-            VideoFile(str(entry.video))
+            VideoFile(str(entry.video)).close()
         elif isinstance(entry, Label | Text) and entry.font is not None:
             name = str(entry.font)
             (load_font if is_font_file(name) else installed_fonts().named)(name)

@@ -53,7 +53,8 @@ def itemize(
     for cluster in clusters:
         if (own := _script_of(cluster[0])) != _NO_SCRIPT:
             script = own  # digits and punctuation take that of what precedes them
-        keys += [(fallback.font_for(cluster, script), script, levels[len(keys)])] * len(cluster)
+        level = levels[len(keys)]
+        keys += [(font, script, level) for font in fallback.fonts_for(cluster, script)]
     runs: list[Run] = []
     for key, members in groupby(keys):
         start = runs[-1].end if runs else 0
@@ -84,19 +85,18 @@ class _Fallback:
         self._is_japanese = not _KANA.isdisjoint(map(_script_of, self._characters))
         self._fonts = [style.font]
 
-    def font_for(self, cluster: str, script: str) -> Font:
+    def fonts_for(self, cluster: str, script: str) -> list[Font]:
+        """One for each character. They are all the same, if any one font has the whole cluster."""
         visible = "".join(filter(_needs_glyph, cluster))
-        if _is_emoji(cluster):
-            script = EMOJI
-        composed = unicodedata.normalize("NFC", visible)
-        for wanted in dict.fromkeys([visible, composed, visible[:1]]):
-            if font := self._covering(wanted, self._writing_system(script)):
-                break
-        font = font or self._style.font
-        if not font.has(composed):
-            own = EMOJI if script == EMOJI else self._writing_system(_script_of(cluster[0]))
-            self.missing |= {each: own for each in visible if not font.has(each)}
-        return font
+        system = EMOJI if _is_emoji(cluster) else self._writing_system(script)
+        for wanted in dict.fromkeys([visible, unicodedata.normalize("NFC", visible)]):
+            if font := self._covering(wanted, system):
+                return [font] * len(cluster)
+        if len(cluster) > 1:
+            return [font for each in cluster for font in self.fonts_for(each, script)]
+        own = self._writing_system(_script_of(cluster))
+        self.missing[cluster] = EMOJI if system == EMOJI else own
+        return [self._style.font]
 
     def _covering(self, wanted: str, system: str) -> Font | None:
         for font in self._fonts:

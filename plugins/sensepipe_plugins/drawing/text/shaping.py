@@ -93,9 +93,9 @@ class Paragraph:
 
     def _cut(self, start: int, end: int, width: float) -> int:
         """After the last whole character that fits, or else after the first."""
-        first, *others = CharacterBreaker(self._text[start : min(end, start + _LONGEST_CUT)], "")
-        cut = start + len(first)
-        for cluster in others:
+        clusters = list(CharacterBreaker(self._text[start : min(end, start + _LONGEST_CUT)], ""))
+        cut = start + len(clusters[0])
+        for cluster in clusters[1:]:
             if cluster not in _SPACES and self._measure(start, cut + len(cluster)) > width:
                 break
             cut += len(cluster)
@@ -122,7 +122,8 @@ class Paragraph:
             buffer.direction, buffer.script = "rtl" if run.level % 2 else "ltr", run.script
             hb.shape(run.font.harfbuzz, buffer)
             scale = 1 / run.font.units_per_em
-            for glyph, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
+            places = buffer.glyph_positions or ()  # None, if all of the run is invisible
+            for glyph, place in zip(buffer.glyph_infos, places, strict=True):
                 at = x + place.x_offset * scale, place.y_offset * scale
                 glyphs.append(Glyph(run.font, glyph.codepoint, *at))
                 advances[glyph.cluster] += place.x_advance * scale
