@@ -2,7 +2,8 @@
 
 Both give what a renderer needs: each mesh's vertices in its place, and every texture's pixels.
 trimesh leaves those until they are asked for, so its time without them is given too.
-The entrants take turns, as the computer's speed drifts. Give files to time those instead.
+The entrants take turns, as the computer's speed drifts. Give files to time those instead, and
+--cpu to compare processor time, on a busy computer.
 """
 
 import logging

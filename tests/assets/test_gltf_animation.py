@@ -111,6 +111,7 @@ def test_all_that_hangs_from_an_animated_node_is_one_joint(load, count):
     assert np.allclose(moved.vertices, [(2, 8, 3), (2, 12, 3), (-2, 12, 3), (-2, 8, 3)] * count)
 
 
+@pytest.mark.wine
 def test_the_rest_pose_of_the_skins_is_the_parts(load):
     surface = load(everything())
     for part, skin in zip(surface.parts, surface.rig.skins, strict=True):

@@ -127,6 +127,7 @@ def test_the_specular_glossiness_bottle_converts_to_its_twin(data):
         assert (abs(first - second) <= 8).mean() > 0.95  # they differ where it is half metal
 
 
+@pytest.mark.wine
 @pytest.mark.parametrize(
     ("uri", "saved"),
     [
@@ -151,12 +152,14 @@ def test_a_texture_is_found_however_its_name_was_written(load, tmp_path, uri, sa
     assert [path.resolve() for path in surface.other_files] == [place.resolve()]
 
 
-@pytest.mark.parametrize("start", ["/", "\\", "%2F", "file:/", "http:/", "\\\\?\\UNC"])
+@pytest.mark.wine
+@pytest.mark.parametrize("start", ["//", "\\\\", "%2F/", "file://", "http://", "\\\\?\\UNC\\"])
 def test_a_url_or_a_network_path_is_never_opened(load, tmp_path, start):
-    """Each is this folder's path with a prefix, so that following it would find the picture."""
+    """Each has this folder's path after it, so that following it might find the picture."""
     (tmp_path / "wood.png").write_bytes(picture())
     file = Gltf()
-    surface = load(file.textured(file.texture(f"{start}{tmp_path}/wood.png")), "model/a.glb")
+    uri = start + "/".join([*tmp_path.parts[1:], "wood.png"])
+    surface = load(file.textured(file.texture(uri)), "model/a.glb")
     assert (surface.other_files, surface.parts[0].material.color_texture) == ((), None)
     assert "is never fetched" in surface.remarks[0]
 
