@@ -43,7 +43,7 @@ from sensepipe.messages.tracking import (
     Pose,
     Stylus,
 )
-from sensepipe.messages.visible import Eye, VisibleThing
+from sensepipe.messages.visible import EyeSide, VisibleThing
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.platform import state_folder, usb_devices
 from sensepipe.plugins import installed_kinds
@@ -76,7 +76,7 @@ __all__ = [
     "Disconnected",
     "Display",
     "Environment",
-    "Eye",
+    "EyeSide",
     "Filter",
     "Flag",
     "Frame",

@@ -75,6 +75,12 @@ def test_pictures_are_rgba8_and_coded_as_srgb_once(vr):
     assert not vr.running
 
 
+def test_unlit_grey_is_128(vr):
+    with Rig("openvr.headset") as rig:
+        frame(rig, room=Model(mesh="box", size=20.0, color="#808080", lit=False))
+    assert (vr.seen() == 128).all()
+
+
 def test_what_the_runtime_binds_does_not_upset_the_next_frame(vr):
     things = {
         "ball": Model(mesh="sphere", size=0.3, position=vec(0, 1.5, -1)),

@@ -8,9 +8,13 @@ import signal
 
 import pytest
 
+from sensepipe import Model
+from sensepipe.testing import Rig
 from support.command import eventually
+from support.easel import Easel
 from support.standins import Panel, build
 
+GL_SRGB8_ALPHA8 = 0x8C43
 STEAMVR, OTHER = b"SteamVR/OpenXR", b"Another"
 COUNTS = ("hangs", "unplugged", "lost", "instances", "sessions", "polls")
 PIPELINE = 'nodes.headset = { type = "openxr.headset", fallback = "sim.headset", size = [32, 16] }'
@@ -48,6 +52,33 @@ def test_a_run_on_steamvr_ends_without_a_word(pipe, xr):
     xr.set(name=STEAMVR, hangs=1)
     assert told(pipe.run("--for=0.1", "--headless").stderr) == []
     assert xr.sessions == 1
+
+
+def test_unlit_grey_is_128_in_the_runtimes_srgb_image(monkeypatch):
+    import xr
+
+    from sensepipe_plugins.openxr.swapchain import Swapchain
+
+    def create_swapchain(_, info):
+        images.append(ctx.texture((info.width, info.height), 4, internal_format=info.format))
+        return xr.Swapchain()
+
+    calls = {
+        "enumerate_swapchain_formats": lambda _: [GL_SRGB8_ALPHA8],
+        "create_swapchain": create_swapchain,
+        "enumerate_swapchain_images": lambda *_: [xr.SwapchainImageOpenGLKHR(images[0].glo)],
+        "acquire_swapchain_image": lambda _: 0,
+        "wait_swapchain_image": lambda *_: None,
+        "release_swapchain_image": lambda _: None,
+    }
+    for name, call in calls.items():
+        monkeypatch.setattr(xr, name, call)
+    with Rig("render.window", size=(8, 8), rate=100) as rig:
+        Easel(rig)(room=Model(mesh="box", size=50.0, color="#808080", lit=False))
+        ctx, images = rig.node.display.ctx, []
+        picture = ctx.fbo
+        Swapchain(None, ctx, (8, 8)).fill(picture)
+        assert images[0].read() == bytes([128, 128, 128, 255] * 64)
 
 
 def test_another_runtime_that_hangs_is_given_up_on(pipe, xr):

@@ -129,6 +129,16 @@ def test_the_wearer_sees_it_the_right_way_round(pipe, monado, headset_screen, re
     assert 1 < height < 2
 
 
+def test_unlit_grey_is_128(pipe, monado, headset_screen):
+    room = '{ mesh = "box", size = 20, color = "#808080", lit = false }'
+    pipe.write(PIPELINE.replace("objects.above", f"objects.room = {room}\nobjects.above"), WATCH)
+    run = pipe.start("run", "p.toml")
+    eventually(lambda: run.poll() or len(pipe.lines()) > 20)
+    screen = headset_screen.screenshot()
+    end(run)
+    assert np.median(screen[screen.any(axis=-1)], axis=0).tolist() == [128] * 3
+
+
 def test_the_poses_age_is_the_time_from_reading_it_to_handing_over(pipe, monado):
     check_pose_age(pipe, "sensepipe_plugins.openxr.headset:OpenXRHeadset")
 

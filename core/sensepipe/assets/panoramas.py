@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sensepipe import BadFile
 from sensepipe.assets.loading import MAX_FILE_BYTES
-from sensepipe.assets.named_files import NamedFiles
+from sensepipe.assets.picture_files import load_picture
 from sensepipe.assets.radiance import decode_radiance
 from sensepipe.platform import long_path
 
@@ -43,11 +43,11 @@ def load_panorama(source: str) -> Panorama:
 def _read(path: Path) -> Panorama:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is past the limit of {MAX_FILE_BYTES >> 20} MiB")
-    if path.suffix.lower() in (".hdr", ".pic", ".rgbe"):
+    if path.suffix.lower() in (".hdr", ".rgbe"):
         return decode_radiance(path.read_bytes())
-    if not (pictures := NamedFiles(path).decode({path.name: path})):
-        raise ValueError("it is not a whole .hdr, JPEG, PNG or WebP picture")
-    return pictures[path.name][..., :3]
+    if path.suffix.lower() == ".exr":
+        raise ValueError("OpenEXR is not read. Save it as a Radiance .hdr")
+    return load_picture(str(path))[..., :3]
 
 
 def _studio(rows: int = 256) -> NDArray[np.float32]:

@@ -4,14 +4,14 @@ from typing import Literal
 
 from sensepipe.messages.things import Thing
 
-Eye = Literal["left", "right"]
+EyeSide = Literal["left", "right"]
 """One of a stereo pair."""
 
 
 class VisibleThing(Thing, abstract=True):
     """A thing that a renderer shows."""
 
-    eye: Eye | None = None
+    eye: EyeSide | None = None
     """The only eye of a stereo pair that sees it. None follows its parent, or is both."""
 
     def __post_init__(self) -> None:

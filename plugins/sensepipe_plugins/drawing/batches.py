@@ -3,12 +3,13 @@
 import struct
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import Eye, Instances, Model, rgb
+from sensepipe import EyeSide, Instances, Model, rgb
 from sensepipe.assets import linear
 from sensepipe.geometry import UNROTATED, Floats, compose_each, rotation_matrix
 from sensepipe_plugins.drawing._culling import INSTANCE_FLOATS, SIZINGS, extent, select
@@ -40,7 +41,7 @@ class Batch:
     """`light_axes` are the sun's, if these cast shadows."""
 
     def __init__(
-        self, mesh: GpuMesh, light_axes: Rows | None, style: Style, eye: Eye | None
+        self, mesh: GpuMesh, light_axes: Rows | None, style: Style, eye: EyeSide | None
     ) -> None:
         self.mesh, self.eye, self._style = mesh, eye, style
         self.colors: VertexColors | None = None
@@ -110,16 +111,15 @@ class Batch:
 
     def put(self, names: Sequence[str], rows: Rows) -> Floats:
         """Add or change a row for each name."""
-        for name in names:
-            if name not in self._indices:
-                self._indices[name] = len(self._names)
-                self._names.append(name)
+        for name in filterfalse(self._indices.__contains__, names):
+            self._indices[name] = len(self._names)
+            self._names.append(name)
         if len(self._names) > len(self._rows):
             spare = np.empty((2 * len(self._names), INSTANCE_FLOATS), np.float32)
             self._rows = np.concatenate([self._rows[: self._count], spare])
         self._rows[self._count : len(self._names)] = np.nan
         self._count = len(self._names)
-        indices = np.array([self._indices[name] for name in names])
+        indices = np.fromiter(map(self._indices.__getitem__, names), np.intp, len(names))
         self._note_mirrored(rows)
         old, self._rows[indices] = self._rows[indices], rows
         return self._shadow_change(old, rows)
@@ -145,7 +145,7 @@ class Batch:
         return union([before, self.shadow_extent()])
 
     def _note_mirrored(self, rows: Rows) -> None:
-        self._has_had_mirrored |= any((side < 0).any() for side in rows[:, _SIZE].T)
+        self._has_had_mirrored |= bool((rows[:, _SIZE] < 0).any())
 
     def _shadow_change(self, old: Rows, new: Rows) -> Floats:
         if not self.casts_shadow or np.array_equal(old[:, _GEOMETRY], new[:, _GEOMETRY]):
@@ -166,7 +166,9 @@ class Batch:
 
 
 def union(extents: Sequence[Floats]) -> Floats:
-    ends = np.array([NOWHERE, *extents])
+    if len(extents) < 2:
+        return extents[0] if extents else NOWHERE
+    ends = np.array(extents)
     return np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
 
 

@@ -1,6 +1,7 @@
 """Environments on the GPU: as light, and as the background."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 import moderngl
@@ -19,9 +20,12 @@ _CORNERS = np.array([(-1, -1), (3, -1), (-1, 3)])  # of the triangle that covers
 
 
 class GpuEnvironment:
-    def __init__(self, ctx: moderngl.Context, source: str) -> None:
+    def __init__(self, ctx: moderngl.Context, source: str, say: Callable[[str], None]) -> None:
         self._ctx, self.stamp = ctx, file_stamp(source)
         self._panorama = load_panorama(source)
+        height, width = self._panorama.shape[:2]
+        if not math.isclose(width, 2 * height, rel_tol=0.1):
+            say(f"{source} is {width} by {height}, and is stretched: a panorama is 2 by 1.")
         self.is_photo = self._panorama.dtype == np.uint8
         atlas = _studio_atlas() if source == "studio" else _atlas_of(self._panorama)
         self.atlas = ctx.texture((atlas.shape[1], len(atlas)), 3, atlas.tobytes(), dtype="f2")
@@ -49,14 +53,14 @@ class GpuEnvironment:
 class Environments:
     """The last few stay loaded, so that one that comes back costs no frame."""
 
-    def __init__(self, ctx: moderngl.Context) -> None:
-        self._ctx = ctx
+    def __init__(self, ctx: moderngl.Context, say: Callable[[str], None]) -> None:
+        self._ctx, self._say = ctx, say
         self._loaded: dict[str, GpuEnvironment] = {}
         self._backgrounds: dict[str, moderngl.VertexArray] = {}
 
     def get(self, source: str) -> GpuEnvironment:
         known = self._loaded.pop(source, None)
-        self._loaded[source] = known or GpuEnvironment(self._ctx, source)
+        self._loaded[source] = known or GpuEnvironment(self._ctx, source, self._say)
         if len(self._loaded) > _KEPT:
             self._loaded.pop(next(iter(self._loaded))).release()
         return self._loaded[source]

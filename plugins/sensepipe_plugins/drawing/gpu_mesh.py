@@ -64,9 +64,10 @@ class GpuPart:
         self.attributes = {name: column.shape[1] for name, column in columns.items()}
         """The width of each that its vertices have."""
         self.middle = (positions.min(axis=0) + positions.max(axis=0)) / 2
-        is_bare = part.colors is None and getattr(part, "material", None) is None
+        self.is_bare = part.colors is None and getattr(part, "material", None) is None
+        """Whether it has no colour of its own."""
         colors = np.empty((len(positions), 3), np.float32)
-        colors[:] = PLAIN_GREY if is_bare else self.material.color
+        colors[:] = PLAIN_GREY if self.is_bare else self.material.color
         colors *= 1 if part.colors is None else part.colors[self.origin]
         self._vertices = ctx.buffer(np.hstack([*columns.values()], dtype=np.float32).tobytes())
         self._colors = ctx.buffer(colors.data)

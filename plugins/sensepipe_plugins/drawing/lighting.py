@@ -7,7 +7,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from sensepipe import Environment, Eye, View
+from sensepipe import Environment, EyeSide, View
 from sensepipe.geometry import Floats
 from sensepipe_plugins.drawing.batches import Batch
 from sensepipe_plugins.drawing.environments import Environments
@@ -30,30 +30,30 @@ _DEFAULT_METAL_GAIN = 3  # a smooth metal has only a glint from the sun, and wou
 class Lighting:
     def __init__(self, ctx: moderngl.Context, say: Callable[[str], None]) -> None:
         self._ctx, self._say, self._said = ctx, say, set[str]()
-        self.environments = Environments(ctx)
+        self.environments = Environments(ctx, say)
         self.has_lights = False
         """Whether the scenes have lights or an environment of their own."""
         self._lights, self._skies = [DEFAULT_SUN], [_DEFAULT_SKY]
         self._maps: list[ShadowMap] = []
         """Of the first lights."""
         self._texels = 1024 if is_software(ctx) else 2048
-        self._illuminations: dict[tuple[Eye | None, bool], Illumination] = {}
+        self._illuminations: dict[tuple[EyeSide | None, bool], Illumination] = {}
 
     def choose(self, lights: list[PlacedLight], skies: list[PlacedEnvironment]) -> None:
         """Call this, and then `cast_shadows`, when a scene has changed."""
         self.has_lights = bool(lights or skies)
         self._illuminations.clear()
         if not self.has_lights:
-            lights, skies = [DEFAULT_SUN], [_DEFAULT_SKY]
+            self._lights, self._skies = [DEFAULT_SUN], [_DEFAULT_SKY]
+            return
         if len(lights) > MAX_LIGHTS:
-            left_out = _names(lights[MAX_LIGHTS:])
-            self._say_once(f"A picture has at most {MAX_LIGHTS} lights. These are off: {left_out}.")
+            self._say_once(f"At most {MAX_LIGHTS} lights shine, and not", lights[MAX_LIGHTS:])
         self._lights, self._skies = sorted(lights[:MAX_LIGHTS], key=_casts_no_shadow), skies
         if past := [each for each in self._lights[MAX_SHADOWS:] if not _casts_no_shadow(each)]:
-            self._say_once(f"At most {MAX_SHADOWS} lights cast shadows. Not these: {_names(past)}.")
+            self._say_once(f"At most {MAX_SHADOWS} lights cast shadows, and not", past)
         used = [self._sky_for("left"), self._sky_for("right")]
         if unused := [sky for sky in skies if not any(sky is each for each in used)]:
-            self._say_once(f"An eye sees only its first environment, and not {_names(unused)}.")
+            self._say_once("An eye sees only its first environment, and not", unused)
 
     def cast_shadows(self, drawer: MeshDrawer, casters: Sequence[Batch], changed: Floats) -> None:
         """`changed` is the extent, along `SUN_AXES`, of the casters that have changed."""
@@ -64,25 +64,25 @@ class Lighting:
         while len(self._maps) < wanted:
             self._maps.append(ShadowMap(self._ctx, self._texels))
         for placed, shadow in zip(lights, self._maps, strict=False):
-            placed = placed if placed.is_placed else DEFAULT_SUN  # it is dark, so any map will do
-            axes = SUN_AXES if placed is DEFAULT_SUN else axes_along(placed.direction)
-            if placed.light.kind == "sun":
-                shadow.cast_sun(drawer, casters, changed, axes)
+            if placed is DEFAULT_SUN or not placed.is_placed:  # any map will do for a dark one
+                shadow.cast_sun(drawer, casters, changed, SUN_AXES)
+            elif placed.light.kind == "sun":
+                shadow.cast_sun(drawer, casters, changed, axes_along(placed.direction))
             else:
-                cone = placed.light.outer_cone
+                axes, cone = axes_along(placed.direction), placed.light.outer_cone
                 shadow.cast_spot(drawer, casters, changed, axes, placed.position, cone)
 
     def darken_tabletop(self, view: View) -> None:
-        pairs = zip(self._lights, self._maps, strict=False)
+        pairs = zip(self._lights, self._maps if view.screen is not None else (), strict=False)
         maps = [own for each, own in pairs if each.is_placed and is_seen_by(each.eye, view.eye)]
-        if maps and view.screen is not None:
+        if maps:
             self._tabletop.darken(view, maps)
 
     def draw_background(self, view: View) -> None:
         if (sky := self._sky_for(view.eye)) and sky.environment.background:
             self.environments.draw_background(sky.environment.source, sky.tint, sky.turn, view)
 
-    def bind(self, eye: Eye | None, per_pixel: bool) -> Illumination:
+    def bind(self, eye: EyeSide | None, per_pixel: bool) -> Illumination:
         """`per_pixel` is whether any part is shaded so. If none is, no environment is loaded."""
         for shadow, unit in zip(self._maps, SHADOW_UNITS, strict=False):
             shadow.texture.use(unit)
@@ -111,7 +111,7 @@ class Lighting:
         counts = f"LIGHTS {len(self._lights)}", f"SHADOWS {len(self._maps)}"
         return (*counts, f"EACH_LIGHT {' '.join(calls)}", *["ENVIRONMENT"] * (sky is not None))
 
-    def _pbr_uniforms(self, eye: Eye | None, sky: PlacedEnvironment | None) -> dict[str, Any]:
+    def _pbr_uniforms(self, eye: EyeSide | None, sky: PlacedEnvironment | None) -> dict[str, Any]:
         texels = [shadow.texel for shadow in self._maps] + [0] * len(self._lights)
         uniforms: dict[str, Any] = {f"shadow_map{i}": unit for i, unit in enumerate(SHADOW_UNITS)}
         if self._lights:
@@ -128,13 +128,14 @@ class Lighting:
             }
         return uniforms
 
-    def _sky_for(self, eye: Eye | None) -> PlacedEnvironment | None:
+    def _sky_for(self, eye: EyeSide | None) -> PlacedEnvironment | None:
         return next((sky for sky in self._skies if is_seen_by(sky.eye, eye)), None)
 
-    def _say_once(self, text: str) -> None:
-        if (topic := text.partition(".")[0].partition(",")[0]) not in self._said:
-            self._said.add(topic)
-            self._say(text)
+    def _say_once(self, limit: str, past: Sequence[PlacedLight | PlacedEnvironment]) -> None:
+        if limit not in self._said:
+            self._said.add(limit)
+            names = list(dict.fromkeys(f'"{thing.name}"' for thing in past))
+            self._say(f"{limit} {', '.join(names[:8])}{' and more' * (len(names) > 8)}.")
 
     @cached_property
     def _tabletop(self) -> Tabletop:
@@ -143,8 +144,3 @@ class Lighting:
 
 def _casts_no_shadow(placed: PlacedLight) -> bool:
     return placed.light.kind == "point" or not placed.light.shadow
-
-
-def _names(things: Sequence[PlacedLight] | Sequence[PlacedEnvironment]) -> str:
-    names = list(dict.fromkeys(f'"{thing.name}"' for thing in things))
-    return ", ".join(names[:8]) + " and more" * (len(names) > 8)

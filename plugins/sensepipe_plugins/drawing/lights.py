@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensepipe import Environment, Eye, Light, rgb
+from sensepipe import Environment, EyeSide, Light, rgb
 from sensepipe.assets import linear
 from sensepipe.geometry import ZERO, Floats, rotation_matrix, unit
 from sensepipe_plugins.drawing.batches import Batch
@@ -24,7 +24,7 @@ class PlacedLight(NamedTuple):
     position: Floats
     """In the room. A light with no usable place is dark."""
     direction: Floats
-    eye: Eye | None = None
+    eye: EyeSide | None = None
     scale: float = 1
     """Of the model that it came with."""
 
@@ -32,7 +32,7 @@ class PlacedLight(NamedTuple):
     def is_placed(self) -> bool:
         return bool(np.isfinite(self.position + self.direction).all())
 
-    def columns(self, eye: Eye | None, shadow_texel: float) -> Floats:
+    def columns(self, eye: EyeSide | None, shadow_texel: float) -> Floats:
         """As `lights.glsl` takes them."""
         light, columns = self.light, np.zeros((4, 4))
         if not self.is_placed or not is_seen_by(self.eye, eye):
@@ -57,7 +57,7 @@ class PlacedEnvironment(NamedTuple):
     environment: Environment
     turn: Floats
     """From the room's axes to its own."""
-    eye: Eye | None = None
+    eye: EyeSide | None = None
 
     @property
     def tint(self) -> Floats:
@@ -67,7 +67,7 @@ class PlacedEnvironment(NamedTuple):
 DEFAULT_SUN = PlacedLight("sun", Light(kind="sun"), ZERO, -TOWARD_SUN)
 
 
-def is_seen_by(only: Eye | None, eye: Eye | None) -> bool:
+def is_seen_by(only: EyeSide | None, eye: EyeSide | None) -> bool:
     """A view that is not one of a pair shows what either eye would see."""
     return only is None or eye is None or only == eye
 

@@ -44,6 +44,7 @@ class MeshDrawer:
 
     def draw_shadows(self, casters: Iterable[Batch], room_to_clip: Floats, planes: Rows) -> None:
         self._begin(room_to_clip, Illumination(False, {}, {}))
+        self._is_view_mirrored = False
         for batch in casters:
             for visible in batch.visible(planes, _FAR_AWAY):
                 batch.mesh.instances.fill(visible.rows)
@@ -56,6 +57,7 @@ class MeshDrawer:
         """What must be blended is kept for `draw_blended`."""
         self._eye, self._blended, planes = eye, [], frustum_planes(room_to_clip)
         self._begin(room_to_clip, light._replace(uniforms=light.uniforms | {"eye": eye}))
+        self._is_view_mirrored = bool(np.linalg.det(room_to_clip) > 0)
         for batch in batches:
             opaque, blended = batch.shadings(light.has_lights)
             for visible in batch.visible(planes, eye):
@@ -87,7 +89,6 @@ class MeshDrawer:
     def _begin(self, room_to_clip: Floats, light: Illumination) -> None:
         self._ready, self._defines = {}, light.defines
         self._uniforms = light.uniforms | {"room_to_clip": room_to_clip}
-        self._is_view_mirrored = bool(np.linalg.det(room_to_clip) > 0)
 
     def _draw_parts(
         self, batch: Batch, shadings: Sequence[Shading], visible: Visible, flags: int = 0

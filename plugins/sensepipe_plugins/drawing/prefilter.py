@@ -16,6 +16,7 @@ Radiance = NDArray[np.float32]
 
 BRIGHTEST = 65_000
 """What a half float holds."""
+_ROUNDING = np.float32(1 - 2**-10)  # so that rounding to half floats never adds light
 _SIDES = (512, 256, 128, 64, 32, 32, 32)
 _ROWS = (512, 256, 96, 64, 48, 32, 32)  # of the panorama that each level is made from
 _FIRST_BLURRED = 2  # the lobes before it are narrower than a texel
@@ -35,15 +36,18 @@ def prefiltered(panorama: Panorama) -> Radiance:
             blurred = _convolved(light, float(roughness**2))
         atlas[:side, left : left + side] = _octahedral(blurred, side)
         left += side
-    return atlas.clip(0, BRIGHTEST)
+    return (atlas * _ROUNDING).clip(0, BRIGHTEST)
 
 
 def resized(panorama: Panorama, rows: int) -> Radiance:
     """Linear, twice as wide as high, and with the same light in all."""
-    planes = []
+    planes, (height, width) = [], panorama.shape[:2]
+    margin = width // rows + 1  # so that the filter reaches across the seam
     for plane in np.moveaxis(panorama, 2, 0):
+        plane = np.pad(plane, ((0, 0), (margin, margin)), "wrap")
         image = Image.fromarray(LINEAR_LEVELS[plane] if plane.dtype == np.uint8 else plane)
-        planes.append(np.asarray(image.resize((2 * rows, rows), Image.Resampling.BILINEAR)))
+        box = (margin, 0, margin + width, height)
+        planes.append(np.asarray(image.resize((2 * rows, rows), Image.Resampling.BILINEAR, box)))
     return np.stack(planes, axis=2)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sensepipe import (
     Environment,
-    Eye,
+    EyeSide,
     Instances,
     Light,
     Lines,
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from sensepipe_plugins.drawing.billboards import Billboard
 
 T = TypeVar("T")
-BatchKey = tuple[MeshKey, bool, Eye | None, bool, bool, Finish | None, str | None]
+BatchKey = tuple[MeshKey, bool, EyeSide | None, bool, bool, Finish | None, str | None]
 """The mesh; whether it casts shadows; its eye; the fields of its `Style`; its only user, if any."""
 
 
@@ -53,7 +53,7 @@ class SceneLayer:
         self.primitives: dict[str, Primitives] = {}
         self.billboards: dict[str, Billboard] = {}
         self.environments: dict[str, PlacedEnvironment] = {}
-        self.eyes: dict[str, Eye] = {}
+        self.eyes: dict[str, EyeSide] = {}
         """Of the things that only one eye sees, by their own word or by an ancestor's."""
         self._lights: dict[str, PlacedLight] = {}
         self._meshes, self._primitive_program = meshes, primitive_program
@@ -121,7 +121,9 @@ class SceneLayer:
             for name in kept.keys() & names if kept else ():
                 del kept[name]
 
-    def _follow_eyes(self, changed: dict[str, Thing], things: dict[str, Thing]) -> dict[str, Eye]:
+    def _follow_eyes(
+        self, changed: dict[str, Thing], things: dict[str, Thing]
+    ) -> dict[str, EyeSide]:
         """The children of a thing that has changed are among the changed too."""
         eyes = self.eyes
         own = {name: eye for name, thing in changed.items() if (eye := getattr(thing, "eye", None))}
@@ -180,7 +182,7 @@ def _in_order(some: dict[str, T], scene: Scene) -> dict[str, T]:
     return {name: some[name] for name in scene.objects if name in some}
 
 
-def _key_of(name: str, thing: Model | Instances, eye: Eye | None) -> BatchKey | None:
+def _key_of(name: str, thing: Model | Instances, eye: EyeSide | None) -> BatchKey | None:
     """None for a thing with nothing to draw."""
     mesh = thing.mesh
     if not isinstance(mesh, str) and thing.is_empty():

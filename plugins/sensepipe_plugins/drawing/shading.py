@@ -72,6 +72,7 @@ def shading_of(part: GpuPart, pictures: MeshPictures, style: Style, has_lights: 
     if not material.lit:
         shader = "unlit"
         defines += ["POINTS"] * (part.mode == moderngl.POINTS)
+        defines += ["WHITE"] * (part.is_bare and part.material.lit and style.keeps_colors)
     elif not has_lights and _is_plain(material) and "normal" in part.attributes:
         shader = "plain"
     else:

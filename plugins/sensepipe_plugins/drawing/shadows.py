@@ -51,7 +51,7 @@ class ShadowMap:
     ) -> None:
         middle, reach = _fit(union([batch.extent_along(axes) for batch in casters]))
         matrix = np.eye(4)
-        matrix[:3] = np.c_[axes, -middle] / reach
+        matrix[:3, :3], matrix[:3, 3] = axes.astype(np.float64) / reach, -middle / reach
         self.texel = 2 * reach / self._texels
         self._cast(drawer, casters, changed, matrix)
 
@@ -76,7 +76,7 @@ class ShadowMap:
         self, drawer: MeshDrawer, casters: Sequence[Batch], changed: Floats, matrix: Floats
     ) -> None:
         corners = np.array([(0, 0), (self._texels, self._texels)])
-        if np.array_equal(matrix, self.room_to_shadow):
+        if matrix.tobytes() == self.room_to_shadow.tobytes():
             if not np.isfinite(changed).all():
                 return
             box = changed[_CORNERS, range(3)] @ SUN_AXES @ matrix[:, :3].T + matrix[:, 3]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sensepipe import Eye, Group, Record, Thing, Vec3
+from sensepipe import EyeSide, Group, Record, Thing, Vec3
 from sensepipe.geometry import ZERO, yaw_pitch_roll
 
 
@@ -17,7 +17,7 @@ class Placement(Record):
     """Where its origin goes or, for a mesh with a `size`, its middle."""
     rotation_deg: Vec3 = ZERO
     """Yaw about y, then pitch about x, then roll about z."""
-    eye: Eye | None = None
+    eye: EyeSide | None = None
     """The only eye of a stereo pair that sees it, and its children."""
 
     def thing(self) -> Thing:

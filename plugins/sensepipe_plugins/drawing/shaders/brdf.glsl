@@ -15,17 +15,18 @@ struct Shaded {
 Shaded shaded(vec3 position, vec3 face_normal, vec3 normal, vec3 toward_eye,
               vec3 color, float metallic, float roughness) {
     float facing = clamp(abs(dot(normal, toward_eye)), 1e-3, 1.0);
-    vec3 head_on = mix(vec3(0.04), color, metallic);
     // Karis's fit to the split sum's second half.
     vec4 fit = roughness * vec4(-1, -0.0275, -0.572, 0.022) + vec4(1, 0.0425, 1.04, -0.04);
     float grazing = min(fit.x * fit.x, exp2(-9.28 * facing)) * fit.x + fit.y;
     vec2 terms = vec2(-1.04, 1.04) * grazing + fit.zw;
     // With this, and with only what is not reflected being scattered, white gives back just what
     // it is given.
-    vec3 bounces = 1.0 + head_on * (1.0 / (terms.x + terms.y) - 1.0);
-    vec3 specular = max(head_on * terms.x + terms.y, 0.0) * bounces;
+    vec3 metal_bounces = 1.0 + color * (1.0 / (terms.x + terms.y) - 1.0);
     float coat = 0.04 * terms.x + terms.y;
+    vec3 specular = metallic * max(color * terms.x + terms.y, 0.0) * metal_bounces
+                  + (1.0 - metallic) * coat;
     vec3 diffuse = color * (1.0 - metallic) * (1.0 - coat);
+    vec3 head_on = mix(vec3(0.04), color, metallic), bounces = mix(vec3(1), metal_bounces, metallic);
     return Shaded(position, face_normal, normal, toward_eye, facing, roughness,
                   diffuse, specular, head_on, bounces);
 }
