@@ -11,7 +11,7 @@ from sensepipe.assets.rig import Morphs, RigPose, Skin, morphed
 from sensepipe.assets.transforms import cofactors, mirrors, unit_rows
 from sensepipe.geometry import Floats
 
-_IDENTITY = np.eye(4).tobytes()
+_UNTURNED = [np.eye(3).tolist()]
 
 
 def with_weights(geometry: Geometry, weights: Floats) -> Geometry:
@@ -31,8 +31,9 @@ def with_weights(geometry: Geometry, weights: Floats) -> Geometry:
 
 def copies(geometry: Geometry, matrices: Floats) -> Geometry:
     """One copy for each matrix. Those that are mirrored still face out."""
-    if matrices.tobytes() == _IDENTITY:
-        return geometry
+    if len(matrices) == 1 and matrices[:, :3, :3].tolist() == _UNTURNED:
+        shift = matrices[0, :3, 3]
+        return replace(geometry, vertices=geometry.vertices + shift) if shift.any() else geometry
     count, mirrored = len(matrices), mirrors(matrices)
     turns, sides = matrices[:, :3, :3], np.where(mirrored, -1, 1)
     vertices = geometry.vertices @ turns.mT
