@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from sensepipe.geometry import Floats
 
 Wrap = Literal["repeat", "mirror", "clamp"]
+"""What a texture shows beyond its edges."""
 Filter = Literal["nearest", "linear"]
+"""Whether a texture gives its nearest pixel, or blends those around."""
 
 
 @dataclass(frozen=True, eq=False)
