@@ -1,6 +1,7 @@
 """For plugins whose commands, flags and rewrites work on whole pipelines."""
 
 from sensepipe.errors import suggest
+from sensepipe.graph.check import check
 from sensepipe.graph.json_schema import json_schema
 from sensepipe.graph.plan import KeyPath, Origins, RawValue
 from sensepipe.graph.read import Graph, read
@@ -25,6 +26,7 @@ __all__ = [
     "RunOptions",
     "Simulation",
     "Wire",
+    "check",
     "is_observer",
     "json_schema",
     "launch",

@@ -1,6 +1,7 @@
 """Shows a run's events on standard error."""
 
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 
 from sensepipe.platform import OutputStreams
@@ -24,3 +25,14 @@ class EventLog:
 
     def suspended(self) -> AbstractContextManager[None]:
         return nullcontext()
+
+
+class EventRelay(EventLog):
+    """Hands each event to a command that shows them in its own way."""
+
+    def __init__(self, on_event: Callable[[float, str, str], None]) -> None:
+        self._on_event = on_event
+
+    def event(self, time: float, node: str, text: str) -> None:
+        with suppress(OSError):
+            self._on_event(time, node, text)

@@ -18,7 +18,7 @@ from sensepipe.graph.plan import Plan
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.user_modules import isolated_imports
 from sensepipe.graph.watching import Watcher
-from sensepipe.launcher.events import EventLog
+from sensepipe.launcher.events import EventLog, EventRelay
 from sensepipe.options import RunOptions
 from sensepipe.plugins import Plugins
 from sensepipe.runtime import WORKER_MODULE
@@ -32,11 +32,16 @@ def run_file(file: Path, options: RunOptions) -> dict[str, Any]:
 
 
 def launch(
-    load: Callable[[], Graph], options: RunOptions, speed: float = 1, has_devices: bool = True
+    load: Callable[[], Graph],
+    options: RunOptions,
+    speed: float = 1,
+    has_devices: bool = True,
+    on_event: Callable[[float, str, str], None] | None = None,
 ) -> dict[str, Any]:
     """Check and run the graph that `load` gives. Returns the report.
 
     `load` applies the overrides itself. A watched run calls it again after each edit.
+    `on_event` is given each event's time, node and text, in place of the log and the live table.
     """
     _check_options(options)
     snapshots = str(options.snapshot.absolute()) if options.snapshot else None
@@ -55,7 +60,8 @@ def launch(
         watcher = (
             Watcher(graph.file, plan, lambda: _plan(load(), options)) if options.watch else None
         )
-        with _listener(live_table=sys.stderr.isatty() and not options.virtual) as listener:
+        live_table = sys.stderr.isatty() and not options.virtual
+        with nullcontext(EventRelay(on_event)) if on_event else _listener(live_table) as listener:
             supervisor = Supervisor(plan, for_workers, listener, launcher, watcher)
             with platform.stop_requests_to(supervisor.interrupt):
                 report = supervisor.run()

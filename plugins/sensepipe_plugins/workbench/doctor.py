@@ -2,16 +2,43 @@
 
 import subprocess
 import sys
+from typing import Annotated
 
-from sensepipe import DeviceError, NoDevice
-from sensepipe.tools import Plugins, load
+from sensepipe import DeviceError, NoDevice, SensepipeError
+from sensepipe.tools import Argument, Plugins, RunOptions, load
 
 TIMEOUT = 30
 _VERDICT = "verdict: "
 
 
-def doctor() -> int:
+def doctor(
+    *,
+    node_type: Annotated[
+        str | None,
+        Argument("Be guided through a check of this camera, stylus, headset or tracker.", "--try"),
+    ] = None,
+    settings: Annotated[
+        tuple[str, ...], Argument("With --try: a setting, as key=value. Repeatable.", "--set")
+    ] = (),
+    output: Annotated[str | None, Argument("With --try: which of its outputs to check.")] = None,
+    no_buttons: Annotated[bool, Argument("With --try: it has no button to press.")] = False,
+    headless: Annotated[bool, Argument("With --try: open no window.")] = False,
+    virtual: Annotated[
+        bool, Argument("With --try: run a simulated device fast.", "--virtual-time")
+    ] = False,
+) -> int:
     """Try each SDK, device and permission, OpenGL and the timer, and say how to mend them."""
+    if node_type is not None:
+        from sensepipe_plugins.workbench.hardware_check.command import check_hardware
+
+        options = RunOptions(headless=headless, virtual=virtual)
+        return check_hardware(node_type, settings, output, not no_buttons, options)
+    if settings or output or no_buttons or headless or virtual:
+        raise SensepipeError("those flags are for the check of one device. Add --try NODE_TYPE.")
+    return _check_everything()
+
+
+def _check_everything() -> int:
     plugins, faults = Plugins.installed(), 0
     for name, why in plugins.broken.items():
         faults += 1
