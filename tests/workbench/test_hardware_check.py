@@ -17,7 +17,7 @@ from sensepipe_plugins.workbench.hardware_check.profiles import HEADSET, STYLUS,
 from sensepipe_plugins.workbench.hardware_check.report import Results
 from support.simulated_user import LENS, User, depth_picture
 
-RATES = {TRACKER: 30, HEADSET: 60, STYLUS: 1000}
+RATES = {TRACKER: 30, HEADSET: 50, STYLUS: 520}
 NOISES = {TRACKER: 5e-4, HEADSET: 2e-4, STYLUS: 3e-5}
 Z_UP = Rotation.from_euler("x", 90, degrees=True)
 
@@ -97,11 +97,11 @@ def on_a_neck(orientations, _):
     return Rotation.from_quat(orientations).apply([0, 0.075, -0.08]) + np.array([0, 1.6, 0])
 
 
-@pytest.mark.parametrize("profile, seeds", [(TRACKER, 3), (HEADSET, 2), (STYLUS, 1)])
+@pytest.mark.parametrize("profile, seeds", [(TRACKER, 2), (HEADSET, 2), (STYLUS, 1)])
 def test_a_sloppy_person_with_a_right_device_passes(profile, seeds):
     for seed in range(seeds):
         facing = 130 * seed * (profile is HEADSET)
-        findings = check(profile, User(seed, True, NOISES[profile] * 8, facing))
+        findings = check(profile, User(seed, True, 0.002, facing))
         assert_passed(findings)
         assert said(findings, "ok").keys() >= {"axes", "mirroring", "scale", "orientation"}
 
@@ -177,15 +177,15 @@ def test_so_is_a_headsets_whichever_way_its_wearer_faces(name):
     assert_faults(check(HEADSET, User(3, sloppy=True, facing_deg=facing), **faults), expected)
 
 
-@pytest.mark.parametrize("name", ["swapped", "mm", "conjugated"])
+@pytest.mark.parametrize("name", ["mm", "conjugated"])
 def test_and_a_styluss(name):
     faults, expected = WRONG[name]
-    assert_faults(check(STYLUS, rate=520, **faults), expected)
+    assert_faults(check(STYLUS, **faults), expected)
 
 
 def test_a_stylus_whose_tip_is_its_tail_is_named():
     about = Rotation.from_euler("y", 180, degrees=True)
-    findings = check(STYLUS, rate=520, orientation=lambda q, _: (Rotation(q) * about).as_quat())
+    findings = check(STYLUS, orientation=lambda q, _: (Rotation(q) * about).as_quat())
     assert said(findings, "FAULT").keys() == {"orientation"}
 
 

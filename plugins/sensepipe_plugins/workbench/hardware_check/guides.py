@@ -26,7 +26,7 @@ from sensepipe_plugins.workbench.hardware_check.findings import Finding
 from sensepipe_plugins.workbench.hardware_check.force import ForceProcedure
 from sensepipe_plugins.workbench.hardware_check.judging import judge
 from sensepipe_plugins.workbench.hardware_check.procedure import Procedure
-from sensepipe_plugins.workbench.hardware_check.report import Results, thinned
+from sensepipe_plugins.workbench.hardware_check.report import Results, rounded, thinned
 from sensepipe_plugins.workbench.hardware_check.silhouette import SilhouetteTracker
 
 
@@ -51,10 +51,7 @@ class Guide(Filter):
             self.end_run()
 
     def stop(self) -> None:
-        findings = [
-            msgspec.structs.replace(each, figures={k: float(f"{v:.5g}") for k, v in each.figures.items()})
-            for each in self._findings()
-        ]
+        findings = [rounded(finding) for finding in self._findings()]
         results = Results(self._is_complete, findings, thinned(self._seen.trace.rows))
         Path(self.file).write_bytes(msgspec.msgpack.encode(results))
 

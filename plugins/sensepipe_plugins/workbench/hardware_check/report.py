@@ -31,6 +31,12 @@ class Results(msgspec.Struct):
     trace: list[str] = []
 
 
+def rounded(finding: Finding) -> Finding:
+    """With figures that are short, and plain floats."""
+    figures = {name: float(f"{figure:.5g}") for name, figure in finding.figures.items()}
+    return msgspec.structs.replace(finding, figures=figures)
+
+
 def thinned(rows: Rows) -> list[str]:
     """A line of `COLUMNS` for each of a few rows, evenly spread."""
     some = rows[:: len(rows) // TRACE_ROWS + 1]
