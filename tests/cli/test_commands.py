@@ -1,10 +1,10 @@
 import os
-import pty
-import signal
 
 import pytest
 
-from support.command import ROOT, TABLE
+from support.command import PIPE, ROOT, TABLE, eventually
+from support.system import IS_WINDOWS, linux_only
+from support.terminal import Terminal
 
 
 @pytest.mark.parametrize("command", ["check", "run", "graph"])
@@ -59,6 +59,7 @@ def test_a_notepad_file_in_an_odd_folder_runs_from_elsewhere(pipe):
     assert result.stdout == "beside the file, in the current folder\n"
 
 
+@linux_only("names are not bytes on Windows")
 def test_a_folder_whose_name_is_not_utf8(pipe):
     pipe.folder /= os.fsdecode(b"caf\xe9")
     pipe.folder.mkdir()
@@ -83,7 +84,7 @@ def test_nodes_lists_and_describes(pipe):
 
 
 def test_the_node_reference_is_current(pipe):
-    assert pipe("nodes", "--markdown").stdout == (ROOT / "docs/nodes.md").read_text(), "make docs"
+    assert pipe("nodes", "--markdown").stdout == (ROOT / "docs/nodes.md").read_text("utf-8")
 
 
 def test_checking_imports_no_sdk_or_opengl(pipe):
@@ -108,16 +109,27 @@ def test_a_terminal_gets_the_live_table_and_what_nodes_print(pipe):
         """
         class Talk(Note):
             def start(self):
-                print("[bold]hello")
+                print("[bold]héllo Ж")
+            def stop(self):
+                Path("stopped").touch()
         """,
     )
-    ours, theirs = pty.openpty()
-    pipe.environment |= {"TERM": "xterm", "COLUMNS": "120"}
-    process = pipe.start("run", "p.toml", stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    shown = b""
-    while not all(word in shown for word in [b"rate Hz", b"age ms", b"mine:Talk", b"[bold]hello"]):
-        shown += os.read(ours, 4096)
-    os.close(ours)  # the terminal goes away, as it does before a SIGHUP
-    process.send_signal(signal.SIGHUP)
-    assert process.wait() == 129
+    terminal = Terminal(pipe, PIPE, "run", "p.toml")
+    words = ["rate Hz", "age ms", "mine:Talk", "[bold]héllo Ж"]
+    eventually(lambda: all(word in terminal.read() for word in words))
+    terminal.hang_up()
+    assert terminal.status() == (143 if IS_WINDOWS else 129) and (pipe.folder / "stopped").exists()
+
+
+def test_what_nodes_print_reaches_a_terminal_that_has_no_table(pipe):
+    pipe.write(
+        'nodes.talk = { type = "mine:Talk", upto = 1 }',
+        """
+        class Talk(Count):
+            def start(self):
+                print("größe Ж")
+        """,
+    )
+    terminal = Terminal(pipe, PIPE, "run", "p.toml", "--virtual-time")
+    terminal.until("größe Ж")
+    assert terminal.status() == 0

@@ -2,18 +2,23 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 from support.chaos import survive
 from support.command import eventually
+from support.system import IS_WINDOWS, linux_only
 from support.usage import name_of
 
 
 def test_random_kills_tear_wedge_and_leak_nothing(pipe):
-    done, _, _ = survive(pipe, kills=20, chains=2)
-    assert done["killed"] == 20
+    kills, chains = (5, 1) if IS_WINDOWS else (20, 2)  # where each restart is a new interpreter
+    done, _, _ = survive(pipe, kills, chains)
+    assert done["killed"] == kills
 
 
+@linux_only("Windows has no fork server")
 def test_a_node_restarts_though_the_process_that_forks_workers_has_died(pipe):
     pipe.write("""
         nodes.count = { type = "mine:Count", restart = true }
@@ -35,5 +40,9 @@ def test_a_run_needs_no_standard_input_or_output(pipe):
         nodes.count = { type = "mine:Count", upto = 2 }
         nodes.note = { type = "mine:Note", in.number = "count" }
     """)
-    pipe("run", "p.toml", preexec_fn=lambda: os.closerange(0, 2))
+    if IS_WINDOWS:  # as from a shortcut or Task Scheduler
+        windowless = [Path(sys.executable).with_stem("pythonw"), "-m", "sensepipe", "run", "p.toml"]
+        subprocess.run(windowless, cwd=pipe.folder, env=pipe.environment, check=True)
+    else:
+        pipe("run", "p.toml", preexec_fn=lambda: os.closerange(0, 2))
     assert pipe.numbers() == [1, 2]

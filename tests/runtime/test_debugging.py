@@ -1,20 +1,17 @@
 """`breakpoint()` in a node, on a terminal and with commands from a pipe."""
 
-import contextlib
-import os
-import pty
-import select
-import signal
 import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from sensepipe.runtime.supervisor import SIGNAL_STOP_TIMEOUT
 from sensepipe.runtime.worker_handle import HUNG_AFTER
 from support.command import PIPE, eventually
 from support.openhaptics import Omni, build_library
+from support.terminal import Terminal
 
 NODES = """
 import pdb
@@ -71,44 +68,9 @@ STOPS = 'nodes.a = { type = "mine:Stops", restart = true }\n'
 PROMPT = "(Pdb) "
 
 
-class Terminal:
-    """A command in the foreground of a pseudo-terminal."""
-
-    def __init__(self, pipe, *command):
-        self._fd, theirs = pty.openpty()
-        self.process = subprocess.Popen(
-            command,
-            cwd=pipe.folder,
-            env=pipe.environment | {"TERM": "xterm", "COLUMNS": "120"},
-            preexec_fn=lambda: os.login_tty(theirs),
-        )
-        os.close(theirs)
-        self._unread = ""
-
-    def read(self):
-        with contextlib.suppress(OSError):
-            if select.select([self._fd], [], [], 0)[0]:
-                self._unread += os.read(self._fd, 1 << 20).decode(errors="replace")
-        return self._unread
-
-    def until(self, text):
-        """What is shown before it."""
-        eventually(lambda: text in self.read())
-        before, _, self._unread = self._unread.partition(text)
-        return before
-
-    def type(self, keys):
-        os.write(self._fd, keys.encode())
-
-    def command(self, line):
-        self.type(line + "\n")
-        return self.until(PROMPT)
-
-    def status(self):
-        eventually(lambda: (self.read(), self.process.poll())[1] is not None)
-        assert "Traceback" not in self.read()
-        os.close(self._fd)
-        return self.process.returncode
+def command(terminal, line):
+    terminal.type(line + "\n")
+    return terminal.until(PROMPT)
 
 
 def at_prompt(pipe, *arguments, pipeline=STOPS):
@@ -141,11 +103,11 @@ def test_commands_may_come_from_a_pipe(pipe, when, clock):
 def test_nothing_disturbs_or_ends_a_node_that_is_stopped(pipe):
     terminal = at_prompt(pipe, "--for=4", pipeline=STOPS + 'nodes.b.type = "mine:Chatty"')
     assert "before the prompt" in terminal.before
-    assert "stepped over" in terminal.command("step")
+    assert "stepped over" in command(terminal, "step")
     time.sleep(HUNG_AFTER)
     eventually(lambda: float(pipe.lines("chat")[-1]) > 3.5)  # more than a socket holds
     time.sleep(1)
-    assert terminal.command("p self._sent").split() == ["p", "self._sent", "3"]
+    assert command(terminal, "p self._sent").split() == ["p", "self._sent", "3"]
     assert pipe.lines("states")[-1] == "paused"
     terminal.type("continue\n")
     assert terminal.status() == 0
@@ -228,8 +190,8 @@ def test_pythonbreakpoint_is_honoured(pipe, hook, printed):
 
 def test_a_node_that_dies_at_the_prompt_is_reported(pipe):
     terminal = at_prompt(pipe, "--set=a.restart=false")
-    os.kill(pipe.numbers("pids")[0], signal.SIGKILL)
-    assert terminal.status() == 1 and "signal 9" in terminal.read()
+    psutil.Process(pipe.numbers("pids")[0]).kill()
+    assert terminal.status() == 1 and "a: its process " in terminal.read()
 
 
 def test_a_script_gets_the_prompt_and_then_its_own_input_back(pipe):
@@ -272,7 +234,7 @@ def test_a_stylus_has_no_force_at_the_prompt_and_gets_it_back_gently(pipe, group
     terminal.until(PROMPT)
     assert omni.force == (0, 0, 0)
     omni.set(strongest=0, steepest=0)
-    terminal.command("next")
+    command(terminal, "next")
     omni.wait_ticks(600)
     assert omni.strongest == 0
     terminal.type("c\n")

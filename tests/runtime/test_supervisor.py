@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.command import eventually
+from support.command import SIGKILL, eventually
+from support.system import IS_WINDOWS, linux_only, windows_only
 from support.usage import holders_of, shared_memory_of
 
 FRAGILE = """
@@ -22,28 +23,32 @@ class Fragile(Note):
             self.end_run()
 """
 STUCK = """
-import ctypes, subprocess
+import subprocess
+from ctypes import PyDLL
+SLEEPER = [sys.executable, "-S", "-c", "import time; time.sleep(1000)"]
 class Stuck(Source):
     when: str = "step"
     def _stick(self, when):
         if when == self.when:
-            subprocess.Popen(["sleep", "1000"])
+            subprocess.Popen(SLEEPER)
             Path("stuck").touch()
-            while True:
-                ctypes.PyDLL(None).sleep(1000)  # holds the GIL
+            while True:  # with the GIL held
+                PyDLL("kernel32").Sleep(10**6) if os.name == "nt" else PyDLL(None).sleep(1000)
     def start(self):
         self._stick("start")
     def step(self):
         self._stick("step")
 class Tidy(Count):
     def start(self):
-        subprocess.Popen(["sleep", "1000"])
+        subprocess.Popen(SLEEPER)
         Path("started").touch()
     def stop(self):
         Path("tidied").touch()
 """
 STUCK_PIPELINE = 'nodes.tidy = { type = "mine:Tidy" }\nnodes.stuck = { type = "mine:Stuck" }'
-SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL]
+SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGBREAK if IS_WINDOWS else signal.SIGHUP, SIGKILL]
+CRASH = "import ctypes; ctypes.c_int.from_address(8).value"
+CRASHED = "crashed with an access violation" if IS_WINDOWS else "was killed by signal 11"
 
 
 def fragile(pipe, trouble):
@@ -59,7 +64,7 @@ def fragile(pipe, trouble):
 @pytest.mark.parametrize(
     "trouble, told",
     [
-        ("os.kill(os.getpid(), 9)", "signal 9"),
+        (CRASH, CRASHED),
         ("os._exit(3)", "status 3"),
         ("time.sleep(999)", "hung"),
     ],
@@ -112,8 +117,8 @@ def test_a_sink_that_is_still_draining_at_the_end_is_waited_for(pipe):
 
 
 def test_without_restart_a_crash_stops_the_run(pipe):
-    fragile(pipe, "os.kill(os.getpid(), 9)")
-    assert "fragile: its process was killed by signal 9" in pipe.run(status=1).stderr
+    fragile(pipe, CRASH)
+    assert f"fragile: its process {CRASHED}" in pipe.run(status=1).stderr
     assert pipe.processes() == []
 
 
@@ -132,24 +137,36 @@ def test_a_run_ends_on_time_despite_a_stuck_node(pipe):
 
 
 @pytest.mark.parametrize("when", ["start", "step"])
-@pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
+@pytest.mark.parametrize("number", SIGNALS)
 def test_a_signal_leaves_nothing_behind_though_a_node_is_stuck(pipe, number, when):
     pipe.write(STUCK_PIPELINE, STUCK)
     process = pipe.start("run", "p.toml", "--report", "report.json", "--set", f"stuck.when={when}")
     eventually(lambda: (pipe.folder / "stuck").exists() and (pipe.folder / "started").exists())
     memory = shared_memory_of(pipe.processes())
-    assert process.pid in holders_of(memory)
+    assert IS_WINDOWS or process.pid in holders_of(memory)  # which reads /proc
     process.send_signal(number)
     assert "Traceback" not in process.communicate()[1]
     eventually(lambda: not pipe.processes(), patience=15)
     assert (pipe.folder / "tidied").exists()
     assert holders_of(memory) == set()
     assert list(Path(pipe.environment["TMPDIR"]).iterdir()) == []
-    if number != signal.SIGKILL:
+    if number != SIGKILL:
         assert process.returncode == pipe.report()["status"] == 128 + number
 
 
-@pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
+@pytest.mark.parametrize("number", [signal.SIGINT, SIGKILL])
+@windows_only("the next test is Linux's")
+def test_a_console_event_as_workers_start_leaves_nothing_behind(pipe, number):
+    pipe.write(STUCK_PIPELINE, STUCK)
+    process = pipe.start("run", "p.toml")
+    eventually(lambda: len(pipe.processes()) > 3)  # the first three are the command's
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate()[1]
+    eventually(lambda: not pipe.processes(), patience=15)
+
+
+@linux_only("the last test is Windows's")
+@pytest.mark.parametrize("number", SIGNALS)
 def test_a_signal_at_any_moment_of_start_up_leaves_nothing_behind(pipe, number):
     pipe.write(STUCK_PIPELINE, STUCK)
     for processes, pause in [(1, 0), (1, 0.15), (2, 0), (3, 0.05)]:
@@ -167,6 +184,7 @@ def test_a_signal_at_any_moment_of_start_up_leaves_nothing_behind(pipe, number):
         eventually(lambda: not pipe.processes(), patience=15)
 
 
+@linux_only("on Windows, console events reach only the supervisor")
 def test_a_signal_to_every_process_at_once_is_as_clean(pipe):
     pipe.write('nodes.tidy = { type = "mine:Tidy" }', STUCK)
     process = pipe.start("run", "p.toml")

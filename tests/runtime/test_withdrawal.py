@@ -1,8 +1,6 @@
 """What a reader learns of a sender that has failed or hung."""
 
-import os
-import signal
-
+import psutil
 import pytest
 
 from support.command import eventually
@@ -69,9 +67,9 @@ def test_a_restarted_senders_last_message_stays_withdrawn_until_it_sends_again(p
 def test_a_hung_senders_message_is_withdrawn_until_it_wakes(pipe):
     run = Watched(pipe, "--set=once.restart=false")
     (pid,) = pipe.numbers("pids")
-    os.kill(pid, signal.SIGSTOP)
+    psutil.Process(pid).suspend()
     run.sees("1 True hung")
-    os.kill(pid, signal.SIGCONT)
+    psutil.Process(pid).resume()
     run.sees("1 False running")
 
 

@@ -7,8 +7,10 @@ from collections import Counter
 from contextlib import suppress
 
 import numpy as np
+import psutil
 
 from support.command import eventually
+from support.system import IS_WINDOWS
 from support.usage import name_of, usage_of
 
 NODES = """
@@ -84,7 +86,7 @@ def pipeline(chains):
 
 
 def survive(pipe, kills, chains, seed=0):
-    """Returns what was done, and the run's usage before and after."""
+    """Returns what was done, and on Linux the run's usage before and after."""
     text, victims = pipeline(chains)
     pipe.write(text, NODES)
     rows = [f"{t},{0.01 * (t % 2)},{-0.009 if t % 3 else 0.01},0" for t in range(9999)]
@@ -97,7 +99,7 @@ def survive(pipe, kills, chains, seed=0):
             sign.unlink()
         eventually(lambda: run.poll() or len(list(pipe.folder.glob("alive-*"))) > 2 * chains)
         assert run.poll() is None, pipe.lines("said")[-20:]
-        return usage_of(pipe.processes())
+        return None if IS_WINDOWS else usage_of(pipe.processes())
 
     before = all_work()
     done = _inject_faults(pipe, run, victims, kills, np.random.default_rng(seed))
@@ -107,7 +109,7 @@ def survive(pipe, kills, chains, seed=0):
     eventually(lambda: not pipe.processes())
     assert pipe.lines("faults") == []
     assert not any("Traceback" in line for line in pipe.lines("said"))
-    assert after[2] == before[2], "files are left open"
+    assert IS_WINDOWS or after[2] == before[2], "files are left open"
     return done, before, after
 
 
@@ -116,21 +118,23 @@ def _inject_faults(pipe, run, victims, kills, rng):
     while (done["killed"] < kills or stopped) and run.poll() is None:
         time.sleep(rng.exponential(0.05))
         living = [p for p in pipe.processes() if name_of(p) in victims and p not in killed]
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, psutil.Error):
             for pid in [pid for pid, until in stopped.items() if time.monotonic() > until]:
                 del stopped[pid]
-                os.kill(pid, signal.SIGCONT)
+                psutil.Process(pid).resume()
             if len(living) < len(victims) / 3 or done["killed"] >= kills:
                 continue
             pid = int(rng.choice(living))
             fault = rng.choice(["killed", "stopped", "starved"], p=[0.7, 0.2, 0.1])
-            if fault == "starved":
+            if fault == "starved" and IS_WINDOWS:
+                psutil.Process(pid).nice(psutil.IDLE_PRIORITY_CLASS)
+            elif fault == "starved":
                 os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
             elif fault == "stopped":
-                os.kill(pid, signal.SIGSTOP)
+                psutil.Process(pid).suspend()
                 stopped[pid] = time.monotonic() + rng.exponential(1)
             else:
-                os.kill(pid, signal.SIGKILL)
+                psutil.Process(pid).kill()
                 killed.add(pid)
             done[str(fault)] += 1
     return done

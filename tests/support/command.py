@@ -5,6 +5,7 @@ import ctypes
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import textwrap
@@ -14,7 +15,13 @@ from pathlib import Path
 
 import psutil
 
+from support.system import IS_WINDOWS
+
+if IS_WINDOWS:
+    from support import win32
+
 PIPE = Path(sys.executable).with_stem("pipe")
+SIGKILL = 9  # which Windows has no name for
 ROOT = Path(__file__).parents[2]
 TABLE = (ROOT / "pipelines/kinect-table.toml").read_text()
 IMPORTS = """\
@@ -76,6 +83,21 @@ def as_a_user():
 
 
 class Command(subprocess.Popen):
+    @property
+    def supervisor(self):
+        """The id of the process that runs the command's Python."""
+        return win32.interpreter_of(self.pid) if IS_WINDOWS else self.pid
+
+    def send_signal(self, number):
+        """On Windows, SIGINT is Ctrl-C, SIGBREAK is Ctrl-Break, and SIGTERM a closed console."""
+        if not IS_WINDOWS:
+            return super().send_signal(number)
+        with contextlib.suppress(psutil.NoSuchProcess, PermissionError):
+            if number == SIGKILL:
+                return psutil.Process(self.supervisor).kill()
+            events = [signal.SIGINT, signal.SIGBREAK, signal.SIGTERM]
+            win32.send_console_event(self.supervisor, events.index(number))
+
     def communicate(self, *arguments, **options):
         """Leaves out the notice of a slow start, which any run may give on a busy computer."""
         stdout, stderr = super().communicate(*arguments, **options)
@@ -93,8 +115,8 @@ class Pipe:
 
     def write(self, pipeline, nodes=""):
         """Save `p.toml`, and beside it `mine.py`, which has `Count` and `Note` to start with."""
-        (self.folder / "p.toml").write_text(textwrap.dedent(pipeline))
-        (self.folder / "mine.py").write_text(IMPORTS + textwrap.dedent(nodes))
+        (self.folder / "p.toml").write_text(textwrap.dedent(pipeline), "utf-8")
+        (self.folder / "mine.py").write_text(IMPORTS + textwrap.dedent(nodes), "utf-8")
 
     def start(self, *arguments, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}

@@ -1,11 +1,15 @@
-"""What processes hold, by /proc."""
+"""What processes hold, by the system's own account."""
 
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
+from support.system import IS_WINDOWS
+
 
 def usage_of(pids):
-    """Their own memory and their rings', in MiB, and their open files."""
+    """Their own memory and their rings', in MiB, and their open files. Only for Linux."""
     own, files, rings = 0, 0, {}
     for process in (Path(f"/proc/{pid}") for pid in pids):
         with suppress(OSError, IndexError):
@@ -18,8 +22,9 @@ def usage_of(pids):
 
 
 def name_of(pid):
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/comm").read_text().strip()
+    """A worker's."""
+    with suppress(psutil.Error, OSError, IndexError):
+        return psutil.Process(pid).cmdline()[-1] if IS_WINDOWS else psutil.Process(pid).name()
     return ""
 
 

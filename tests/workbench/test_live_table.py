@@ -1,9 +1,7 @@
 """The live table says which nodes are not simply running."""
 
-import os
-import pty
-
-from support.command import eventually
+from support.command import PIPE
+from support.terminal import Terminal
 
 
 def test_it_shows_a_node_that_is_disconnected(pipe):
@@ -20,16 +18,8 @@ def test_it_shows_a_node_that_is_disconnected(pipe):
                 raise Disconnected("the plug is out")
         """,
     )
-    ours, theirs = pty.openpty()
-    pipe.environment |= {"TERM": "xterm", "COLUMNS": "120"}
-    pipe.start("run", "p.toml", stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    shown = bytearray()
-
-    def is_below_a_table():
-        """The event itself is told only once."""
-        shown.extend(os.read(ours, 4096))
-        return shown.count(b"loose: disconnected: the plug is out") > 2
-
-    eventually(is_below_a_table)
-    os.close(ours)
+    terminal = Terminal(pipe, PIPE, "run", "p.toml")
+    terminal.until("rate Hz")  # above which the event itself is told
+    terminal.until("loose: disconnected: the plug is out")
+    terminal.until("rate Hz")
+    terminal.until("loose: disconnected: the plug is out")

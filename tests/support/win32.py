@@ -1,0 +1,117 @@
+"""Consoles, console events and committed memory, straight from the Windows API."""
+
+import _winapi
+import ctypes
+import msvcrt
+import os
+import subprocess
+from contextlib import contextmanager
+from ctypes import byref, c_size_t, sizeof
+from ctypes.wintypes import DWORD, HANDLE, LPVOID
+from pathlib import Path
+
+import psutil
+
+CTRL_C_EVENT, CTRL_BREAK_EVENT, CTRL_CLOSE_EVENT = range(3)
+kernel = ctypes.WinDLL("kernel32")
+
+
+@contextmanager
+def opened(pid):
+    handle = _winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, pid)
+    try:
+        yield HANDLE(handle)
+    finally:
+        _winapi.CloseHandle(handle)
+
+
+def send_console_event(pid, event):
+    """As the console does: on a new thread, in a routine that every process has at one address."""
+    routine = ctypes.cast(ctypes.WinDLL("kernelbase").CtrlRoutine, LPVOID)
+    with opened(pid) as process:
+        thread = kernel.CreateRemoteThread(process, None, 0, routine, LPVOID(event), 0, None)
+    kernel.CloseHandle(thread)
+
+
+class _Region(ctypes.Structure):
+    """MEMORY_BASIC_INFORMATION."""
+
+    _fields_ = (
+        *((name, c_size_t) for name in ("start", "allocation")),
+        *((name, DWORD) for name in ("first_protection", "partition")),
+        ("size", c_size_t),
+        *((name, DWORD) for name in ("state", "protection", "type")),
+    )
+
+
+def committed_shared_bytes(pid):
+    """In all the writable views that a process has mapped."""
+    committed, read_write, mapped = 0x1000, 4, 0x40000
+    total, address, region = 0, 0, _Region()
+    with opened(pid) as process:
+        while kernel.VirtualQueryEx(process, LPVOID(address), byref(region), sizeof(region)):
+            if (region.state, region.protection, region.type) == (committed, read_write, mapped):
+                total += region.size
+            address = region.start + region.size
+    return total
+
+
+class PseudoConsole:
+    """A command in a console, whose keyboard and screen are pipes."""
+
+    def __init__(self, command, folder, environment):
+        (keys, self._keys), (self._screen, screen) = os.pipe(), os.pipe()
+        ends, self._console = [HANDLE(msvcrt.get_osfhandle(fd)) for fd in (keys, screen)], HANDLE()
+        assert kernel.CreatePseudoConsole(200 << 16 | 120, *ends, 0, byref(self._console)) == 0
+        os.close(keys)
+        os.close(screen)
+        attributes, pseudo_console = ctypes.create_string_buffer(256), c_size_t(0x20016)
+        kernel.InitializeProcThreadAttributeList(attributes, 1, 0, byref(c_size_t(256)))
+        value = self._console, c_size_t(sizeof(HANDLE))
+        assert kernel.UpdateProcThreadAttribute(attributes, 0, pseudo_console, *value, None, None)
+        # STARTUPINFOEXW: its size, and last the attributes. Then PROCESS_INFORMATION.
+        startup, started = (c_size_t * 14)(112), (c_size_t * 3)()
+        startup[13] = ctypes.addressof(attributes)
+        variables = "".join(f"{name}={text}\0" for name, text in environment.items())
+        extended, unicode = 0x80000, 0x400
+        assert kernel.CreateProcessW(
+            None,
+            ctypes.create_unicode_buffer(subprocess.list2cmdline(command)),
+            *(None, None, False, extended | unicode),
+            *(ctypes.create_unicode_buffer(variables), str(folder), startup, started),
+        )
+        self._process, self.pid = started[0], started[2] & 0xFFFFFFFF
+
+    def read(self):
+        try:
+            waiting, _ = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(self._screen))
+        except BrokenPipeError:
+            return b""
+        return os.read(self._screen, waiting)
+
+    def write(self, keys):
+        os.write(self._keys, keys.replace(b"\n", b"\r").replace(b"\x04", b"\x1a\r"))
+
+    def poll(self):
+        if _winapi.WaitForSingleObject(self._process, 0) == _winapi.WAIT_OBJECT_0:
+            return _winapi.GetExitCodeProcess(self._process)
+        return None
+
+    def hang_up(self):
+        """Wine's console sends no event as it closes, so this sends the one that Windows does."""
+        send_console_event(interpreter_of(self.pid), CTRL_CLOSE_EVENT)
+
+    def close(self):
+        os.close(self._keys)
+        os.close(self._screen)
+        kernel.ClosePseudoConsole(self._console)
+
+
+def interpreter_of(pid):
+    """pipe.exe only starts a virtual environment's python.exe, and that only the real one."""
+    process = psutil.Process(pid)
+    while Path(process.exe()).parent.name.lower() == "scripts":
+        if not (children := [c for c in process.children() if c.name().startswith("python")]):
+            break
+        process = children[0]
+    return process.pid
