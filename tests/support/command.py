@@ -90,13 +90,14 @@ class Command(subprocess.Popen):
 
     def send_signal(self, number):
         """On Windows, SIGINT is Ctrl-C, SIGBREAK is Ctrl-Break, and SIGTERM a closed console."""
-        if not IS_WINDOWS:
-            return super().send_signal(number)
-        with contextlib.suppress(psutil.NoSuchProcess, PermissionError):
-            if number == SIGKILL:
-                return psutil.Process(self.supervisor).kill()
-            events = [signal.SIGINT, signal.SIGBREAK, signal.SIGTERM]
-            win32.send_console_event(self.supervisor, events.index(number))
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if not IS_WINDOWS:
+                super().send_signal(number)
+            elif number == SIGKILL:
+                psutil.Process(self.supervisor).kill()
+            elif self.poll() is None:
+                events = [signal.SIGINT, signal.SIGBREAK, signal.SIGTERM]
+                win32.send_console_event(self.supervisor, events.index(number))
 
     def communicate(self, *arguments, **options):
         """Leaves out the notice of a slow start, which any run may give on a busy computer."""

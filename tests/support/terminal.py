@@ -11,6 +11,9 @@ import subprocess
 from support.command import eventually
 from support.system import IS_WINDOWS
 
+if IS_WINDOWS:
+    from support import win32
+
 
 class PseudoTerminal:
     def __init__(self, command, folder, environment):
@@ -42,9 +45,7 @@ class PseudoTerminal:
 
 class Terminal:
     def __init__(self, pipe, *command):
-        kind = PseudoTerminal
-        if IS_WINDOWS:
-            from support.win32 import PseudoConsole as kind
+        kind = win32.PseudoConsole if IS_WINDOWS else PseudoTerminal
         environment = pipe.environment | {"TERM": "xterm", "COLUMNS": "120"}
         self._device = kind(command, pipe.folder, environment)
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode

@@ -5,6 +5,7 @@ import ctypes
 import msvcrt
 import os
 import subprocess
+import sys
 from contextlib import contextmanager
 from ctypes import byref, c_size_t, sizeof
 from ctypes.wintypes import DWORD, HANDLE, LPVOID
@@ -56,6 +57,14 @@ def committed_shared_bytes(pid):
     return total
 
 
+_SHELL = """
+import os, signal, subprocess, sys
+signal.signal(signal.SIGINT, lambda *_: None)
+keys, screen = (os.open(name, os.O_RDWR) for name in ("CONIN$", "CONOUT$"))
+sys.exit(subprocess.call(sys.argv[1:], stdin=keys, stdout=screen, stderr=screen))
+"""
+
+
 class PseudoConsole:
     """A command in a console, whose keyboard and screen are pipes."""
 
@@ -69,9 +78,10 @@ class PseudoConsole:
         kernel.InitializeProcThreadAttributeList(attributes, 1, 0, byref(c_size_t(256)))
         value = self._console, c_size_t(sizeof(HANDLE))
         assert kernel.UpdateProcThreadAttribute(attributes, 0, pseudo_console, *value, None, None)
-        # STARTUPINFOEXW: its size, and last the attributes. Then PROCESS_INFORMATION.
+        # STARTUPINFOEXW, with its size first, and PROCESS_INFORMATION.
         startup, started = (c_size_t * 14)(112), (c_size_t * 3)()
         startup[13] = ctypes.addressof(attributes)
+        command = [sys._base_executable, "-S", "-c", _SHELL, *command]
         variables = "".join(f"{name}={text}\0" for name, text in environment.items())
         extended, unicode = 0x80000, 0x400
         assert kernel.CreateProcessW(
@@ -99,7 +109,8 @@ class PseudoConsole:
 
     def hang_up(self):
         """Wine's console sends no event as it closes, so this sends the one that Windows does."""
-        send_console_event(interpreter_of(self.pid), CTRL_CLOSE_EVENT)
+        (command,) = psutil.Process(self.pid).children()
+        send_console_event(interpreter_of(command.pid), CTRL_CLOSE_EVENT)
 
     def close(self):
         os.close(self._keys)
@@ -109,9 +120,16 @@ class PseudoConsole:
 
 def interpreter_of(pid):
     """pipe.exe only starts a virtual environment's python.exe, and that only the real one."""
-    process = psutil.Process(pid)
-    while Path(process.exe()).parent.name.lower() == "scripts":
-        if not (children := [c for c in process.children() if c.name().startswith("python")]):
+    while image_of(pid).parent.name.lower() == "scripts":
+        children = [child.pid for child in psutil.Process(pid).children()]
+        if not (pythons := [child for child in children if image_of(child).stem == "python"]):
             break
-        process = children[0]
-    return process.pid
+        pid = pythons[0]
+    return pid
+
+
+def image_of(pid):
+    name = ctypes.create_unicode_buffer(1000)
+    with opened(pid) as process:
+        kernel.QueryFullProcessImageNameW(process, 0, name, byref(DWORD(len(name))))
+    return Path(name.value)

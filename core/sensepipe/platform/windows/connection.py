@@ -1,10 +1,12 @@
 """The control connection: a message pipe, with handles duplicated into the worker."""
 
 import _winapi
+import math
 import os
 import struct
 import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from multiprocessing.connection import PipeConnection, wait
 from typing import cast
 
@@ -14,7 +16,8 @@ from sensepipe.platform.interfaces import Connection
 _BUFFER_BYTES = 1 << 20  # a limit, not an allocation: sending must not wait for a starting worker
 _REJECT_REMOTE_CLIENTS = 8
 _PIPES_AT_ONCE, _TURN_SECONDS = 60, 0.005  # Windows waits for at most 64 handles
-_COUNT = struct.Struct("Q")
+_LONGEST_WAIT = 3600
+_HEADER = struct.Struct("QQ")  # how many bytes, and how many handles
 
 
 class PipeEnd:
@@ -25,24 +28,31 @@ class PipeEnd:
         self._peer, self._lifeline = peer, lifeline
 
     def send(self, data: bytes, handles: Sequence[Handle] = ()) -> None:
-        values = [self._duplicate(handle) for handle in handles]
-        self.pipe.send_bytes(struct.pack(f"{1 + len(values)}Q", len(values), *values) + data)
+        values = struct.pack(f"{len(handles)}Q", *map(self._duplicate, handles))
+        message = _HEADER.pack(len(data), len(handles)) + data + values
+        # Not `send_bytes` and `recv_bytes`, which Ctrl-C would cut short.
+        _winapi.WriteFile(self.pipe.fileno(), message, overlapped=True)[0].GetOverlappedResult(True)
 
     def receive(self) -> tuple[bytes, list[Handle]]:
         try:
-            message = self.pipe.recv_bytes()
+            size, count = _HEADER.unpack(self._read(_HEADER.size))
+            body = self._read(size + 8 * count) if size or count else b""
         except ConnectionError:
             raise EOFError from None
-        (count,) = _COUNT.unpack_from(message)
-        values = struct.unpack_from(f"{count}Q", message, _COUNT.size)
-        return message[_COUNT.size * (1 + count) :], list(map(Handle, values))
+        return body[:size], list(map(Handle, struct.unpack_from(f"{count}Q", body, size)))
 
     def poll(self, seconds: float | None = 0) -> bool:
-        return bool(wait([self.pipe], seconds))
+        return bool(wait_for_messages([self], math.inf if seconds is None else seconds))
 
     def close(self) -> None:
         self.pipe.close()
         self._peer = self._lifeline = None
+
+    def _read(self, size: int) -> bytes:
+        """The next bytes of a message, which arrives whole or not at all."""
+        reading, _ = _winapi.ReadFile(self.pipe.fileno(), size, overlapped=True)
+        reading.GetOverlappedResult(True)
+        return reading.getbuffer() or b""
 
     def _duplicate(self, handle: Handle) -> int:
         assert self._peer is not None
@@ -82,8 +92,8 @@ def wait_for_messages(connections: Collection[Connection], seconds: float) -> li
     pipes, deadline = list(by_pipe), monotonic() + seconds
     first, *others = [pipes[i : i + _PIPES_AT_ONCE] for i in range(0, len(pipes), _PIPES_AT_ONCE)]
     while True:
-        left = max(deadline - monotonic(), 0)
-        ready = wait(first, min(left, _TURN_SECONDS) if others else left)
-        ready += [pipe for batch in others for pipe in wait(batch, 0)]
-        if ready or not left or not others:
-            return [each for pipe, each in by_pipe.items() if pipe in ready]
+        left = min(max(deadline - monotonic(), 0), _TURN_SECONDS if others else _LONGEST_WAIT)
+        with suppress(InterruptedError):  # by Ctrl-C, whose handler has run
+            ready = wait(first, left) + [pipe for batch in others for pipe in wait(batch, 0)]
+            if ready or monotonic() >= deadline:
+                return [each for pipe, each in by_pipe.items() if pipe in ready]
