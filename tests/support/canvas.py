@@ -3,8 +3,9 @@
 from fractions import Fraction
 
 import numpy as np
+import pytest
 
-from sensepipe import Scene
+from sensepipe import Scene, platform
 from sensepipe.testing import Rig
 from support.pictures import views_of_camera
 
@@ -20,6 +21,11 @@ class Canvas(Rig):
         self.send("scene", Scene(objects={f"{n}": t for n, t in enumerate(things)} | named))
         self.run(0.02)
         return self.node.display.picture().astype(int)
+
+
+def font_file(name):
+    found = (path for folder in platform.font_folders() for path in folder.rglob(name))
+    return next(found, None) or pytest.skip(f"the font {name} is not installed")
 
 
 def bounds(mask):

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from sensepipe import Group, Model, Picture, Pose, Scene, Text, Views, vec
 from sensepipe.testing import Rig
 from sensepipe_plugins.render import Eye, eye_views
-from support.canvas import Canvas, bounds, inked
+from support.canvas import Canvas, bounds, font_file, inked
 from support.pictures import is_red, middle_of, pixel_in_eye, views_of_screen
 
 WIDTH, HEIGHT = 320, 200
@@ -73,8 +73,9 @@ def test_an_overlay_that_is_too_large_is_made_to_fit(canvas, text):
     ],
 )
 def test_lines_break_where_unicode_allows(canvas, text, lines):
-    wrapped = overlay(canvas, text, width=0.41)
-    assert lines_in(wrapped) >= 2 and abs(wrapped - overlay(canvas, lines)).max() <= 1
+    font = font_file({"一": "wqy-microhei.ttc", "ภ": "Loma.otf"}.get(text[0], "DejaVuSans.ttf"))
+    wrapped = overlay(canvas, text, width=0.41, font=font)
+    assert lines_in(wrapped) >= 2 and abs(wrapped - overlay(canvas, lines, font=font)).max() <= 1
 
 
 def test_a_long_text_in_the_room_wraps_and_a_short_one_does_not(canvas):

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 from sensepipe import Text, platform
 from sensepipe.assets import default_font, installed_fonts
-from support.canvas import Canvas, inked
+from support.canvas import Canvas, font_file, inked
 
 _NEEDED_TABLES = ("cmap", "glyf", "head", "hhea", "hmtx", "loca", "maxp")
 EM = 32
@@ -23,11 +23,6 @@ SIZE = EM / 0.8 / 100  # of a line, in a picture 100 high
 def canvas():
     with Canvas((480, 100)) as canvas:
         yield canvas
-
-
-def font_file(name):
-    found = (path for folder in platform.font_folders() for path in folder.rglob(name))
-    return next(found, None) or pytest.skip(f"the font {name} is not installed")
 
 
 @pytest.fixture
@@ -185,8 +180,7 @@ def test_a_character_that_no_font_has_is_mentioned_once():
 
 
 def test_an_unknown_font_is_mentioned_once_and_the_default_is_used(canvas):
-    assert (ours(canvas, "a", font="DejaVu Sarif") == ours(canvas, "a")).all()
-    ours(canvas, "b", font="DejaVu Sarif")
-    (said,) = canvas.said
-    assert "Did you mean DejaVu Serif?" in said
-    canvas.said.clear()
+    assert (ours(canvas, "a", font="Monospice") == ours(canvas, "a")).all()
+    ours(canvas, "b", font="Monospice")
+    (said,) = (each for each in canvas.said if "Monospice" in each)
+    assert "Did you mean monospace?" in said

@@ -14,8 +14,11 @@ from sensepipe.records import Time
 from sensepipe.settings import Color, between
 
 Facing = Literal["viewer", "screen", "fixed"]
+"""Which way a text, a picture or a video turns."""
 Align = Literal["left", "center", "right"]
+"""Which side of a text lies at its position."""
 VerticalAlign = Literal["top", "middle", "bottom"]
+"""Whether a text hangs from its position, lies across it or stands on it."""
 _CHOICES = {"facing": get_args(Facing), "align": get_args(Align), "valign": get_args(VerticalAlign)}
 
 
