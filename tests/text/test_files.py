@@ -99,6 +99,7 @@ def test_any_moment_of_a_video_gives_its_frame(tmp_path, name, codec):
 def test_a_video_goes_by_the_runs_clock(tmp_path, loop):
     times = [0, 100, 130, 300]
     file = write_video(tmp_path / "a.mkv", times)
+    threads = set(threading.enumerate())
     with Canvas((16, 16)) as canvas:
         for step in range(50):
             start = 40 if step < 45 else 800  # it is started again
@@ -106,6 +107,7 @@ def test_a_video_goes_by_the_runs_clock(tmp_path, loop):
             expected = sum(time <= (moment % 400 if loop else moment) for time in times) - 1
             video = Video(file=file, loop=loop, start_time=start / 1000, overlay=True)
             assert number_of(canvas.draw(video)) == expected, step
+    assert set(threading.enumerate()) <= threads
 
 
 def test_its_start_moves_with_a_message_to_another_clock():
@@ -124,7 +126,7 @@ def test_in_real_time_a_slow_decoder_holds_up_no_frame(tmp_path, monkeypatch):
         eventually(
             lambda s=seconds, n=number: (f := player.frame(s, False)) and number_of(f.pixels) == n
         )
-    player.close()
+    player.close(waits=True)
 
 
 def test_a_phones_video_stands_up_and_its_sound_is_mentioned_once(tmp_path):

@@ -48,7 +48,7 @@ class _Playing:
         self.sprite: Sprite | None = None
 
     def release(self) -> None:
-        self.player.close()
+        self.player.close(waits=False)
         if self.sprite:
             self.sprite.release()
 
@@ -70,6 +70,10 @@ class BillboardTextures:
         self._moments = {}
         for cache in (self._lines, self._files, self._pixels, self._videos):
             cache.next_frame()
+
+    def close_videos(self) -> None:
+        for playing in self._videos.values():
+            playing.player.close(waits=True)
 
     def largest_em(self, ink: "Box") -> float:
         """The most pixels to the em that a line with this box is given."""

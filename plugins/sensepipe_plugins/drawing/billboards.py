@@ -89,6 +89,9 @@ class BillboardDrawer:
             self._draw_overlays(overlays, view)
         ctx.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
 
+    def close(self) -> None:
+        self._textures.close_videos()
+
     def _draw_in_room(self, billboards: list[Billboard], view: View) -> None:
         """What is opaque comes first and hides the rest, which is blended from far to near."""
         to_clip = view.projection @ view.view @ frames.room_frames(*_places(billboards), view)

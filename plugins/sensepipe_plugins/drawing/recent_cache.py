@@ -38,6 +38,9 @@ class RecentCache(Generic[T]):
         self._used[key] = value
         return value
 
+    def values(self) -> list[T]:
+        return [*self._used.values(), *self._used_before.values(), *self._spare.values()]
+
     def next_frame(self) -> None:
         self._spare.update(self._used_before)
         self._spare_size += sum(map(self._size_of, self._used_before.values()))

@@ -70,6 +70,11 @@ class SceneDrawer:
             self._billboards.draw(billboards, view, now, waits)
         self._ctx.enable_only(moderngl.DEPTH_TEST)
 
+    def close(self) -> None:
+        """Ends its threads. The rest goes with the context."""
+        if "_billboards" in vars(self):
+            self._billboards.close()
+
     def _show(self, scenes: Sequence[Scene | None]) -> None:
         layers, lighting, changes = self._layers, self._lighting, []
         if self._follows_files:

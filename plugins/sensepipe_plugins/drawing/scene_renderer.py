@@ -27,6 +27,9 @@ class SceneRenderer(Renderer):
         for view in self.display.targets([View(view=np.eye(4), projection=np.eye(4))]):
             SceneRenderer.draw(self, self.display.ctx, view)
 
+    def stop(self) -> None:
+        self._drawer.close()
+
     def draw(self, ctx: Any, view: View) -> None:
         if view.eye != "right" or not self._scenes:  # both eyes must see the same moment
             self._scenes = [source.latest() for source in self.scene]

@@ -40,10 +40,10 @@ class VideoPlayer:
                 return self._shown
             self._take_next()
 
-    def close(self) -> None:
+    def close(self, waits: bool) -> None:
         self._forget_coming()
         self._thread.submit(lambda: self._opening.result().close())
-        self._thread.shutdown(wait=False)
+        self._thread.shutdown(waits)
 
     def _take_next(self) -> None:
         video = self._opening.result()
