@@ -37,6 +37,16 @@ class Visible(NamedTuple):
     is_mirrored: bool
 
 
+class Shadings(NamedTuple):
+    """How to draw each part of a batch."""
+
+    opaque: list[Shading]
+    blended: list[list[Shading]]
+    """In the groups that are sorted as one."""
+    per_pixel: bool
+    """Whether any is lit for each pixel."""
+
+
 class Batch:
     """`light_axes` are the sun's, if these cast shadows."""
 
@@ -53,44 +63,43 @@ class Batch:
         self._indices: dict[str, int] = {}
         self._extent: Floats | None = None
         self._has_had_mirrored = False
-        self._shadings: dict[bool, tuple[list[Shading], list[list[Shading]]]] = {}
+        self._shadings: dict[bool, Shadings] = {}
 
     def __len__(self) -> int:
         return self._count
 
-    def shadings(self, has_lights: bool) -> tuple[list[Shading], list[list[Shading]]]:
-        """Of its opaque parts; and of the blended ones, in the groups that are sorted as one."""
+    def shadings(self, has_lights: bool) -> Shadings:
         if has_lights not in self._shadings:
             parts, pictures = self.mesh.parts + self.mesh.lines_and_points, self.mesh.pictures
             every = [shading_of(part, pictures, self._style, has_lights) for part in parts]
             blended = [[each] for each in every if each.is_blended]
             if len(blended) > 1 and not any(each.sorts_triangles(False) for [each] in blended):
                 blended = [[each for [each] in blended]]
-            self._shadings[has_lights] = [each for each in every if not each.is_blended], blended
+            opaque = [each for each in every if not each.is_blended]
+            per_pixel = any(each.variant.vertex == "pbr" for each in every)
+            self._shadings[has_lights] = Shadings(opaque, blended, per_pixel)
         return self._shadings[has_lights]
 
     @cached_property
     def shadow_shadings(self) -> list[Shading]:
         return [shadow_shading_of(part, self.mesh.pictures) for part in self.mesh.parts]
 
-    def is_shaded_per_pixel(self, has_lights: bool) -> bool:
-        opaque, blended = self.shadings(has_lights)
-        return any(each.variant.vertex == "pbr" for group in [opaque, *blended] for each in group)
-
     def visible(self, planes: Rows, eye: Rows) -> list[Visible]:
         """Those that are on the positive side of all the planes."""
         rows, bounds = self._rows[: self._count], self.mesh.bounds
-        sets = {False: rows}
+        sets = [rows]
         if self._has_had_mirrored:
             is_negative = (rows[:, _SIZE] < 0) & (bounds[1] > bounds[0])
             are_mirrored = is_negative.sum(axis=1) % 2 == 1
-            sets = {False: rows[~are_mirrored], True: rows[are_mirrored]}
-        return [
-            Visible(seen, not is_inside, is_mirrored)
-            for is_mirrored, own in sets.items()
-            for is_inside, seen in enumerate(select(own, bounds, planes, eye))
-            if len(seen)
-        ]
+            sets = [rows[~are_mirrored], rows[are_mirrored]]
+        visible = []
+        for index, own in enumerate(sets):
+            outside, inside = select(own, bounds, planes, eye)
+            if len(outside):
+                visible.append(Visible(outside, True, index > 0))
+            if len(inside):
+                visible.append(Visible(inside, False, index > 0))
+        return visible
 
     def matrices(self, most: int) -> Floats:
         """From the mesh to the room, each 3 by 4, for the first few instances."""

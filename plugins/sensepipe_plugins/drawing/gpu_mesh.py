@@ -1,5 +1,6 @@
 """Meshes on the GPU."""
 
+from functools import cached_property
 from typing import Any
 
 import moderngl
@@ -60,22 +61,27 @@ class GpuPart:
             self.origin, indices, normals = with_normals(part)
             self.mode, columns = moderngl.TRIANGLES, self._columns_of(part)
             columns |= {} if normals is None else {"normal": normals}
-        positions = columns["position"] = part.vertices[self.origin]
+        self._positions = columns["position"] = part.vertices.take(self.origin, axis=0)
         self.attributes = {name: column.shape[1] for name, column in columns.items()}
         """The width of each that its vertices have."""
-        self.middle = (positions.min(axis=0) + positions.max(axis=0)) / 2
         self.is_bare = part.colors is None and getattr(part, "material", None) is None
         """Whether it has no colour of its own."""
-        colors = np.empty((len(positions), 3), np.float32)
-        colors[:] = PLAIN_GREY if self.is_bare else self.material.color
-        colors *= 1 if part.colors is None else part.colors[self.origin]
+        colors = np.empty((len(self.origin), 3), np.float32)
+        bare = PLAIN_GREY if self.is_bare else 1
+        colors[:] = bare if part.colors is None else part.colors.take(self.origin, axis=0)
+        if self.material.color != (1, 1, 1):
+            colors *= self.material.color
         self._vertices = ctx.buffer(np.hstack([*columns.values()], dtype=np.float32).tobytes())
         self._colors = ctx.buffer(colors.data)
         self._indices = ctx.buffer(indices.astype(np.uint32).tobytes())
         self._arrays: dict[tuple[int, int], moderngl.VertexArray] = {}
         is_sortable = self.mode == moderngl.TRIANGLES and 1 < len(indices) <= _MOST_SORTED
-        self._to_sort = (positions, indices) if is_sortable else None
+        self._to_sort = indices if is_sortable else None
         self._centres: Floats | None = None
+
+    @cached_property
+    def middle(self) -> Floats:
+        return np.asarray((self._positions.min(axis=0) + self._positions.max(axis=0)) / 2)
 
     def _columns_of(self, part: Part) -> dict[str, Floats]:
         """Texture transforms are applied here, so textures that agree share their coordinates."""
@@ -109,11 +115,10 @@ class GpuPart:
 
     def sort_triangles(self, to_room: Rows, eye: Rows) -> None:
         """From the farthest to the nearest, for blending. `to_room` is 3 by 4."""
-        if self._to_sort is None:
+        if (triangles := self._to_sort) is None:
             return
-        positions, triangles = self._to_sort
         if self._centres is None:
-            self._centres = positions[triangles].mean(axis=1)
+            self._centres = self._positions[triangles].mean(axis=1)
         offsets = self._centres @ to_room[:, :3].T + (to_room[:, 3] - eye)
         order = np.argsort(-np.einsum("ij,ij->i", offsets, offsets))
         self._indices.orphan()

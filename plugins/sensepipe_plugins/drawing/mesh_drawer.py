@@ -41,6 +41,8 @@ class MeshDrawer:
         """Those that have this pass's uniforms."""
         self._blended: list[_Blended] = []
         self._eye, self._is_view_mirrored = _FAR_AWAY, False
+        self._flags: int | None = None
+        """What is enabled, where that is known."""
 
     def draw_shadows(self, casters: Iterable[Batch], room_to_clip: Floats, planes: Rows) -> None:
         self._begin(room_to_clip, Illumination(False, {}, {}))
@@ -59,7 +61,7 @@ class MeshDrawer:
         self._begin(room_to_clip, light._replace(uniforms=light.uniforms | {"eye": eye}))
         self._is_view_mirrored = bool(np.linalg.det(room_to_clip) > 0)
         for batch in batches:
-            opaque, blended = batch.shadings(light.has_lights)
+            opaque, blended, _ = batch.shadings(light.has_lights)
             for visible in batch.visible(planes, eye):
                 if opaque:
                     self._draw_parts(batch, opaque, visible)
@@ -75,7 +77,7 @@ class MeshDrawer:
         offsets = np.concatenate([_middles(group) for group in groups]) - self._eye
         order = np.argsort(-np.linalg.norm(offsets, axis=1), kind="stable")
         target = self._ctx.fbo
-        target.depth_mask = False
+        target.depth_mask, self._flags = False, None
         for owner, indices in groupby(order.tolist(), owners.item):
             (batch, visible, shadings), run = groups[owner], rows[list(indices)]
             part, sorts = shadings[0].part, shadings[0].sorts_triangles(visible.is_outside)
@@ -87,7 +89,7 @@ class MeshDrawer:
         target.depth_mask, self._blended = True, []
 
     def _begin(self, room_to_clip: Floats, light: Illumination) -> None:
-        self._ready, self._defines = {}, light.defines
+        self._ready, self._defines, self._flags = {}, light.defines, None
         self._uniforms = light.uniforms | {"room_to_clip": room_to_clip}
 
     def _draw_parts(
@@ -103,11 +105,13 @@ class MeshDrawer:
         self, batch: Batch, shading: Shading, visible: Visible, culls: bool, flags: int = 0
     ) -> None:
         shader, part = self._ready.get(shading.variant) or self._prepare(shading), shading.part
-        set_uniforms(shader, **shading.uniforms)
+        if shading.uniforms:
+            set_uniforms(shader, **shading.uniforms)
         for picture, texture, unit in shading.maps:
             picture.use(texture, unit)
-        flags |= moderngl.PROGRAM_POINT_SIZE if part.mode == moderngl.POINTS else 0
-        self._ctx.enable_only(moderngl.DEPTH_TEST | flags | (moderngl.CULL_FACE if culls else 0))
+        if (flags := flags | (moderngl.CULL_FACE if culls else 0)) != self._flags:
+            self._flags = flags
+            self._ctx.enable_only(moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE | flags)
         if is_mirrored := visible.is_mirrored != self._is_view_mirrored:
             self._ctx.front_face = "cw"
         part.draw(shader, batch.colors.buffers.get(part) if batch.colors else None)

@@ -15,11 +15,13 @@ def with_normals(part: Part) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats
     origin, triangles, normals = np.arange(len(part.vertices)), part.triangles, part.normals
     if normals is None:
         return (origin, triangles, None) if part.flat else smooth_normals(part.vertices, triangles)
+    vertices = part.vertices
     if not (is_given := np.asarray(normals.any(axis=1))).all():
         origin, triangles, made = smooth_normals(part.vertices, triangles)
         normals = np.where(is_given[origin, None], normals[origin], made)
+        vertices = vertices[origin]
     if part.material is None or part.material.double_sided:  # or the winding says which side shows
-        triangles = wound_to_match(part.vertices[origin], triangles, normals)
+        triangles = wound_to_match(vertices, triangles, normals)
     return origin, triangles, normals
 
 
@@ -61,8 +63,8 @@ def wound_to_match(
     vertices: Floats, triangles: NDArray[np.intp], normals: Floats
 ) -> NDArray[np.intp]:
     """The triangles, each anticlockwise when seen from the side that its normals are on."""
-    a, b, c = np.moveaxis(vertices[triangles], 1, 0)
-    backward = np.einsum("ti,tci->t", np.cross(b - a, c - a), normals[triangles]) < 0
+    a, b, c = vertices.take(triangles.T, axis=0)
+    backward = np.einsum("ti,tci->t", np.cross(b - a, c - a), normals.take(triangles, axis=0)) < 0
     return np.where(backward[:, None], triangles[:, ::-1], triangles)
 
 

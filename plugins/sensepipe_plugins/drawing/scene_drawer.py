@@ -57,7 +57,7 @@ class SceneDrawer:
             self._lighting.darken_tabletop(view)
         room_to_clip = view.projection @ view.view
         eye = (-view.view[:3, :3].T @ view.view[:3, 3]).astype(np.float32)
-        batches = [batch for batch in self._batches if is_seen_by(batch.eye, view.eye)]
+        batches = [b for b in self._batches if b.eye is None or is_seen_by(b.eye, view.eye)]
         illumination = self._lighting.bind(view.eye, self._is_shaded_per_pixel)
         self._mesh_drawer.draw_opaque(batches, room_to_clip, eye, illumination)
         for layer in self._layers:
@@ -92,7 +92,7 @@ class SceneDrawer:
         )
         casters = [batch for batch in batches if batch.casts_shadow]
         lighting.cast_shadows(self._mesh_drawer, casters, union(changes))
-        self._is_shaded_per_pixel = any(b.is_shaded_per_pixel(lighting.has_lights) for b in batches)
+        self._is_shaded_per_pixel = any(b.shadings(lighting.has_lights).per_pixel for b in batches)
 
     @cached_property
     def _billboards(self) -> "BillboardDrawer":

@@ -64,7 +64,8 @@ class SceneLayer:
         """The scene's own, and then those of its models' files."""
         lights = list(self._lights.values())
         for key, batch in self.batches.items():
-            lights += lights_in(batch, str(key[0]), most_copies) if batch.mesh.lights else ()
+            if batch.mesh.lights:
+                lights += lights_in(batch, str(key[0]), most_copies)
         return lights
 
     def show(self, scene: Scene | None) -> list[Floats]:
