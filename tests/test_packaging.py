@@ -7,8 +7,9 @@ import pytest
 
 from support.command import ROOT
 from support.installing import install, run_every_system
+from support.system import linux_only
 
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.timeout(900), linux_only("it builds the project, with Linux's compiler")]
 
 USERS_CODE = """
 from sensepipe import Filter, In, Out, Pose

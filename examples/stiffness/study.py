@@ -26,7 +26,9 @@ class Study(Filter):
         self._trials = [trials[index] for index in self.rng.permutation(len(trials))]
         self._scores = defaultdict(list)
         self._done, self._begins_at = 0, 0.0
-        self._file = self.results.open("x", newline="", buffering=1)  # each row is saved at once
+        self._file = self.results.open(
+            "x", encoding="utf-8", newline="", buffering=1
+        )  # each row is saved at once
         self._table = csv.writer(self._file)
         self._table.writerow(COLUMNS)
         self._show()

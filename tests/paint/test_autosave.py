@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ import trimesh
 
 from sensepipe.assets import load_surface
 from sensepipe.errors import BadPipeline
+from sensepipe.platform import saving
 from support.painter import CRIMSON, painter_of, read_painting
+from support.system import windows_only
 from support.touch import real_meshes
 
 
@@ -130,3 +133,23 @@ def test_a_faulty_setting_is_refused_by_name(canvas, settings):
         painter_of(canvas, **{"output": "a.ply", **settings}),
     ):
         pass
+
+
+@pytest.mark.wine
+@windows_only("an open file can be replaced on Linux")
+def test_a_painting_that_another_program_holds_open_is_saved_beside_it(tmp_path, painter):
+    painter.play(painter.script.stroke((0, 0), (0.01, 0))).type("s")
+    with (tmp_path / "painting.ply").open("rb"):
+        painter.play(painter.script.stroke((0, 0.01), (0.01, 0.01))).type("s")
+    assert "painting-2.ply, as painting.ply is in use" in painter.things["status"].text
+    assert [brushed(tmp_path / name) for name in ("painting.ply", "painting-2.ply")] == [11, 22]
+    assert not [*tmp_path.rglob("*unsaved*"), *tmp_path.rglob("*.part")]
+
+
+@windows_only("an open file can be replaced on Linux")
+def test_a_painting_that_is_held_for_a_moment_keeps_its_name(tmp_path, painter, monkeypatch):
+    painter.play(painter.script.stroke((0, 0), (0.01, 0))).type("s")
+    with (tmp_path / "painting.ply").open("rb") as scanner:
+        monkeypatch.setattr(saving, "time", SimpleNamespace(sleep=lambda _: scanner.close()))
+        painter.play(painter.script.stroke((0, 0.01), (0.01, 0.01))).type("s")
+    assert [brushed(file) for file in tmp_path.glob("painting*")] == [22]

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support.command import as_a_user, eventually
+from support.command import SIGKILL, as_a_user, eventually
 from support.painter import ABOVE, CANVAS_Z, CRIMSON, WHITE, Script, read_painting
 from support.pictures import is_red
+from support.system import linux_only
 
 GREEN, BLUE = (0, 255, 0), (51, 102, 255)
 ON_CANVAS = ["--set=studio.mesh=canvas.ply", "--set=studio.size=0.06"]
@@ -90,17 +91,17 @@ def painted_in(file):
     return (read_painting(file)[1] == CRIMSON).all(axis=1).sum() if file.stat().st_size else 0
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGINT, SIGKILL])
 def test_unsaved_work_survives_and_the_next_run_leaves_it_alone(pipe, how):
     spare = pipe.folder / "painting-unsaved.ply"
     script = Script().wait(0.5).stroke((-0.02, 0), (0.02, 0)).wait(900)
     process = pipe.start(*command(pipe, script), start_new_session=True)
     eventually(lambda: spare.exists() and painted_in(spare) == 41)
-    if how == signal.SIGKILL:
+    if how == SIGKILL:
         pipe.kill_all()
     process.send_signal(how)
     said = process.communicate()[1]
-    assert how == signal.SIGKILL or f"unsaved work is in {spare}" in said
+    assert how == SIGKILL or f"unsaved work is in {spare}" in said
     eventually(lambda: not pipe.processes())
 
     again = Script().stroke((0, 0.01), (0, 0.02))
@@ -109,6 +110,7 @@ def test_unsaved_work_survives_and_the_next_run_leaves_it_alone(pipe, how):
     assert painted_in(pipe.folder / "painting-unsaved-2.ply") == 11
 
 
+@linux_only("a folder's mode does not keep anyone from writing on Windows")
 def test_a_read_only_folder_loses_nothing(pipe):
     (pipe.folder / "locked").mkdir(0o555)
     script = Script().stroke((-0.02, 0), (0.02, 0)).press("save")

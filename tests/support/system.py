@@ -13,6 +13,9 @@ import pytest
 IS_WINDOWS = sys.platform == "win32"
 IS_WINE = IS_WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
+if IS_WINE:  # which aborts at this call. Without it, `shutil` copies by reading and writing.
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
+
 
 def linux_only(reason):
     return pytest.mark.skipif(IS_WINDOWS, reason=reason)

@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import resource
 import signal
 import struct
 from contextlib import nullcontext
@@ -20,6 +19,7 @@ from sensepipe_plugins.record import Recording
 from sensepipe_plugins.record.layout import Layout
 from support.command import ROOT, eventually
 from support.mcaps import fields
+from support.system import linux_only
 
 TEXTS = ["=1+1", "+x", "-x", "@x", " =x", "\tx", 'plain, "quoted"\nand é']
 TALK = f"""
@@ -276,7 +276,14 @@ def test_a_failed_export_leaves_nothing(pipe):
     data[ends[-1] - 20] ^= 255
     (pipe.folder / "a.mcap").write_bytes(data)
     assert "is damaged" in pipe("export", "a.mcap", status=2).stderr
-    (pipe.folder / "a.mcap").write_bytes(whole)
+    assert [path.name for path in pipe.folder.iterdir()] == ["a.mcap"]
+
+
+@linux_only("Windows has no limit on a process's files to stand in for a full disk")
+def test_an_export_that_fills_the_disk_leaves_nothing(pipe):
+    import resource
+
+    (pipe.folder / "a.mcap").write_bytes(Path(__file__).with_name("format-1.mcap").read_bytes())
 
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))

@@ -1,7 +1,6 @@
 """Recordings as files: old, cut, foreign and damaged ones."""
 
 import json
-import resource
 import struct
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from sensepipe import BadFile, Bodies, DepthFrame, Lines, Model, Points, Pose, S
 from sensepipe_plugins.record import Recording
 from support.mcaps import fields
 from support.pictures import is_red
+from support.system import linux_only
 
 FORMAT_1 = Path(__file__).with_name("format-1.mcap")
 SCENES = Path(__file__).with_name("format-1-scenes.mcap")
@@ -79,7 +79,10 @@ def test_a_file_cut_anywhere_gives_all_that_is_before_the_cut(tmp_path):
     assert len(set(counts)) > 4
 
 
+@linux_only("Windows has no limit on a process's files to stand in for a full disk")
 def test_a_full_disk_ends_the_run_and_keeps_what_was_written(pipe):
+    import resource
+
     pipe.write('nodes.camera = { type = "sim.camera", resolution = [160, 120], rate = 10 }')
     run = pipe.start("run", "p.toml", "--record=a.mcap")
     assert "recording to" in run.stderr.readline()

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from support.command import PIPE, ROOT
+from support.system import linux_only
 
 BLOCK = re.compile(r"(?:<!-- (not run): .*? -->\n)?```(sh|python|toml)\n(.*?)```", re.S)
 
@@ -19,6 +20,7 @@ def shortened(line):
     )
 
 
+@linux_only("the pages give their commands for a POSIX shell")
 @pytest.mark.parametrize("page", ["tutorial", "workbench"])
 def test_a_page_works_from_top_to_bottom(pipe, page):
     environment = pipe.environment | {"PATH": f"{PIPE.parent}:{pipe.environment['PATH']}"}

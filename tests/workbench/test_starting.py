@@ -11,6 +11,7 @@ import jsonschema
 import pytest
 
 from support.command import PIPE, ROOT
+from support.system import linux_only
 
 
 def test_a_new_plugin_passes_its_tests_and_installs(pipe):
@@ -48,6 +49,7 @@ def test_the_schema_takes_every_shipped_pipeline_and_no_slip(pipe):
         assert not validator.is_valid({"nodes": {"window": {"type": "render.window", **slip}}})
 
 
+@linux_only("it needs bash")
 def test_bash_completes_commands_and_flags(pipe):
     def offered(*words):
         script = f"""source <({PIPE} completion bash); function=$(complete -p pipe | cut -d' ' -f3)

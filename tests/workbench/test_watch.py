@@ -5,6 +5,8 @@ import signal
 import pytest
 
 from support.command import IMPORTS, eventually
+from support.locks import locked
+from support.system import linux_only, windows_only
 from support.usage import usage_of
 
 PIPELINE = """
@@ -92,6 +94,22 @@ def test_only_what_changed_starts_again(bench):
     bench.says("watch: starting eye, scale.")
 
 
+@pytest.mark.wine
+@windows_only("an open file is not locked on Linux")
+def test_a_save_counts_once_its_editor_lets_go_and_nothing_keeps_an_editor_from_saving(bench):
+    file = bench.pipe.folder / "p.toml"
+    with locked(file, writing=file.read_bytes().replace(b"by = 1", b"by = 2")):
+        before = len(bench.pipe.lines())
+        eventually(lambda: len(bench.pipe.lines()) > before + 60)  # frames, so a second's worth
+    bench.shows("a2")
+    module = bench.pipe.folder / "mine.py"  # saved as Vim does, and Visual Studio
+    backup = module.rename(module.with_name("mine.py~"))
+    module.write_bytes(backup.read_bytes().replace(b"value=1 *", b"value=3 *"))
+    backup.unlink()
+    bench.shows("a6")
+    assert "cannot be read" not in "".join(bench.pipe.lines("said"))
+
+
 def test_nodes_come_move_and_go(bench):
     note = 'nodes.aaa = { type = "mine:Note", in.number = "count", to = "counts" }\n'
     bench.edit("p.toml", "nodes.count", f"{note}nodes.count")
@@ -146,6 +164,7 @@ def test_a_save_during_the_check_of_another_is_not_lost(bench):
     bench.shows("a2")
 
 
+@linux_only("it counts descriptors in /proc")
 def test_renamed_nodes_leave_no_descriptors_behind(bench):
     def rename(number):
         bench.edit("p.toml", f"scale{number - 1 or ''} = ", f"scale{number} = ")
@@ -160,6 +179,7 @@ def test_renamed_nodes_leave_no_descriptors_behind(bench):
     eventually(lambda: usage_of(bench.pipe.processes())[2] <= before + 2, patience=10)
 
 
+@linux_only("it reads each process's own memory from /proc")
 def test_an_edited_modules_memory_is_freed(bench):
     table = "TABLE = np.ones(40 << 20, np.uint8)\n"  # too large for malloc to keep once freed
     own = "class Own(Message):\n    def first(self): return TABLE[0]\n"
@@ -191,7 +211,7 @@ def read_gain_from(bench, file):
     start = "self._gain = int(self.gain.read_text()) if self.gain else 2"
     bench.edit("mine.py", "class Eye", f"    def start(self):\n        {start}\n\nclass Eye")
     bench.shows("a2")
-    bench.edit("p.toml", "by = 1", f'by = 1, gain = "{file}"')
+    bench.edit("p.toml", "by = 1", f"by = 1, gain = '{file}'")
 
 
 def test_a_file_in_another_folder_may_come_later_and_be_saved_in_any_way(bench, tmp_path_factory):
@@ -212,6 +232,7 @@ def test_a_file_in_another_folder_may_come_later_and_be_saved_in_any_way(bench, 
         bench.shows(f"a{gain}")
 
 
+@linux_only("on Windows only an administrator may make a symbolic link")
 def test_a_file_is_followed_through_a_symbolic_link(bench, tmp_path_factory):
     target = tmp_path_factory.mktemp("elsewhere") / "gain.txt"
     target.write_text("3")
@@ -222,6 +243,7 @@ def test_a_file_is_followed_through_a_symbolic_link(bench, tmp_path_factory):
     bench.shows("a4")
 
 
+@linux_only("names on Windows are UTF-16, and not bytes")
 def test_a_file_whose_name_is_not_unicode_does_not_end_the_watch(bench):
     (bench.pipe.folder / "caf\udce9.txt").touch()
     for by in (2, 3):

@@ -33,7 +33,7 @@ def write_settings(file: Path, node: str, settings: dict[str, list[float]]) -> s
         text = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
         names = (file.with_name(f"{file.name}{f'.{n}' * (n > 1)}.bak") for n in count(1))
         backup = next(name for name in names if not name.exists())
-        shutil.copy2(file, backup)
+        shutil.copystat(file, shutil.copyfile(file, backup))
         draft.write_bytes(BOM_UTF8 * old.startswith(BOM_UTF8) + text.encode())
         shutil.copymode(file, draft)
         saved = platform.save_over(file, draft.replace)
