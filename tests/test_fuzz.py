@@ -9,6 +9,9 @@ import pytest
 
 from support.command import ROOT
 from support.fuzz import TARGETS
+from support.system import linux_only
+
+pytestmark = linux_only("it caps each case's memory and CPU time with Linux's limits")
 
 CASES, SEED = int(os.environ.get("FUZZ_CASES", 100)), os.environ.get("FUZZ_SEED", "0")
 

@@ -10,7 +10,6 @@ import json
 import os
 import random
 import re
-import resource
 import signal
 import sys
 import tomllib
@@ -283,6 +282,8 @@ TARGETS = [
 ]
 
 if __name__ == "__main__":
+    import resource
+
     target, cases, seed = sys.argv[1:]
     if "asan" not in os.environ.get("LD_PRELOAD", ""):  # which reserves terabytes
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))

@@ -25,7 +25,7 @@ def main() -> None:
         try:
             build_app()()
         finally:
-            print(end="", flush=True)  # now, while a broken pipe can still be caught
+            _flush_output()
     except CycloptsError as error:  # which it has shown already
         if isinstance(error, UnknownOptionError):
             _explain_missing_flags()
@@ -37,6 +37,16 @@ def main() -> None:
     except SensepipeError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+
+
+def _flush_output() -> None:
+    """Now, while a broken pipe can still be caught. Python tells of other errors as it exits."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError as error:
+        if platform.is_broken_pipe(error):
+            raise
 
 
 def _explain_missing_flags() -> None:

@@ -92,4 +92,7 @@ class FileEvents:
 
 
 def _real(path: Path) -> Path:
-    return long_path(os.path.realpath(long_path(path)))
+    try:
+        return long_path(path).resolve()
+    except (OSError, RuntimeError):  # as for links that form a loop
+        return long_path(path).absolute()

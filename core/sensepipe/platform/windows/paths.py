@@ -19,6 +19,7 @@ from sensepipe.platform.file_names import portable_name
 # Short of the limit, as a library that is given a folder adds names of its own to that.
 _EXTEND_FROM = 200
 _EXTENDED, _EXTENDED_UNC = "\\\\?\\", "\\\\?\\UNC\\"
+_ERROR_MORE_DATA = 234  # from Wine, which cannot give the final name of a long path
 
 
 class LongPath(WindowsPath):
@@ -31,7 +32,12 @@ class LongPath(WindowsPath):
         return _EXTENDED_UNC + whole[2:] if whole.startswith("\\\\") else _EXTENDED + whole
 
     def resolve(self, strict: bool = False) -> Self:
-        return type(self)(_plain(os.path.realpath(self, strict=strict)))
+        try:
+            return type(self)(_plain(os.path.realpath(self, strict=strict)))
+        except OSError as error:
+            if error.winerror != _ERROR_MORE_DATA:
+                raise
+            return self.absolute().parent.resolve(strict) / self.name
 
     # From Python 3.13, these two would give the system the plain form.
     def iterdir(self) -> Generator[Self, None, None]:
