@@ -51,7 +51,7 @@ class ReplayRewriter:
         try:
             for carried in about.files:
                 path = attachments.unpacked(self._recording, carried)
-                table_at(document, carried.place)[carried.place[-1]] = str(path)
+                table_at(document, carried.place)[carried.place[-1]] = path.as_posix()
             # These read files and open ports, so only the user's own options add them.
             for name in [k for k, table in graph.nodes.items() if _has_observer(table)]:
                 del graph.nodes[name]
