@@ -114,6 +114,7 @@ def verdicts(output):
     return {finding["topic"]: finding["verdict"] for finding in findings}
 
 
+@pytest.mark.wine
 def test_a_users_own_driver_passes_or_fails_by_its_settings_and_each_leaves_a_report(doctor):
     passed = doctor("mine:Tracker", "--virtual-time", status=0)
     assert set(verdicts(passed).values()) == {"ok"}
