@@ -49,11 +49,19 @@ class ShadowMap:
     def cast_sun(
         self, drawer: MeshDrawer, casters: Sequence[Batch], changed: Floats, axes: Rows
     ) -> None:
-        middle, reach = _fit(union([batch.extent_along(axes) for batch in casters]))
+        extents = [batch.extent_along(axes) for batch in casters]
+        middle, reach = _fit(union(extents))
         matrix = np.eye(4)
         matrix[:3, :3], matrix[:3, 3] = axes.astype(np.float64) / reach, -middle / reach
         self.texel = 2 * reach / self._texels
-        self._cast(drawer, casters, changed, matrix)
+        if (corners := self._move_to(matrix, changed)) is not None:
+            (left, bottom), (right, top) = (corners * self.texel - reach + middle[:2]).tolist()
+            touched = [
+                batch
+                for batch, (low, high) in zip(casters, map(np.ndarray.tolist, extents), strict=True)
+                if low[0] <= right and high[0] >= left and low[1] <= top and high[1] >= bottom
+            ]
+            self._draw(drawer, touched, corners)
 
     def cast_spot(
         self,
@@ -70,23 +78,23 @@ class ShadowMap:
         side = 1.02 * math.tan(min(cone, _WIDEST_CONE))
         view = view_matrix(axes * np.array([[1], [1], [-1]]), position)
         self.texel = 2 * side / self._texels
-        self._cast(drawer, casters, changed, frustum(-side, side, -side, side, near, far) @ view)
+        matrix = frustum(-side, side, -side, side, near, far) @ view
+        if (corners := self._move_to(matrix, changed)) is not None:
+            self._draw(drawer, casters, corners)
 
-    def _cast(
-        self, drawer: MeshDrawer, casters: Sequence[Batch], changed: Floats, matrix: Floats
-    ) -> None:
+    def _move_to(self, matrix: Floats, changed: Floats) -> NDArray[np.int_] | None:
+        """Returns the corners of the texels that must be drawn again, if any."""
         corners = np.array([(0, 0), (self._texels, self._texels)])
         if matrix.tobytes() == self.room_to_shadow.tobytes():
             if not np.isfinite(changed).all():
-                return
+                return None
             box = changed[_CORNERS, range(3)] @ SUN_AXES @ matrix[:, :3].T + matrix[:, 3]
             if (box[:, 3] > 0).all():
                 texels = (box[:, :2] / box[:, 3:] + 1) * self._texels / 2
                 ends = np.array([texels.min(axis=0) - 1, texels.max(axis=0) + 2])
                 corners = ends.clip(0, self._texels).astype(int)
         self.room_to_shadow = matrix
-        if (corners[0] < corners[1]).all():
-            self._draw(drawer, casters, corners)
+        return corners if (corners[0] < corners[1]).all() else None
 
     def _draw(
         self, drawer: MeshDrawer, casters: Sequence[Batch], corners: NDArray[np.int_]
