@@ -6,11 +6,18 @@ import pytest
 from hypothesis import settings
 
 from sensepipe import platform
-from support.command import Pipe
+from support.command import ROOT, Pipe
 from support.desktop import Desktop
 
 settings.register_profile("steady", deadline=None, derandomize=True, database=None)
 settings.load_profile("steady")
+
+ALL_UNDER_WINE = ["platform", "channels/test_ring.py", "runtime", "cli"]
+
+
+def pytest_itemcollected(item):
+    if any(item.path.is_relative_to(ROOT / "tests" / name) for name in ALL_UNDER_WINE):
+        item.add_marker(pytest.mark.wine)
 
 
 @pytest.fixture(scope="session")
