@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sensepipe.errors import DeviceError
-from sensepipe.platform import allow_rebinding
+from sensepipe.platform import FORBIDDEN_PORT_REASON, allow_rebinding
 
 if TYPE_CHECKING:
     from aiohttp import web
@@ -59,8 +59,7 @@ def bind(host: str, port: int, kind: socket.SocketKind = socket.SOCK_STREAM) -> 
     except (OSError, UnicodeError):
         raise DeviceError(f'it cannot listen on "{host}", which is no address.') from None
     try:
-        if kind == socket.SOCK_STREAM:
-            allow_rebinding(bound)
+        allow_rebinding(bound)
         bound.bind(address)
         if kind == socket.SOCK_STREAM:
             bound.listen()
@@ -68,6 +67,7 @@ def bind(host: str, port: int, kind: socket.SocketKind = socket.SOCK_STREAM) -> 
         bound.close()
         reason = {
             errno.EADDRINUSE: "it is in use. Stop the program that has it, or set another port",
+            errno.EACCES: f"{FORBIDDEN_PORT_REASON}. Set another port",
             errno.EADDRNOTAVAIL: "that address is not this computer's",
         }.get(error.errno or 0, error.strerror)
         raise DeviceError(f"it cannot listen on port {port} of {host}: {reason}.") from None
@@ -79,7 +79,9 @@ class EventLoopThread:
     """Runs a coroutine on a thread of its own, until `close`."""
 
     def __init__(self, work: Coroutine[Any, Any, None]) -> None:
-        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        # Not Windows' default, the proactor. That takes over the signal wake-up of the thread that
+        # makes it, and fails to accept when a client hangs up early.
+        self._runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
         self._loop = self._runner.get_loop()
         self._task = self._loop.create_task(work)
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -126,7 +128,7 @@ class Server(EventLoopThread):
 
     async def _accept(self) -> None:
         while True:
-            with suppress(ConnectionError):
+            with suppress(OSError):  # a client that has gone already gives one of several
                 peer, _ = await self._loop.sock_accept(self._listener)
                 if len(self._trusted) < MOST_CONNECTIONS or self._evict_untrusted():
                     task = asyncio.create_task(self._handle_connection(peer))

@@ -72,7 +72,7 @@ class UsbDevice(NamedTuple):
     id: str
     """Its vendor and product, as `lsusb` gives them: "8086:0b64"."""
     is_permitted: bool
-    """Whether this user may open it."""
+    """Whether this user may open it. On Windows, whether it has a driver that works."""
 
 
 class Interrupted(BaseException):

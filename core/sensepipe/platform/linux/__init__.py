@@ -5,11 +5,15 @@ from collections.abc import Callable
 from sensepipe.platform.interfaces import Launcher
 from sensepipe.platform.linux.advice import (
     DESKTOP_ADVICE,
+    FORBIDDEN_PORT_REASON,
     NO_DESKTOP_REASON,
     OPENGL_ADVICE,
     REALTIME_ADVICE,
     REMOTE_DESKTOP_ADVICE,
     TIMER_ADVICE,
+    USB_ADVICE,
+    firewall_advice,
+    system_advice,
     usb_permission_advice,
 )
 from sensepipe.platform.linux.connection import wait_for_messages
@@ -34,7 +38,12 @@ from sensepipe.platform.linux.fonts import (
     font_folders,
 )
 from sensepipe.platform.linux.fork_server import ForkServer
-from sensepipe.platform.linux.libraries import library_file_name, library_folders, load_library
+from sensepipe.platform.linux.libraries import (
+    library_file_name,
+    library_folders,
+    load_library,
+    load_library_file,
+)
 from sensepipe.platform.linux.paths import (
     is_broken_pipe,
     is_file_in_use,
@@ -59,6 +68,7 @@ __all__ = [
     "CTRL_C_STATUS",
     "DEFAULT_FONT_FILES",
     "DESKTOP_ADVICE",
+    "FORBIDDEN_PORT_REASON",
     "HEADLESS_GL_OPTIONS",
     "LAUNCHERS",
     "NO_DESKTOP_REASON",
@@ -68,9 +78,11 @@ __all__ = [
     "REMOTE_DESKTOP_ADVICE",
     "STATE_FOLDER_VARIABLE",
     "TIMER_ADVICE",
+    "USB_ADVICE",
     "WINDOW_GL_OPTIONS",
     "allow_rebinding",
     "describe_exit",
+    "firewall_advice",
     "font_advice",
     "font_folders",
     "has_desktop",
@@ -80,6 +92,7 @@ __all__ = [
     "library_file_name",
     "library_folders",
     "load_library",
+    "load_library_file",
     "long_path",
     "make_private_folder",
     "name_lock",
@@ -92,6 +105,7 @@ __all__ = [
     "short_ascii_path",
     "state_folder",
     "stop_requests_to",
+    "system_advice",
     "usb_devices",
     "usb_permission_advice",
     "wait_for_messages",

@@ -17,8 +17,22 @@ REALTIME_ADVICE = (
     'echo "$USER - rtprio 50" | sudo tee /etc/security/limits.d/haptics.conf'
 )
 """How to be allowed real-time priority."""
+USB_ADVICE = "If you lack permission, `pipe doctor` gives its udev rule."
+"""What to try when a USB device that no other program has cannot be opened."""
+FORBIDDEN_PORT_REASON = "only root may use one under 1024"
+"""Why listening on a port may be denied, as a clause."""
 
 _RULES = "/etc/udev/rules.d/60-sensepipe.rules"
+
+
+def system_advice(*, linux: str, windows: str) -> str:
+    """Whichever advice is for this system, such as how to install a device's SDK."""
+    return linux
+
+
+def firewall_advice(port: int) -> str:
+    """How to let other computers reach a TCP port."""
+    return f"If a firewall is on, open the port, as in: sudo ufw allow {port}/tcp"
 
 
 def usb_permission_advice(ids: Iterable[str]) -> str:

@@ -5,11 +5,15 @@ from collections.abc import Callable
 from sensepipe.platform.interfaces import Launcher
 from sensepipe.platform.windows.advice import (
     DESKTOP_ADVICE,
+    FORBIDDEN_PORT_REASON,
     NO_DESKTOP_REASON,
     OPENGL_ADVICE,
     REALTIME_ADVICE,
     REMOTE_DESKTOP_ADVICE,
     TIMER_ADVICE,
+    USB_ADVICE,
+    firewall_advice,
+    system_advice,
     usb_permission_advice,
 )
 from sensepipe.platform.windows.connection import wait_for_messages
@@ -24,7 +28,6 @@ from sensepipe.platform.windows.files import (
     make_private_folder,
     name_lock,
     private_opener,
-    short_ascii_path,
     state_folder,
 )
 from sensepipe.platform.windows.fonts import (
@@ -33,7 +36,12 @@ from sensepipe.platform.windows.fonts import (
     font_advice,
     font_folders,
 )
-from sensepipe.platform.windows.libraries import library_file_name, library_folders, load_library
+from sensepipe.platform.windows.libraries import (
+    library_file_name,
+    library_folders,
+    load_library,
+    load_library_file,
+)
 from sensepipe.platform.windows.paths import (
     is_broken_pipe,
     is_file_in_use,
@@ -42,6 +50,7 @@ from sensepipe.platform.windows.paths import (
     shell_quote,
 )
 from sensepipe.platform.windows.processes import describe_exit, raise_handle_limit
+from sensepipe.platform.windows.short_paths import short_ascii_path
 from sensepipe.platform.windows.signals import (
     CTRL_C_STATUS,
     interrupt_when,
@@ -58,6 +67,7 @@ __all__ = [
     "CTRL_C_STATUS",
     "DEFAULT_FONT_FILES",
     "DESKTOP_ADVICE",
+    "FORBIDDEN_PORT_REASON",
     "HEADLESS_GL_OPTIONS",
     "LAUNCHERS",
     "NO_DESKTOP_REASON",
@@ -67,9 +77,11 @@ __all__ = [
     "REMOTE_DESKTOP_ADVICE",
     "STATE_FOLDER_VARIABLE",
     "TIMER_ADVICE",
+    "USB_ADVICE",
     "WINDOW_GL_OPTIONS",
     "allow_rebinding",
     "describe_exit",
+    "firewall_advice",
     "font_advice",
     "font_folders",
     "has_desktop",
@@ -79,6 +91,7 @@ __all__ = [
     "library_file_name",
     "library_folders",
     "load_library",
+    "load_library_file",
     "long_path",
     "make_private_folder",
     "name_lock",
@@ -91,6 +104,7 @@ __all__ = [
     "short_ascii_path",
     "state_folder",
     "stop_requests_to",
+    "system_advice",
     "usb_devices",
     "usb_permission_advice",
     "wait_for_messages",

@@ -6,7 +6,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes.wintypes import BOOL, DWORD, HANDLE, LPCWSTR, LPVOID, LPWSTR
+from ctypes.wintypes import BOOL, DWORD, HANDLE, LPCWSTR, LPVOID
 from pathlib import Path
 
 from sensepipe.platform.windows.paths import long_path
@@ -69,12 +69,3 @@ def make_private_folder(path: Path, exist_ok: bool = False) -> None:
 def private_opener(path: str, flags: int) -> int:
     """An `opener` for `open`, for a file in a private folder: only this user can read it."""
     return os.open(path, flags)
-
-
-@contextmanager
-def short_ascii_path(file: Path) -> Iterator[bytes]:
-    """Another name for a file, within the block, for a library that takes no other kind."""
-    short = ctypes.create_unicode_buffer(1 << 15)
-    shorten = function("kernel32", "GetShortPathNameW", DWORD, LPCWSTR, LPWSTR, DWORD)
-    shorten(str(file.absolute()), short, len(short))
-    yield short.value.encode("mbcs")

@@ -5,7 +5,10 @@ import socket
 
 
 def allow_rebinding(server: socket.socket) -> None:
-    """Windows allows that anyway. Its SO_REUSEADDR would let two servers share a port."""
+    """Let a socket bind a port that was closed just now, but never share one."""
+    # A TCP port that is exclusive cannot be bound again while its old connections linger.
+    if server.type == socket.SOCK_DGRAM:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, True)
 
 
 def wait_for_socket(end: socket.socket, seconds: float) -> bool:
