@@ -7,9 +7,8 @@ import pytest
 
 from sensepipe import DeviceError, Scene
 from sensepipe.testing import Rig
-from sensepipe_plugins.haptics import INCLUDE, Device, StylusLoop
-from support.standins import build
-from support.touch import FLOOR
+from sensepipe_plugins.haptics import Device, StylusLoop
+from support.touch import FLOOR, SUPPORT, build_own
 
 
 class OwnStylus(StylusLoop):
@@ -24,9 +23,7 @@ class OwnStylus(StylusLoop):
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
-    path = tmp_path_factory.mktemp("driver") / "libdriver.so"
-    build("driver.c", path, f"-I{INCLUDE}")
-    return ctypes.CDLL(str(path))
+    return ctypes.CDLL(str(build_own(SUPPORT / "driver.c", tmp_path_factory.mktemp("driver"))))
 
 
 def press(driver, table):
@@ -38,6 +35,7 @@ def press(driver, table):
         return list(counts)
 
 
+@pytest.mark.wine
 @pytest.mark.parametrize("table", ["compiled_earlier", "bare", "current", "with_torque"])
 def test_a_table_drives_the_stylus(driver, table):
     force, writes, torques = press(driver, table)

@@ -1,15 +1,14 @@
 """The forces of surfaces and effects, against their formulas."""
 
-import subprocess
-
 import numpy as np
 import pytest
 import trimesh
 
-from sensepipe import BadMessage, Model, Scene, vec
-from sensepipe_plugins.haptics import INCLUDE, Custom, Forces, Push, Spring, Vibration, Viscosity
+from sensepipe import BadFile, BadMessage, Model, Scene, vec
+from sensepipe_plugins.haptics import Custom, Forces, Push, Spring, Vibration, Viscosity
 from support.command import ROOT
-from support.touch import FLOOR, as_model, at_speed, feel, run_out, stylus_on
+from support.system import IS_WINDOWS
+from support.touch import FLOOR, as_model, at_speed, build_own, feel, run_out, stylus_on
 
 PRESS = [(0, 0, 0.01, 0), (0.4, 0, 0.01, 0), (0.6, 0, -0.002, 0), (0.7, 0, -0.002, 0)]
 STILL = [(0, 0.01, 0.02, 0.03), (1.5, 0.01, 0.02, 0.03)]
@@ -152,14 +151,20 @@ def test_a_faulty_effect_is_refused_by_name(fields):
 
 
 def test_the_example_effect_in_c(tmp_path, pipe):
-    example, library = ROOT / "examples/detents", tmp_path / "libdetents.so"
-    command = ["cc", "-shared", "-fPIC", "-I", INCLUDE, example / "detents.c", "-o", library, "-lm"]
-    subprocess.run(command, check=True)
+    example = ROOT / "examples/detents"
+    library = build_own(example / "detents.c", tmp_path)
     detents = Custom(function="detents", numbers=(0.01, 0.4), stiffness=250)
     touch = feel_effects([(0, 0, 0, 0), (1, 0.05, 0, 0)], {"it": detents}, libraries=[library])
     expected = -0.4 * np.sin(2 * np.pi * touch.position[400:, 0] / 0.01)
     assert touch.force[400:, 0] == pytest.approx(expected)
     with pytest.raises(BadMessage, match="sp_effect_detents"):
         feel_effects(STILL, {"it": detents})
-    (tmp_path / "p.toml").write_text((example / "detents.toml").read_text())
+    pipe.write((example / "detents.toml").read_text().replace("libdetents.so", library.name))
     assert pipe.run("--virtual-time", "--for", 0.1, "--headless").nodes["stylus"]["steps"] == 100
+
+
+def test_a_library_of_another_system_is_refused_by_name(tmp_path):
+    (library := tmp_path / "theirs.lib").write_bytes((b"\x7fELF" if IS_WINDOWS else b"MZ") * 99)
+    cause = "not a 64-bit Windows DLL" if IS_WINDOWS else "invalid ELF header"
+    with pytest.raises(BadFile, match=f"theirs.lib: cannot be loaded .*{cause}"):
+        feel_effects(STILL, {}, libraries=[library])

@@ -1,14 +1,15 @@
 """The motors' heat outlasts a reconnection, a restart, an edit and a run."""
 
-import os
 import signal
 
 import numpy as np
+import psutil
 import pytest
 
 from sensepipe import Disconnected, vec
 from sensepipe.testing import Rig
-from sensepipe_plugins.haptics import Forces, Push
+from sensepipe_plugins.haptics import Device, Forces, Push
+from sensepipe_plugins.haptics.heat import HeatFile
 from sensepipe_plugins.sim.stylus import SimulatedStylus
 from support.command import eventually
 from support.openhaptics import Omni
@@ -98,7 +99,7 @@ def test_a_real_devices_heat_outlasts(pipe, omni, how):
     elif how == "exception":
         (pipe.folder / "raise").touch()
     elif how == "kill":
-        os.kill(pipe.numbers("pids")[0], signal.SIGKILL)
+        psutil.Process(pipe.numbers("pids")[0]).kill()
     elif how == "edit":
         (pipe.folder / "p.toml").write_text(PIPELINE.replace("restart", "stiffness = 99\nrestart"))
     else:
@@ -127,3 +128,16 @@ def test_heat_that_cannot_be_known_counts_as_hot(pipe, omni, trouble):
     said = process.communicate()[1]
     assert CONTINUOUS < omni.strongest < 4
     assert ("count as hot" in said) == (trouble == "unwritable")
+
+
+@pytest.mark.wine
+def test_each_identity_keeps_its_own_heat_whatever_its_name(own_folders):
+    def heat_file(identity):
+        limits = {"peak": 3, "continuous": 1, "stiffness": 700, "damping": 3}
+        return HeatFile(Device(table=0, bounds=np.zeros((2, 3)), identity=identity, **limits))
+
+    for identity in ("nul", "left", "Left", "usb:1/2", "..", "手" * 300):
+        for is_hot in (False, True):
+            heat = heat_file(identity)
+            assert (heat.current() > 0.1) == is_hot
+            heat.close(1)

@@ -1,12 +1,16 @@
 """`phantom.stylus` when things go wrong, judged by what reaches the stand-in's motors."""
 
 import csv
+import shutil
 import signal
 
+import psutil
 import pytest
 
-from support.command import as_a_user, eventually
+from sensepipe import platform
+from support.command import SIGKILL, as_a_user, eventually
 from support.openhaptics import Omni
+from support.system import IS_WINDOWS, linux_only, windows_only
 
 PRESSING = [(0, 0, 0.01, 0, 0, 0), (0.2, 0, -0.002, 0, 0, 0), (900, 0, -0.002, 0, 0, 0)]
 PIPELINE = """
@@ -32,7 +36,10 @@ from sensepipe_plugins.phantom.stylus import Phantom
 class Stalling(Phantom):
     def tend_device(self, newest):
         while Path("stall").exists():
-            ctypes.PyDLL(None).usleep(100_000)  # with the GIL held
+            if sys.platform == "win32":  # each holds the GIL
+                ctypes.PyDLL("kernel32").Sleep(100)
+            else:
+                ctypes.PyDLL(None).usleep(100_000)
 """
 NONE = (0, 0, 0)
 
@@ -59,17 +66,34 @@ def resting(omni):
 def end(process):
     process.send_signal(signal.SIGINT)
     said = process.communicate()[1]
-    assert process.returncode == 130, said
+    assert process.returncode == platform.CTRL_C_STATUS, said
     assert "Traceback" not in said
     return said
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTSTP])
+@pytest.mark.parametrize(
+    "how",
+    [
+        pytest.param(SIGKILL, marks=pytest.mark.wine),
+        signal.SIGINT,
+        *([signal.SIGBREAK, signal.SIGTERM] if IS_WINDOWS else [signal.SIGTSTP]),
+    ],
+)
 def test_the_last_force_is_zero_however_the_run_ends(pipe, omni, how):
     process = pipe.start("run", "p.toml")
     eventually(lambda: omni.force == pytest.approx((0.5, 0.8, 0), abs=0.01))
+    assert len(pipe.processes()) >= 3
     process.send_signal(how)
     process.communicate()
+    eventually(lambda: not pipe.processes())
+    assert omni.force == NONE and not omni.is_open
+
+
+@windows_only("on Linux the command is the supervisor")
+def test_the_last_force_is_zero_when_only_the_commands_launcher_is_killed(pipe, omni):
+    process = pipe.start("run", "p.toml")
+    pushing(omni)
+    psutil.Process(process.pid).kill()
     eventually(lambda: not pipe.processes())
     assert omni.force == NONE
 
@@ -250,10 +274,24 @@ def test_a_device_that_cannot_be_used_is_one_line_and_no_force(pipe, omni, panel
 def test_with_no_library_the_simulator_stands_in_or_it_is_one_line(pipe):
     pipe.write(PIPELINE)
     (line,) = pipe("run", "p.toml", "--no-fallback", status=1).stderr.splitlines()
-    assert "libHD.so" in line
+    assert platform.library_file_name("HD") in line and ("sudo" in line) != IS_WINDOWS
     assert pipe.run("--for", 0.1).nodes["stylus"]["type"] == "sim.stylus"
 
 
+def test_the_library_is_found_in_the_vendors_sdk(pipe, openhaptics, tmp_path):
+    pipe.write(PIPELINE)
+    usual = dict(pipe.environment)
+    omni = Omni(pipe, openhaptics, PRESSING)
+    shutil.copytree(openhaptics, tmp_path / "Haptik für alle/lib/x64/Release")
+    pipe.environment = usual | {
+        "HD_STANDIN": pipe.environment["HD_STANDIN"],
+        "OH_SDK_BASE": str(tmp_path / "Haptik für alle"),
+    }
+    pipe.run("--for=0.1", "--no-fallback")
+    assert omni.opened == 1
+
+
+@linux_only("Windows has no limit that takes real-time priority from one process")
 def test_without_real_time_priority_it_runs_and_says_so(pipe):
     pipe.write('nodes.stylus.type = "sim.stylus"')
     pipe("run", "p.toml", "--for=0.5", "--report=report.json", preexec_fn=as_a_user)

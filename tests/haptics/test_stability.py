@@ -4,17 +4,15 @@ import numpy as np
 import pytest
 
 from sensepipe import vec
-from sensepipe_plugins.haptics import INCLUDE, Custom, Forces, Push
-from support.standins import build
-from support.touch import FLOOR, run_out, stylus_on
+from sensepipe_plugins.haptics import Custom, Forces, Push
+from support.touch import FLOOR, SUPPORT, build_own, run_out, stylus_on
 
 REACH = 0.03
 
 
 @pytest.fixture(scope="module")
 def feel(tmp_path_factory):
-    library = tmp_path_factory.mktemp("effects") / "libeffects.so"
-    build("custom_effects.c", library, "-I", INCLUDE, "-lm")
+    library = build_own(SUPPORT / "custom_effects.c", tmp_path_factory.mktemp("effects"))
 
     def feel(rows, *effects, grip=1, hand="soft", objects=None, each_frame=None):
         rows = [(*row, grip)[:5] for row in rows]

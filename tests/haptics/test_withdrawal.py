@@ -1,9 +1,9 @@
 """The effects of a node that fails, hangs or is removed go; those of a healthy one stay."""
 
-import os
 import signal
 
 import numpy as np
+import psutil
 import pytest
 
 from support.command import eventually
@@ -116,7 +116,7 @@ def test_they_stay_away_until_a_restarted_node_sends_again(pipe, how):
     process = start(pipe, "--set=pusher.restart=true")
     (pipe.folder / "quiet").touch()
     if how == "kill":
-        os.kill(pipe.numbers("pids")[0], signal.SIGKILL)
+        psutil.Process(pipe.numbers("pids")[0]).kill()
     else:
         (pipe.folder / "raise").touch()
     eventually(lambda: len(pipe.numbers("pids")) > 1)
@@ -141,9 +141,9 @@ def test_they_go_while_a_process_is_stopped(pipe):
     process = start(pipe)
     (pid,) = pipe.numbers("pids")
     (pipe.folder / "quiet").touch()  # so that what comes back is the message from before
-    os.kill(pid, signal.SIGSTOP)
+    psutil.Process(pid).suspend()
     comes_to(pipe, 0)
-    os.kill(pid, signal.SIGCONT)
+    psutil.Process(pid).resume()
     eventually(lambda: felt(pipe)[-1, 1] > 0)
     end(process)
 

@@ -4,7 +4,7 @@
 
 #include "sensepipe_haptics.h"
 
-#define EFFECT(name) sp_vec sp_effect_##name(const sp_tip *tip, const double *n)
+#define EFFECT(name) SP_EXPORT sp_vec sp_effect_##name(const sp_tip *tip, const double *n)
 #define X tip->position.x
 #define Y tip->position.y
 #define VX tip->velocity.x

@@ -3,7 +3,7 @@
 
 #include "sensepipe_haptics.h"
 
-double counts[3]; /* the last upward force; writes of force; writes of zero torque */
+SP_EXPORT double counts[3]; /* the last upward force; writes of force; writes of zero torque */
 
 static sp_status read_tip(void *self, double time, sp_reading *reading) {
     (void)self;
@@ -21,7 +21,7 @@ static void write_torque(void *self, sp_vec torque) {
 }
 
 /* What lies after a table of version 1 is not part of it. */
-struct {
+SP_EXPORT struct {
     void *self;
     sp_status (*read)(void *, double, sp_reading *);
     void (*write)(void *, sp_vec);
@@ -29,10 +29,10 @@ struct {
     void (*beyond[2])(void *, sp_vec);
 } compiled_earlier = {counts, read_tip, write_force, NULL, NULL, {write_torque, write_torque}};
 
-sp_device bare = {counts, read_tip, write_force, NULL, NULL};
-sp_device_table current = SP_DEVICE_TABLE(.self = counts, .read = read_tip, .write = write_force);
-sp_device_table with_torque = {
+SP_EXPORT sp_device bare = {counts, read_tip, write_force, NULL, NULL};
+SP_EXPORT sp_device_table current = SP_DEVICE_TABLE(.self = counts, .read = read_tip, .write = write_force);
+SP_EXPORT sp_device_table with_torque = {
     SP_DEVICE_VERSION, {counts, read_tip, write_force, NULL, NULL}, write_torque};
-sp_device_table later = {SP_DEVICE_VERSION + 1, {counts, read_tip, write_force, NULL, NULL}, NULL};
-sp_device_table unversioned = {0, {counts, read_tip, write_force, NULL, NULL}, NULL};
-sp_device_table incomplete = SP_DEVICE_TABLE(.self = counts, .read = read_tip);
+SP_EXPORT sp_device_table later = {SP_DEVICE_VERSION + 1, {counts, read_tip, write_force, NULL, NULL}, NULL};
+SP_EXPORT sp_device_table unversioned = {0, {counts, read_tip, write_force, NULL, NULL}, NULL};
+SP_EXPORT sp_device_table incomplete = SP_DEVICE_TABLE(.self = counts, .read = read_tip);

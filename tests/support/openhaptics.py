@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from sensepipe import platform
 from support.command import eventually
-from support.standins import Panel, build
+from support.standins import Panel, build_named, let_load_from
 
 SETTABLE = [
     "open_error",
@@ -37,7 +38,7 @@ READABLE = [
 
 
 def build_library(folder):
-    build("openhaptics_standin.c", folder / "libHD.so", "-lm")
+    build_named("openhaptics_standin.c", folder, "HD", "-lm")
     return folder
 
 
@@ -51,10 +52,10 @@ class Omni(Panel):
         np.concatenate([np.zeros(len(names)), path.ravel()]).tofile(file)
         super().__init__(file, [(name, float) for name in names])
         self.set(peak=3.3, calibration_style=4, waypoints=len(path))
+        let_load_from(library_folder, pipe.environment)
         pipe.environment |= {
-            "LD_LIBRARY_PATH": str(library_folder),
             variable: str(file),
-            "XDG_STATE_HOME": str(pipe.folder / "state"),  # so that its motors begin cold
+            platform.STATE_FOLDER_VARIABLE: str(pipe.folder / "state"),  # its motors begin cold
         }
 
     @property

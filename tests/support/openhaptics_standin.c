@@ -1,16 +1,14 @@
-/* Stands in for OpenHaptics' libHD.so, with one or two Omnis on it. As in the real one, a single
+/* Stands in for OpenHaptics' HD library, with one or two Omnis on it. As in the real one, a single
  * thread calls back for all devices 1000 times a second, errors pile up on one stack, and the last
  * force stays on the motors until another is set.
  *
  * A test works the default device through the file that HD_STANDIN names, which holds a `Panel`,
  * and the one called "Second" through HD_STANDIN_SECOND. */
-#include <fcntl.h>
+#include <limits.h>
 #include <math.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
+#include "standin.h"
 
 typedef struct { double time, x, y, z, roll, buttons; } Waypoint; /* seconds, mm, radians */
 
@@ -38,8 +36,8 @@ static __thread Device *current = devices;
 static Error errors[ROOM];
 static int error_count;
 static Callback callbacks[2];
-static pthread_t thread;
-static pthread_mutex_t errors_lock = PTHREAD_MUTEX_INITIALIZER, pass_lock = PTHREAD_MUTEX_INITIALIZER;
+static standin_thread thread;
+static standin_mutex errors_lock = STANDIN_UNLOCKED, pass_lock = STANDIN_UNLOCKED;
 static volatile int running;
 
 #define PANEL current->panel
@@ -47,15 +45,15 @@ static volatile int running;
 static void expect(int holds) { PANEL->misuses += !holds; }
 
 static void fail(unsigned code, unsigned handle) {
-    pthread_mutex_lock(&errors_lock);
+    standin_lock(&errors_lock);
     if (error_count < ROOM) errors[error_count++] = (Error){code, 0, handle};
-    pthread_mutex_unlock(&errors_lock);
+    standin_unlock(&errors_lock);
 }
 
 Error hdGetError(void) {
-    pthread_mutex_lock(&errors_lock);
+    standin_lock(&errors_lock);
     Error error = error_count ? errors[--error_count] : (Error){0, 0, 0};
-    pthread_mutex_unlock(&errors_lock);
+    standin_unlock(&errors_lock);
     return error;
 }
 
@@ -63,8 +61,7 @@ unsigned hdInitDevice(const char *name) {
     int second = name && !strcmp(name, "Second");
     current = &devices[second];
     if (!PANEL) {
-        int file = open(getenv(second ? "HD_STANDIN_SECOND" : "HD_STANDIN"), O_RDWR);
-        PANEL = mmap(0, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        PANEL = standin_map(second ? "HD_STANDIN_SECOND" : "HD_STANDIN");
         PANEL->is_open = 0; /* if it was, that was by a program that has gone */
     }
     unsigned code = name && !second ? 0x300 : PANEL->is_open ? 0x301 : PANEL->open_error;
@@ -152,26 +149,26 @@ void hdSetDoublev(unsigned what, const double *force) {
 }
 
 unsigned long hdScheduleAsynchronous(unsigned (*function)(void *), void *data, unsigned short rank) {
-    pthread_mutex_lock(&pass_lock);
+    standin_lock(&pass_lock);
     int index = callbacks[0].function != 0;
     callbacks[index] = (Callback){function, data}, PANEL->priority = rank;
-    pthread_mutex_unlock(&pass_lock);
-    return (1ul << 40) + index;
+    standin_unlock(&pass_lock);
+    return ULONG_MAX - 1 + index; /* all of its bits count: 64, or 32 on Windows */
 }
 
 void hdUnschedule(unsigned long handle) {
-    expect(handle >> 1 == 1ul << 39);
-    pthread_mutex_lock(&pass_lock);
+    expect(handle >= ULONG_MAX - 1);
+    standin_lock(&pass_lock);
     callbacks[handle & 1].function = 0;
-    pthread_mutex_unlock(&pass_lock);
+    standin_unlock(&pass_lock);
 }
 
 static void *serve(void *unused) {
-    for (; running; usleep(950)) {
-        pthread_mutex_lock(&pass_lock);
+    for (; running; standin_sleep(950e-6)) {
+        standin_lock(&pass_lock);
         for (Callback *callback = callbacks; callback < callbacks + 2; callback++)
             if (callback->function && !callback->function(callback->data)) callback->function = 0;
-        pthread_mutex_unlock(&pass_lock);
+        standin_unlock(&pass_lock);
     }
     return 0;
 }
@@ -180,9 +177,9 @@ void hdStartScheduler(void) {
     expect(!running);
     if (PANEL->start_error) return fail(PANEL->start_error, FIRST_HANDLE + (current - devices));
     running = 1;
-    pthread_create(&thread, 0, serve, 0);
+    thread = standin_start(serve);
 }
 
 void hdStopScheduler(void) {
-    if (running) running = 0, pthread_join(thread, 0);
+    if (running) running = 0, standin_join(thread);
 }

@@ -1,14 +1,27 @@
 """What the stand-ins for vendors' libraries share."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 
-from support.system import compile_library
+from sensepipe import platform
+from support.system import IS_WINDOWS, compile_library
 
 
 def build(source, library, *flags):
     return compile_library(Path(__file__).with_name(source), library, *flags)
+
+
+def build_named(source, folder, name, *flags, version=""):
+    """Under the file name that this system gives such a library."""
+    return build(source, folder / platform.library_file_name(name, version), *flags)
+
+
+def let_load_from(folder, environment):
+    """Has the system look for libraries there first."""
+    variable = "PATH" if IS_WINDOWS else "LD_LIBRARY_PATH"
+    environment[variable] = os.pathsep.join(filter(None, [str(folder), environment.get(variable)]))
 
 
 class Panel:

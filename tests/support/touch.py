@@ -9,10 +9,13 @@ from types import SimpleNamespace
 import numpy as np
 import trimesh
 
-from sensepipe import Mesh, Model, Scene, vec
+from sensepipe import Mesh, Model, Scene, platform, vec
 from sensepipe.testing import Rig
+from sensepipe_plugins.haptics import INCLUDE
+from support.system import IS_WINDOWS, compile_library
 
 OMNI_PEAK = 3.3
+SUPPORT = Path(__file__).parent
 FLOOR = Model(mesh="box", size=(0.3, 0.05, 0.3), position=vec(0, -0.025, 0))
 """Its top is at y = 0."""
 
@@ -84,3 +87,10 @@ def bumpy_radius(directions):
 def real_meshes(data):
     with (data / "meshes/manifest.csv").open() as manifest:
         return [data / "meshes" / next(iter(row.values())) for row in csv.DictReader(manifest)]
+
+
+def build_own(source, folder):
+    """A user's library. As with Microsoft's compiler, only what is marked is exported."""
+    hidden = "-Wl,--exclude-all-symbols" if IS_WINDOWS else "-fvisibility=hidden"
+    library = folder / platform.library_file_name(source.stem)
+    return compile_library(source, library, "-I", INCLUDE, hidden, "-lm")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from sensepipe import BadFile, BadMessage, Many
+from sensepipe import BadFile, BadMessage, Many, platform
 from sensepipe_plugins.haptics._effects import EFFECTS, MOST_EFFECTS
 from sensepipe_plugins.haptics.effects import Custom, Effect, Forces
 
@@ -94,12 +94,14 @@ class EffectTable:
         for library in self._libraries:
             if function := getattr(library, f"sp_effect_{name}", None):
                 return ctypes.cast(function, ctypes.c_void_p).value or 0
-        raise BadMessage(f"none of this stylus's libraries has a function sp_effect_{name}")
+        raise BadMessage(
+            f"none of this stylus's libraries exports a function sp_effect_{name}, with SP_EXPORT"
+        )
 
 
 def _load(path: Path) -> ctypes.CDLL:
     try:
-        return ctypes.CDLL(str(path))
+        return platform.load_library_file(path)
     except OSError as error:
         reason = str(error).removeprefix(f"{path}: ")
         raise BadFile(path, f"cannot be loaded as a shared library: {reason}.") from None

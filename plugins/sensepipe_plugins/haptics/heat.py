@@ -1,10 +1,10 @@
 """The motors' heat, kept while no tick runs. 1 is as hot as the continuous force makes them."""
 
+import hashlib
 import math
 import struct
 import time
 from collections.abc import Callable
-from urllib.parse import quote
 
 from sensepipe import state_folder
 from sensepipe_plugins.haptics._safety import COOLING_TIME, STALL_TIME
@@ -42,7 +42,8 @@ class HeatFile(HeatMemory):
         # If the process is killed, this is the most that can have come since the last save.
         self._unsaved = (device.peak / device.continuous) ** 2
         self._unsaved *= (SAVE_EVERY + STALL_TIME) / COOLING_TIME
-        path = state_folder() / "heat" / quote(device.identity, safe="")
+        # Not by its own name: on Windows, a file called COM3 is the port.
+        path = state_folder() / "heat" / hashlib.sha256(device.identity.encode()).hexdigest()[:32]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
         self._file = path.open("r+b", buffering=0)

@@ -8,6 +8,19 @@
 
 #include <stdint.h>
 
+/* Put this before each effect and each table. Without it, Microsoft's compiler hides the name, and
+ * C++ changes it. */
+#ifdef __cplusplus
+#define SP_C_NAME extern "C"
+#else
+#define SP_C_NAME
+#endif
+#ifdef _WIN32
+#define SP_EXPORT SP_C_NAME __declspec(dllexport)
+#else
+#define SP_EXPORT SP_C_NAME __attribute__((visibility("default")))
+#endif
+
 typedef struct { double x, y, z; } sp_vec;
 typedef struct { double x, y, z, w; } sp_quat;
 

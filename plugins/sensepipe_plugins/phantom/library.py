@@ -2,7 +2,9 @@
 
 import ctypes
 import locale
+import os
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 
@@ -26,6 +28,10 @@ ERRORS = {
     0x500: "its scheduler refused the servo loop's priority",
     0x501: "its scheduler is full",
 }
+_HOW_TO_INSTALL = platform.system_advice(
+    linux="Install the vendor's, then run: sudo ldconfig",
+    windows="Install the vendor's 64-bit driver and OpenHaptics, then open a new terminal.",
+)
 _NO_HANDLE = 0xFFFFFFFF
 _FORCE_OUTPUT, _FORCE_CLAMPING, _CALIBRATION_STYLE = 0x4000, 0x4001, 0x2555
 
@@ -57,20 +63,27 @@ def describe(code: int) -> str:
     return ERRORS.get(code, f"OpenHaptics gave error {code:#06x}")
 
 
+def _sdk_folders() -> list[Path]:
+    """The vendor's installer for Windows sets this variable."""
+    base = os.environ.get("OH_SDK_BASE")
+    return [Path(base, "lib/x64/Release"), Path(base, "lib/x64")] if base else []
+
+
 class OpenDevice:
     """The device of that name in the vendor's setup program, or else the default one."""
 
     def __init__(self, name: str | None) -> None:
         absent = NoDevice if name is None else DeviceError
         try:
-            self._hd = hd = platform.load_library("HD")
+            self._hd = hd = platform.load_library("HD", folders=_sdk_folders())
         except OSError as error:
-            fix = "Install the vendor's, then run: sudo ldconfig"
-            raise absent(f"OpenHaptics cannot be loaded ({error}). {fix}") from None
+            raise absent(f"OpenHaptics cannot be loaded ({error}). {_HOW_TO_INSTALL}") from None
         locale.setlocale(locale.LC_NUMERIC, "C")  # it misreads its files under a decimal comma
         hd.hdGetError.restype, hd.hdInitDevice.restype = _Error, ctypes.c_uint
         self._error()  # an earlier connection's
-        self._handle = hd.hdInitDevice(name.encode() if name else None)
+        self._handle = hd.hdInitDevice(
+            name.encode(locale.getencoding(), "replace") if name else None
+        )
         code = self._error()
         if code == ALREADY_OPEN:  # and so is not ours to close
             raise DeviceError(f"the PHANToM cannot be opened: {describe(code)}. Give each a name.")
