@@ -15,9 +15,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sensepipe import platform
 from support.command import ROOT, eventually
-from support.recordings import FRAMES, write_clip, write_db3, write_oni
-from support.standins import build
+from support.recordings import FRAMES, NEEDS_OPENNI, write_clip, write_db3, write_oni
+from support.standins import build, build_named, let_load_from
+from support.system import IS_WINDOWS, windows_only
 
 SUPPORT = ROOT / "tests/support"
 LIVE = ["openni", "freenect", "realsense"]
@@ -45,7 +47,8 @@ def standin(tmp_path_factory):
     def folder_of(kind):
         folder = tmp_path_factory.mktemp(kind)
         if kind == "freenect":
-            build("freenect_standin.c", folder / "libfreenect.so.0.5", "-w")
+            headers = ["-idirafter", "/usr/include"]  # libfreenect's are for any system
+            build_named("freenect_standin.c", folder, "freenect", "-w", *headers, version="0.5")
             return folder
         # OpenNI2 takes its drivers from beside itself, so this is a copy of it with only ours.
         shutil.copy(next(Path("/usr/lib").glob("*/libOpenNI2.so.0")), folder)
@@ -70,10 +73,12 @@ def plug(pipe):
 def camera(request, pipe, plug, standin):
     """Writes a pipeline that watches this kind of camera."""
     kind, keys = request.param, 'type = "kinect.camera"'
+    if IS_WINDOWS and kind in ("openni", "xtion", "kinect2", "oni", "cropped oni"):
+        pytest.skip(NEEDS_OPENNI.kwargs["reason"])
     if kind in ("openni", "xtion", "kinect2"):
         pipe.environment["OPENNI2_REDIST"] = str(standin(kind))
     elif kind == "freenect":
-        pipe.environment["LD_LIBRARY_PATH"] = str(standin(kind))
+        let_load_from(standin(kind), pipe.environment)
     elif kind == "realsense":
         keys = 'type = "realsense_standin:Plugged"'
     elif kind == "oni":
@@ -138,7 +143,7 @@ def test_an_unplugged_camera_is_reported_once_and_comes_back(pipe, camera, plug)
     assert "camera: connected again" in process.stderr.readline()
     eventually(lambda: len(pipe.lines()) > before + 5)
     process.send_signal(signal.SIGINT)
-    assert process.communicate()[1] == "" and process.returncode == 130
+    assert process.communicate()[1] == "" and process.returncode == platform.CTRL_C_STATUS
     times, _, patches, *_ = seen(pipe)
     assert (np.diff(times) >= 0).all() and np.allclose(patches, [0.25, 0.125, 1], atol=0.002)
 
@@ -158,7 +163,7 @@ def test_no_camera_falls_back_but_no_permission_is_one_line(pipe, camera, plug):
     assert pipe.run("--for", 0.1).nodes["camera"]["type"] == "sim.camera"
     plug.write_text("forbidden")
     (line,) = pipe.run(status=1).stderr.splitlines()
-    assert "cannot be opened" in line and "udev" in line
+    assert "cannot be opened" in line and ("udev" in line) != IS_WINDOWS
 
 
 @pytest.mark.parametrize("camera", LIVE, indirect=True)
@@ -300,3 +305,22 @@ def test_a_missing_sdk_says_how_to_get_it(pipe, kind, package):
     assert f"pip install {package}" in pipe.run("--for", 0.1).stderr
     (line,) = pipe.run("--no-fallback", status=1).stderr.splitlines()
     assert f"pip install {package}" in line
+
+
+@windows_only("Linux has no Program Files")
+def test_openni_is_sought_where_its_installer_puts_it(pipe):
+    (library := pipe.folder / "Programme/OpenNI2/Redist/OpenNI2.dll").parent.mkdir(parents=True)
+    library.write_text("damaged")
+    script = """
+        import os, sys
+        from sensepipe_plugins.kinect.bindings import load_sdk
+        os.environ.pop("OPENNI2_REDIST64", None)
+        for os.environ["PROGRAMFILES"] in sys.argv[1:]:
+            try:
+                load_sdk()
+            except Exception as error:
+                print(ascii(error))
+    """
+    absent, damaged = in_python(pipe, script, pipe.folder, library.parents[2]).splitlines()
+    assert b"install its 64-bit build" in absent
+    assert b"could not be loaded" in damaged and b"Programme" in damaged

@@ -11,7 +11,8 @@ from PIL import Image
 from sensepipe import BadPipeline
 from sensepipe.testing import Rig
 from support.command import PIPE
-from support.recordings import write_db3, write_oni
+from support.recordings import NEEDS_OPENNI, write_db3, write_oni
+from support.system import linux_only
 
 
 def play(node, file, **settings):
@@ -21,6 +22,7 @@ def play(node, file, **settings):
         return rig.sent("frame")
 
 
+@NEEDS_OPENNI
 def test_an_oni_gives_the_frames_of_the_clip_that_it_was_made_from(data, tmp_path):
     frames = play(
         "kinect.camera", shutil.copy(data / "recordings/wave.oni", tmp_path / "une vidéo.oni")
@@ -34,6 +36,7 @@ def test_an_oni_gives_the_frames_of_the_clip_that_it_was_made_from(data, tmp_pat
     assert (lens.fx, lens.fy, frames[0].scale) == pytest.approx((285.63, 285.63, 0.001), rel=0.002)
 
 
+@NEEDS_OPENNI
 def test_an_oni_whose_depth_was_registered_has_the_colour_lens(tmp_path):
     write_oni(tmp_path / "made.oni")
     lens = play("kinect.camera", tmp_path / "made.oni", registered=True)[0].intrinsics
@@ -42,6 +45,7 @@ def test_an_oni_whose_depth_was_registered_has_the_colour_lens(tmp_path):
         Rig("kinect.camera", registered=True)
 
 
+@NEEDS_OPENNI
 def test_an_oni_from_a_real_device_plays_whole(data):
     frames = play("kinect.camera", data / "recordings/room.oni")
     assert len({frame.depth.tobytes() for frame in frames}) == len(frames) == 12
@@ -56,11 +60,12 @@ def test_a_damaged_oni_is_named_by_the_check(data, tmp_path, length):
         Rig("kinect.camera", file=tmp_path / "cut.oni")
 
 
+@pytest.mark.wine
 def test_a_bag_and_its_db3_give_the_same_two_frames_once_each(data, tmp_path):
     bag, db3 = (
         play(
             "realsense.camera",
-            shutil.copy(data / f"recordings/d435.{kind}", tmp_path / f"é a.{kind}"),
+            shutil.copy(data / f"recordings/d435.{kind}", tmp_path / f"é 深.{kind}"),
         )
         for kind in ("bag", "db3")
     )
@@ -135,6 +140,7 @@ def test_a_truncated_realsense_recording_is_named(pipe, data, kind, share):
     assert f"cut.{kind}: " in stderr and "Traceback" not in stderr
 
 
+@linux_only("fakenect works by LD_PRELOAD")
 def test_libfreenect_under_fakenect_gives_the_desk_clip(pipe, data):
     pipe.write(
         """

@@ -3,7 +3,8 @@
 #include <libfreenect.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#include "standin.h"
 
 static freenect_depth_cb on_depth;
 static freenect_video_cb on_video;
@@ -49,7 +50,7 @@ int freenect_start_video(freenect_device* device) { return video_on = 1, 0; }
 
 int freenect_process_events_timeout(freenect_context* context, struct timeval* timeout) {
     if (plug() < 0) return -1;
-    usleep(33333);
+    standin_sleep(1. / 30);
     ticks += 2000000;
     double focal = depth_format == FREENECT_DEPTH_REGISTERED ? 525 : 580;
     int in_millimetres = depth_format == FREENECT_DEPTH_REGISTERED || depth_format == FREENECT_DEPTH_MM;

@@ -8,6 +8,9 @@ import time
 import numpy as np
 from PIL import Image
 
+from support.system import linux_only
+
+NEEDS_OPENNI = linux_only("no package registry has OpenNI2 for Windows")
 FRAMES = 40  # more than librealsense lets anyone hold
 
 

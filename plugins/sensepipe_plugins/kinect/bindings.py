@@ -10,6 +10,10 @@ from typing import Any
 
 from sensepipe import DeviceError, NoDevice, platform
 
+_HOW_TO_INSTALL = platform.system_advice(
+    linux="sudo apt-get install libopenni2-0",
+    windows="install its 64-bit build, or set OPENNI2_REDIST64 to the folder of its DLL",
+)
 _abandoned: list[Any] = []
 
 
@@ -23,7 +27,7 @@ def load_sdk() -> Any:
         raise NoDevice("the openni package is missing (pip install openni)") from None
     library = _find_library()
     if library is None:
-        raise NoDevice("OpenNI2 is missing (sudo apt-get install libopenni2-0)")
+        raise NoDevice(f"OpenNI2 is missing ({_HOW_TO_INSTALL})")
     openni2._dll_name = library.name
     try:
         openni2.initialize(str(library.parent))
@@ -43,7 +47,12 @@ def abandon(sdk: Any, handles: list[Any]) -> None:
 def _find_library() -> Path | None:
     own_build = os.environ.get("OPENNI2_REDIST64") or os.environ.get("OPENNI2_REDIST")
     versions = ["", "0"]  # Debian ships only the second
-    return platform.find_library("OpenNI2", versions, Path(own_build) if own_build else None)
+    if own_build:
+        return platform.find_library("OpenNI2", versions, Path(own_build))
+    # Before PATH, where other programs' copies lack the drivers that it takes from beside itself.
+    programs = os.environ.get("PROGRAMFILES")
+    own = programs and platform.find_library("OpenNI2", versions, Path(programs, "OpenNI2/Redist"))
+    return own or platform.find_library("OpenNI2", versions)
 
 
 @cache

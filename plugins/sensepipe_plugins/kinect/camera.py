@@ -54,8 +54,8 @@ class KinectCamera(DepthCamera):
         if self.library != "freenect" and any(d.id in _KINECT_2_IDS for d in usb_devices()):
             raise DeviceError(
                 f"a Kinect 2 is attached, but {reasons[0]}. Build libfreenect2's OpenNI2 driver, "
-                f"and point OPENNI2_REDIST at the {platform.library_file_name('OpenNI2')} "
-                "that has it. If you lack permission, `pipe doctor` gives its udev rule."
+                f"and point OPENNI2_REDIST64 at the {platform.library_file_name('OpenNI2')} "
+                f"that has it. {platform.USB_ADVICE}"
             )
         raise NoDevice("; ".join(reasons))
 

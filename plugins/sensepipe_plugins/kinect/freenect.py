@@ -1,7 +1,6 @@
 """A Kinect 1, through libfreenect."""
 
 import ctypes
-import time
 from ctypes import POINTER, c_int, c_int8, c_int16, c_long, c_uint32, c_void_p
 from typing import Any
 
@@ -19,10 +18,14 @@ _TICKS_A_SECOND = 60e6
 _DEPTH_LENS = Intrinsics(fx=580, fy=580, cx=319.5, cy=239.5)
 _COLOR_LENS = Intrinsics(fx=525, fy=525, cx=319.5, cy=239.5)
 _FIRST_FRAME_WITHIN = 10.0
-_HOW_TO_OPEN = (
-    "Close any program that uses it, and check its power supply. If you lack permission, add "
-    'SUBSYSTEM=="usb", ATTR{idVendor}=="045e", ATTR{idProduct}=="02ae|02bf", MODE="0666" '
-    "to /etc/udev/rules.d/60-kinect.rules, and plug it in again."
+_HOW_TO_INSTALL = platform.system_advice(
+    linux="sudo apt-get install libfreenect0.5",
+    windows="build it, and put its DLL and libusb's in one folder on PATH",
+)
+_HOW_TO_OPEN = "Close any program that uses it, and check its power supply. " + (
+    platform.system_advice(
+        linux=platform.USB_ADVICE, windows="Give its camera the libusbK driver, with Zadig."
+    )
 )
 
 _Callback = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_uint32)
@@ -50,7 +53,7 @@ def open_camera(rate: float | None, color: bool) -> "FreenectStream":
     try:
         library = platform.load_library("freenect", "0.5")
     except OSError:
-        raise NoDevice("libfreenect is missing (sudo apt-get install libfreenect0.5)") from None
+        raise NoDevice(f"libfreenect is missing ({_HOW_TO_INSTALL})") from None
     library.freenect_find_depth_mode.restype = library.freenect_find_video_mode.restype = _Mode
     context = c_void_p()
     if library.freenect_init(ctypes.byref(context), None) < 0:
@@ -118,9 +121,9 @@ class FreenectStream:
         self._library.freenect_shutdown(self._context)
 
     def _await_frame(self, timeout: float) -> None:
-        deadline = time.monotonic() + timeout
+        deadline = platform.monotonic() + timeout
         while self._frame is None:
-            left = max(deadline - time.monotonic(), 0)
+            left = max(deadline - platform.monotonic(), 0)
             timeval = (c_long * 2)(*divmod(int(left * 1e6), 1_000_000))
             status = self._library.freenect_process_events_timeout(self._context, timeval)
             if status < 0 and status != -10:  # libusb's "interrupted by a signal"

@@ -1,7 +1,7 @@
 """A depth camera or a recording, through OpenNI2."""
 
+import locale
 import math
-import os
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -25,10 +25,7 @@ _RGB888 = 200
 _USUAL_SIZE, _USUAL_RATE = (640, 480), 30
 _PRIMESENSE_VENDOR, _PRIMESENSE_DRIVER = 0x1D27, b"PS1080"
 _PLAYER_SETTLES, _NEXT_FRAME_WITHIN = 0.035, 2.0
-_HOW_TO_OPEN = (
-    "Close any program that uses it. If you lack permission, install a udev rule for it "
-    "(libopenni2-0 brings one), and plug it in again."
-)
+_HOW_TO_OPEN = f"Close any program that uses it. {platform.USB_ADVICE}"
 
 
 def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> "OpenNIStream":
@@ -198,7 +195,8 @@ class OpenNIStream:
 
 
 def _reason(error: Any) -> str:
-    return (" ".join(os.fsdecode(error.args[1]).split()) or str(error.code)).rstrip(".!")
+    words = error.args[1].decode(locale.getencoding(), "replace").split()
+    return (" ".join(words) or str(error.code)).rstrip(".!")
 
 
 def _choose_mode(offered: list[Any], size: Size, rate: float | None) -> Any:

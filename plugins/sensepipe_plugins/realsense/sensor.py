@@ -12,8 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import DeviceError, Intrinsics, NoDevice
+from sensepipe import DeviceError, Intrinsics, NoDevice, platform
 from sensepipe_plugins.realsense.colors import decoder_for
+
+_HOW_TO_GET_LIBRARIES = platform.system_advice(
+    linux="sudo apt-get install libusb-1.0-0",
+    windows="install the Visual C++ Redistributable, and on Windows N the Media Feature Pack",
+)
 
 
 def load_sdk() -> Any:
@@ -21,11 +26,8 @@ def load_sdk() -> Any:
     try:
         import pyrealsense2
     except ImportError as error:
-        fix = (
-            "sudo apt-get install libusb-1.0-0"
-            if "libusb" in str(error)
-            else "pip install pyrealsense2"
-        )
+        lacks_library = "libusb" in str(error) or "DLL load failed" in str(error)
+        fix = _HOW_TO_GET_LIBRARIES if lacks_library else "pip install pyrealsense2"
         raise NoDevice(f"pyrealsense2 cannot be loaded ({fix})") from None
     return pyrealsense2
 

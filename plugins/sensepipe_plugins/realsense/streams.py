@@ -1,7 +1,7 @@
 """A RealSense's depth with its colour, live or recorded."""
 
 import math
-import time
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sensepipe import DepthFrame, DeviceError, NoDevice
+from sensepipe import DepthFrame, DeviceError, NoDevice, platform
 from sensepipe_plugins.realsense._align import align
 from sensepipe_plugins.realsense.colors import readable_formats
 from sensepipe_plugins.realsense.sensor import (
@@ -78,9 +78,9 @@ class LiveStream:
             raise DeviceError(f"the camera cannot be opened: {reason}. {HOW_TO_OPEN}") from None
 
     def read(self, timeout: float) -> DepthFrame | None:
-        deadline = time.monotonic() + timeout
+        deadline = platform.monotonic() + timeout
         with sdk_errors():
-            while picture := self._readers[0].take(max(deadline - time.monotonic(), 0)):
+            while picture := self._readers[0].take(max(deadline - platform.monotonic(), 0)):
                 if picture.scale:
                     for reader in self._readers[1:]:
                         self._color = reader.take(0) or self._color
@@ -163,7 +163,7 @@ class _RecordedSensor:
     def __init__(self, sdk: Any, file: Path) -> None:
         self._sdk = sdk
         self._context = sdk.context()
-        self.player = self._context.load_device(str(file))
+        self.player = self._context.load_device(os.fspath(file))
         self.player.set_real_time(False)  # it then waits for its reader, and loses nothing
 
     def play(self, mode: StreamMode) -> None:
@@ -172,7 +172,7 @@ class _RecordedSensor:
 
     def take(self, timeout: float) -> SensorImage | None:
         """Raises EOFError at the end, which the SDK reports just as it does a stall."""
-        deadline = time.monotonic() + timeout
+        deadline = platform.monotonic() + timeout
         while True:
             # It is also "stopped" until its thread gets going.
             stopped = self.player.current_status() == self._sdk.playback_status.stopped
@@ -180,7 +180,7 @@ class _RecordedSensor:
             self._has_begun |= picture is not None or not stopped
             if picture:
                 return picture
-            is_late = time.monotonic() > deadline
+            is_late = platform.monotonic() > deadline
             if stopped and (self._has_begun or is_late):
                 raise EOFError
             if is_late:

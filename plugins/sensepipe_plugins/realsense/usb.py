@@ -2,11 +2,9 @@
 
 from fnmatch import fnmatch
 
-from sensepipe import DeviceError, NoDevice, usb_devices
+from sensepipe import DeviceError, NoDevice, platform, usb_devices
 
-HOW_TO_OPEN = (
-    "Close any program that uses it. If you lack permission, `pipe doctor` gives its udev rule."
-)
+HOW_TO_OPEN = f"Close any program that uses it. {platform.USB_ADVICE}"
 _ANY = ("8086:0[ab]??", "8086:115[56]", "38e5:*")
 _UNSUPPORTED = {
     **dict.fromkeys(["8086:0b0d", "8086:0b3d", "8086:0b64"], "L515"),
