@@ -4,7 +4,6 @@ import io
 import os
 import socket
 import ssl
-import stat
 import urllib.error
 import urllib.request
 from contextlib import ExitStack, suppress
@@ -22,6 +21,7 @@ from sensepipe.testing import Rig
 from sensepipe_plugins.phone import Chart
 from support.command import eventually
 from support.phones import TRUSTING, RawPhone, free_port, open_socket, post, url_of
+from support.privacy import is_private
 
 
 @pytest.fixture
@@ -100,6 +100,7 @@ def test_a_plain_request_may_hold_2_kib(link):
         phone.socket.send(state.ljust(2049))
 
 
+@pytest.mark.wine
 def test_what_it_keeps_is_private_and_lasts_until_it_has_gone_unused(own_folders):
     def token():
         with Rig("phone.link", host="127.0.0.1", port=0) as rig:
@@ -109,7 +110,7 @@ def test_what_it_keeps_is_private_and_lasts_until_it_has_gone_unused(own_folders
 
     kept = state_folder() / "phone"
     assert (first := token()) == token()
-    assert {stat.S_IMODE(file.stat().st_mode) for file in kept.iterdir()} == {0o600}
+    assert set(map(is_private, kept.iterdir())) == {True}
     os.utime(kept / "token-0", (0, 0))
     assert token() != first
 
@@ -224,6 +225,7 @@ def test_the_line_holds_64(link, monkeypatch):
     assert RawPhone(link.url, "the phone 0").driving
 
 
+@pytest.mark.wine
 def test_the_line_outlasts_a_restart(own_folders, connect):
     settings = {"host": "127.0.0.1", "port": free_port()}
     for order in ("abc", "cba", "bac"):
@@ -232,7 +234,7 @@ def test_the_line_outlasts_a_restart(own_folders, connect):
             assert [phones[name].driving for name in "abc"] == [True, False, False]
             if order != "abc":
                 assert [phones[name].next("seat")["ahead"] for name in "abc"] == [0, 1, 2]
-    assert {stat.S_IMODE(file.stat().st_mode) for file in state_folder().glob("phone/*")} == {0o600}
+    assert set(map(is_private, state_folder().glob("phone/*"))) == {True}
 
 
 def test_after_a_restart_the_controls_do_not_wait_for_ever(own_folders, monkeypatch):

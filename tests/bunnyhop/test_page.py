@@ -5,16 +5,13 @@ import signal
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 from scipy.spatial.transform import Rotation
 
 from sensepipe.testing import Rig
 from sensepipe_plugins.phone import Chart
-from support.browser import PHONE, UPRIGHT, Motion, open_page
+from support.browser import PHONE, UPRIGHT, Motion, expect, open_page
 from support.command import eventually
 from support.phones import free_port, start_listening, url_of
-
-expect.set_options(timeout=60_000)
 
 REFEREE = """
 from sensepipe_plugins.bunnyhop.rules import Game

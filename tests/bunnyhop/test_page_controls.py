@@ -4,16 +4,13 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 
 from sensepipe import DepthFrame, Intrinsics, state_folder
 from sensepipe.testing import Rig
 from sensepipe_plugins.phone import Chart
-from support.browser import PHONE, UPRIGHT, open_page
+from support.browser import PHONE, UPRIGHT, expect, open_page
 from support.command import eventually
 from support.phones import WITHOUT_WEBSOCKET, RawPhone, free_port, url_of
-
-expect.set_options(timeout=60_000)
 
 GREEN, RED = [0, 200, 0], [200, 0, 0]
 BROKEN_WEBSOCKETS = {

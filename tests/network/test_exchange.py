@@ -1,5 +1,6 @@
 """OSC against liblo's own tools, and opentrack's packets."""
 
+import re
 import signal
 import socket
 import struct
@@ -11,11 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from sensepipe import BadPipeline
+from sensepipe import BadPipeline, DeviceError, pack
 from sensepipe.testing import Rig
 from sensepipe_plugins.exchange.opentrack import OpentrackIn
 from sensepipe_plugins.exchange.osc_in import OscIn
 from support.command import ROOT, eventually
+from support.liblo import by_liblo
+from support.system import linux_only
 
 ECHO = """
 nodes.listen = {{ type = "osc.in", port = {listen}, message = "{message}", address = "/a" }}
@@ -30,9 +33,9 @@ class Knob(Message):
 """
 
 
-def bound():
+def bound(port=0):
     own = socket.socket(type=socket.SOCK_DGRAM)
-    own.bind(("127.0.0.1", 0))
+    own.bind(("127.0.0.1", port))
     own.settimeout(60)
     return own
 
@@ -69,6 +72,7 @@ def started(pipe, *flags):
         ),
     ],
 )
+@linux_only("oscdump is a Linux program, whose output cannot be followed from Wine")
 def test_oscsend_to_oscdump_through_a_pipeline(pipe, message, sends, dumped):
     listen, tell = free_port(), free_port()
     pipe.write(ECHO.format(listen=listen, tell=tell, message=message), KNOB)
@@ -79,6 +83,25 @@ def test_oscsend_to_oscdump_through_a_pipeline(pipe, message, sends, dumped):
     for words in sends:
         subprocess.run(["oscsend", "127.0.0.1", str(listen), *f"/a/{words}".split()], check=True)
     eventually(lambda: set(dumped) <= {line.partition(" /b/")[2] for line in pipe.lines("dump")})
+
+
+@pytest.mark.wine
+def test_osc_outlasts_a_burst_the_largest_packet_and_a_listener_that_is_not_there():
+    position = by_liblo("/sensepipe/position", "fff", 1, 2, 3)
+    with bound() as other, listening(OscIn) as rig:
+        port = int(re.search(r"port (\d+)", rig.said[0])[1])
+        with pytest.raises(DeviceError, match="it is in use"), Rig("osc.in", port=port):
+            pass
+        for packet in [bytes(65507), b"", *[position] * 200]:
+            other.sendto(packet, ("127.0.0.1", port))
+        poses = []
+        eventually(lambda: rig.node.step() or poses.extend(rig.sent("out")) or len(poses) == 200)
+    with Rig("osc.out", port=port) as rig:
+        for pose in poses[:3]:
+            rig.send("stream", pack(pose))
+        with bound(port) as late:
+            rig.send("stream", pack(poses[0]))
+            assert position in late.recv(999) and rig.said == []
 
 
 def listening(node, **settings):

@@ -1,7 +1,6 @@
 """The `[machines]` table, keys, and the wall."""
 
 import itertools
-import stat
 import tomllib
 
 import numpy as np
@@ -9,10 +8,11 @@ import pytest
 
 from sensepipe import Lines
 from sensepipe_plugins.network.clock import ClockEstimator
-from support.browser import open_page
+from support.browser import expect, open_page
 from support.command import ROOT
 from support.phones import free_port, start_listening
 from support.pictures import draw, is_red, views_of_screen
+from support.privacy import is_private
 
 COUNTING = """
 machines = { one = "127.0.0.1:7001", two = "127.0.0.1:7002", idle = "127.0.0.1:7003" }
@@ -64,7 +64,7 @@ def test_keys_are_private_never_overwritten_and_tied_to_their_address(pipe):
     pipe.write(COUNTING)
     pipe("keys", "p.toml")
     key = pipe.folder / "p.keys/two.pem"
-    assert stat.S_IMODE(key.stat().st_mode) == 0o600
+    assert is_private(key)
     assert "is there already" in pipe("keys", "p.toml", status=2).stderr
     moved = pipe("run", "p.toml", "--machine=two", "--set=machines.two=127.0.0.2", status=2)
     assert "is for a machine at 127.0.0.1, not at 127.0.0.2" in moved.stderr
@@ -73,8 +73,6 @@ def test_keys_are_private_never_overwritten_and_tied_to_their_address(pipe):
 
 
 def test_the_wall_on_three_machines_is_inspected_recorded_and_replayed(pipe, browser):
-    from playwright.sync_api import expect
-
     flags = ["wall.toml", "--headless", "--for=120"]
     for name in ("left", "middle", "right"):
         flags += [f"--set=machines.{name}=127.0.0.1:{free_port()}", f"--set={name}.rate=5"]

@@ -2,13 +2,13 @@
 
 import math
 import struct
-import subprocess
 
 import pytest
 
 from sensepipe import Bodies, Message, Pose
 from sensepipe.testing import Rig
 from sensepipe_plugins.exchange.osc_in import OscIn
+from support.liblo import by_liblo
 
 
 class Offline(OscIn):
@@ -39,10 +39,6 @@ def padded(text):
 
 def osc(address, tags, data=b""):
     return padded(address) + padded(f",{tags}") + data
-
-
-def by_liblo(address, *words):
-    return subprocess.run(["oscsend", "-", address, *words], capture_output=True, check=True).stdout
 
 
 def bundle(*elements):

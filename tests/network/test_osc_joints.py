@@ -1,13 +1,12 @@
 """Whole skeletons through OSC."""
 
-import subprocess
-
 from pythonosc.osc_packet import OscPacket
 
 from sensepipe import JOINTS, Bodies, Body, pack, vec
 from sensepipe.testing import Rig
 from sensepipe_plugins.exchange.osc_in import OscIn
 from sensepipe_plugins.exchange.osc_out import OscOut
+from support.liblo import by_liblo
 
 
 class OfflineIn(OscIn):
@@ -66,9 +65,6 @@ def test_frames_of_several_packets_arrive_whole_and_lost_joints_go():
 
 def test_the_head_may_be_sent_to_either_of_its_addresses():
     sends = ["id i 1", "joints/head fff 1 1 1", "head fff 2 2 2", "joints/head fff 3 3 3", "head N"]
-    packets = [
-        subprocess.check_output(["oscsend", "-", *f"/sensepipe/bodies/0/{words}".split()])
-        for words in sends
-    ]
+    packets = [by_liblo(*f"/sensepipe/bodies/0/{words}".split()) for words in sends]
     heads = [None if body.head is None else body.head[0] for (body,) in received(packets)]
     assert heads == [None, 1, 2, 3, None]

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import zstandard
 
+from sensepipe import platform
 from sensepipe_plugins.network.fragments import FRAGMENT_BYTES, Reassembler, fragments_of
 from sensepipe_plugins.network.keys import read_key
 from sensepipe_plugins.network.session import open_session
@@ -86,7 +87,7 @@ def test_a_running_link_drops_nonsense_and_turns_strangers_away(pipe):
     with pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"), plain:
         keyless.wrap_socket(plain).recv(1)
     run.send_signal(signal.SIGINT)
-    assert run.wait() == 130
+    assert run.wait() == platform.CTRL_C_STATUS
     link = json.loads((pipe.folder / "report.json").read_text())["nodes"]["link"]["details"]["two"]
     assert (link["received"], pipe.lines()) == (0, [])
     assert link["bad"] > 0

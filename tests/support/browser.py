@@ -5,7 +5,15 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+
+from support.system import IS_WINDOWS
+
+if IS_WINDOWS:
+    expect = None  # no test gets as far as using it
+else:
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
 
 PHONE = {"is_mobile": True, "has_touch": True, "device_scale_factor": 2}
 UPRIGHT, SIDEWAYS = {"width": 390, "height": 780}, {"width": 780, "height": 360}
@@ -14,6 +22,8 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 @contextmanager
 def chromium():
+    if IS_WINDOWS:
+        pytest.skip("there is no Chromium for Wine, and the pages are the same on any system")
     if not (program := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
     with sync_playwright() as playwright:

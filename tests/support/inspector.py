@@ -2,15 +2,11 @@
 
 import re
 
-from playwright.sync_api import expect
-
 from support.browser import open_page
 from support.command import eventually
 from support.phones import start_listening
 
 LAPTOP, NARROW = {"width": 1366, "height": 768}, {"width": 390, "height": 780}
-
-expect.set_options(timeout=60_000)
 
 
 def inspect(pipe, browser, *flags, file="p.toml"):

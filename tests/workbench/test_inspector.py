@@ -6,14 +6,11 @@ import urllib.error
 import urllib.request
 
 import pytest
-from playwright.sync_api import expect
 from websockets.sync.client import connect
 
-from support.browser import open_page
+from support.browser import expect, open_page
 from support.command import eventually
 from support.phones import start_listening
-
-expect.set_options(timeout=60_000)
 
 DELAYED = """
 nodes.head = { type = "sim.head", rate = 100, position = [0, 0, 1.25] }

@@ -5,9 +5,9 @@ import random
 from itertools import combinations, pairwise
 
 import pytest
-from playwright.sync_api import expect
 
 from sensepipe.tools import read, survey
+from support.browser import expect
 from support.command import ROOT, eventually
 from support.inspector import LAPTOP, NARROW, inspect
 

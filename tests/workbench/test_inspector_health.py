@@ -6,8 +6,8 @@ import re
 
 import numpy as np
 from PIL import Image
-from playwright.sync_api import expect
 
+from support.browser import expect
 from support.command import eventually
 from support.inspector import inspect, plot
 

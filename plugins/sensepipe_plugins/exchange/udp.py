@@ -7,6 +7,8 @@ from sensepipe import DeviceError, Port, Sink, Source, between, platform
 from sensepipe.serving import bind
 
 MOST_IN_A_STEP = 256
+BUFFER_BYTES = 1 << 20
+"""Asked of the system. Windows' default of 64 KiB would lose most of a burst."""
 Destination = Annotated[int, between(1, 65535)]
 
 
@@ -23,6 +25,7 @@ class UdpSource(Source):
 
     def start(self) -> None:
         self._socket = bind(self.host, self.port, socket.SOCK_DGRAM)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
         self._counts = {"received": 0, "bad": 0}
         self.say(f"listening on port {self._socket.getsockname()[1]} of {self.host}.")
         self.set_details({"packets": self._counts})
@@ -70,6 +73,7 @@ class UdpSink(Sink):
         self._address: tuple[Any, ...] = address
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
 
     def put(self, packet: bytes) -> None:
         if not self._socket:

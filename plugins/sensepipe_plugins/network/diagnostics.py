@@ -10,6 +10,8 @@ from sensepipe_plugins.network.machines import host_and_port
 from sensepipe_plugins.network.peer import Peer
 
 PROBE_EVERY, REPORT_EVERY = 1.0, 5.0
+PROBE_TIMEOUT = 3.0
+"""Windows tries a closed port for 2 s before it reports the refusal."""
 
 
 class PeerDiagnostics:
@@ -64,7 +66,7 @@ class PeerDiagnostics:
         host, port = host_and_port(self._address)
         silent, self._silent_probes = self._silent_probes + 1, 0
         try:
-            with socket.create_connection((host, port), PROBE_EVERY) as plain:
+            with socket.create_connection((host, port), PROBE_TIMEOUT) as plain:
                 self._tls.wrap_socket(plain, server_hostname=host).close()
         except ssl.SSLCertVerificationError:
             self._diagnosis = "refused", "its key and ours are not from the same `pipe keys`"
@@ -78,7 +80,7 @@ class PeerDiagnostics:
         except OSError:
             self._diagnosis = (
                 "waiting",
-                f"{self._address} does not answer. Check cables and firewalls",
+                f"{self._address} does not answer. Check that it runs, and cables and firewalls",
             )
         else:
             self._silent_probes = silent

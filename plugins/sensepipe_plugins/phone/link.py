@@ -23,6 +23,7 @@ from sensepipe import (
     Text,
     external,
     optional,
+    platform,
     unlisted,
     vec,
 )
@@ -38,6 +39,7 @@ from sensepipe_plugins.phone.protocol import (
 )
 
 EVERYWHERE = "0.0.0.0"
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _ADDRESS = r"[\w-]{1,63}(\.[\w-]{1,63}){0,9}|([\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}"
 PICTURE_EVERY, RENEW_EVERY = 0.06, 60
 CAMERA_LOST_AFTER = 3.0
@@ -100,7 +102,7 @@ class PhoneLink(Source):
         self._state, self._saved_queue = ControlState(), credentials.load_queue(self.port)
         self._server = self._listen(token, tls)
         host = f"[{address}]" if ":" in address else address
-        self._show_address(f"https://{host}:{self._server.port}/{token}/")
+        self._show_address(f"https://{host}:{self._server.port}/{token}/", self._server.port)
         if not (self.address or found):
             self.say("it found no network. If there is one, set address to this computer's.")
         self._is_controlled = False
@@ -167,13 +169,16 @@ class PhoneLink(Source):
             except OSError as error:
                 self.say(f"phones will lose their places in a restart: {error}.")
 
-    def _show_address(self, url: str) -> None:
+    def _show_address(self, url: str, port: int) -> None:
         import segno
 
         code, drawn = segno.make(url, error="m", boost_error=False), io.StringIO()
         code.terminal(drawn, compact=True, border=2)
         reach = "the local network" if self.host in (EVERYWHERE, "::") else self.host
-        self.say(f"listening on {reach}, for those with this address: {url}\n{drawn.getvalue()}")
+        advice = "" if self.host in _LOOPBACK else platform.firewall_advice(port)
+        self.say(
+            f"listening on {reach}, for those with this address: {url}\n{drawn.getvalue()}{advice}"
+        )
         modules = np.array(list(code.matrix_iter(scale=6, border=4)), np.uint8)
         pixels, x = np.dstack([255 - 255 * modules] * 3), 0.72
         words = "Scan to use your phone"
