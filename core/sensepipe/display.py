@@ -74,11 +74,17 @@ class Renderer(Node):
     """Samples a pixel, to smooth edges. By default 4 on a GPU, and 1 in software."""
 
     _sensepipe_display: Display
+    _sensepipe_frame: Frame
 
     @property
     def display(self) -> Display:
         """Open from before `start` until after `stop`."""
         return self._sensepipe_display
+
+    @property
+    def next_frame(self) -> Frame:
+        """The frame that is being drawn. In `start` and `warm_up`, its `time` is now."""
+        return self._sensepipe_frame
 
     def open_display(self) -> Display:
         """Override this to draw somewhere other than a window."""

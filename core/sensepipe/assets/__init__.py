@@ -15,6 +15,8 @@ from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.panoramas import Panorama, load_panorama
 from sensepipe.assets.picture_files import load_picture
 from sensepipe.assets.pictures import compress_picture, depth_colors
+from sensepipe.assets.playback import find_clip, seconds_played, time_in_clip
+from sensepipe.assets.pose_bounds import PoseBounds
 from sensepipe.assets.rig import AnimationRig, Morphs, RigPose, Skin
 from sensepipe.assets.scenery import merged, tree
 from sensepipe.assets.shapes import grid_triangles
@@ -42,6 +44,7 @@ __all__ = [
     "Panorama",
     "Part",
     "PointPart",
+    "PoseBounds",
     "RigPose",
     "Shape",
     "Skin",
@@ -53,6 +56,7 @@ __all__ = [
     "default_font",
     "depth_colors",
     "file_stamp",
+    "find_clip",
     "grid_triangles",
     "installed_fonts",
     "is_font_file",
@@ -63,7 +67,9 @@ __all__ = [
     "load_surface",
     "merged",
     "model_matrix",
+    "seconds_played",
     "srgb",
+    "time_in_clip",
     "tree",
     "vertex_colors",
 ]

@@ -1,5 +1,6 @@
 """What moves a model: its joints, skins, morph targets and clips."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sensepipe import Light
 from sensepipe.assets.clips import Clip
 from sensepipe.assets.transforms import (
     TRS_WIDTH,
@@ -16,7 +18,7 @@ from sensepipe.assets.transforms import (
     unit_rows,
     world_matrices,
 )
-from sensepipe.geometry import Floats
+from sensepipe.geometry import Floats, facing
 
 MAX_JOINTS = 4096
 MAX_INFLUENCES = 8
@@ -116,6 +118,8 @@ class AnimationRig:
     rest_state: Floats
     """What clips write over: each animated node's translation, quaternion and scale, and then
     the morph weights."""
+    light_mounts: tuple[tuple[int, Floats] | None, ...] = ()
+    """For each of the surface's lights that can move: its joint, and its matrix in that frame."""
 
     def clip(self, which: str | int) -> Clip:
         """By its name, or its number from 0. Raises LookupError, which names those there are."""
@@ -146,6 +150,16 @@ class AnimationRig:
         world = world_matrices(local_matrices, self._jumps)
         joints = world.take(self.joint_nodes, axis=-3) @ self.inverse_binds
         return RigPose(joints, morph_weights, world)
+
+    def posed_lights(self, lights: Sequence[Light], joint_matrices: Floats) -> tuple[Light, ...]:
+        """The surface's lights, where one pose puts them."""
+        posed = list(lights)
+        for index, mount in enumerate(self.light_mounts):
+            if mount:
+                matrix, light = joint_matrices[mount[0]] @ mount[1], lights[index]
+                turn = facing(-matrix[:3, 2]) if matrix[:3, 2].any() else light.orientation
+                posed[index] = light.replace(position=matrix[:3, 3], orientation=turn)
+        return tuple(posed)
 
     @cached_property
     def _jumps(self) -> list[NDArray[np.intp]]:

@@ -149,7 +149,8 @@ class Surface:
                 parts[index] = replace(
                     parts[index], vertices=vertices, normals=normals, tangents=tangents
                 )
-        return replace(self, parts=tuple(parts), rig=None)
+        lights = self.rig.posed_lights(self.lights, pose.joint_matrices)
+        return replace(self, parts=tuple(parts), lights=lights, rig=None)
 
 
 def _used(vertices: Floats, indices: NDArray[np.intp]) -> Floats:

@@ -27,6 +27,23 @@ def _records_in(schema: str) -> dict[str, Any]:
     return records if any("times" in record for record in records.values()) else {}
 
 
+@lru_cache(256)
+def _timed_fields(schema: str) -> tuple[str, ...]:
+    """The fields of its outermost record that may hold times, or all if an inner record has any."""
+    if not (records := list(_records_in(schema).values())):
+        return ()
+    *inner, outer = records
+    return tuple(outer["fields"] if any("times" in each for each in inner) else outer["times"])
+
+
+def _are_unset(record: Record, fields: tuple[str, ...]) -> bool:
+    """So that the many models that have no times are not copied."""
+    for name in fields:  # noqa: SIM110, as a generator would cost more than the rest
+        if getattr(record, name, True) is not None:
+            return False
+    return True
+
+
 def with_inner_times_moved(message: Any, schema: str, offset: float) -> Any:
     """`message` is a `Message`, or its plain fields. Its own `time` is the caller's to set."""
     if not (offset and np.isfinite(offset)):
@@ -34,10 +51,11 @@ def with_inner_times_moved(message: Any, schema: str, offset: float) -> Any:
     if isinstance(message, Scene) and message.objects:  # whose schema cannot list every kind
         things = message.objects
         kinds = filter(is_known, set(map(type, things.values())))
-        if timed := {kind: own for kind in kinds if _records_in(own := schema_of(kind))}:
-            things = {
-                name: with_inner_times_moved(thing, timed.get(type(thing), "{}"), offset)
+        if timed := {kind: own for kind in kinds if (own := _timed_fields(schema_of(kind)))}:
+            things = things | {
+                name: with_inner_times_moved(thing, schema_of(type(thing)), offset)
                 for name, thing in things.items()
+                if type(thing) in timed and not _are_unset(thing, timed[type(thing)])
             }
         # Without its things, or those of the kinds that it does list would be moved twice.
         rest = with_inner_times_moved(message.replace(objects={}), schema, offset)

@@ -12,15 +12,17 @@ from sensepipe.messages.fields import as_array, check_color, make_plain
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.things import Thing, tag_of, thing_from
 from sensepipe.messages.visible import VisibleThing
-from sensepipe.records import Message, Record
+from sensepipe.records import Message, Record, Time
 from sensepipe.settings import Color, Length, rgb
 
 MAX_THINGS, MAX_INSTANCES = 100_000, 1_000_000
+_LONGEST_TIME = 1e12
 _INSTANCE_ROWS: dict[str, list[tuple[int, ...]]] = {
     "positions": [(3,)],
     "orientations": [(4,)],
     "sizes": [(), (3,)],
     "colors": [(3,)],
+    "animation_phases": [()],
 }
 
 
@@ -76,6 +78,16 @@ class MeshThing(VisibleThing, abstract=True):
     """A glow of its own, which lights nothing else. None keeps the mesh's own."""
     lit: bool = True
     """False shows exactly its colour, with no shading."""
+    animation: str | int | None = None
+    """The clip of its file that it plays: a name, or a number from 0. None is the rest pose."""
+    animation_time: float | None = None
+    """Holds it still, so many seconds into the clip."""
+    animation_speed: float = 1.0
+    """2 is twice as fast. Below 0, it plays backwards from its end."""
+    animation_loop: bool = True
+    """Whether it plays again and again. If not, it stays in its last pose."""
+    animation_start: Time | None = None
+    """When it starts to play: by default, at 0. Until then, it is in its first pose."""
 
     def __post_init__(self) -> None:
         # This runs for every model that moves, in every reader, so the usual case comes first.
@@ -97,6 +109,21 @@ class MeshThing(VisibleThing, abstract=True):
                     raise ValueError(f"{name} must be from 0 to 1: {value}")
         if self.emissive is not None:
             check_color(self, "emissive")
+        if self.animation is not None or self.animation_time is not None:
+            self._check_animation()
+
+    def _check_animation(self) -> None:
+        if isinstance(self.animation, np.integer):
+            msgspec.structs.force_setattr(self, "animation", int(self.animation))
+        if not isinstance(self.animation, str) and type(self.animation) is not int:
+            raise ValueError(f"animation must be a clip's name or number, not {self.animation}")
+        if isinstance(self.mesh, Mesh):
+            raise ValueError("a Mesh has no animation. Only a glTF file has")
+        for name in ("animation_time", "animation_speed", "animation_start"):
+            if not abs(value := getattr(self, name) or 0) < _LONGEST_TIME:
+                raise ValueError(f"{name} must be finite, and under {_LONGEST_TIME:g}: {value}")
+        if self.animation_start is None:  # so that a link has a time to convert
+            msgspec.structs.force_setattr(self, "animation_start", 0.0)
 
     def is_empty(self) -> bool:
         """Whether its mesh has no triangles."""
@@ -126,6 +153,8 @@ class Instances(MeshThing):
     """N, or N by 3, in place of `size`."""
     colors: NDArray[np.uint8] | None = None
     """N by 3, sRGB from 0 to 255, in place of `color`."""
+    animation_phases: NDArray[np.float32] | None = None
+    """N: how far ahead in the `animation` each copy is, as a share of the clip's length."""
 
     def __post_init__(self) -> None:
         MeshThing.__post_init__(self)
@@ -140,6 +169,8 @@ class Instances(MeshThing):
                 raise ValueError(f"the {name} of Instances are {wanted}, not {array.shape}")
             if len(given) != count:
                 raise ValueError(f"Instances has {count} positions, but {len(given)} {name}")
+        if self.animation_phases is not None and not np.isfinite(self.animation_phases).all():
+            raise ValueError("the animation_phases of Instances must be finite")
 
 
 class Points(VisibleThing):

@@ -56,6 +56,7 @@ class RendererTask(Task):
     def _open(self) -> None:
         self._close_blank()
         display = self.node._sensepipe_display = self.node.open_display()
+        self.node._sensepipe_frame = Frame(self.now(), self.node.size)
         try:
             super()._open()
         except BaseException:
@@ -76,7 +77,7 @@ class RendererTask(Task):
     def _work(self) -> None:
         node, display = self.node, self.node.display
         display.activate()
-        frame = display.begin()
+        frame = node._sensepipe_frame = display.begin()
         for projector in self.projectors:
             projector.step_for(frame)
         node.step()

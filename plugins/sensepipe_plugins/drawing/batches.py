@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import EyeSide, Instances, Model, rgb
+from sensepipe import EyeSide, Instances, Light, Model, rgb
 from sensepipe.assets import linear
 from sensepipe.geometry import UNROTATED, Floats, compose_each, rotation_matrix
 from sensepipe_plugins.drawing._culling import INSTANCE_FLOATS, SIZINGS, extent, select
@@ -72,6 +72,7 @@ class Batch:
         if has_lights not in self._shadings:
             parts, pictures = self.mesh.parts + self.mesh.lines_and_points, self.mesh.pictures
             every = [shading_of(part, pictures, self._style, has_lights) for part in parts]
+            every = [self._adapted(each) for each in every]
             blended = [[each] for each in every if each.is_blended]
             if len(blended) > 1 and not any(each.sorts_triangles(False) for [each] in blended):
                 blended = [[each for [each] in blended]]
@@ -82,7 +83,12 @@ class Batch:
 
     @cached_property
     def shadow_shadings(self) -> list[Shading]:
-        return [shadow_shading_of(part, self.mesh.pictures) for part in self.mesh.parts]
+        pictures = self.mesh.pictures
+        return [self._adapted(shadow_shading_of(part, pictures)) for part in self.mesh.parts]
+
+    def _adapted(self, shading: Shading) -> Shading:
+        """For a subclass to add to."""
+        return shading
 
     def visible(self, planes: Rows, eye: Rows) -> list[Visible]:
         """Those that are on the positive side of all the planes."""
@@ -103,8 +109,16 @@ class Batch:
 
     def matrices(self, most: int) -> Floats:
         """From the mesh to the room, each 3 by 4, for the first few instances."""
-        rows = select(self._rows[: min(self._count, most)], self.mesh.bounds, _NO_PLANES, _NO_EYE)
-        return rows[0][:, :12].reshape(-1, 3, 4).astype(np.float64)
+        rows = placed_rows(self._rows[: min(self._count, most)], self.mesh.bounds)
+        return rows[:, :12].reshape(-1, 3, 4).astype(np.float64)
+
+    def lights_of(self, copy: int) -> Sequence[Light]:
+        """In the mesh's frame, for one of `matrices`."""
+        return self.mesh.lights
+
+    def release(self) -> None:
+        if self.colors:
+            self.colors.release()
 
     def extent_along(self, axes: Rows) -> Floats:
         if axes is self._light_axes:
@@ -172,6 +186,11 @@ class Batch:
         if self._light_axes is None:
             return NOWHERE
         return extent(rows, self.mesh.bounds, self._light_axes)
+
+
+def placed_rows(rows: Rows, bounds: Floats) -> Rows:
+    """As the vertex shader takes them, and in order, for those whose places are usable."""
+    return select(rows, bounds, _NO_PLANES, _NO_EYE)[0]
 
 
 def union(extents: Sequence[Floats]) -> Floats:

@@ -14,12 +14,14 @@ from sensepipe.assets import (
     Material,
     Part,
     PointPart,
+    PoseBounds,
     Surface,
     Texture,
     linear,
 )
 from sensepipe.geometry import Floats
 from sensepipe_plugins.drawing.normals import with_normals
+from sensepipe_plugins.drawing.skinning import GpuSkin
 from sensepipe_plugins.drawing.textures import MeshPictures
 
 _INSTANCE = dict.fromkeys(["to_x", "to_y", "to_z", "normal_scale", "paint"], 4)
@@ -51,6 +53,8 @@ class GpuPart:
         self.material, self.closed = _UNLIT, False
         self.origin = np.arange(len(part.vertices))
         """For each vertex here, the part's that it copies."""
+        self.skin: GpuSkin | None = None
+        """Made when something first animates it."""
         self.uv_indices: dict[Texture, int] = {}
         """Which of the attributes `uv0`, `uv1` and so on each texture is read at."""
         self.mode, indices, columns = moderngl.POINTS, self.origin, {}
@@ -104,14 +108,23 @@ class GpuPart:
         colors = colors or self._colors
         key = (program.glo, colors.glo)
         if key not in self._arrays:
-            content = [
-                _attributes(program, self._vertices, self.attributes, "/v"),
-                _attributes(program, self._instances.buffer, _INSTANCE, "/i"),
-            ]
+            content = self._vertex_content(program)
+            content.append(_attributes(program, self._instances.buffer, _INSTANCE, "/i"))
             if program.get("color", None) is not None:
                 content.append((colors, "3f", "color"))
             self._arrays[key] = program.ctx.vertex_array(program, content, self._indices)
         self._arrays[key].render(self.mode, instances=self._instances.count)
+
+    def _vertex_content(self, program: moderngl.Program) -> list[tuple[Any, ...]]:
+        if not (skin := self.skin) or program.get("influences", None) is None:
+            return [_attributes(program, self._vertices, self.attributes, "/v")]
+        own = {k + "_at_rest" * (k in skin.attributes): n for k, n in self.attributes.items()}
+        content = [
+            _attributes(program, skin.vertices, skin.attributes, "/v"),
+            _attributes(program, self._vertices, own, "/v"),
+            _attributes(program, skin.influences, skin.influence_widths, "/v", "u"),
+        ]
+        return [each for each in content if each[2:]]
 
     def sort_triangles(self, to_room: Rows, eye: Rows) -> None:
         """From the farthest to the nearest, for blending. `to_room` is 3 by 4."""
@@ -133,6 +146,8 @@ class GpuPart:
         self.release_colors(self._colors)
         self._vertices.release()
         self._indices.release()
+        if self.skin:
+            self.skin.release()
 
 
 class GpuMesh:
@@ -143,6 +158,21 @@ class GpuMesh:
         """Those of triangles."""
         self.lines_and_points = [GpuPart(instances, lines) for lines in surface.lines]
         self.lines_and_points += [GpuPart(instances, points) for points in surface.points]
+        self.rigged = surface if surface.rig else None
+        """Its surface, which is kept only if it can be animated."""
+
+    @cached_property
+    def pose_bounds(self) -> PoseBounds:
+        assert self.rigged
+        return PoseBounds(self.rigged)
+
+    def upload_skins(self) -> None:
+        """Raises ValueError if they are too large."""
+        assert self.rigged and self.rigged.rig
+        rig = self.rigged.rig
+        for own, part, skin in zip(self.parts, self.rigged.parts, rig.skins, strict=True):
+            if skin and not own.skin:
+                own.skin = GpuSkin(self.instances.ctx, part, skin, own.origin, rig)
 
     def release(self) -> None:
         for part in self.parts + self.lines_and_points:
@@ -173,9 +203,13 @@ class VertexColors:
 
 
 def _attributes(
-    program: moderngl.Program, buffer: moderngl.Buffer, widths: dict[str, int], per: str
+    program: moderngl.Program,
+    buffer: moderngl.Buffer,
+    widths: dict[str, int],
+    per: str,
+    kind: str = "f",
 ) -> tuple[Any, ...]:
     """Those that the program uses, as moderngl takes them."""
     used = [name for name in widths if program.get(name, None) is not None]
-    layout = " ".join(f"{n}f" if name in used else f"{4 * n}x" for name, n in widths.items())
+    layout = " ".join(f"{n}{kind}" if name in used else f"{4 * n}x" for name, n in widths.items())
     return (buffer, layout + per, *used)

@@ -74,10 +74,10 @@ def is_seen_by(only: EyeSide | None, eye: EyeSide | None) -> bool:
 
 def lights_in(batch: Batch, mesh_name: str, most_copies: int) -> Iterator[PlacedLight]:
     """Those of a mesh's file, moved and scaled with each model."""
-    for matrix in batch.matrices(most_copies):
+    for copy, matrix in enumerate(batch.matrices(most_copies)):
         turn = matrix[:, :3]
         if (scale := float(np.linalg.norm(turn, axis=0).max())) > 0:
-            for light in batch.mesh.lights:
+            for light in batch.lights_of(copy):
                 direction = unit(turn @ -rotation_matrix(light.orientation)[:, 2])
                 position = turn @ light.position + matrix[:, 3]
                 yield PlacedLight(mesh_name, light, position, direction, batch.eye, scale)

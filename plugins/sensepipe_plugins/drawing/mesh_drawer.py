@@ -109,6 +109,8 @@ class MeshDrawer:
             set_uniforms(shader, **shading.uniforms)
         for picture, texture, unit in shading.maps:
             picture.use(texture, unit)
+        for table in shading.tables:
+            table.use()
         if (flags := flags | (moderngl.CULL_FACE if culls else 0)) != self._flags:
             self._flags = flags
             self._ctx.enable_only(moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE | flags)

@@ -1,5 +1,6 @@
 """Draws scenes. Every renderer that shows a `Scene` does so through this."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -8,6 +9,8 @@ import moderngl
 import numpy as np
 
 from sensepipe import Scene, View
+from sensepipe.geometry import Floats
+from sensepipe_plugins.drawing.animated_batch import AnimatedBatch
 from sensepipe_plugins.drawing.batches import Batch, union
 from sensepipe_plugins.drawing.lighting import MAX_LIGHTS, Lighting
 from sensepipe_plugins.drawing.lights import is_seen_by
@@ -37,6 +40,8 @@ class SceneDrawer:
         primitive = program(ctx, "primitive", "primitive")
         self._layers = [SceneLayer(self._meshes, primitive) for _ in range(sources)]
         self._batches: list[Batch] = []
+        self._animated: list[AnimatedBatch] = []
+        self._posed_at = math.nan
         self._is_shaded_per_pixel = False
 
     def draw(
@@ -49,10 +54,13 @@ class SceneDrawer:
     ) -> None:
         """`lit_background` is whether a shadow would show on the background.
 
-        `waits` is whether the clock stands still at `now`, so that the frame can wait to be exact.
+        `now` is when the frame will be seen. `waits` is whether the clock stands still meanwhile,
+        so that the frame can wait to be exact.
         """
         if any(scene is not layer.scene for layer, scene in zip(self._layers, scenes, strict=True)):
-            self._show(scenes)
+            self._light(self._show(scenes) + self._advance(now))
+        elif self._animated and now != self._posed_at and (changes := self._advance(now)):
+            self._light(changes)
         if lit_background:
             self._lighting.darken_tabletop(view)
         room_to_clip = view.projection @ view.view
@@ -75,17 +83,27 @@ class SceneDrawer:
         if "_billboards" in vars(self):
             self._billboards.close()
 
-    def _show(self, scenes: Sequence[Scene | None]) -> None:
-        layers, lighting, changes = self._layers, self._lighting, []
+    def _show(self, scenes: Sequence[Scene | None]) -> list[Floats]:
+        """This and `_advance` return the extents of the shadows that have changed."""
+        layers, changes = self._layers, []
         if self._follows_files:
-            lighting.environments.unload_saved()
+            self._lighting.environments.unload_saved()
             if saved := self._meshes.saved_files():
                 changes = [change for layer in layers for change in layer.show(None)]
                 for name in saved:
                     self._meshes.unload(name)
         for layer, scene in zip(layers, scenes, strict=True):
             changes += layer.show(scene)
-        batches = self._batches = [batch for layer in layers for batch in layer.batches.values()]
+        self._batches = [batch for layer in layers for batch in layer.batches.values()]
+        self._animated = [batch for batch in self._batches if isinstance(batch, AnimatedBatch)]
+        return changes
+
+    def _advance(self, now: float) -> list[Floats]:
+        self._posed_at = now
+        return [each for batch in self._animated if (each := batch.advance(now)) is not None]
+
+    def _light(self, changes: list[Floats]) -> None:
+        layers, lighting, batches = self._layers, self._lighting, self._batches
         lighting.choose(
             [light for layer in layers for light in layer.lights(most_copies=MAX_LIGHTS + 1)],
             [sky for layer in layers for sky in layer.environments.values()],

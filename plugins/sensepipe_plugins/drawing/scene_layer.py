@@ -22,6 +22,7 @@ from sensepipe import (
     Video,
 )
 from sensepipe.geometry import Floats, rotation_matrix
+from sensepipe_plugins.drawing.animated_batch import AnimatedBatch
 from sensepipe_plugins.drawing.batches import Batch, rows_of_instances, rows_of_models
 from sensepipe_plugins.drawing.gpu_mesh import VertexColors
 from sensepipe_plugins.drawing.lights import PlacedEnvironment, PlacedLight, lights_in
@@ -34,8 +35,11 @@ if TYPE_CHECKING:
     from sensepipe_plugins.drawing.billboards import Billboard
 
 T = TypeVar("T")
-BatchKey = tuple[MeshKey, bool, EyeSide | None, bool, bool, Finish | None, str | None]
-"""The mesh; whether it casts shadows; its eye; the fields of its `Style`; its only user, if any."""
+BatchKey = tuple[
+    MeshKey, bool, EyeSide | None, bool, bool, Finish | None, str | int | None, str | None
+]
+"""The mesh; whether it casts shadows; its eye; the fields of its `Style`; its animation; and its
+only user, if any."""
 
 
 class _Put(NamedTuple):
@@ -91,7 +95,9 @@ class SceneLayer:
             elif isinstance(thing, Instances) and (key := _key_of(name, thing, eyes.get(name))):
                 self._keys[name] = key
                 rows = rows_of_instances(thing, positions[row], orientations[row])
-                shadows.append(self._batch(key).replace_all(rows))
+                shadows.append((batch := self._batch(key)).replace_all(rows))
+                if isinstance(batch, AnimatedBatch):
+                    batch.play_copies(thing)
             elif isinstance(thing, Points | Lines):
                 place = positions[row], orientations[row]
                 self.primitives[name] = Primitives(self._primitive_program, thing, *place)
@@ -105,6 +111,8 @@ class SceneLayer:
             rows = rows_of_models(models, positions[indices], orientations[indices])
             batch = self._batch(key)
             shadows.append(batch.put(names, rows))
+            if isinstance(batch, AnimatedBatch):
+                batch.play_models(names, models)
             if (colors := models[0].colors) is not None:  # then it has the batch to itself
                 batch.colors = batch.colors or VertexColors(batch.mesh)
                 batch.colors.write(colors)
@@ -155,7 +163,8 @@ class SceneLayer:
         if (batch := self.batches.get(key)) is None:
             mesh, casts_shadow, eye = key[:3]
             axes = SUN_AXES if casts_shadow else None
-            batch = Batch(self._meshes.acquire(mesh), axes, Style(*key[3:6]), eye)
+            common, clip = (self._meshes.acquire(mesh), axes, Style(*key[3:6]), eye), key[-2]
+            batch = Batch(*common) if clip is None else AnimatedBatch(*common, str(mesh), clip)
             self.batches[key] = batch
         return batch
 
@@ -172,8 +181,7 @@ class SceneLayer:
                 shadows.append(batch.remove(names))
                 continue
             shadows.append(batch.shadow_extent())
-            if batch.colors:
-                batch.colors.release()
+            batch.release()
             self._meshes.release(key[0])
             del self.batches[key]
         return shadows
@@ -202,5 +210,6 @@ def _key_of(name: str, thing: Model | Instances, eye: EyeSide | None) -> BatchKe
         is_plain and thing.color is None,
         not is_opaque,
         finish,
+        thing.animation,
         own,
     )

@@ -33,11 +33,11 @@ class SceneRenderer(Renderer):
     def draw(self, ctx: Any, view: View) -> None:
         if view.eye != "right" or not self._scenes:  # both eyes must see the same moment
             self._scenes = [source.latest() for source in self.scene]
-            self._drawn_at = self.now
         notice = _overlay(view.notice) if view.notice else None
-        waits = self.run.virtual or self._drawn_at == 0  # a real clock stands at 0 in `warm_up`
+        seen_at = self.next_frame.time
+        waits = self.run.virtual or seen_at == 0  # a real clock stands at 0 in `warm_up`
         scenes = [*self._scenes, notice]
-        self._drawer.draw(scenes, view, self._lit_background, self._drawn_at, waits)
+        self._drawer.draw(scenes, view, self._lit_background, seen_at, waits)
 
 
 @lru_cache(1)

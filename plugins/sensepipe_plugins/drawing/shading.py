@@ -12,6 +12,7 @@ import numpy as np
 from sensepipe import rgb
 from sensepipe.assets import Material, Texture, linear
 from sensepipe_plugins.drawing.gpu_mesh import GpuPart
+from sensepipe_plugins.drawing.skinning import Table
 from sensepipe_plugins.drawing.textures import MATERIAL_UNITS, GpuPicture, MeshPictures
 
 PLAIN_ROUGHNESS = 0.6
@@ -55,6 +56,7 @@ class Shading:
     maps: list[tuple[GpuPicture, Texture, int]]
     """Each with its unit."""
     is_blended: bool = False
+    tables: tuple[Table, ...] = ()
 
     def sorts_triangles(self, is_outside: bool) -> bool:
         """Whether a blended part's own triangles may lie over each other, and are worth sorting."""

@@ -12,6 +12,8 @@ from sensepipe_plugins.drawing.programs import is_software
 SHADOW_UNITS, MATERIAL_UNITS = range(1, 5), range(5, 10)
 ENVIRONMENT_UNIT = 10
 """And the next. OpenGL 3.3 has 16 for each stage, so 0 and those from 12 are free."""
+POSE_UNIT, MORPH_UNIT = 16, 17
+"""Only vertex shaders read these, so they take none of a fragment shader's 16."""
 
 _SRGB_FORMATS = {3: 0x8C41, 4: 0x8C43}  # GL_SRGB8 and GL_SRGB8_ALPHA8, by channels
 _ANISOTROPY = 8

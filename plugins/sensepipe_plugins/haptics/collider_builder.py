@@ -1,5 +1,6 @@
 """Turns the scenes of all a stylus's sources into the one set of colliders that its tick feels."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -21,8 +22,10 @@ class _Source:
 class ColliderBuilder:
     """A tree may take a second to build, so each source's are built on a thread, in real time."""
 
-    def __init__(self, inputs: Many[Scene], default: Material, watched: bool) -> None:
-        self._inputs = inputs
+    def __init__(
+        self, inputs: Many[Scene], default: Material, watched: bool, say: Callable[[str], None]
+    ) -> None:
+        self._inputs, self._say, self._has_said = inputs, say, False
         self._sources = [_Source(SceneColliders(i, default, watched)) for i in range(len(inputs))]
         self._threads = ThreadPoolExecutor(max(len(inputs), 1), "trees")
 
@@ -49,7 +52,17 @@ class ColliderBuilder:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
+    def _tell_of_unfelt(self) -> None:
+        for source in self._sources:
+            if (name := source.colliders.first_unfelt) is not None and not self._has_said:
+                self._has_said = True
+                self._say(
+                    f'"{name}" is not felt, nor is anything else while it plays an animation or '
+                    "has animation_phases. Hold it with animation_time, or set solid = false."
+                )
+
     def _joined(self) -> ColliderSet:
+        self._tell_of_unfelt()
         check_count(sum(source.count for source in self._sources))
         members = [source.built for source in self._sources]
         rows = np.zeros(len(members), COLLIDER)

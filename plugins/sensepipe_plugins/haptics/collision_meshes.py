@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import BadFile, Mesh
-from sensepipe.assets import Surface, file_stamp, load_surface
+from sensepipe.assets import Surface, file_stamp, find_clip, load_surface, time_in_clip
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.haptics._bvh import Tree
 
@@ -20,6 +20,14 @@ LEAST_SIDE = 1e-12
 LEAST_SCALE, LEAST_STRETCH = 1e-6, 2.0**-8
 """Of any axis, over the greatest: as it is felt, and as its tree is built."""
 Stretch = tuple[float, ...] | None
+
+
+class HeldPose(NamedTuple):
+    """A moment of one of a file's clips."""
+
+    animation: str | int
+    seconds: float
+    loops: bool
 
 
 class Fit(NamedTuple):
@@ -38,11 +46,15 @@ class CollisionMesh:
 
     Which edges are sharp, and which holes are mouths, depends on its proportions. So it has a
     tree for each set of proportions that is asked for, rounded to powers of two.
+
+    A `posed` copy of the surface is felt in its place, at the scale that the rest pose would have.
     """
 
-    def __init__(self, surface: Surface, centred: bool, stamp: object = None) -> None:
-        self.stamp = stamp
-        self._vertices, self._triangles = surface.joined()
+    def __init__(
+        self, surface: Surface, centred: bool, stamp: object = None, posed: Surface | None = None
+    ) -> None:
+        self.stamp, self._is_posed = stamp, posed is not None
+        self._vertices, self._triangles = (posed or surface).joined()
         self._middle, self._sides = surface.bounds.mean(axis=0), np.ptp(surface.bounds, axis=0)
         # A tree holds floats, which are too coarse for a mesh far from its origin unless centred.
         self._origin = self._middle if centred else ZERO
@@ -81,6 +93,8 @@ class CollisionMesh:
     def _scales_for(self, sizes: Floats) -> Floats:
         sides = self._sides if sizes.ndim == 2 else np.full(3, self._sides.max())
         scales = sizes.reshape(len(sizes), -1) / np.where(sides > 0, sides, np.inf)
+        if self._is_posed:  # it may rise from a flat rest pose, where a renderer keeps its scale
+            return np.where(sides > 0, scales, 1)
         # Along an axis in which the mesh is flat, any scale will do.
         return np.where(sides > 0, scales, abs(scales).max(axis=1, keepdims=True))
 
@@ -96,18 +110,22 @@ class CollisionMesh:
         return tree
 
 
+_Key = tuple[str, HeldPose | None] | bytes
+
+
 class CollisionMeshes:
     """Gives all that have the same file, shape or triangles one `CollisionMesh`."""
 
     def __init__(self) -> None:
-        self._in_use: WeakValueDictionary[str | bytes, CollisionMesh] = WeakValueDictionary()
+        self._in_use: WeakValueDictionary[_Key, CollisionMesh] = WeakValueDictionary()
 
-    def get(self, mesh: str | Mesh) -> CollisionMesh:
+    def get(self, mesh: str | Mesh, pose: HeldPose | None = None) -> CollisionMesh:
         """Raises BadFile or BadMessage."""
-        key = mesh if isinstance(mesh, str) else _digest(mesh)
+        key = (mesh, pose) if isinstance(mesh, str) else _digest(mesh)
         if (found := self._in_use.get(key)) is None:
             if isinstance(mesh, str):
-                found = _load_named(mesh, file_stamp(mesh))
+                stamp = file_stamp(mesh)
+                found = _load_posed(mesh, stamp, pose) if pose else _load_named(mesh, stamp)
             else:  # its origin stays put, so that the proxy keeps its place on one that changes
                 found = CollisionMesh(load_surface(mesh), centred=False)
             self._in_use[key] = found
@@ -118,7 +136,7 @@ class CollisionMeshes:
         saved = [
             key
             for key, mesh in list(self._in_use.items())
-            if isinstance(key, str) and file_stamp(key) != mesh.stamp
+            if isinstance(key, tuple) and file_stamp(key[0]) != mesh.stamp
         ]
         for key in saved:
             self._in_use.pop(key, None)
@@ -127,10 +145,26 @@ class CollisionMeshes:
 
 @lru_cache(8)
 def _load_named(name: str, stamp: object) -> CollisionMesh:
+    return CollisionMesh(_read(name), centred=True, stamp=stamp)
+
+
+def _load_posed(name: str, stamp: object, pose: HeldPose) -> CollisionMesh:
+    surface = _load_rigged(name, stamp)
+    clip = find_clip(surface.rig, pose.animation, name)
+    posed = surface.posed(clip, float(time_in_clip(clip.duration, pose.seconds, pose.loops)))
+    return CollisionMesh(surface, centred=True, stamp=stamp, posed=posed)
+
+
+@lru_cache(8)
+def _load_rigged(name: str, stamp: object) -> Surface:
+    return _read(name)
+
+
+def _read(name: str) -> Surface:
     surface = load_surface(name, textures=False)
     if not surface.parts:
         raise BadFile(name, "has only points or lines, which cannot be felt. Set solid = false.")
-    return CollisionMesh(surface, centred=True, stamp=stamp)
+    return surface
 
 
 def _digest(mesh: Mesh) -> bytes:

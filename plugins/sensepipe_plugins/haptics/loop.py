@@ -89,7 +89,7 @@ class StylusLoop(HapticLoop, Placed):
         self._heat = self._heat_record(device)
         self._servo.heat = self._heat.current()
         material = Material(self.stiffness, self.friction, self.damping)
-        self._colliders = ColliderBuilder(self.scene, material, self.run.watched)
+        self._colliders = ColliderBuilder(self.scene, material, self.run.watched, self.say)
         self._ticked_at: float | None = None
         self._unreported = dict(_NOTICES)
         low, high = device.bounds

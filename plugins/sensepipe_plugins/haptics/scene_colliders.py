@@ -10,7 +10,7 @@ from sensepipe import BadMessage, Instances, Mesh, Model, Scene, SceneChanges, S
 from sensepipe.geometry import Floats, compose_each, rotate_each
 from sensepipe_plugins.haptics._colliders import ColliderSet
 from sensepipe_plugins.haptics.collider_table import ColliderTable
-from sensepipe_plugins.haptics.collision_meshes import CollisionMesh, CollisionMeshes
+from sensepipe_plugins.haptics.collision_meshes import CollisionMesh, CollisionMeshes, HeldPose
 
 MOST_SOLIDS = 1_000_000
 
@@ -31,12 +31,14 @@ class SceneColliders:
         """Of solid models and copies."""
         self.next_expiry = math.inf
         """When `update` must be called again, even with no scene."""
+        self.first_unfelt: str | None = None
+        """The first solid thing that was passed over, as it had no one pose."""
         self._source, self._default, self._watched = source, default, watched
         self._tracker, self._meshes = SceneTracker(), CollisionMeshes()
         self._table = ColliderTable((source,))
         self._rows: dict[str, int] = {}
         self._free_rows: list[int] = []
-        self._mesh_of: dict[str, tuple[str | Mesh, CollisionMesh]] = {}
+        self._mesh_of: dict[str, tuple[str | Mesh, HeldPose | None, CollisionMesh]] = {}
         self._copies: dict[int, ColliderTable] = {}
         self._copy_sets: dict[int, ColliderSet] = {}
 
@@ -65,6 +67,10 @@ class SceneColliders:
         for index, (name, thing) in enumerate(changes.changed.items()):
             had_copies = self._rows.get(name) in self._copies
             if not isinstance(thing, Model | Instances) or not thing.solid or thing.is_empty():
+                gone.append(name)
+            elif thing.animation is not None and not _has_one_pose(thing):
+                # Its rest pose would push the hand where nothing is seen.
+                self.first_unfelt = self.first_unfelt or name
                 gone.append(name)
             elif isinstance(thing, Model):
                 models.append((index, name, thing))
@@ -109,7 +115,7 @@ class SceneColliders:
     ) -> None:
         batches = defaultdict(list)
         for index, name, model in models:
-            batch = self._mesh_for(name, model.mesh), model.size is None, type(model.size) is tuple
+            batch = self._mesh_for(name, model), model.size is None, type(model.size) is tuple
             batches[batch].append((index, self._rows[name], model.size, self._material_of(model)))
         for (mesh, is_unsized, _), members in batches.items():
             indices, rows, sizes, materials = map(np.array, zip(*members, strict=True))
@@ -125,7 +131,7 @@ class SceneColliders:
             table = self._copies[row] = ColliderTable((self._source, row), count)
             table.rows["id"] = self._table.rows["id"][row] + np.arange(count)
         if count:
-            mesh, poses = self._mesh_for(name, thing.mesh), _poses_of(thing, position, orientation)
+            mesh, poses = self._mesh_for(name, thing), _poses_of(thing, position, orientation)
             materials = np.broadcast_to(self._material_of(thing), (count, 3))
             table.place(np.arange(count), mesh, poses, _sizes_of(thing), materials, now, True)
         self._build_copies(row, now)
@@ -134,11 +140,13 @@ class SceneColliders:
         self._copy_sets[row] = built = self._copies[row].build(now)
         self._table.rows["members"][row] = built.address
 
-    def _mesh_for(self, name: str, mesh: str | Mesh) -> CollisionMesh:
-        last = self._mesh_of.get(name)
-        if last is None or type(last[0]) is not type(mesh) or last[0] != mesh:
-            last = self._mesh_of[name] = mesh, self._meshes.get(mesh)
-        return last[1]
+    def _mesh_for(self, name: str, thing: Model | Instances) -> CollisionMesh:
+        last, mesh, pose = self._mesh_of.get(name), thing.mesh, None
+        if thing.animation is not None:
+            pose = HeldPose(thing.animation, thing.animation_time or 0, thing.animation_loop)
+        if last is None or type(last[0]) is not type(mesh) or last[0] != mesh or last[1] != pose:
+            last = self._mesh_of[name] = mesh, pose, self._meshes.get(mesh, pose)
+        return last[2]
 
     def _material_of(self, thing: Model | Instances) -> tuple[float, float, float]:
         stiffness, friction, damping = self._default
@@ -156,6 +164,11 @@ def check_count(solids: int) -> None:
             f"{solids:,} solid models and instances are past a stylus's limit of {MOST_SOLIDS:,}. "
             "Set solid = false on those that need not be felt."
         )
+
+
+def _has_one_pose(thing: Model | Instances) -> bool:
+    phases = thing.animation_phases if isinstance(thing, Instances) else None
+    return thing.animation_time is not None and (phases is None or not phases.any())
 
 
 def _poses_of(thing: Instances, position: Floats, orientation: Floats) -> tuple[Floats, Floats]:

@@ -26,7 +26,7 @@ from sensepipe import (
     installed_kinds,
     suggest,
 )
-from sensepipe.assets import Shape, load_panorama, load_surface
+from sensepipe.assets import Shape, find_clip, load_panorama, load_surface
 from sensepipe_plugins.scene.billboards import Label, Movie, Poster, billboard_problems
 from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSource, Lamp
 from sensepipe_plugins.scene.placement import Placement
@@ -54,6 +54,18 @@ class Prop(Placement):
     """A glow of its own, which lights nothing else."""
     lit: bool = True
     """False shows exactly its colour, with no shading."""
+    animation: str | int | None = None
+    """The clip of its file that it plays: a name, or a number from 0."""
+    animation_time: float | None = None
+    """Holds it still, so many seconds into the clip."""
+    animation_speed: Annotated[float, between(-1000, 1000)] = 1.0
+    """2 is twice as fast. Below 0, it plays backwards from its end."""
+    animation_loop: bool = True
+    """Whether it plays again and again. If not, it stays in its last pose."""
+    animation_start: float | None = None
+    """When it starts to play, in seconds of the run. Below 0, it starts part of the way in."""
+    animation_phases: tuple[float, ...] | None = None
+    """For each of `positions`: how far ahead that copy is, as a share of the clip's length."""
     solid: bool = True
     """Whether a stylus feels it."""
     stiffness: Annotated[float, between(0, 1e6, "N/m")] | None = None
@@ -66,13 +78,43 @@ class Prop(Placement):
         if self.positions is None:
             return Model(mesh=str(self.mesh), **fields)
         positions = np.array(self.positions, np.float32)
+        phases = self.animation_phases
+        fields["animation_phases"] = None if phases is None else np.array(phases, np.float32)
         return Instances(mesh=str(self.mesh), positions=positions, **fields)
+
+    def problems(self, place: str) -> Iterator[Problem]:
+        """Faults in its file, and settings of its animation that would do nothing."""
+        if isinstance(self.mesh, Path) or self.animation is not None:
+            key = "mesh"
+            try:
+                surface, key = load_surface(str(self.mesh)), "animation"
+                if self.animation is not None:
+                    find_clip(surface.rig, self.animation, str(self.mesh))
+            except BadFile as error:
+                yield Problem(f"{place}.{key}", str(error))
+        for key, default in _PLAYBACK.items():
+            if getattr(self, key) == default:
+                continue
+            if self.animation is None:
+                yield Problem(f"{place}.{key}", "needs an `animation`: a clip's name or number.")
+            elif self.animation_time is not None and key in ("animation_speed", "animation_start"):
+                yield Problem(f"{place}.{key}", "does nothing, as animation_time holds it still.")
+        if self.animation_phases is not None and self.positions is None:
+            yield Problem(f"{place}.animation_phases", "needs `positions`, one for each copy.")
 
 
 _AS_WRITTEN = (
     *("size", "color", "shadow", "opacity", "metallic", "roughness", "emissive", "lit"),
+    *("animation", "animation_time", "animation_speed", "animation_loop", "animation_start"),
     *("solid", "stiffness", "friction", "damping"),
 )
+_PLAYBACK = {
+    "animation_time": None,
+    "animation_speed": 1,
+    "animation_loop": True,
+    "animation_start": None,
+    "animation_phases": None,
+}
 if TYPE_CHECKING:
     Entry = Placement | Thing
 else:
@@ -98,11 +140,8 @@ class Objects(Source):
             if type(entry) is Placement and name not in parents:
                 yield Problem(f"objects.{name}", "has no mesh or text, and is nothing's parent.")
             yield from billboard_problems(f"objects.{name}", entry)
-            if isinstance(entry, Prop) and isinstance(entry.mesh, Path):
-                try:
-                    load_surface(str(entry.mesh))
-                except BadFile as error:
-                    yield Problem(f"objects.{name}.mesh", str(error))
+            if isinstance(entry, Prop):
+                yield from entry.problems(f"objects.{name}")
         if (environment := self._environment()) and isinstance(environment.source, Path):
             try:
                 load_panorama(str(environment.source))

@@ -78,10 +78,11 @@ class RigBuilder:
         matrices = np.eye(4)[None] if nodes == [anchor] else self._anchors[1][nodes]
         return self._rigid_joints[anchor], matrices
 
-    def rig(self, skins: tuple[Skin | None, ...]) -> AnimationRig | None:
+    def rig(self, skins: tuple[Skin | None, ...], light_nodes: list[int]) -> AnimationRig | None:
         tree, animations = self._tree, self._document.gltf.animations
         if not animations and not any(skins):
             return None
+        mounts = [self.rigid_joint([node]) if animations else None for node in light_nodes]
         kept = self._with_ancestors([*self._animated, *self._joint_nodes])
         numbers = np.full(len(tree.nodes) + 1, -1, np.intp)
         numbers[kept] = np.arange(len(kept))
@@ -97,6 +98,7 @@ class RigBuilder:
             np.concatenate([*self._inverse_binds.values(), rigid]),
             numbers[self._animated],
             np.concatenate([*map(self._rest_trs, self._animated), np.array(self._weights)]),
+            tuple(mount and (mount[0], mount[1][0]) for mount in mounts),
         )
 
     def _add(self, nodes: tuple[int, ...]) -> int:

@@ -24,7 +24,7 @@ from sensepipe.assets.surface import MAX_TRIANGLES, MAX_VERTICES, LinePart, Part
 MAX_PRIMITIVES = 100_000
 MOST_SEPARATE_PARTS = 64
 """Up to so many primitives keep the file's order, which `Model.colors` follows. More are merged."""
-_STILL = "Its points, lines and lights stay where they rest, as only triangles are animated."
+_STILL = "Its points and lines stay where they rest, as only triangles are animated."
 
 
 def read_gltf(path: Path, textures: bool = True) -> Surface:
@@ -77,8 +77,8 @@ class _Reader:
             tuple(files.remarks),
             merged_points(points),
             merged_lines(lines),
-            lights,
-            self._rigging.rig(tuple(piece.skin for piece in pieces)),
+            tuple(lights.values()),
+            self._rigging.rig(tuple(piece.skin for piece in pieces), list(lights)),
         )
 
     def _shown_primitives(self) -> list[tuple[int, Primitive]]:
@@ -138,15 +138,14 @@ class _Reader:
         bind = copies(replace(geometry, influences=None), matrices @ instances)
         return rest, skin_of(bind, rest, joint, first_weight)
 
-    def _lights(self) -> tuple[Light, ...]:
-        lights, known = [], self._document.gltf.extensions.punctual.lights
+    def _lights(self) -> dict[int, Light]:
+        """By their nodes."""
+        lights, known = {}, self._document.gltf.extensions.punctual.lights
         for index in self._tree.shown:
             if reference := self._tree.nodes[index].extensions.light:
                 given = item(known, reference.light, "light")
-                lights.append(placed_light(given, self._tree.world[index]))
-                if self._rigging.anchor(index) is not None and self._document.gltf.animations:
-                    self._document.remark(_STILL)
-        return tuple(lights)
+                lights[index] = placed_light(given, self._tree.world[index])
+        return lights
 
 
 def _check_limit(amount: int, limit: int, what: str) -> None:

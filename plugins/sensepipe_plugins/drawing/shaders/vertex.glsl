@@ -7,6 +7,7 @@ in vec4 to_y;
 in vec4 to_z;
 in vec4 normal_scale;  // and, fourth, the instance's opacity
 in vec4 paint;  // replaces the vertex colours, by its alpha
+// If ANIMATED, that alpha also has twice the number of the instance's pose added to it.
 
 in vec3 position;
 in vec3 color;
@@ -43,9 +44,17 @@ vec3 to_room(vec4 point) {
     return vec3(dot(to_x, point), dot(to_y, point), dot(to_z, point));
 }
 
+#ifdef INFLUENCES
+#include "skinning"
+#endif
+
 // In the mesh's own frame.
 Vertex posed_vertex() {
-    return Vertex(position, normal, tangent.xyz);
+    Vertex vertex = Vertex(position, normal, tangent.xyz);
+#ifdef INFLUENCES
+    vertex = skinned(vertex, int(paint.a) >> 1);
+#endif
+    return vertex;
 }
 
 // Sets `gl_Position` and the outputs above, and returns the vertex in the room.
@@ -55,7 +64,11 @@ Vertex place_vertex() {
     vertex.normal = normalize(to_room(vec4(normal_scale.xyz * vertex.normal, 0)));
     vertex.tangent = to_room(vec4(vertex.tangent, 0));
     gl_Position = room_to_clip * vec4(vertex.position, 1);
+#ifdef ANIMATED
+    albedo = mix(color, paint.rgb, float(int(paint.a) & 1));
+#else
     albedo = mix(color, paint.rgb, paint.a);
+#endif
 #ifdef HAS_VERTEX_OPACITY
     own_opacity = vertex_opacity;
 #endif
