@@ -16,7 +16,7 @@ class Canvas(Rig):
         self._views = views_of_camera(size)
 
     def draw(self, *things, views=None, **named):
-        """The frame at `now`, after which a fiftieth of a second has passed."""
+        """Draws a frame, and lets a fiftieth of a second pass. It is seen at the end of that."""
         self.send("views", views or self._views)
         self.send("scene", Scene(objects={f"{n}": t for n, t in enumerate(things)} | named))
         self.run(0.02)

@@ -103,7 +103,7 @@ def test_a_video_goes_by_the_runs_clock(tmp_path, loop):
     with Canvas((16, 16)) as canvas:
         for step in range(50):
             start = 40 if step < 45 else 800  # it is started again
-            moment = max(20 * step - start, 0)
+            moment = max(20 * (step + 1) - start, 0)  # when the frame is seen
             expected = sum(time <= (moment % 400 if loop else moment) for time in times) - 1
             video = Video(file=file, loop=loop, start_time=start / 1000, overlay=True)
             assert number_of(canvas.draw(video)) == expected, step
@@ -298,7 +298,7 @@ def test_a_recording_holds_the_files_and_its_replay_shows_the_same_frame(pipe):
     live, again = (
         np.asarray(Image.open(pipe.folder / f"{n}/window.png")) for n in ("live", "again")
     )
-    assert (live == again).all() and number_of(again) == 2 and again[20, 8, 0] == 200
+    assert (live == again).all() and number_of(again) == 3 and again[20, 8, 0] == 200
 
 
 def test_a_watched_run_shows_files_as_they_are_saved(pipe):
