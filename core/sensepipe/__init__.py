@@ -55,6 +55,7 @@ from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Po
 from sensepipe.skeleton import BONES, JOINTS, MAIN_JOINTS
 from sensepipe.tables import read_table
 from sensepipe.traits import observer, simulates
+from sensepipe.velocities import VelocityEstimator
 
 __all__ = [
     "BONES",
@@ -128,6 +129,7 @@ __all__ = [
     "Time",
     "Times",
     "Vec3",
+    "VelocityEstimator",
     "Video",
     "View",
     "Views",

@@ -141,9 +141,7 @@ class _Obj:
         if colors is None and not (uvs and look.has_color_map):
             colors = self._colors(len(vertices), look)
             colors = plain_grey(len(vertices)) if colors is None and material else colors
-        return Part(
-            vertices, triangulate(vertices, corners, sides), normals, colors, uvs, material
-        )
+        return Part(vertices, triangulate(vertices, corners, sides), normals, colors, uvs, material)
 
     def lines(self, indices: Indices, lengths: Indices, look: MtlMaterial) -> LinePart:
         part = line_part(self.positions, polyline_segments(indices[0], lengths), self.colors)

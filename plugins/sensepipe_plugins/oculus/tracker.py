@@ -2,9 +2,20 @@
 
 import numpy as np
 
-from sensepipe import Disconnected, In, Key, Out, Placed, Pose, Queue, Source, external, optional
+from sensepipe import (
+    Disconnected,
+    In,
+    Key,
+    Out,
+    Placed,
+    Pose,
+    Queue,
+    Source,
+    VelocityEstimator,
+    external,
+    optional,
+)
 from sensepipe.geometry import UNROTATED, ZERO, Floats
-from sensepipe_plugins.oculus.angular_velocity import AngularVelocityEstimator
 from sensepipe_plugins.oculus.fusion import HeadPoseFilter
 from sensepipe_plugins.oculus.openhmd import Rift
 
@@ -32,7 +43,7 @@ class OculusTracker(Source, Placed):
         return True
 
     def start(self) -> None:
-        self._hmd, self._angular_velocity = Rift(), AngularVelocityEstimator()
+        self._hmd, self._velocities = Rift(), VelocityEstimator()
         self._sensed: Floats = UNROTATED
         self._probe_at = self.now + PROBE_EVERY
         if self._last:  # it has been plugged in again, and the library's yaw has started afresh
@@ -52,9 +63,8 @@ class OculusTracker(Source, Placed):
                 raise Disconnected("the DK2 has been unplugged")
         if [key for key in self.keys if key.pressed and key.name == self.recentre_key.lower()]:
             self._head.recentre(sensed)
-        self._last = self._head.update_orientation(
-            sensed, self._angular_velocity.update(sensed, now), now
-        )
+        _, angular_velocity = self._velocities.update(now, ZERO, sensed)
+        self._last = self._head.update_orientation(sensed, angular_velocity, now)
         self.pose.send(self._last)
         if seen := self.head.fresh():
             self._head.update_position(seen, now)
