@@ -20,9 +20,8 @@ EPOCH = 1_800_000_000
 
 
 def message(kind, body, time=0, sender=0):
-    header = struct.pack(
-        ">6i", 24 + len(body), EPOCH + int(time), round(time % 1 * 1e6), sender, kind, 0
-    )
+    stamp = EPOCH + int(time), round(time % 1 * 1e6)
+    header = struct.pack(">6i", 24 + len(body), *stamp, sender, kind, 0)
     return header + body + b"\xaa" * (-len(body) % 8)
 
 
@@ -59,7 +58,7 @@ class Lab(ExitStack):
         self.rig.wait(then)
 
     def idle(self, seconds):
-        self.rig._clock.advance(seconds)
+        self.rig._clock.advance(seconds)  # as `wait` would, but at once
         self.rig.wait(0.001)
 
 
@@ -177,12 +176,21 @@ def test_a_name_that_the_server_lacks_lists_those_that_it_has(lab):
         lab.idle(3)
 
 
-def test_a_sensor_that_never_reports_lists_those_that_do(lab):
+@pytest.mark.parametrize(
+    "reports, advice",
+    [
+        (pose(0) + pose(0, sensor=1), "sensor 2 is awaited. Those that report are: 0, 1."),
+        (b"", "Head has sent nothing yet."),
+        (pose(0, (0, 1700, 0), sensor=2) * 3, 'Is units = "mm"?'),
+    ],
+    ids=["others", "none", "far"],
+)
+def test_a_sensor_that_gives_nothing_usable_is_mentioned_once(lab, reports, advice):
     rig = lab.open(sensor=2)
-    lab.send(opening() + pose(0) + pose(0, sensor=1))
+    lab.send(opening() + reports)
     lab.idle(3)
     lab.idle(3)
-    assert rig.said == ["sensor 2 has not reported, and is awaited. These have: 0, 1."]
+    assert len(rig.said) == 1 and advice in rig.said[0] and not rig.sent("pose")
 
 
 @pytest.mark.parametrize(
@@ -198,7 +206,6 @@ def test_a_sensor_that_never_reports_lists_those_that_do(lab):
         (opening() + message(ANALOG, b""), "too short"),
         (opening() + message(ANALOG, struct.pack(">2d", np.nan, 0)), "miscounts"),
         (opening() + message(STATES, struct.pack(">2i", 2**30, 0)), "miscounts"),
-        (opening() + pose(0, (0, 1700, 0)), 'units = "mm"'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -248,10 +255,8 @@ def test_the_example_draws_for_a_tracked_head(pipe):
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=serve, daemon=True).start()
-        settings = [
-            f"head.address=Head@127.0.0.1:{listener.getsockname()[1]}",
-            "window.size=[64,48]",
-        ]
+        port = listener.getsockname()[1]
+        settings = [f"head.address=Head@127.0.0.1:{port}", "window.size=[64,48]"]
         flags = ["--headless", "--for=1", *(f"--set={each}" for each in settings)]
         result = pipe.run(*flags, file=ROOT / "examples/vrpn/lab.toml")
     assert result.stderr == "" and result.nodes["head"]["steps"] and result.nodes["window"]["steps"]

@@ -30,7 +30,7 @@ from sensepipe_plugins.vrpn.protocol import Report
 
 LOST_AFTER, PATIENCE = 0.25, 2.0
 FARTHEST = 100
-"""Metres. No room is so large, so a position past this is in other units."""
+"""Metres. No room is so large, so a position past this is in other units, or means "hidden"."""
 _METRES = {"m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 
 
@@ -63,7 +63,7 @@ class VrpnTracker(Source, Placed):
     button_names: tuple[str, ...] = ()
     """The keys that the first buttons stand for, such as "space"."""
 
-    _has_found_device = False
+    _has_found_device = _has_said_too_far = False
 
     def start(self) -> None:
         self._device, host, port = parse_address(self.address)
@@ -120,9 +120,10 @@ class VrpnTracker(Source, Placed):
             y, z, turn = z, -y, [turn[0], turn[2], -turn[1], turn[3]]
         position, orientation = vec(x, y, z) * _METRES[self.units], unit(vec(*turn))
         if (distance := math.hypot(*position)) > FARTHEST:
-            raise DeviceError(
-                f'the sensor is {distance:.4g} m away. Set units, as in units = "mm".'
-            )
+            if not self._has_said_too_far:
+                self.say(f'the sensor is {distance:.4g} m away, so it is lost. Is units = "mm"?')
+            self._has_said_too_far = True
+            return
         # A server that does not stamp its reports gives them all one time.
         stamp = self.now if report.stamp == self._stamp else report.stamp
         time = self._clock.run_time(stamp)
@@ -154,16 +155,14 @@ class VrpnTracker(Source, Placed):
     def _review(self) -> None:
         """By now a server has named its devices, and those in view have reported."""
         decoder = self._server.decoder
-        if self._device in decoder.devices:
-            self._has_found_device = True
-        else:
+        if self._device not in decoder.devices:
             names = ", ".join(sorted(decoder.devices)[:50]) or "none"
             fault = f'the server has no device "{self._device}". It has: {names}.'
             # One that is starting again may have yet to load them.
             kind = Disconnected if self._has_found_device else DeviceError
             raise kind(fault if decoder.is_greeted else "what answers there sent no VRPN greeting.")
-        if self._sensors and self.sensor not in self._sensors:
+        if not self._has_found_device:
+            self.say(f"{self._device} has sent nothing yet. Is it on, and in view?")
+        elif self._sensors and self.sensor not in self._sensors:
             numbers = ", ".join(map(str, sorted(self._sensors)))
-            self.say(
-                f"sensor {self.sensor} has not reported, and is awaited. These have: {numbers}."
-            )
+            self.say(f"sensor {self.sensor} is awaited. Those that report are: {numbers}.")
