@@ -18,6 +18,7 @@ def windows() -> str:
     if not platform.has_desktop():
         reason, advice = platform.NO_DESKTOP_REASON, platform.REMOTE_DESKTOP_ADVICE
         raise NoDevice(f"{reason}, so renderers will draw headless. {advice}")
-    from sensepipe_plugins.displays.desktop import monitor_names
+    from sensepipe_plugins.displays.event_thread import event_thread
+    from sensepipe_plugins.displays.monitors import describe_monitors, list_monitors
 
-    return f"its monitors are {', '.join(monitor_names())}"
+    return f"its monitors are {describe_monitors(event_thread().call(list_monitors))}"

@@ -1,6 +1,5 @@
-"""A display with no window, through EGL."""
+"""A display with no window."""
 
-import os
 from typing import Any
 
 import moderngl
@@ -10,16 +9,12 @@ from sensepipe_plugins.displays.config import WindowConfig
 from sensepipe_plugins.drawing.programs import is_software
 from sensepipe_plugins.drawing.render_target import RenderTarget
 
-_MAX_DEVICES = 32
-
 
 def headless_context() -> moderngl.Context:
-    """On the first EGL device that is a GPU and works, or failing that, in software."""
+    """On the first device that is a GPU and works, or failing that, in software."""
     working: list[Any] = []
     faults = []
-    # That variable is glcontext's own, and overrides whichever index is asked for.
-    for index in range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MAX_DEVICES):
-        device: dict[str, Any] = {**platform.HEADLESS_GL_OPTIONS, "device_index": index}
+    for index, device in enumerate(platform.headless_gl_options()):
         try:
             working.append(moderngl.create_context(330, standalone=True, **device))
         except Exception as error:  # moderngl raises nothing more exact
@@ -55,6 +50,7 @@ class OffscreenDisplay:
         self.ctx.__enter__()
 
     def begin(self) -> Frame:
+        platform.answer_window_messages()
         period = 1 / (self._renderer.rate or self.rate)
         return Frame(self._renderer.now + period, self._target.size)
 

@@ -1,5 +1,6 @@
 """`sim.headset`."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -52,11 +53,15 @@ class _OutputTap:
     def __init__(self, port: Out[Any]) -> None:
         self._port, self.empty, self.wanted = port, port.empty, port.wanted
         self.relay = port.relay
-        self.sent: list[Any] = []
+        self._sent: deque[Any] = deque()
 
     def send(self, message: Any) -> None:
-        self.sent.append(message)
+        self._sent.append(message)
         self._port.send(message)
+
+    def take(self) -> list[Any]:
+        """What has been sent since last time. The window's thread may be sending more."""
+        return [self._sent.popleft() for _ in range(len(self._sent))]
 
 
 class _SimulatedRuntime:
@@ -64,6 +69,7 @@ class _SimulatedRuntime:
         self._headset = headset
         self._pointers = headset.pointer = _OutputTap(headset.pointer)
         self._keys = headset.keys = _OutputTap(headset.keys)
+        self._pointer: Pointer | None = None
         self.size = width, height = max(headset.size[0] // 2, 1), headset.size[1]
         wide = width / height  # 90 degrees high, with square pixels
         left, right = (
@@ -83,10 +89,8 @@ class _SimulatedRuntime:
 
     def look(self) -> Sighting:
         headset, now = self._headset, self._headset.now
-        del self._pointers.sent[:-1]
-        pointer: Pointer | None = next(iter(self._pointers.sent), None)
-        keys: list[Key] = self._keys.sent
-        self._keys.sent = []
+        self._pointer = pointer = [self._pointer, *self._pointers.take()][-1]
+        keys: list[Key] = self._keys.take()
         seen_at = now + 1 / (headset.rate or headset.display.rate)
         if headset.has_path_ended(now):
             headset.finish()

@@ -18,9 +18,13 @@ from sensepipe.platform.windows.advice import (
 )
 from sensepipe.platform.windows.connection import wait_for_messages
 from sensepipe.platform.windows.desktop import (
-    HEADLESS_GL_OPTIONS,
     WINDOW_GL_OPTIONS,
+    WINDOW_SYSTEM,
+    answer_window_messages,
+    end_modal_loop,
     has_desktop,
+    headless_gl_options,
+    native_clock_reading,
     prepare_windowing,
 )
 from sensepipe.platform.windows.files import (
@@ -42,6 +46,7 @@ from sensepipe.platform.windows.libraries import (
     load_library,
     load_library_file,
 )
+from sensepipe.platform.windows.monitors import monitor_details
 from sensepipe.platform.windows.paths import (
     is_broken_pipe,
     is_file_in_use,
@@ -68,7 +73,6 @@ __all__ = [
     "DEFAULT_FONT_FILES",
     "DESKTOP_ADVICE",
     "FORBIDDEN_PORT_REASON",
-    "HEADLESS_GL_OPTIONS",
     "LAUNCHERS",
     "NO_DESKTOP_REASON",
     "OPENGL_ADVICE",
@@ -79,12 +83,16 @@ __all__ = [
     "TIMER_ADVICE",
     "USB_ADVICE",
     "WINDOW_GL_OPTIONS",
+    "WINDOW_SYSTEM",
     "allow_rebinding",
+    "answer_window_messages",
     "describe_exit",
+    "end_modal_loop",
     "firewall_advice",
     "font_advice",
     "font_folders",
     "has_desktop",
+    "headless_gl_options",
     "interrupt_when",
     "is_broken_pipe",
     "is_file_in_use",
@@ -94,7 +102,9 @@ __all__ = [
     "load_library_file",
     "long_path",
     "make_private_folder",
+    "monitor_details",
     "name_lock",
+    "native_clock_reading",
     "on_stop_request",
     "path_problem",
     "prepare_windowing",

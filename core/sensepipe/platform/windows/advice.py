@@ -9,7 +9,10 @@ DESKTOP_ADVICE = "In place of ssh or a service, have Task Scheduler start it whe
 """How to reach this computer's own desktop. It follows `NO_DESKTOP_REASON`."""
 REMOTE_DESKTOP_ADVICE = "From another computer, use Remote Desktop."
 """How to see windows from another computer."""
-OPENGL_ADVICE = "Install the graphics driver from NVIDIA, AMD or Intel."
+OPENGL_ADVICE = (
+    "Windows itself has only OpenGL 1.1: install the graphics driver from NVIDIA, AMD or Intel. "
+    "Some drivers keep theirs from services, ssh and Remote Desktop."
+)
 """How to install OpenGL."""
 TIMER_ADVICE = "Close busy programs, plug in the mains, and set the power mode to Best performance."
 """How to make sleeps end on time."""
