@@ -7,7 +7,8 @@ from hypothesis import settings
 
 from sensepipe import platform
 from support.command import ROOT, Pipe
-from support.desktop import Desktop
+from support.desktop import Desktop, WineDesktop
+from support.system import IS_WINDOWS, IS_WINE
 
 settings.register_profile("steady", deadline=None, derandomize=True, database=None)
 settings.load_profile("steady")
@@ -49,9 +50,12 @@ def pipe(own_folders, tmp_path):
 @pytest.fixture
 def desktop(pipe):
     """A display of 1400 by 1100 for the `pipe` command."""
-    with Desktop() as desktop:
+    if IS_WINDOWS and not IS_WINE:
+        pytest.skip("it needs an empty screen, and xdotool")
+    with WineDesktop() if IS_WINE else Desktop() as desktop:
         pipe.environment["DISPLAY"] = desktop.name
         yield desktop
+        pipe.kill_all()
 
 
 @pytest.fixture(scope="module")

@@ -56,7 +56,7 @@ class Renderer(Node):
     pointer: Out[Pointer] = external()
     """The mouse, over the window."""
     keys: Out[Key] = external()
-    """Each key that goes down or comes up in the window."""
+    """Each key that goes down or comes up in the window, as it does."""
     photos: Out[Photo] = unlisted()
     """Each frame, while a queue wants them."""
 
@@ -69,7 +69,7 @@ class Renderer(Node):
     fullscreen: bool = False
     """Whether it fills its monitor, whatever `size` is."""
     monitor: int | str | None = None
-    """The monitor to open on: its number from 0, or its name, such as "HDMI-1"."""
+    """The monitor to open on: its number from 0, or its name, such as "HDMI-1" or "DISPLAY2"."""
     samples: Literal[1, 2, 4, 8, 16] | None = None
     """Samples a pixel, to smooth edges. By default 4 on a GPU, and 1 in software."""
 

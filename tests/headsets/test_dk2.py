@@ -1,6 +1,7 @@
 """`oculus.tracker`, through the real OpenHMD over a stand-in for hidapi."""
 
 import ctypes
+import os
 import signal
 
 import numpy as np
@@ -8,12 +9,13 @@ import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from sensepipe import Key, NoDevice, Pose, vec
+from sensepipe import DeviceError, Key, NoDevice, Pose, vec
 from sensepipe.testing import Rig
 from support.command import as_a_user, eventually
 from support.dk2 import DK2
 from support.pictures import is_red, middle_of
 from support.standins import build
+from support.system import IS_WINDOWS, windows_only
 
 STEP = 0.004
 PIPELINE = """
@@ -53,6 +55,8 @@ class Timed(OculusDisplay):
 
 @pytest.fixture(scope="module")
 def hidapi(tmp_path_factory):
+    if IS_WINDOWS:
+        pytest.skip("it needs the real OpenHMD, which nobody packages for Windows")
     library = build("hidapi_standin.c", tmp_path_factory.mktemp("hidapi") / "libhid.so")
     ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
     return library
@@ -185,6 +189,21 @@ def test_a_headset_that_may_not_be_opened_has_no_fallback(pipe, dk2):
     result = pipe("run", "oculus-rift.toml", "--headless", status=1, preexec_fn=as_a_user)
     assert "udev rule" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.mark.wine
+@windows_only("on Linux the real library is used")
+def test_openhmd_is_found_on_the_path_and_faults_get_windows_advice(tmp_path, monkeypatch):
+    with pytest.raises(NoDevice, match=r"openhmd\.dll.*PATH"), Rig("oculus.tracker"):
+        pass
+    build("openhmd_standin.c", tmp_path / "openhmd.dll")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with Rig("oculus.tracker") as rig:
+        rig.run(STEP)
+        assert degrees_between(rig.sent("pose")[0], Rotation.from_quat([0.6, 0, 0, 0.8])) < 0.1
+    monkeypatch.setenv("DK2_BUSY", "1")
+    with pytest.raises(DeviceError, match="net stop OVRService"), Rig("oculus.tracker"):
+        pass
 
 
 def test_a_monitor_that_does_not_exist(pipe, desktop):

@@ -1,6 +1,5 @@
 """`openvr.headset`, through the real loader over a stand-in runtime."""
 
-import os
 import signal
 
 import numpy as np
@@ -67,6 +66,7 @@ def test_a_point_lands_on_its_pixel_in_each_eye(vr, seed, samples):
         assert middle_of(is_red(picture)) == pytest.approx(expected, abs=0.7)
 
 
+@pytest.mark.wine
 def test_pictures_are_rgba8_and_coded_as_srgb_once(vr):
     with Rig("openvr.headset", background="#408020") as rig:
         frame(rig)
@@ -151,6 +151,7 @@ def test_each_button_has_a_bit_of_its_own(vr, controller, side, bits):
         assert [hand.buttons for hand in rig.sent(f"{side}_hand")] == list(bits.values())
 
 
+@pytest.mark.wine
 def test_a_runtime_that_refuses_the_bindings_still_gives_buttons(vr):
     vr.set(hands=(1, 2), manifest_error=MISMATCHED_MANIFEST)
     vr.place(1, (0, 1, 0))
@@ -221,7 +222,7 @@ def test_a_runtime_that_dies_is_waited_for(pipe, vr):
     eventually(lambda: not vr.running)
     vr.set(frames=0, wait_error=0, init_error=0)
     eventually(lambda: vr.frames)
-    os.kill(run.pid, signal.SIGINT)
+    run.send_signal(signal.SIGINT)
     said = [line.partition("] ")[2] for line in run.communicate()[1].splitlines() if "] " in line]
     assert said == [
         "headset: disconnected: SteamVR has stopped answering. Waiting for it to come back.",

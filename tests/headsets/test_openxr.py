@@ -1,6 +1,6 @@
 """Opening and closing `openxr.headset`, through the real loader over a stand-in runtime.
 
-Its frames are tested on a real one, in `tests/monado`.
+Its pictures are tested on a real one, in `tests/monado`.
 """
 
 import json
@@ -8,30 +8,44 @@ import signal
 
 import pytest
 
-from sensepipe import Model
+from sensepipe import Model, platform
 from sensepipe.testing import Rig
+from sensepipe_plugins.openxr.headset import prepare_pyopenxr
 from support.command import eventually
 from support.easel import Easel
 from support.standins import Panel, build
+from support.system import IS_WINDOWS, IS_WINE, linux_only
 
 GL_SRGB8_ALPHA8 = 0x8C43
 STEAMVR, OTHER = b"SteamVR/OpenXR", b"Another"
-COUNTS = ("hangs", "unplugged", "lost", "instances", "sessions", "polls")
+COUNTS = ("hangs", "unplugged", "lost", "instances", "sessions", "polls", "ready")
+ON_LINUX = linux_only("SteamVR hangs as it is closed only on Linux")
 PIPELINE = 'nodes.headset = { type = "openxr.headset", fallback = "sim.headset", size = [32, 16] }'
 
 
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory):
     folder = tmp_path_factory.mktemp("openxr")
-    runtime = {"library_path": str(build("openxr_standin.c", folder / "runtime.so"))}
+    library = folder / platform.library_file_name("runtime")
+    runtime = {
+        "library_path": str(build("openxr_standin.c", library, *["-lopengl32"] * IS_WINDOWS))
+    }
     file = folder / "runtime.json"
     file.write_text(json.dumps({"file_format_version": "1.0.0", "runtime": runtime}))
+    if IS_WINE:
+        import winreg
+
+        # Wine's processes are elevated, so the loader takes the variable only from the registry.
+        with winreg.CreateKey(winreg.HKEY_LOCAL_MACHINE, r"SOFTWARE\Khronos\OpenXR\1") as key:
+            winreg.SetValueEx(key, "ActiveRuntime", 0, winreg.REG_EXPAND_SZ, "%XR_RUNTIME_JSON%")
     return file
 
 
 @pytest.fixture
-def xr(manifest, pipe):
-    pipe.environment |= {"XR_RUNTIME_JSON": str(manifest), "XR_STANDIN": str(pipe.folder / "panel")}
+def xr(manifest, pipe, monkeypatch):
+    for name, file in {"XR_RUNTIME_JSON": manifest, "XR_STANDIN": pipe.folder / "panel"}.items():
+        pipe.environment[name] = str(file)
+        monkeypatch.setenv(name, str(file))
     pipe.write(PIPELINE)
     return Panel(pipe.folder / "panel", [("name", "S32"), *((name, "i4") for name in COUNTS)])
 
@@ -48,6 +62,16 @@ def interrupted(run):
     return said
 
 
+@pytest.mark.wine
+def test_the_runtime_is_given_the_context_and_a_frames_time_is_put_on_our_clock(xr):
+    xr.set(name=OTHER, ready=1)
+    with Rig("openxr.headset", size=(32, 16)) as rig:
+        assert rig.node.wait(1)
+        assert rig.node.display.begin().time - rig.now == pytest.approx(60, abs=10)
+    assert xr.sessions == 1
+
+
+@ON_LINUX
 def test_a_run_on_steamvr_ends_without_a_word(pipe, xr):
     xr.set(name=STEAMVR, hangs=1)
     assert told(pipe.run("--for=0.1", "--headless").stderr) == []
@@ -55,6 +79,7 @@ def test_a_run_on_steamvr_ends_without_a_word(pipe, xr):
 
 
 def test_unlit_grey_is_128_in_the_runtimes_srgb_image(monkeypatch):
+    prepare_pyopenxr()
     import xr
 
     from sensepipe_plugins.openxr.swapchain import Swapchain
@@ -88,11 +113,13 @@ def test_another_runtime_that_hangs_is_given_up_on(pipe, xr):
 
 
 def test_steamvr_with_no_headset_gives_way_to_the_simulator(pipe, xr):
-    xr.set(name=STEAMVR, hangs=1, unplugged=1)
+    xr.set(name=STEAMVR, hangs=not IS_WINDOWS, unplugged=1)
     assert "finds no headset" in pipe.run("--for=0.1", "--headless").nodes["headset"]["fallback"]
 
 
-@pytest.mark.parametrize(("name", "instances"), [(STEAMVR, 1), (OTHER, 2)])
+@pytest.mark.parametrize(
+    ("name", "instances"), [pytest.param(STEAMVR, 1, marks=ON_LINUX), (OTHER, 2)]
+)
 def test_an_edit_opens_a_new_session(pipe, xr, name, instances):
     xr.set(name=name, hangs=name == STEAMVR)
     run = pipe.start("run", "p.toml", "--headless", "--watch")

@@ -11,9 +11,11 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import BadPipeline, Key, NoDevice, Pointer, Pose, Scene, vec
 from sensepipe.testing import Rig
+from sensepipe_plugins.openxr.headset import prepare_pyopenxr
 from support.command import eventually
 from support.painter import Script
 from support.pictures import dot, is_red, middle_of, pixel_in_eye
+from support.system import IS_WINDOWS
 
 WATCH = """
 class Watch(Sink):
@@ -132,7 +134,7 @@ def test_the_simulated_headset_follows_its_own_window(pipe, desktop):
 @pytest.mark.parametrize(
     ("name", "display", "reason"),
     [
-        ("oculus-rift", "display", "no Oculus DK2 is plugged in"),
+        ("oculus-rift", "display", "openhmd.dll" if IS_WINDOWS else "no Oculus DK2 is plugged in"),
         ("openvr", "headset", "SteamVR is not installed"),
         ("openxr", "headset", "no OpenXR runtime is running"),
     ],
@@ -157,6 +159,7 @@ def test_a_missing_library_is_an_absent_device(monkeypatch, node, module):
 
 def test_an_openxr_frustum_that_is_asymmetric_both_ways():
     """Monado's simulated one is symmetric."""
+    prepare_pyopenxr()
     import xr
 
     from sensepipe_plugins.openxr.spaces import eye_from

@@ -24,10 +24,6 @@ NATIVE = re.compile(
     re.VERBOSE,
 )
 LAYER = ("core/sensepipe/platform/", "ext/platform/platform_")
-ALLOWED = {
-    # A fault of SteamVR's on one system.
-    ("plugins/sensepipe_plugins/openxr/instance.py", "sys.platform"),
-}
 
 
 def findings(pattern, folders, suffixes):
@@ -43,7 +39,7 @@ def findings(pattern, folders, suffixes):
 
 
 def test_no_python_outside_the_layer_depends_on_one_system():
-    assert findings(PYTHON, ["core", "plugins", "pipelines"], {".py"}) == ALLOWED
+    assert findings(PYTHON, ["core", "plugins", "pipelines"], {".py"}) == set()
 
 
 def test_no_native_code_outside_the_layer_depends_on_one_system_or_compiler():

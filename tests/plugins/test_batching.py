@@ -208,7 +208,7 @@ def test_a_saved_mesh_is_drawn_anew_under_watch(pipe):
     def save(color):
         mesh = trimesh.Trimesh(SQUARE * 9, [[0, 1, 2], [0, 2, 3]], vertex_colors=[color] * 4)
         mesh.export(pipe.folder / "new.ply")
-        (pipe.folder / "new.ply").rename(pipe.folder / "square.ply")
+        (pipe.folder / "new.ply").replace(pipe.folder / "square.ply")
 
     pipe.write(
         """

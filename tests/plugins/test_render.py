@@ -17,6 +17,7 @@ from support.pictures import (
     views_of_screen,
 )
 from support.standins import build
+from support.system import linux_only
 
 TABLE = [[-1, 0, 1], [1, 0, 1], [-1, 0, -1]]
 SQUARE = np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]], np.float32) / 3
@@ -140,6 +141,7 @@ def test_two_renderers_share_a_virtual_run(pipe):
     assert near / far == pytest.approx(4, rel=0.1)
 
 
+@linux_only("it takes away EGL's drivers")
 def test_no_opengl_is_one_line_on_how_to_get_it(pipe):
     pipe.environment["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(pipe.folder / "none.json")
     result = pipe.run(
@@ -149,6 +151,7 @@ def test_no_opengl_is_one_line_on_how_to_get_it(pipe):
     assert "OpenGL 3.3 is not available" in line and "apt-get install" in line
 
 
+@linux_only("only EGL lists devices")
 @pytest.mark.parametrize(
     ("devices", "chosen"),
     [("bs", "llvmpipe 1"), ("bbgs", "GPU 2"), ("sbgg", "GPU 2"), ("sb", "llvmpipe 0")],

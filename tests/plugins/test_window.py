@@ -1,12 +1,15 @@
-"""The real window, under Xvfb."""
+"""The real window, under Xvfb. What only Windows does is in `test_window_win32.py`."""
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from sensepipe import DeviceError
+from sensepipe_plugins.displays import monitors
 from support.command import TABLE, eventually
 from support.desktop import Monitor
 from support.pictures import is_red, middle_of
+from support.system import linux_only
 
 PIPELINE = """
 nodes.camera = { type = "project.camera" }
@@ -44,7 +47,11 @@ def shows(desktop, size):
     )
 
 
-@pytest.mark.parametrize("extra", [[], ["--snapshot", "."], ["--set", "window.samples=4"]], ids=str)
+@pytest.mark.parametrize(
+    "extra",
+    [pytest.param([], marks=pytest.mark.wine), ["--snapshot", "."], ["--set", "window.samples=4"]],
+    ids=str,
+)
 def test_keys_arrive_a_resize_is_followed_and_escape_ends_the_run(pipe, desktop, extra):
     pipe.write(PIPELINE, KEYS)
     process = pipe.start("run", "p.toml", *extra)
@@ -60,6 +67,49 @@ def test_keys_arrive_a_resize_is_followed_and_escape_ends_the_run(pipe, desktop,
         assert Image.open(pipe.folder / "window.png").size == (500, 640)
 
 
+def test_a_key_is_stamped_and_sent_in_the_middle_of_a_slow_frame(pipe, desktop):
+    slow = """
+class Slow(Renderer):
+    def step(self):
+        log("began", self.now)
+        while not Path("notes").exists():
+            time.sleep(0.01)
+        log("ended", self.now)
+        self.end_run()
+"""
+    pipeline = """
+        nodes.window = { type = "mine:Slow", size = [32, 32], title = "under test" }
+        nodes.keys = { type = "mine:Keys", in.keys = "window" }
+    """
+    pipe.write(pipeline, KEYS.replace("key.pressed", "key.time") + slow)
+    run = pipe.start("run", "p.toml")
+    (began,) = eventually(lambda: pipe.lines("began"))
+    desktop.xdotool("search", "--name", "under test", "windowfocus", "--sync", "key", "a")
+    assert run.wait() == 0
+    name, pressed_at = pipe.lines()[0].split()
+    assert name == "a" and float(began) < float(pressed_at) < float(pipe.lines("ended")[0])
+
+
+MONITORS = [
+    monitors.Monitor(["DISPLAY1", "DELL U2412M"], (0, 0), (1920, 1200), 59.95),
+    monitors.Monitor(["DISPLAY3", "EPSON PJ"], (-1280, 0), (1280, 800), 60),
+    monitors.Monitor(["DISPLAY2", "DELL U2412M"], (1920, -200), (1920, 1200), 59.95),
+]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "number"), [(None, 0), (2, 2), ("DISPLAY2", 2), ("Epson PJ", 1)]
+)
+def test_a_monitor_is_chosen_by_its_number_its_output_or_its_model(wanted, number):
+    assert monitors.choose_monitor(MONITORS, wanted) is MONITORS[number]
+
+
+def test_a_name_that_two_monitors_share_is_refused_with_where_each_is():
+    with pytest.raises(DeviceError, match="several monitors are called DELL U2412M") as refusal:
+        monitors.choose_monitor(MONITORS, "DELL U2412M")
+    assert "1 (DISPLAY3 or EPSON PJ, 1280 by 800 at -1280, 0)" in str(refusal.value)
+
+
 def test_full_screen_fills_the_chosen_monitor(pipe, desktop):
     pipe.write(PIPELINE, KEYS)
     assert "The monitors are: 0" in pipe.run("--set", "window.monitor=3", status=1).stderr
@@ -67,6 +117,7 @@ def test_full_screen_fills_the_chosen_monitor(pipe, desktop):
     eventually(lambda: shows(desktop, (1400, 1100)))
 
 
+@linux_only("it sets the rates through RandR")
 def test_full_screen_keeps_the_monitors_refresh_rate(pipe, desktop):
     telling = """
     class Window(Renderer):
@@ -80,6 +131,7 @@ def test_full_screen_keeps_the_monitors_refresh_rate(pipe, desktop):
         assert float(eventually(pipe.lines)[0]) == monitor.rate == 75
 
 
+@linux_only("it unsets DISPLAY")
 @pytest.mark.parametrize("setting", ["fullscreen=true", "monitor=0"])
 def test_asking_for_a_monitor_with_no_display_fails_unless_that_is_meant(pipe, setting):
     pipe.write(PIPELINE, KEYS)
@@ -106,6 +158,7 @@ def test_the_mouse_moves_the_simulated_viewer_and_the_title_says_so(pipe, deskto
     eventually(lambda: rabbit_x() < 325)
 
 
+@linux_only("it sets DISPLAY")
 def test_a_display_that_is_not_there_is_one_line(pipe):
     pipe.write(PIPELINE, KEYS)
     pipe.environment["DISPLAY"] = str(pipe.folder / "no-server:0")

@@ -122,6 +122,10 @@ class Pipe:
     def start(self, *arguments, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         options = {"cwd": self.folder, "env": self.environment, **streams, **options}
+        # Windows has no DISPLAY to unset, and a stray window would spoil other tests' screenshots.
+        draws = arguments[:1] in [("run",), ("replay",)] and "--headless" not in arguments
+        if IS_WINDOWS and draws and "DISPLAY" not in self.environment:
+            arguments += ("--headless",)
         return Command([PIPE, *map(str, arguments)], **options)
 
     def __call__(self, *arguments, status=0, **options):

@@ -3,10 +3,16 @@
 import ctypes
 import os
 import subprocess
+import time
+from contextlib import ExitStack
 from ctypes import POINTER, c_char_p, c_int, c_uint, c_ulong, c_void_p
 
 import numpy as np
 from PIL import ImageGrab
+
+from sensepipe import platform
+from support.command import ROOT
+from support.system import run_on_host
 
 
 class Desktop:
@@ -36,6 +42,36 @@ class Desktop:
 
     def screenshot(self):
         return np.asarray(ImageGrab.grab(xdisplay=self.name).convert("RGB"))
+
+
+class WineDesktop:
+    """The X server that Wine is on. It cannot be changed, so tests take turns with it.
+
+    With no window manager, Wine takes 2 s to close a window, which is too long after Ctrl-C.
+    """
+
+    size = (1400, 1100)
+
+    def __enter__(self):
+        self.name = os.environ["DISPLAY"]
+        while True:
+            with ExitStack() as attempt:
+                if attempt.enter_context(platform.name_lock(ROOT / f"screen {self.name[1:]}")):
+                    self._turn = attempt.pop_all()
+                    return self
+            time.sleep(0.1)
+
+    def __exit__(self, *_):
+        with self._turn:
+            self.xdotool("mouseup", 1, "mouseup", 3, "keyup", "w", "mousemove", 700, 550)
+
+    def xdotool(self, *arguments):
+        script = f'DISPLAY={self.name} xdotool "$@" || true'
+        return run_on_host("sh", "-c", script, "sh", *arguments).strip()
+
+    def screenshot(self):
+        time.sleep(0.2)  # each is costly here, and tests poll
+        return np.asarray(ImageGrab.grab().convert("RGB"))
 
 
 class _Mode(ctypes.Structure):

@@ -1,11 +1,17 @@
-/* vrclient.so: the runtime that OpenVR's real loader loads. The file VR_STANDIN is its panel. */
-#include <fcntl.h>
+/* vrclient: the runtime that OpenVR's real loader loads. The file VR_STANDIN is its panel. */
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
+#include "standin.h"
+
+#ifdef _WIN32
+#define IS_ABSOLUTE(path) ((path)[1] == ':')
+#define STATE_PACKING
+#else
+#define IS_ABSOLUTE(path) (*(path) == '/')
+#define STATE_PACKING __attribute__((packed))
+#endif
 
 enum { WIDTH = 240, HEIGHT = 200, HEAD = 0, TEXTURE_2D = 0xDE1, QUIT = 700, HANDLES = 16 };
 void glBindTexture(unsigned target, unsigned name);
@@ -18,7 +24,7 @@ typedef struct { void *handle; int type, color_space; } Texture;
 typedef struct { uint64_t set, device, secondary; uint32_t padding; int priority; } ActiveSet;
 typedef struct { bool active; uint64_t origin; bool state, changed; float time; } Digital;
 typedef struct { bool active; uint64_t origin; float x, y, z, deltas[3], time; } Analog;
-typedef struct __attribute__((packed)) { uint32_t packet; uint64_t down, touched; float axes[10]; } State;
+typedef struct STATE_PACKING { uint32_t packet; uint64_t down, touched; float axes[10]; } State;
 
 static struct __attribute__((packed)) {
     int init_error, wait_error, quit, acknowledged, running, space, frames, misuses;
@@ -67,7 +73,7 @@ static bool controller(uint32_t device, State *state, uint32_t size) {
 }
 
 static int wait_for_poses(Pose *poses, uint32_t count, Pose *game, uint32_t game_count) {
-    usleep(1000);
+    standin_sleep(0.001);
     submitted[0] = submitted[1] = 0;
     memcpy(poses, (void *)panel->poses, sizeof panel->poses);
     return panel->wait_error;
@@ -87,7 +93,7 @@ static int submit(int eye, const Texture *texture, const float *bounds, int flag
 }
 
 static int set_manifest(const char *path) {
-    panel->misuses += polled || *path != '/';
+    panel->misuses += polled || !IS_ABSOLUTE(path);
     if (!panel->manifest_error) strcpy(panel->manifest, path);
     return panel->manifest_error;
 }
@@ -143,7 +149,7 @@ static int init(void *core, int kind, const char *options) {
 static void clean_up(void *core) { panel->running = false; }
 static int check_version(void *core, const char *name) { return 0; }
 
-static void *interface(void *core, const char *name, int *error) {
+static void *get_interface(void *core, const char *name, int *error) {
     *error = 0;
     if (!strcmp(name, "FnTable:IVRSystem_023")) return system_023;
     if (!strcmp(name, "FnTable:IVRCompositor_029")) return compositor_029;
@@ -153,9 +159,7 @@ static void *interface(void *core, const char *name, int *error) {
 }
 
 void *VRClientCoreFactory(const char *name, int *error) {
-    static void *methods[7] = {init, clean_up, check_version, interface}, *core = methods;
-    int file = open(getenv("VR_STANDIN"), O_RDWR);
-    panel = mmap(NULL, sizeof *panel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
+    static void *methods[7] = {init, clean_up, check_version, get_interface}, *core = methods;
+    panel = standin_map("VR_STANDIN");
     return &core;
 }

@@ -1,17 +1,20 @@
-/* An OpenXR runtime for the real loader. Its sessions stay idle, and xrDestroyInstance can hang,
-   as SteamVR's does on Linux. The file XR_STANDIN is its panel. */
-#include <fcntl.h>
+/* An OpenXR runtime for the real loader. Its sessions stay idle until they are made ready, and
+   track nothing. xrDestroyInstance can hang, as SteamVR's does on Linux. The file XR_STANDIN is
+   its panel. */
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <time.h>
 
+#include "standin.h"
+
+enum { GRAPHICS_DEVICE_INVALID = -38 };
 enum { EVENT_UNAVAILABLE = 4, INSTANCE_LOST = -13, NO_HEADSET = -35, NAME_DUPLICATED = -44 };
 typedef struct { int type; void *next; } Header;
 typedef struct { Header header; char name[128]; uint32_t version; } Extension;
 typedef struct { Header header; uint64_t version; char name[128]; } Properties;
 typedef struct { Header header; uint32_t widths[2], heights[2], samples[2]; } ViewSizes;
+typedef struct { Header header; uint64_t session; int state; } StateChanged;
+typedef struct { Header header; int64_t shown_at, period; } FrameState;
 typedef struct {
     int type;
     uint32_t version;
@@ -23,17 +26,63 @@ typedef struct {
 
 static struct __attribute__((packed)) {
     char name[32];
-    int hangs, unplugged, lost, instances, sessions, polls;
+    int hangs, unplugged, lost, instances, sessions, polls, ready;
 } *panel;
 static int action_sets;
+
+/* The runtime's clock is a day ahead of the system's. */
+static const int64_t SECOND = 1000000000, DAY = 86400 * SECOND;
+
+#ifdef _WIN32
+static const char *EXTENSIONS[] = {"XR_KHR_opengl_enable", "XR_KHR_win32_convert_performance_counter_time"};
+#define CONVERT_TIME "xrConvertWin32PerformanceCounterToTimeKHR"
+typedef LARGE_INTEGER Reading;
+static void read_clock(Reading *reading) { QueryPerformanceCounter(reading); }
+
+static int64_t nanoseconds(const Reading *reading) {
+    LARGE_INTEGER frequency;
+    QueryPerformanceFrequency(&frequency);
+    return 1e9 * reading->QuadPart / frequency.QuadPart;
+}
+
+static int is_bound(const Header *header) {
+    enum { OPENGL_WIN32 = 1000023000 };
+    const struct { Header header; HDC device; HGLRC context; } *binding = (void *)header;
+    return header->type == OPENGL_WIN32 && binding->context && binding->device == wglGetCurrentDC() &&
+           binding->context == wglGetCurrentContext();
+}
+#else
+static const char *EXTENSIONS[] = {"XR_KHR_opengl_enable", "XR_KHR_convert_timespec_time", "XR_MNDX_egl_enable"};
+#define CONVERT_TIME "xrConvertTimespecTimeToTimeKHR"
+typedef struct timespec Reading;
+static void read_clock(Reading *reading) { clock_gettime(CLOCK_MONOTONIC, reading); }
+static int64_t nanoseconds(const Reading *reading) { return reading->tv_sec * SECOND + reading->tv_nsec; }
+
+static int is_bound(const Header *header) {
+    enum { OPENGL_XLIB = 1000023001, EGL = 1000048004 };
+    return header->type == OPENGL_XLIB || header->type == EGL;
+}
+#endif
+
+static int convert_time(void *instance, const Reading *reading, int64_t *time) {
+    return *time = DAY + nanoseconds(reading), 0;
+}
+
+static int wait_frame(void *session, const void *info, FrameState *frame) {
+    Reading now;
+    standin_sleep(0.01);
+    read_clock(&now);
+    frame->shown_at = DAY + nanoseconds(&now) + 60 * SECOND, frame->period = SECOND / 100;
+    return 0;
+}
 
 static int succeed(void) { return 0; }
 static int create(void *parent, const void *info, uint64_t *made) { return *made = 1, 0; }
 
 static int extensions(const char *layer, uint32_t room, uint32_t *count, Extension *list) {
-    static const char *names[] = {"XR_KHR_opengl_enable", "XR_MNDX_egl_enable"};
-    for (uint32_t index = 0; index < 2 && index < room; index++) strcpy(list[index].name, names[index]);
-    return *count = 2, 0;
+    *count = sizeof EXTENSIONS / sizeof *EXTENSIONS;
+    for (uint32_t index = 0; index < *count && index < room; index++) strcpy(list[index].name, EXTENSIONS[index]);
+    return 0;
 }
 
 static int create_instance(const void *info, uint64_t *instance) {
@@ -42,7 +91,7 @@ static int create_instance(const void *info, uint64_t *instance) {
 }
 
 static int destroy_instance(void *instance) {
-    while (panel->hangs) pause();
+    while (panel->hangs) standin_sleep(1);
     return 0;
 }
 
@@ -67,12 +116,24 @@ static int formats(void *session, uint32_t room, uint32_t *count, int64_t *list)
 }
 
 static int none(void *parent, uint32_t room, uint32_t *count, void *list) { return *count = 0, 0; }
-static int create_session(void *instance, const void *info, uint64_t *made) { return panel->sessions++, *made = 1, 0; }
+
+static int create_session(void *instance, const Header *info, uint64_t *made) {
+    if (!info->next || !is_bound(info->next)) return GRAPHICS_DEVICE_INVALID;
+    return panel->sessions++, *made = 1, 0;
+}
+
 static int create_action_set(void *instance, const void *info, uint64_t *made) {
     return *made = 1, action_sets++ ? NAME_DUPLICATED : 0;
 }
 static int destroy_action_set(void *set) { return action_sets--, 0; }
-static int poll_event(void *instance, void *event) { return panel->polls++, panel->lost ? INSTANCE_LOST : EVENT_UNAVAILABLE; }
+
+static int poll_event(void *instance, StateChanged *event) {
+    enum { STATE_CHANGED = 18, READY = 2 };
+    panel->polls++;
+    if (panel->lost || !panel->ready) return panel->lost ? INSTANCE_LOST : EVENT_UNAVAILABLE;
+    *event = (StateChanged){{STATE_CHANGED}, .session = 1, .state = READY};
+    return panel->ready = 0;
+}
 
 static int get_address(void *instance, const char *name, void **address) {
     static const struct { const char *name; void *address; } functions[] = {
@@ -90,6 +151,8 @@ static int get_address(void *instance, const char *name, void **address) {
         {"xrCreateActionSet", create_action_set},
         {"xrDestroyActionSet", destroy_action_set},
         {"xrPollEvent", poll_event},
+        {"xrWaitFrame", wait_frame},
+        {CONVERT_TIME, convert_time},
     };
     *address = strncmp(name, "xrCreate", 8) ? (void *)succeed : create;
     for (size_t index = 0; index < sizeof functions / sizeof *functions; index++)
@@ -98,9 +161,7 @@ static int get_address(void *instance, const char *name, void **address) {
 }
 
 int xrNegotiateLoaderRuntimeInterface(const void *loader, Request *request) {
-    int file = open(getenv("XR_STANDIN"), O_RDWR);
-    panel = mmap(NULL, sizeof *panel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
+    panel = standin_map("XR_STANDIN");
     request->interface_version = 1, request->api_version = 1ULL << 48 | 1ULL << 32;
     request->get_address = get_address;
     return 0;

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from support.standins import Panel, build
+from support.system import IS_WINDOWS
 
 SIZE = (240, 200)
 TANGENTS = [(-1.4, 1.0, -0.7, 1.2), (-0.9, 1.5, -1.1, 0.8)]
 _POSE = [("matrix", "f4", (3, 4)), ("velocity", "3f4"), ("spin", "3f4"), ("result", "i4")]
 _POSE += [("valid", "?"), ("there", "?"), ("padding", "u2")]
 _STATE = [("packet", "u4"), ("down", "u8"), ("touched", "u8"), ("axes", "10f4")]
+_STATE = np.dtype(_STATE, align=IS_WINDOWS)  # as openvr.h packs it
 _COUNTS = "init_error wait_error quit acknowledged running space frames misuses"
 _FIELDS = [
     *((name, "i4") for name in _COUNTS.split()),
@@ -35,7 +37,10 @@ _KINDS = {"click": "boolean", "pull": "vector1", "position": "vector2"}
 
 
 def build_runtime(folder):
-    build("openvr_standin.c", folder / "bin/linux64/vrclient.so", "-l:libGL.so.1")
+    if IS_WINDOWS:
+        build("openvr_standin.c", folder / "bin/vrclient_x64.dll", "-lopengl32")
+    else:
+        build("openvr_standin.c", folder / "bin/linux64/vrclient.so", "-l:libGL.so.1")
     return folder
 
 
@@ -73,10 +78,10 @@ class SteamVR(Panel):
     def _bindings(self, controller_type):
         if not (manifest := self._struct["manifest"][0].decode()):
             return
-        declared = json.loads(Path(manifest).read_text())
+        declared = json.loads(Path(manifest).read_bytes())
         kinds = {action["name"]: action["type"] for action in declared["actions"]}
         files = {one["controller_type"]: one["binding_url"] for one in declared["default_bindings"]}
-        bound = json.loads(Path(manifest).with_name(files[controller_type]).read_text())
+        bound = json.loads(Path(manifest).with_name(files[controller_type]).read_bytes())
         assert bound["controller_type"] == controller_type
         for group in declared["action_sets"]:
             for source in bound["bindings"][group["name"]]["sources"]:

@@ -32,7 +32,7 @@ class NativeWindow:
         self.monitor = choose_monitor(list_monitors(), renderer.monitor)
         self.geometry = Geometry(self.monitor.position, renderer.size)
         self.handle = window = self._create(title)
-        for register, callback in [
+        callbacks: list[tuple[Any, Callable[..., None]]] = [
             (glfw.set_key_callback, self._on_key),
             (glfw.set_cursor_pos_callback, self._on_mouse),
             (glfw.set_mouse_button_callback, self._on_mouse),
@@ -40,7 +40,8 @@ class NativeWindow:
             (glfw.set_window_pos_callback, self._measure),
             (glfw.set_framebuffer_size_callback, self._measure),
             (glfw.set_window_close_callback, self._on_close),
-        ]:
+        ]
+        for register, callback in callbacks:
             register(window, self._keeping_failure(callback))
         if not renderer.fullscreen:
             if renderer.monitor is not None:

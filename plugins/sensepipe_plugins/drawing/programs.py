@@ -12,7 +12,8 @@ _FOLDER = Path(__file__).with_name("shaders")
 
 def is_software(ctx: moderngl.Context) -> bool:
     """Whether it rasterises on the CPU."""
-    return any(name in ctx.info["GL_RENDERER"] for name in ("llvmpipe", "softpipe", "SWR"))
+    names = ("llvmpipe", "softpipe", "SWR", "Microsoft Basic Render Driver")
+    return any(name in ctx.info["GL_RENDERER"] for name in names)
 
 
 def program(

@@ -12,6 +12,14 @@ from sensepipe.geometry import Floats
 PRODUCT = b"Rift (DK2)"
 _PRODUCT, _PATH = 1, 2
 _ROTATION, _AUTOMATIC_UPDATE = 1, 0
+_INSTALL_ADVICE = platform.system_advice(
+    linux="Run: sudo apt-get install libopenhmd0",
+    windows="Put a 64-bit build of it, and of hidapi, in a folder on PATH.",
+)
+_OPEN_ADVICE = platform.system_advice(
+    linux='or you need the udev rule SUBSYSTEM=="usb", ATTR{idVendor}=="2833", MODE="0666".',
+    windows="such as Oculus's service. As an administrator, run: net stop OVRService",
+)
 
 
 class Rift:
@@ -20,8 +28,8 @@ class Rift:
     def __init__(self) -> None:
         try:
             self._hmd = hmd = platform.load_library("openhmd", "0")
-        except OSError:
-            raise NoDevice("OpenHMD is missing (sudo apt-get install libopenhmd0)") from None
+        except OSError as error:
+            raise NoDevice(f"OpenHMD cannot be loaded ({error}). {_INSTALL_ADVICE}") from None
         for name in ("ctx_create", "device_settings_create", "list_open_device_s"):
             getattr(hmd, f"ohmd_{name}").restype = c_void_p
         hmd.ohmd_list_gets.restype = c_char_p
@@ -64,8 +72,5 @@ class Rift:
         device = hmd.ohmd_list_open_device_s(self._context, index, settings)
         hmd.ohmd_device_settings_destroy(settings)
         if not device:
-            raise DeviceError(
-                "the DK2 cannot be opened. Another program has it, or you need the udev rule "
-                'SUBSYSTEM=="usb", ATTR{idVendor}=="2833", MODE="0666".'
-            )
+            raise DeviceError(f"the DK2 cannot be opened. Another program has it, {_OPEN_ADVICE}")
         return c_void_p(device)

@@ -10,7 +10,7 @@ import numpy as np
 import openvr
 from openvr import error_code as errors
 
-from sensepipe import Controller, DeviceError, Disconnected, NoDevice, Pose, vec
+from sensepipe import Controller, DeviceError, Disconnected, NoDevice, Pose, platform, vec
 from sensepipe.geometry import Floats, quaternion_of
 from sensepipe_plugins.openvr.buttons import ActionInput, LegacyInput
 from sensepipe_plugins.render import Eye, Headset, Sighting
@@ -141,7 +141,8 @@ def _motion_fields(pose: Any) -> dict[str, Any]:
 def _startup_error(error: Exception) -> DeviceError:
     words = _error_text(error)
     if re.search("installation not|path registry not|dll not", words):
-        return NoDevice(f"SteamVR is not installed ({words}). Run: steam steam://install/250820")
+        opener = platform.system_advice(linux="Run: steam", windows="Install Steam, and run: start")
+        return NoDevice(f"SteamVR is not installed ({words}). {opener} steam://install/250820")
     if "hmd not found" in words:
         return NoDevice("SteamVR finds no headset.")
     return DeviceError(f"SteamVR cannot be started: {words}.")

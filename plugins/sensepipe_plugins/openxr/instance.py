@@ -2,19 +2,21 @@
 
 import ctypes
 import re
-import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
 import xr
-from OpenGL import EGL, GLX
 
-from sensepipe import DeviceError, Disconnected, NoDevice
+from sensepipe import DeviceError, Disconnected, NoDevice, platform
+from sensepipe_plugins.openxr.window_systems import EGL_EXTENSION, WINDOW_SYSTEM
 
-_OPENGL, _EGL, _CLOCK = "XR_KHR_opengl_enable", "XR_MNDX_egl_enable", "XR_KHR_convert_timespec_time"
+_OPENGL, _CLOCK = "XR_KHR_opengl_enable", WINDOW_SYSTEM.clock_extension
+_START_ADVICE = platform.system_advice(
+    linux="Start Monado or SteamVR.",
+    windows="Start SteamVR or Meta Quest Link, and make it the OpenXR runtime in its settings.",
+)
 _LOSSES = (xr.InstanceLostError, xr.SessionLostError, xr.SessionLossPending, xr.RuntimeFailureError)
 _LOSS_PENDING = xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING
 _HUNG = "the OpenXR runtime hung while it was being closed, so this run cannot open it again."
@@ -70,8 +72,8 @@ class XrInstance:
                 for extension in xr.enumerate_instance_extension_properties()
             }
             if _OPENGL not in offered:
-                raise DeviceError("the OpenXR runtime does not take OpenGL.")
-            self._extensions = sorted(offered & {_OPENGL, _EGL, _CLOCK})
+                raise DeviceError("the OpenXR runtime does not take OpenGL. SteamVR does.")
+            self._extensions = sorted(offered & {_OPENGL, EGL_EXTENSION, _CLOCK})
             application = xr.ApplicationInfo(ascii(name)[1:-1][:100] or "pipe", 0, "sensepipe")
             self.handle = xr.create_instance(
                 xr.InstanceCreateInfo(
@@ -79,31 +81,18 @@ class XrInstance:
                 )
             )
         except (xr.RuntimeUnavailableError, xr.RuntimeFailureError):
-            raise NoDevice("no OpenXR runtime is running. Start Monado or SteamVR.") from None
+            raise NoDevice(f"no OpenXR runtime is running. {_START_ADVICE}") from None
         runtime = xr.get_instance_properties(self.handle).runtime_name
-        self._hangs_if_destroyed = runtime.startswith(b"SteamVR") and sys.platform == "linux"
-        self._convert_time = _CLOCK in offered and self._function("ConvertTimespecTimeToTimeKHR")
+        self._hangs_if_destroyed = (
+            runtime.startswith(b"SteamVR") and platform.WINDOW_SYSTEM == "x11"
+        )
+        self._convert_time = _CLOCK in offered and self._function(WINDOW_SYSTEM.clock_function)
 
     def open_session(self) -> Any:
         """On the OpenGL context that is current."""
         ask = self._function("GetOpenGLGraphicsRequirementsKHR")  # it insists on being asked
         ask(self.handle, self.system, ctypes.byref(xr.GraphicsRequirementsOpenGLKHR()))
-        if context := GLX.glXGetCurrentContext():
-            binding = xr.GraphicsBindingOpenGLXlibKHR(
-                x_display=GLX.glXGetCurrentDisplay(),
-                glx_drawable=GLX.glXGetCurrentDrawable(),
-                glx_context=context,
-            )
-        elif _EGL in self._extensions:
-            binding = xr.GraphicsBindingEGLMNDX(
-                get_proc_address=ctypes.cast(
-                    EGL.eglGetProcAddress.load(), xr.PFN_xrEglGetProcAddressMNDX
-                ),
-                display=EGL.eglGetCurrentDisplay(),
-                context=EGL.eglGetCurrentContext(),
-            )
-        else:
-            raise DeviceError("this OpenXR runtime needs a window, so it cannot run headless.")
+        binding = WINDOW_SYSTEM.graphics_binding(self._extensions)
         info = xr.SessionCreateInfo(system_id=self.system, next=binding)
         return xr.create_session(self.handle, info)
 
@@ -111,8 +100,9 @@ class XrInstance:
         """Until a frame is shown. The runtime's clock is its own."""
         if not self._convert_time:
             return float(2e-9 * frame.predicted_display_period)
-        now, clock = xr.Time(), xr.timespec(*divmod(time.monotonic_ns(), 10**9))
-        self._convert_time(self.handle, ctypes.byref(clock), ctypes.byref(now))
+        now, clock = xr.Time(), platform.native_clock_reading()
+        reading = ctypes.cast(clock, self._convert_time.argtypes[1])
+        self._convert_time(self.handle, reading, ctypes.byref(now))
         return float(1e-9 * (frame.predicted_display_time - now.value))
 
     def close(self, say: Callable[[str], None]) -> None:

@@ -9,6 +9,7 @@ _ONLY_ACTIVE_PATHS = 2
 _GET_SOURCE_NAME, _GET_TARGET_NAME = 1, 2
 _MODE_BYTES = 64
 _Endpoint = DWORD * 3  # an adapter's LUID, and the id of one of its sources or targets
+_HEADER = (("kind", DWORD), ("size", DWORD), ("endpoint", _Endpoint))
 
 
 class _MonitorInfo(Structure):
@@ -31,18 +32,16 @@ class _Path(Structure):
     )
 
 
-class _Request(Structure):
-    """DISPLAYCONFIG_DEVICE_INFO_HEADER."""
+class _SourceName(Structure):
+    """DISPLAYCONFIG_SOURCE_DEVICE_NAME."""
 
-    _fields_ = (("kind", DWORD), ("size", DWORD), ("endpoint", _Endpoint))
-
-
-class _SourceName(_Request):
-    _fields_ = (("name", WCHAR * 32),)
+    _fields_ = (*_HEADER, ("name", WCHAR * 32))
 
 
-class _TargetName(_Request):
-    _fields_ = (("details", DWORD * 4), ("name", WCHAR * 64), ("device_path", WCHAR * 128))
+class _TargetName(Structure):
+    """DISPLAYCONFIG_TARGET_DEVICE_NAME."""
+
+    _fields_ = (*_HEADER, ("details", DWORD * 4), ("name", WCHAR * 64), ("path", WCHAR * 128))
 
 
 def monitor_details(x: int, y: int) -> tuple[list[str], float]:
