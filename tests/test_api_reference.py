@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 from support.command import ROOT
+from support.system import linux_only
 
 DOT = '''
 """The core."""
@@ -33,6 +34,7 @@ def generate(*flags):
     return subprocess.run([sys.executable, script, *flags], capture_output=True, text=True)
 
 
+@linux_only("the reference is written from Linux's back end")
 def test_it_is_current_and_everything_is_described():
     result = generate("--check")
     assert result.returncode == 0, result.stderr
@@ -57,7 +59,7 @@ def test_a_stale_page_and_a_field_with_no_description_are_named(tmp_path):
     (core / "__init__.py").write_text(DOT)
     (core / "shapes.py").write_text(SHAPES)
     assert generate("--root", tmp_path).returncode == 0
-    page = (tmp_path / "docs/api/sensepipe.md").read_text()
+    page = (tmp_path / "docs/api/sensepipe.md").read_text("utf-8")
     assert r"| `radius` | `float \| None` | `1.5` | In metres. |" in page
     assert "`grow(*, by: float = 2) -> None`\n\n  Scale it." in page
     assert generate("--root", tmp_path, "--check").returncode == 0

@@ -14,7 +14,7 @@ from sensepipe.tools import options_from, read
 from support.command import ROOT
 from support.distributions import install
 
-MANUAL = (ROOT / "docs/hooks.md").read_text()
+MANUAL = (ROOT / "docs/hooks.md").read_text("utf-8")
 SECTIONS = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", MANUAL, re.M | re.S))
 HOOKS = [name for name in vars(hookspecs) if name.startswith("sensepipe_")]
 COUNT = 'nodes.count = { type = "mine:Count", upto = 2 }\n'
@@ -42,8 +42,8 @@ def blocks(language, text):
 
 
 def python(pipe, code):
-    options = {"cwd": pipe.folder, "env": pipe.environment, "capture_output": True, "text": True}
-    return subprocess.run([sys.executable, "-c", code], **options)
+    options = {"cwd": pipe.folder, "env": pipe.environment, "capture_output": True}
+    return subprocess.run([sys.executable, "-c", code], encoding="utf-8", **options)
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_each_hook_has_an_example_that_does_what_the_manual_says(pipe, hook):
     site = install(pipe, "lab", "\n".join(blocks("python", MANUAL)))
     for text in blocks("toml", MANUAL):
         if named := re.match(r"# (\S+)", text):
-            ((site if "garden" in named[1] else pipe.folder) / named[1]).write_text(text)
+            ((site if "garden" in named[1] else pipe.folder) / named[1]).write_text(text, "utf-8")
     (session,) = blocks("console", SECTIONS[hook])
     for command, expected in re.findall(r"^\$ pipe (.*)\n([^$]*)", session, re.M):
         with pipe.start(*shlex.split(command), stderr=subprocess.STDOUT) as process:

@@ -1,11 +1,14 @@
 """Paths as people write them, on either system."""
 
+import json
 import re
 import sys
 import tomllib
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, example, given, strategies
+from hypothesis import settings as hypothesis_settings
 
 from sensepipe import BadPipeline
 from sensepipe.graph.check import plan_file
@@ -140,6 +143,16 @@ def test_typed_text_keeps_its_escapes_and_a_typed_list_its_paths():
     assert settings("", r'a.words="one\ntwo"')["words"] == "one\ntwo"
     files = settings("", r'a.files=["new\table.ply", "Mes modèles\Tête 头.ply"]')["files"]
     assert [file.name for file in files] == ["table.ply", "Tête 头.ply"]
+
+
+@hypothesis_settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(strategies.text("\\\"'#,] C:tn\n", max_size=12))
+@example('say "hi", and go')
+@example("C:\\data\nis full")
+def test_any_text_that_is_typed_as_right_toml_stays_as_it_is(text):
+    Path("p.toml").write_text(NODE, "utf-8")
+    graph = read(Path("p.toml"), [f"a.words={json.dumps([text, text])}"])
+    assert graph.nodes["a"]["words"] == [text, text]
 
 
 def test_a_type_may_name_its_file_in_another_folder(folder):

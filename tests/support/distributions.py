@@ -11,5 +11,5 @@ def install(pipe, name, source=None):
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[sensepipe]\n{name} = {name}\n")
     if source is not None:
-        (site / f"{name}.py").write_text(textwrap.dedent(source))
+        (site / f"{name}.py").write_text(textwrap.dedent(source), "utf-8")
     return site

@@ -185,7 +185,7 @@ def test_arrays_and_dicts_are_matched_to_rows_as_the_manual_says(pipe, monkeypat
     trial = f"Trial(n=10 + n, emg=np.full(shape, n / 2, np.float32), joints={joints})"
     exported(pipe, "Trial", f"[{trial} for n, shape in enumerate({shapes})]")
     monkeypatch.chdir(pipe.folder)
-    manual = (ROOT / "docs/recordings.md").read_text()
+    manual = (ROOT / "docs/recordings.md").read_text("utf-8")
     exec(re.search(r"```python\n(import json.*?)```", manual, re.S)[1], found := {})
     np.testing.assert_equal(found["emg"], [np.full(s, n / 2) for n, s in enumerate(shapes)])
     assert [array.shape for array in found["emg"]] == shapes

@@ -8,10 +8,11 @@ import re
 import tomllib
 
 _CONTROL = re.compile(r"[\x00-\x1f]")
-# A quote after a backslash ends the string if what follows could come next, as in "C:\data\".
-_DOUBLE_QUOTED = r'"(?:\\\\|\\"(?![ \t]*(?:[,\]}#\r\n]|\Z))|[^"\n])*+"'
-_STRING = re.compile(rf"'[^'\n]*'|#.*|{_DOUBLE_QUOTED}")
-_ABSOLUTE = re.compile(r"[A-Za-z]:\\[^\\]")
+_PASSED_OVER = r"(?s:'{3}.*?'{3,5}|\"{3}.*?\"{3,5})|'[^'\n]*'|#.*"
+_AS_TOML = re.compile(_PASSED_OVER + r'|("(?:\\.|[^"\n])*+")')
+# Here a quote after a backslash ends the string if what follows could come next: "C:\data\".
+_AS_PATHS = re.compile(_PASSED_OVER + r'|("(?:\\\\|\\"(?![ \t]*(?:[,\]}#\r\n]|\Z))|[^"\n])*+")')
+_ON_A_DRIVE = re.compile(r'"[A-Za-z]:\\[^\\]')
 
 
 def has_control_characters(text: str) -> bool:
@@ -22,20 +23,20 @@ def mended(toml: str, meant_as_path: str | None = None) -> str:
     """With single quotes on each spoilt string, and on any that gave the value `meant_as_path`."""
 
     def mend(match: re.Match[str]) -> str:
-        if not match[0].startswith('"') or "\\" not in match[0]:
+        if "\\" not in (match[1] or ""):
             return match[0]
         value, path = _value_of(match[0]), _as_path(match[0])
-        is_spoilt = value is None or (has_control_characters(value) and _ABSOLUTE.match(path))
+        is_spoilt = value is None or (_CONTROL.search(value) and _ON_A_DRIVE.match(match[0]))
         if not is_spoilt and value != meant_as_path:
             return match[0]
         return '"' + path.replace("\\", "\\\\") + '"' if "'" in path else f"'{path}'"
 
-    return _STRING.sub(mend, toml)
+    return _strings_pattern(toml).sub(mend, toml)
 
 
 def path_as_typed(value: str, toml: str) -> str | None:
     """What stood between the quotes of the string in `toml` that gave this value, if one did."""
-    strings = (each for each in _STRING.findall(toml) if each.startswith('"') and "\\" in each)
+    strings = (each for each in _strings_pattern(toml).findall(toml) if "\\" in each)
     return next((_as_path(each) for each in strings if _value_of(each) == value), None)
 
 
@@ -48,6 +49,12 @@ def advice_for(value: str, toml: str) -> str:
         if path_as_typed(value, line):
             return f"{cause} Write line {number} as: {mended(line.strip(), value)}"
     return f"{cause} Write / in place of each backslash."
+
+
+def _strings_pattern(toml: str) -> re.Pattern[str]:
+    """Its group is a string in double quotes. TOML's own reading holds wherever it makes sense."""
+    values = map(_value_of, filter(None, _AS_TOML.findall(toml)))
+    return _AS_PATHS if '"' in _AS_TOML.sub("", toml) or None in values else _AS_TOML
 
 
 def _value_of(string: str) -> str | None:
