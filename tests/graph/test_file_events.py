@@ -33,6 +33,21 @@ def test_a_save_counts_only_once_its_writes_have_ended(tmp_path, clock):
     events.close()
 
 
+@pytest.mark.wine
+def test_a_folder_that_is_renamed_away_counts(tmp_path, clock):
+    (folder := tmp_path / "a" / "models").mkdir(parents=True)
+    events = file_events.FileEvents(tmp_path)
+    events.watch([folder / "cup.obj", tmp_path / "Q:/on a missing drive.obj"])
+    folder.rename(folder.with_name("old"))
+
+    def has_changed():
+        clock.now += file_events.DEBOUNCE * 2
+        return events.has_changed()
+
+    eventually(has_changed)
+    events.close()
+
+
 def test_other_files_in_the_folder_do_not_count(tmp_path, clock):
     events = file_events.FileEvents(tmp_path)
     events.watch([tmp_path / "p.toml"])

@@ -33,6 +33,8 @@ class FileEvents:
         self._files = {p for file in files for p in (_real(file), _real(file.parent) / file.name)}
         self._ancestors = {folder for file in self._files for folder in file.parents}
         folders = {self._module_folder, *(file.parent for file in self._files), *self._files}
+        # Windows tells of a folder's renaming only to a watch on its parent.
+        folders |= {folder.parent for folder in folders - self._files}
         nearest = (next(filter(os.path.isdir, [each, *each.parents]), None) for each in folders)
         existing = {os.fspath(folder) for folder in nearest if folder}  # a drive may be missing
         batches = watchfiles.watch(
@@ -85,7 +87,7 @@ class FileEvents:
     def _matters(self, path: Path, change: str) -> bool:
         return (
             path in self._files
-            or path in self._ancestors
+            or (path in self._ancestors and change != "modified")
             or (path.parent == self._module_folder and path.suffix == ".py")
             or (path.parent in self._files and change != "modified")  # a setting names the folder
         )

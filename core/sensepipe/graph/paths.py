@@ -30,8 +30,9 @@ def find(folder: str | Path, written: str | Path) -> Path:
     except (OSError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ValueError(f"{written} cannot be opened: {reason}.") from None
-    hint = f"Did you mean {match}?" if match else f"Paths here start from {folder}."
-    raise ValueError(f'there is no file or folder "{written}". {hint}')
+    start = "" if Path(written).is_absolute() else f" Paths here start from {folder}."
+    hint = f" Did you mean {match}?" if match else start
+    raise ValueError(f'there is no file or folder "{written}".{hint}')
 
 
 def output(folder: str | Path, written: str | Path, is_confined: bool) -> Path:
