@@ -71,7 +71,7 @@ class Terminal:
 
     def status(self):
         eventually(lambda: (self.read(), self._device.poll())[1] is not None)
-        assert "Traceback" not in self.read()
+        assert "Traceback" not in self.read(), self.read()
         status = self._device.poll()
         self._device.close()
         return status

@@ -58,8 +58,7 @@ def committed_shared_bytes(pid):
 
 
 _SHELL = """
-import os, signal, subprocess, sys
-signal.signal(signal.SIGINT, lambda *_: None)
+import os, subprocess, sys
 keys, screen = (os.open(name, os.O_RDWR) for name in ("CONIN$", "CONOUT$"))
 sys.exit(subprocess.call(sys.argv[1:], stdin=keys, stdout=screen, stderr=screen))
 """
@@ -100,7 +99,10 @@ class PseudoConsole:
         return os.read(self._screen, waiting)
 
     def write(self, keys):
-        os.write(self._keys, keys.replace(b"\n", b"\r").replace(b"\x04", b"\x1a\r"))
+        if keys == b"\x03":
+            self._send(CTRL_C_EVENT)
+        else:
+            os.write(self._keys, keys.replace(b"\n", b"\r").replace(b"\x04", b"\x1a\r"))
 
     def poll(self):
         if _winapi.WaitForSingleObject(self._process, 0) == _winapi.WAIT_OBJECT_0:
@@ -108,9 +110,12 @@ class PseudoConsole:
         return None
 
     def hang_up(self):
-        """Wine's console sends no event as it closes, so this sends the one that Windows does."""
+        self._send(CTRL_CLOSE_EVENT)
+
+    def _send(self, event):
+        """Wine's pseudo-console sends none, so this sends the one that Windows would."""
         (command,) = psutil.Process(self.pid).children()
-        send_console_event(interpreter_of(command.pid), CTRL_CLOSE_EVENT)
+        send_console_event(interpreter_of(command.pid), event)
 
     def close(self):
         os.close(self._keys)

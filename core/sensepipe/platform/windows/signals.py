@@ -93,6 +93,10 @@ def interrupt_when(condition: Callable[[], bool]) -> Iterator[None]:
     try:
         watcher.start()
         yield
+    except Exception:
+        if is_due.is_set():  # a read that is cancelled fails with an error of its own
+            raise Interrupted from None
+        raise
     finally:
         has_ended.set()
         watcher.join()
