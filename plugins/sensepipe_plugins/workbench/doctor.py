@@ -2,9 +2,10 @@
 
 import subprocess
 import sys
+import tempfile
 from typing import Annotated
 
-from sensepipe import DeviceError, NoDevice, SensepipeError
+from sensepipe import DeviceError, NoDevice, SensepipeError, platform
 from sensepipe.tools import Argument, Plugins, RunOptions, load
 
 TIMEOUT = 30
@@ -55,13 +56,17 @@ def _check_everything() -> int:
 
 def _verdict_on(target: str) -> str:
     command = [sys.executable, "-P", "-m", __name__, target]
-    try:
-        tried = subprocess.run(command, capture_output=True, errors="replace", timeout=TIMEOUT)
-    except subprocess.TimeoutExpired:
-        return f"FAULT it gave no answer in {TIMEOUT} s."
-    if _VERDICT in tried.stdout:
-        return tried.stdout.rpartition(_VERDICT)[2].splitlines()[0]
-    last_line = tried.stderr.strip().rpartition("\n")[2]
+    # Not a pipe, which a server that an SDK starts would keep open.
+    with tempfile.TemporaryFile() as output:
+        try:
+            tried = subprocess.run(command, stdout=output, stderr=output, timeout=TIMEOUT)
+        except subprocess.TimeoutExpired:
+            return f"FAULT it gave no answer in {TIMEOUT} s."
+        output.seek(0)
+        said = output.read().decode(errors="replace")
+    if _VERDICT in said:
+        return said.rpartition(_VERDICT)[2].splitlines()[0]
+    last_line = said.strip().rpartition("\n")[2]
     return f"FAULT it crashed, with status {tried.returncode}. {last_line}"
 
 
@@ -80,4 +85,5 @@ def _try(target: str) -> str:
 
 
 if __name__ == "__main__":
+    platform.prepare_output()
     print(_VERDICT + _try(sys.argv[1]), flush=True)
