@@ -48,7 +48,7 @@ def free_port():
 def started(pipe, *flags):
     with (pipe.folder / "said").open("w") as said:
         run = pipe.start("run", "p.toml", "--report=report.json", *flags, stderr=said)
-    eventually(lambda: pipe.lines("said"))
+    eventually(lambda: "listening" in "".join(pipe.lines("said")))
     return run
 
 
