@@ -36,7 +36,10 @@ def rabbit() -> Part:
         vertices -= normals * _distance(vertices)[:, None]
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     vertices = (vertices - (low + high) / 2) / (high - low).max()
-    return Part(vertices, split_quads(quads), normals, closed=True)
+    triangles = split_quads(quads)
+    # With neighbours together, a vertex is shaded about once, and not four times.
+    in_order = triangles[np.argsort(triangles.min(axis=1), kind="stable")]
+    return Part(vertices, in_order, normals, closed=True)
 
 
 def _distance(points: NDArray[np.floating]) -> Floats:

@@ -77,6 +77,7 @@ class Lighting:
         maps = [own for each, own in pairs if each.is_placed and is_seen_by(each.eye, view.eye)]
         if maps:
             self._tabletop.darken(view, maps)
+            self._maps[0].texture.use(SHADOW_UNITS[0])  # for the blended parts, which come later
 
     def draw_background(self, view: View) -> None:
         if (sky := self._sky_for(view.eye)) and sky.environment.background:

@@ -61,8 +61,6 @@ class SceneDrawer:
             self._light(self._show(scenes) + self._advance(now))
         elif self._animated and now != self._posed_at and (changes := self._advance(now)):
             self._light(changes)
-        if lit_background:
-            self._lighting.darken_tabletop(view)
         room_to_clip = view.projection @ view.view
         eye = (-view.view[:3, :3].T @ view.view[:3, 3]).astype(np.float32)
         batches = [b for b in self._batches if b.eye is None or is_seen_by(b.eye, view.eye)]
@@ -71,6 +69,8 @@ class SceneDrawer:
         for layer in self._layers:
             for primitives in _seen(layer.primitives, layer, view):
                 primitives.draw(room_to_clip)
+        if lit_background:
+            self._lighting.darken_tabletop(view)
         self._lighting.draw_background(view)
         self._mesh_drawer.draw_blended()
         billboards = [each for own in self._layers for each in _seen(own.billboards, own, view)]

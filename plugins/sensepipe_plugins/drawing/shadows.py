@@ -116,7 +116,7 @@ class ShadowMap:
 
 
 class Tabletop:
-    """If the picture lies on a table, this shades its background. It comes before any model."""
+    """If the picture lies on a table, this shades its background. It comes after what is opaque."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
         self._ctx = ctx
@@ -129,7 +129,8 @@ class Tabletop:
         normal = unit(np.cross(right - origin, up - origin))
         if normal[1] < _LEVEL:
             return
-        self._ctx.enable_only(moderngl.BLEND)
+        self._ctx.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+        self._ctx.depth_func = "<="
         for shadow in maps:
             shadow.texture.use(SHADOW_UNITS[0])
             set_uniforms(
@@ -141,6 +142,7 @@ class Tabletop:
                 darkness=0.5 / len(maps),
             )
             self._quad.render(moderngl.TRIANGLE_STRIP, vertices=4)
+        self._ctx.depth_func = "<"
 
 
 def _shaded_patch(room_to_shadow: Floats, screen: Floats, normal: Floats) -> Floats:
