@@ -71,7 +71,7 @@ def test_graph_prints_mermaid(pipe):
     lines = [line.strip() for line in pipe("graph", "kinect-table.toml").stdout.splitlines()]
     ids = {line.split('"')[1].split("<")[0]: line.split("[")[0] for line in lines if "<br>" in line}
     assert lines[0] == "flowchart LR"
-    assert ids.keys() == {"camera", "people", "eye", "table", "models", "hands", "window"}
+    assert ids.keys() == {"camera", "people", "eye", "table", "models", "pond", "hands", "window"}
     assert f'{ids["eye"]} -->|"pose to eye"| {ids["table"]}' in lines
     assert f'{ids["window"]} -.->|"pointer"| {ids["camera"]}' in lines
 

@@ -32,6 +32,8 @@ class ScreenProjector(ClippingProjector):
     upper_left: Vec3
     follow_window: bool = False
     """Take the corners to be the whole monitor's, and show the part that the window covers."""
+    keep_proportions: bool = False
+    """Trim the screen to the window's shape, so that corners that are a guess stretch nothing."""
     eye_distance: EyeDistance = 0.063
     """In metres, for a window with `stereo`."""
     walk_around: bool = False
@@ -71,8 +73,10 @@ class ScreenProjector(ClippingProjector):
 
     def step(self) -> None:
         frame = self.next_frame
-        if self.follow_window and frame[1:] != self._window:
+        if (self.follow_window or self.keep_proportions) and frame[1:] != self._window:
             self._window, self._shown = frame[1:], self._covered_by(frame)
+            if self.keep_proportions:
+                self._shown = _trimmed(self._shown, frame.size[0] / frame.size[1])
         if pose := predicted_if_valid(self.eye.latest(), frame.time):
             self._eye = pose.position
             if not self.walk_around:
@@ -106,11 +110,18 @@ class ScreenProjector(ClippingProjector):
             self.say(f"{text}, so it shows nothing true. {_CORNERS_ADVICE}.{rest}")
 
     def _covered_by(self, window: Frame) -> ScreenPlane:
-        if window.monitor_size is None:
+        if window.monitor_size is None or not self.follow_window:
             return self._whole
         left, down = np.divide(window.position, window.monitor_size)
         width, height = np.divide(window.size, window.monitor_size)
         return self._whole.part(left, 1 - down - height, left + width, 1 - down)
+
+
+def _trimmed(screen: ScreenPlane, aspect: float) -> ScreenPlane:
+    """Its largest middle part that is `aspect` times as wide as it is high."""
+    width, height = (math.dist(screen.corners[0], corner) for corner in screen.corners[1:])
+    across, up = min(aspect * height / width, 1) / 2, min(width / aspect / height, 1) / 2
+    return screen.part(0.5 - across, 0.5 - up, 0.5 + across, 0.5 + up)
 
 
 def _format_position(place: Floats) -> str:

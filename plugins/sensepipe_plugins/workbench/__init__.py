@@ -1,4 +1,4 @@
-"""Commands for getting started: `pipe new` and `pipe doctor`."""
+"""Commands for getting started: `pipe new`, `pipe view` and `pipe doctor`."""
 
 import sensepipe
 
@@ -8,6 +8,7 @@ def sensepipe_commands() -> dict[str, str]:
     return {
         "doctor": "sensepipe_plugins.workbench.doctor:doctor",
         "new": "sensepipe_plugins.workbench.new:new",
+        "view": "sensepipe_plugins.workbench.view:view",
     }
 
 

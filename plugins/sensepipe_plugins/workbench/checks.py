@@ -33,13 +33,18 @@ def priority() -> str:
     return "allowed"
 
 
-def usb() -> str:
-    kinds = {
+def known_devices() -> dict[platform.UsbDevice, str]:
+    """Those that are plugged in, each with its kind."""
+    return {
         device: kind
         for device in usb_devices()
         for kind, patterns in _USB_IDS.items()
         if any(fnmatch(device.id, pattern) for pattern in patterns)
     }
+
+
+def usb() -> str:
+    kinds = known_devices()
     if refused := {device.id: kind for device, kind in kinds.items() if not device.is_permitted}:
         raise DeviceError(
             f"you may not open the {' or the '.join(dict.fromkeys(refused.values()))}. "
