@@ -20,6 +20,7 @@ from sensepipe.errors import (
 from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import Flag, Rewrite, hookimpl
 from sensepipe.messages.billboards import Picture, Text, Video
+from sensepipe.messages.clock import RunStart
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.raw import Raw
@@ -117,6 +118,7 @@ __all__ = [
     "Renderer",
     "Rewrite",
     "Run",
+    "RunStart",
     "Scene",
     "SceneChanges",
     "SceneTracker",

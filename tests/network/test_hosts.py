@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from support.command import ROOT, eventually
+from support.gltf import slider
 from support.hosts import address_of
 
 STREAMS = """
@@ -261,3 +262,30 @@ def test_times_inside_a_message_are_converted_with_it(rig):
     rig.start("two")
     behind, ahead = rig.notes("gaps", 5)
     assert behind == pytest.approx(0.125) and ahead == pytest.approx(1.875)
+
+
+def test_machines_that_began_at_different_moments_animate_together(rig, pipe):
+    slider().save(pipe.folder / "a.glb")
+    rig = rig(
+        """
+        [nodes]
+        near = { type = "scene.objects", objects.a = { mesh = "a.glb", animation = 0 } }
+        far = { type = "scene.objects", objects.a = { mesh = "a.glb", animation = 0 }, machine = "two" }
+        first = { type = "mine:Began", in.scene = "near", to = "first" }
+        second = { type = "mine:Began", in.scene = "far", to = "second", machine = "two" }
+        """,
+        nodes="""
+        class Began(Sink):
+            "Notes when the animation started, by the wall clock."
+            scene: In[Scene]
+            to: str
+            rate = 20
+            def step(self):
+                if scene := self.scene.latest():
+                    log(self.to, time.time() - self.now + scene.objects["a"].animation_start)
+        """,
+    )
+    rig.start("one")
+    began = np.median(rig.notes("first", 10))
+    rig.start("two")
+    eventually(lambda: abs(np.median(rig.notes("second", 5)[0, -5:]) - began) < 0.01)

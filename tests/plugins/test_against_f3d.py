@@ -43,3 +43,29 @@ def test_outlines_and_unlit_colours_agree(data, tmp_path):
             assert (one & other).sum() / (one | other).sum() >= 0.95, file.name
             if options["model.unlit"]:  # f3d's gamma is 2.2, which is near sRGB's curve
                 assert np.median(abs(ours - theirs).max(axis=2)[one & other]) <= 3, file.name
+
+
+def test_outlines_agree_at_three_times_of_every_clip(data):
+    files = sorted((data / "models").rglob("*.gltf"))
+    files = [file for file in files if '"animations"' in file.read_text(encoding="utf-8")]
+    assert len(files) >= 3
+    shots = [
+        (
+            file,
+            camera_for(surface.bounds, (0.6, 0.3, 1), distance=5),
+            {"render.background.color": BACKGROUND, "scene.animation.indices": [number]},
+            share * clip.duration,
+        )
+        for file in files
+        for surface in [load_surface(str(file), textures=False)]
+        for number, clip in enumerate(surface.rig.clips)
+        for share in (0.17, 0.43, 0.71)
+    ]
+    pictures = pictures_by_f3d(shots, SIZE)
+    with Rig("render.window", size=SIZE, background=BACKGROUND, samples=1, rate=100) as rig:
+        for (file, camera, options, time), theirs in zip(shots, pictures, strict=True):
+            [clip] = options["scene.animation.indices"]
+            model = Model(mesh=file, animation=clip, animation_time=time, shadow=False)
+            ours = Easel(rig)(views_from(camera, SIZE), model=model)
+            one, other = ((each != each[0, 0]).any(axis=2) for each in (ours, theirs))
+            assert (one & other).sum() / (one | other).sum() >= 0.95, (file.name, clip, time)

@@ -66,17 +66,19 @@ def picture_in(engine):
 
 
 def pictures_by_f3d(shots, size):
-    """Each shot is a file, a camera, and options."""
+    """Each shot is a file, a camera, options and, for an animation, a time."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_pictures, shots, size).result()
 
 
 def _pictures(shots, size):
     engine, pictures = open_f3d(size, {}), []
-    for file, camera, options in shots:
+    for file, camera, options, *times in shots:
         engine.scene.clear()
         engine.options.update(options)
         engine.scene.add(file)
+        for time in times:
+            engine.scene.animation.load_time(time)
         aim(engine, camera)
         pictures.append(picture_in(engine))
     return pictures

@@ -218,3 +218,12 @@ def everything():
     file.shown(POSITION=packed, mode=0, material=material, TEXCOORD_0=SQUARE_UVS)
     file.json["scenes"] = [{"nodes": list(range(1, len(file.json["nodes"])))}]
     return file
+
+
+def slider():
+    """A square, 0.2 wide, that "slide" takes along x from -0.8 to 0.8 in a second. It rests at 0."""
+    file = Gltf()
+    node = file.node(mesh=file.mesh(POSITION=np.multiply(SQUARE, 0.1)))
+    file.clip("slide", (node, "translation", [0, 1], [(-0.8, 0, 0), (0.8, 0, 0)]))
+    file.clip("rise", (node, "translation", [0, 1], [(0, 0, 0), (0, 0.8, 0)]))
+    return file

@@ -69,6 +69,8 @@ class NodeInfo(NamedTuple):
     """The names that its class declares."""
     paths: dict[KeyPath, Path]
     """The files and folders that its settings name."""
+    unwired: dict[str, type[Message]]
+    """The inputs of its own type that name no source, and the class that each takes."""
 
 
 def survey(graph: Graph, miswired: list[Problem] | None = None) -> dict[str, NodeInfo]:
@@ -88,6 +90,7 @@ def survey(graph: Graph, miswired: list[Problem] | None = None) -> dict[str, Nod
             _wires(drafts[name]),
             frozenset(drafts[name].main.declaration.settings),
             {place: path for place, path in drafter.paths.items() if place[1] == name},
+            _unwired(drafts[name]),
         )
         for name in flow_order(drafts, graph.order)
     }
@@ -138,6 +141,11 @@ def _wires(draft: Draft) -> list[Wire]:
                 sources, optional = [link.output for link in links], port.mark is Mark.OPTIONAL
                 wires[given.place] = Wire(given.place, sources, kind, port.message, optional)
     return list(wires.values())
+
+
+def _unwired(draft: Draft) -> dict[str, type[Message]]:
+    own = draft.main
+    return {name: port.message for name, port in own.inputs.items() if name not in own.wires}
 
 
 def table_as(table: Any, kind: type[T]) -> T:

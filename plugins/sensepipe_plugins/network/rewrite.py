@@ -26,6 +26,7 @@ def check_machine(graph: Graph, _: str) -> None:
     """`--machine`, which `partition` acts on."""
     if "machines" not in graph.document:
         raise ValueError("the pipeline has no [machines] table.")
+    graph.document.setdefault("clock", {})  # so that all the machines' animations keep one time
 
 
 def partition(graph: Graph, table: Any) -> None:

@@ -92,6 +92,9 @@ class ReplayRewriter:
             if name in graph.nodes and name not in played:
                 wires = [wire for wire in own.wires if _is_there(graph, wire.place)]
                 rewire(graph, wires, lambda source: moved.get(source, source))
+        if self._start:
+            clock = graph.document.setdefault("clock", {})  # so that animations are as far on
+            clock["skips"] = clock.get("skips", 0) + self._start
         return graph
 
     def _check_fit(self, graph: Graph, facts: dict[str, NodeInfo]) -> None:

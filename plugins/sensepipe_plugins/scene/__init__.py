@@ -16,4 +16,10 @@ def sensepipe_nodes() -> dict[str, str]:
         "scene.turntable": "sensepipe_plugins.scene.turntable:Turntable",
         "scene.hud": "sensepipe_plugins.scene.hud:HeadUp",
         "scene.caption": "sensepipe_plugins.scene.hud:Caption",
+        "scene.clock": "sensepipe_plugins.scene.clock:Clock",
     }
+
+
+@sensepipe.hookimpl
+def sensepipe_rewrites() -> dict[str, str]:
+    return {"clock": "sensepipe_plugins.scene.clock:add_clock"}

@@ -1,21 +1,23 @@
 """`scene.objects`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
 from sensepipe import (
     BadFile,
     Color,
+    In,
     Instances,
     Length,
     Model,
     Out,
     Problem,
+    RunStart,
     Scene,
     Source,
     Text,
@@ -24,7 +26,10 @@ from sensepipe import (
     between,
     computed,
     installed_kinds,
+    optional,
+    pack,
     suggest,
+    unpack,
 )
 from sensepipe.assets import Shape, find_clip, load_panorama, load_surface
 from sensepipe_plugins.scene.billboards import Label, Movie, Poster, billboard_problems
@@ -82,6 +87,10 @@ class Prop(Placement):
         fields["animation_phases"] = None if phases is None else np.array(phases, np.float32)
         return Instances(mesh=str(self.mesh), positions=positions, **fields)
 
+    def plays(self) -> bool:
+        """Whether its pose goes by the clock."""
+        return self.animation is not None and self.animation_time is None
+
     def problems(self, place: str) -> Iterator[Problem]:
         """Faults in its file, and settings of its animation that would do nothing."""
         if isinstance(self.mesh, Path) or self.animation is not None:
@@ -108,6 +117,7 @@ _AS_WRITTEN = (
     *("animation", "animation_time", "animation_speed", "animation_loop", "animation_start"),
     *("solid", "stiffness", "friction", "damping"),
 )
+_POLL_EVERY = 0.1
 _PLAYBACK = {
     "animation_time": None,
     "animation_speed": 1,
@@ -122,7 +132,10 @@ else:
 
 
 class Objects(Source):
-    """A still scene of shapes, mesh files, text, and the kinds of thing that plugins add."""
+    """A fixed scene of shapes, mesh files, text, and the kinds of thing that plugins add.
+
+    If it plays an animation or a video, it has an input, `run_start`, from which their times count.
+    """
 
     scene: Out[Scene] = computed()
     objects: dict[str, Entry] = {}
@@ -130,6 +143,9 @@ class Objects(Source):
     a Movie, and none of them a group."""
     environment: EnvironmentSource | EnvironmentSettings | None = None
     """Light from all around: "studio", "uniform", an `.hdr` or a 360 photo, or a table."""
+
+    def extra_ports(self) -> Mapping[str, Any]:
+        return {"run_start": Annotated[In[RunStart], optional()]} if self._plays() else {}
 
     def check_settings(self) -> Iterator[Problem]:
         parents = {entry.parent for entry in self.objects.values()}
@@ -154,7 +170,29 @@ class Objects(Source):
             yield Problem("objects", f"{error}.")
 
     def start(self) -> None:
-        self.scene.send(self._scene())
+        self._run_start: In[RunStart] | None = getattr(self, "run_start", None)
+        self._written = self._scene()
+        self._send(self._run_start and self._run_start.latest())
+
+    def warm_up(self) -> None:
+        if self._run_start and (began := self._run_start.fresh()):
+            self._send(began)
+
+    def step(self) -> None:
+        if self._run_start:
+            self.warm_up()
+            self.wake_at(self.now + _POLL_EVERY)
+
+    def _send(self, began: RunStart | None) -> None:
+        scene = self._written
+        if began:  # unpacking at another time moves every `Time` inside by as much
+            raw = pack(scene.replace(time=0.0)).replace(time=began.at)
+            scene = Scene(objects=unpack(raw, Scene).objects)
+        self.scene.send(scene)
+
+    def _plays(self) -> bool:
+        entries = self.objects.values()
+        return any(isinstance(e, Movie) or (isinstance(e, Prop) and e.plays()) for e in entries)
 
     def _scene(self) -> Scene:
         entries = self.objects.items()
