@@ -81,9 +81,9 @@ def serve(entrant, arguments, turns):
         turns.recv()
 
 
-def take_turns(*arguments):
+def take_turns(entrants, *arguments):
     context, lines, figures = multiprocessing.get_context("spawn"), [], []
-    for entrant in (ours, f3d):
+    for entrant in entrants:
         line, theirs = context.Pipe()
         context.Process(target=serve, args=(entrant, arguments, theirs), daemon=True).start()
         theirs.close()
@@ -109,7 +109,7 @@ def main():
         Image.fromarray(photo).save(folder / "studio.png")
         lightings = {"Each one's default lights": None, "A 360 photo": folder / "studio.png"}
         for lighting, panorama in lightings.items():
-            figures = take_turns(Path(data, BOTTLES), folder, panorama)
+            figures = take_turns((ours, f3d), Path(data, BOTTLES), folder, panorama)
             seconds, shares = figures[:, 5:-1], figures[:, -1, 0]
             times = [f"{1e3 * each:.1f}" for each in np.median(seconds[..., 0], axis=1)]
             ratios = [f"{each:.2f}" for each in np.median(seconds[0] / seconds[1], axis=0)]
