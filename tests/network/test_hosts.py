@@ -270,7 +270,9 @@ def test_machines_that_began_at_different_moments_animate_together(rig, pipe):
         """
         [nodes]
         near = { type = "scene.objects", objects.a = { mesh = "a.glb", animation = 0 } }
-        far = { type = "scene.objects", objects.a = { mesh = "a.glb", animation = 0 }, machine = "two" }
+        far.type = "scene.objects"
+        far.objects.a = { mesh = "a.glb", animation = 0 }
+        far.machine = "two"
         first = { type = "mine:Began", in.scene = "near", to = "first" }
         second = { type = "mine:Began", in.scene = "far", to = "second", machine = "two" }
         """,

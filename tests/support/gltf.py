@@ -221,7 +221,7 @@ def everything():
 
 
 def slider():
-    """A square, 0.2 wide, that "slide" takes along x from -0.8 to 0.8 in a second. It rests at 0."""
+    """A square, 0.2 wide, that "slide" takes along x from -0.8 to 0.8 in a second."""
     file = Gltf()
     node = file.node(mesh=file.mesh(POSITION=np.multiply(SQUARE, 0.1)))
     file.clip("slide", (node, "translation", [0, 1], [(-0.8, 0, 0), (0.8, 0, 0)]))
