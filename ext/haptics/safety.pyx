@@ -15,6 +15,7 @@ cdef double RECENT = 0.006, BRAKE_FOR = 0.1, BRAKE_ON = 0.005, BRAKE_OFF = 0.03
 cdef double STILL_WHILE_TURNING = 0.25, STILL_WHILE_PUSHED = 1.0
 cdef double TURNED = 0.999  # the quat_dot of rotations five degrees apart
 cdef double MOVING_FORCE = 0.3  # more than a device's own friction
+cdef double GAP = 0.01  # between ticks, in which a hand may have moved far into a surface
 
 COOLING_TIME = COOLING
 STALL_TIME = STALL
@@ -41,6 +42,10 @@ cdef Vec make_safe(
         causes[0] |= NOT_A_NUMBER
     if causes[0] >= NOT_A_NUMBER:
         limiter.rest_until, limiter.resting_from = time + REST, causes[0] & -NOT_A_NUMBER
+    if elapsed > STALL:
+        limiter.level = 0
+    elif elapsed > GAP and length(force) > length(limiter.recent_force) + MOVING_FORCE:
+        limiter.level *= (length(limiter.recent_force) + MOVING_FORCE) / length(force)
     if time < limiter.rest_until:
         causes[0] |= limiter.resting_from
         force, limiter.level = zero(), 0

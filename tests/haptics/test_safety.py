@@ -42,6 +42,18 @@ def test_the_force_ramps_in_at_the_start():
     assert touch.newtons[-1] == pytest.approx(3.3)
 
 
+@pytest.mark.parametrize("gap, most", [(0.05, 0.71), (0.2, 0.71), (0.3, 0)])
+def test_the_force_does_not_leap_after_a_gap_in_the_ticks(gap, most):
+    rows = [*pressing(0.001, 1), (1.04, 0, -0.006, 0), (2, 0, -0.006, 0)]
+    with stylus_on(rows, {"floor": FLOOR}) as rig:
+        rig.run(1)
+        assert np.linalg.norm(rig.sent("state")[-1].force) == pytest.approx(0.4, abs=0.01)
+        rig._clock.advance(gap)
+        touch = run_out(rig)
+    assert touch.newtons[0] <= most and touch.steps[1:].max() < 0.05
+    assert touch.newtons[-1] == pytest.approx(2.4, abs=0.05)
+
+
 def test_stiffness_is_held_to_what_the_device_can_render():
     with stylus_on(pressing(0.001, 1), {"floor": FLOOR}, stiffness=50_000) as rig:
         touch = run_out(rig)

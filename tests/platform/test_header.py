@@ -20,7 +20,7 @@ def native(tmp_path_factory):
     flags += ["-std=c11", "-pedantic", "-Wall", "-Wextra", "-Wvla", "-Werror", "-O2"]
     if IS_WINDOWS:
         python = Path(sys.base_prefix, "libs", "python{}{}.lib".format(*sys.version_info))
-        flags += ["-DMS_WIN64", python, "-lavrt", "-lwinmm"]
+        flags += ["-DMS_WIN64=", python, "-lavrt", "-lwinmm"]
     compile_library(Path(__file__).with_name("header_checks.c"), file, *flags)
     library = ctypes.PyDLL(str(file))
 

@@ -62,7 +62,7 @@ class Hand(Sink):
     def step(self):
         for state in self.state:
             force, (time, before) = np.linalg.norm(state.force), self._last or (state.time, 9)
-            if not force <= min(3.3, 0.5 + (before if state.time < time + 0.1 else 0)):
+            if not force <= min(3.3, 0.5 + (before if state.time < time + 0.25 else 0)):
                 log("faults", "force", state.time, force, time, before)
             if force > 0.5:
                 Path("alive-hand").touch()
@@ -107,7 +107,7 @@ def survive(pipe, kills, chains, seed=0):
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130, pipe.lines("said")[-20:]
     eventually(lambda: not pipe.processes())
-    assert pipe.lines("faults") == []
+    assert pipe.lines("faults") == [], pipe.lines("faults")
     assert not any("Traceback" in line for line in pipe.lines("said"))
     assert IS_WINDOWS or after[2] == before[2], "files are left open"
     return done, before, after

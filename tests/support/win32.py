@@ -94,15 +94,15 @@ class PseudoConsole:
     def read(self):
         try:
             waiting, _ = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(self._screen))
-        except BrokenPipeError:
+        except OSError:  # it has closed
             return b""
         return os.read(self._screen, waiting)
 
     def write(self, keys):
         if keys == b"\x03":
             self._send(CTRL_C_EVENT)
-        else:
-            os.write(self._keys, keys.replace(b"\n", b"\r").replace(b"\x04", b"\x1a\r"))
+            keys = b"\n"  # Windows's Ctrl-C also ends a read
+        os.write(self._keys, keys.replace(b"\n", b"\r").replace(b"\x04", b"\x1a\r"))
 
     def poll(self):
         if _winapi.WaitForSingleObject(self._process, 0) == _winapi.WAIT_OBJECT_0:
