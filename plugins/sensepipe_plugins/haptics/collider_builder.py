@@ -57,8 +57,8 @@ class ColliderBuilder:
             if (name := source.colliders.first_unfelt) is not None and not self._has_said:
                 self._has_said = True
                 self._say(
-                    f'"{name}" is not felt, nor is anything else while it plays an animation or '
-                    "has animation_phases. Hold it with animation_time, or set solid = false."
+                    f'"{name}" is not felt. No model is felt while it plays an animation, or has '
+                    "animation_phases. Hold it with animation_time, or set solid = false."
                 )
 
     def _joined(self) -> ColliderSet:
