@@ -44,6 +44,7 @@ from sensepipe.messages.tracking import (
     Pose,
     Stylus,
 )
+from sensepipe.messages.uniforms import Uniforms, UniformValue
 from sensepipe.messages.visible import EyeSide, VisibleThing
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.platform import state_folder, usb_devices
@@ -52,7 +53,17 @@ from sensepipe.ports import In, Many, Out, Queue, Reader, computed, external, op
 from sensepipe.records import LocalMessage, Message, Record, Time, Times
 from sensepipe.scene_changes import SceneChanges, SceneTracker
 from sensepipe.script import run
-from sensepipe.settings import Check, Color, Length, MessageType, OutputPath, Port, between, rgb
+from sensepipe.settings import (
+    Check,
+    Color,
+    Length,
+    MessageType,
+    OutputPath,
+    Port,
+    ReloadedPath,
+    between,
+    rgb,
+)
 from sensepipe.skeleton import BONES, JOINTS, MAIN_JOINTS
 from sensepipe.tables import read_table
 from sensepipe.traits import observer, simulates
@@ -115,6 +126,7 @@ __all__ = [
     "Raw",
     "Reader",
     "Record",
+    "ReloadedPath",
     "Renderer",
     "Rewrite",
     "Run",
@@ -130,6 +142,8 @@ __all__ = [
     "Thing",
     "Time",
     "Times",
+    "UniformValue",
+    "Uniforms",
     "Vec3",
     "VelocityEstimator",
     "Video",

@@ -73,3 +73,8 @@ OUTPUT = "output"
 
 OutputPath = Annotated[Path, OUTPUT]
 """A file to write, relative to the current folder. If the name is taken, it gains a number."""
+
+RELOADED = "reloaded"
+
+ReloadedPath = Annotated[Path, RELOADED]
+"""A file that the node reads again by itself, so under `--watch` a save does not restart it."""

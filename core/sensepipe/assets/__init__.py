@@ -19,6 +19,8 @@ from sensepipe.assets.playback import find_clip, seconds_played, time_in_clip
 from sensepipe.assets.pose_bounds import PoseBounds
 from sensepipe.assets.rig import AnimationRig, Morphs, RigPose, Skin
 from sensepipe.assets.scenery import merged, tree
+from sensepipe.assets.shader_files import SHADER_SUFFIXES, ShaderSource, load_shader
+from sensepipe.assets.shader_interface import ShaderInterface, ShaderUse, shader_problems
 from sensepipe.assets.shapes import grid_triangles
 from sensepipe.assets.surface import (
     PLAIN_GREY,
@@ -34,6 +36,7 @@ from sensepipe.assets.videos import VideoFile, VideoFrame
 
 __all__ = [
     "PLAIN_GREY",
+    "SHADER_SUFFIXES",
     "AnimationRig",
     "Clip",
     "Font",
@@ -46,6 +49,9 @@ __all__ = [
     "PointPart",
     "PoseBounds",
     "RigPose",
+    "ShaderInterface",
+    "ShaderSource",
+    "ShaderUse",
     "Shape",
     "Skin",
     "Surface",
@@ -64,10 +70,12 @@ __all__ = [
     "load_font",
     "load_panorama",
     "load_picture",
+    "load_shader",
     "load_surface",
     "merged",
     "model_matrix",
     "seconds_played",
+    "shader_problems",
     "srgb",
     "time_in_clip",
     "tree",

@@ -1,13 +1,13 @@
 """Checks a graph as a whole, and gives its plan or all of its faults."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.drafts import Drafter
 from sensepipe.graph.flow import flow_order, spinning_loops
-from sensepipe.graph.plan import NodePlan, Plan
+from sensepipe.graph.plan import KeyPath, NodePlan, Plan
 from sensepipe.graph.processes import assign_processes, renderers_of_projectors
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.rewriting import apply_flags, apply_rewrites
@@ -51,6 +51,11 @@ def check(graph: Graph) -> Plan:
             problems.append(Problem(f"nodes.{name}", text))
     if problems:
         raise BadPipeline(graph.name, problems)
+
+    def files_of(node: str, places: Iterable[KeyPath]) -> tuple[str, ...]:
+        paths = (drafter.paths[place] for place in places if place[:2] == ("nodes", node))
+        return tuple(str(path) for path in paths if path.is_file())
+
     nodes = [
         NodePlan(
             draft.name,
@@ -59,11 +64,8 @@ def check(graph: Graph) -> Plan:
             draft.restart,
             processes[draft.name],
             renderers.get(draft.name),
-            tuple(
-                str(path)
-                for place, path in drafter.paths.items()
-                if place[:2] == ("nodes", draft.name) and path.is_file()
-            ),
+            files_of(draft.name, drafter.paths),
+            files_of(draft.name, filter(drafter.reloaded.__contains__, drafter.paths)),
         )
         for draft in map(drafts.__getitem__, flow_order(drafts, graph.order))
     ]

@@ -90,7 +90,7 @@ class Drafter:
         self._node_keys = plugins.rewrites.node_keys()
         self._keys_in_use = graph.rewrite_keys()
         self._converter = Converter(graph.origins, graph.problems, self._claim, text=graph.text)
-        self.paths = self._converter.found
+        self.paths, self.reloaded = self._converter.found, self._converter.reloaded
         self._writers: dict[Path, KeyPath] = {}
 
     def draft(self, name: str, table: Any) -> Draft | None:

@@ -97,6 +97,8 @@ class NodePlan(Struct, frozen=True):
     """For a projector, the renderer that steps it."""
     files: tuple[str, ...] = ()
     """Those that its settings name."""
+    reloaded_files: tuple[str, ...] = ()
+    """Those of them that it reads again by itself."""
 
     @property
     def specs(self) -> list[NodeSpec]:

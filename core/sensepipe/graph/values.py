@@ -29,7 +29,7 @@ from sensepipe.graph.annotations import (
 )
 from sensepipe.graph.instantiate import message_type
 from sensepipe.graph.plan import KeyPath, Origins, RawValue, dotted_key
-from sensepipe.settings import OUTPUT, Check
+from sensepipe.settings import OUTPUT, RELOADED, Check
 
 FAULTY: Any = object()
 _BARE_NAME = re.compile(r"[^./\\\x00-\x1f]*")
@@ -52,6 +52,8 @@ class Converter:
         """
         self._text = text
         self.found = {} if found is None else found
+        self.reloaded: set[KeyPath] = set()
+        """The places of those that are a `ReloadedPath`."""
         self._claim = claim
         self._origins = origins
         self._problems = problems
@@ -130,6 +132,8 @@ class Converter:
             except (OSError, RuntimeError) as error:
                 reason = getattr(error, "strerror", None) or error
                 return self._fault(place, f"{value} cannot be written: {reason}.")
+        if RELOADED in marks:
+            self.reloaded.add(place)
         value = self.convert(value, inner, place)
         for mark in marks:
             try:
@@ -150,6 +154,7 @@ class Converter:
                 trial = Converter(self._origins, problems, self._claim, self.found, self._text)
                 converted = trial.convert(value, choice, place)
                 if not problems:
+                    self.reloaded |= trial.reloaded
                     return converted
                 attempts.append(problems)
         names = [str(v) for c in choices if get_origin(c) is Literal for v in get_args(c)]

@@ -96,7 +96,7 @@ class Watcher:
             if node != before.get(node.name)
             or new.seed != old.seed
             or self._uses(node, edited)
-            or not saved.isdisjoint(map(Path, node.files))
+            or not saved.isdisjoint(map(Path, set(node.files) - set(node.reloaded_files)))
         }
         retyped = _retyped(before, new)
         changed |= {node.name for node in new.nodes if retyped & {k.output for k in node.links}}

@@ -11,6 +11,7 @@ from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.fields import as_array, check_color, make_plain
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.things import Thing, tag_of, thing_from
+from sensepipe.messages.uniforms import UniformValue, plain_uniforms
 from sensepipe.messages.visible import VisibleThing
 from sensepipe.records import Message, Record, Time
 from sensepipe.settings import Color, Length, rgb
@@ -88,6 +89,10 @@ class MeshThing(VisibleThing, abstract=True):
     """Whether it plays again and again. If not, it stays in its last pose."""
     animation_start: Time | None = None
     """When it starts to play: by default, at 0. Until then, it is in its first pose."""
+    shader: str | None = None
+    """The absolute path of a fragment shader, which colours it in place of the lights."""
+    uniforms: dict[str, UniformValue] | None = None
+    """The shader's own values, by name. Changing them compiles nothing."""
 
     def __post_init__(self) -> None:
         # This runs for every model that moves, in every reader, so the usual case comes first.
@@ -111,6 +116,17 @@ class MeshThing(VisibleThing, abstract=True):
             check_color(self, "emissive")
         if self.animation is not None or self.animation_time is not None:
             self._check_animation()
+        if self.shader is not None or self.uniforms:
+            self._check_shader()
+
+    def _check_shader(self) -> None:
+        make_plain(self, "shader")
+        if not self.shader:
+            raise ValueError("uniforms do nothing without a shader")
+        if (self.metallic, self.roughness, self.emissive) != (None, None, None):
+            raise ValueError("a shader takes the place of metallic, roughness and emissive")
+        if self.uniforms is not None:
+            msgspec.structs.force_setattr(self, "uniforms", plain_uniforms(self.uniforms))
 
     def _check_animation(self) -> None:
         if isinstance(self.animation, np.integer):

@@ -26,6 +26,7 @@ class Shading(NamedTuple):
     size: tuple[int, int]
     """Of the picture that the shader reads."""
     uniforms: dict[str, Any]
-    """The shader's uniforms, by name. Matrices are numpy arrays."""
+    """The shader's uniforms, by name. Matrices are numpy arrays. It is read for each frame, so it
+    may be changed, and a value may be a function that gives one."""
     view_uniforms: Callable[[Sequence[View]], dict[str, Any]] | None = None
     """Gives those that depend on each frame's views."""

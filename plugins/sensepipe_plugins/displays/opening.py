@@ -36,8 +36,9 @@ def open_shaded(
 ) -> Display:
     """A window whose frames pass through a fragment shader, which reads `picture` at `uv`.
 
-    `plan` is given the window's width and height, whenever they change. `usual_rate` is the
-    frames a second where there is no monitor to ask.
+    `plan` is given the window's width and height, whenever they change. The uniforms that it gives
+    are set for each frame, and so is `time`. `usual_rate` is the frames a second where there is no
+    monitor to ask.
     """
     window = open_display(renderer, WindowConfig(multisampled=False, default_rate=usual_rate))
     from sensepipe_plugins.displays.post_processing import PostProcessedDisplay

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from sensepipe import Display, Frame, Renderer, View
+from sensepipe.assets import ShaderInterface, load_shader
 from sensepipe_plugins.displays.config import Shading
 from sensepipe_plugins.displays.decorator import DisplayDecorator
+from sensepipe_plugins.drawing.compiling import compile_program, ours, theirs
 from sensepipe_plugins.drawing.fullscreen_pass import FULL_VIEW, FullscreenPass
-from sensepipe_plugins.drawing.programs import set_uniforms
+from sensepipe_plugins.drawing.programs import built_in, set_uniforms
 from sensepipe_plugins.drawing.render_target import RenderTarget
 
 
@@ -20,7 +22,10 @@ class PostProcessedDisplay(DisplayDecorator):
         super().__init__(window)
         self._plan, self._planned_for = plan, (0, 0)
         self._shading = Shading((2, 2), {})
-        self._pass = FullscreenPass(self.ctx, shader)
+        self._seen_at, source = 0.0, load_shader(shader)
+        self._has_time = "time" in ShaderInterface(source, "pass").supplied
+        vertex = ours(built_in("cover.vert"))
+        self._pass = FullscreenPass(compile_program(self.ctx, source, vertex, theirs(source)))
         self._target = RenderTarget(
             self.ctx, self._shading.size, renderer.background, renderer.samples
         )
@@ -30,12 +35,16 @@ class PostProcessedDisplay(DisplayDecorator):
         if frame.size != self._planned_for:
             self._shading, self._planned_for = self._plan(*frame.size), frame.size
             self._target.resize(self._shading.size)
-            set_uniforms(self._pass.program, **self._shading.uniforms)
+        self._seen_at = frame.time
         return frame
 
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         yield from self._target.targets(views)
+        values = {"time": self._seen_at} if self._has_time else {}
+        for name, value in self._shading.uniforms.items():
+            values[name] = value() if callable(value) else value
         if view_uniforms := self._shading.view_uniforms:
-            set_uniforms(self._pass.program, **view_uniforms(views))
+            values |= view_uniforms(views)
+        set_uniforms(self._pass.program, **values)
         for _ in super().targets([FULL_VIEW]):
             self._pass.draw(self._target.texture)

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import filterfalse
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,16 @@ from sensepipe.assets import linear
 from sensepipe.geometry import UNROTATED, Floats, compose_each, rotation_matrix
 from sensepipe_plugins.drawing._culling import INSTANCE_FLOATS, SIZINGS, extent, select
 from sensepipe_plugins.drawing.gpu_mesh import LINEAR_LEVELS, GpuMesh, Rows, VertexColors
-from sensepipe_plugins.drawing.shading import Shading, Style, shading_of, shadow_shading_of
+from sensepipe_plugins.drawing.shading import (
+    Shading,
+    Style,
+    shading_of,
+    shadow_shading_of,
+    user_shading_of,
+)
+
+if TYPE_CHECKING:
+    from sensepipe_plugins.drawing.model_shaders import ModelShader
 
 OWN_SIZE, LONGEST_SIDE, EACH_SIDE = SIZINGS
 # The columns of `Instance`, in culling.pyx.
@@ -55,6 +64,7 @@ class Batch:
     ) -> None:
         self.mesh, self.eye, self._style = mesh, eye, style
         self.colors: VertexColors | None = None
+        self.shader: ModelShader | None = None
         self.casts_shadow = light_axes is not None
         self._light_axes = light_axes
         self._rows: Rows = np.empty((0, INSTANCE_FLOATS), np.float32)
@@ -71,7 +81,10 @@ class Batch:
     def shadings(self, has_lights: bool) -> Shadings:
         if has_lights not in self._shadings:
             parts, pictures = self.mesh.parts + self.mesh.lines_and_points, self.mesh.pictures
-            every = [shading_of(part, pictures, self._style, has_lights) for part in parts]
+            if self.shader:
+                every = [user_shading_of(part, pictures, self._style) for part in parts]
+            else:
+                every = [shading_of(part, pictures, self._style, has_lights) for part in parts]
             every = [self._adapted(each) for each in every]
             blended = [[each] for each in every if each.is_blended]
             if len(blended) > 1 and not any(each.sorts_triangles(False) for [each] in blended):

@@ -98,6 +98,8 @@ class GpuPart:
                     uvs = part.uvs[texture.uv_set] @ matrix[:, :2].T + matrix[:, 2]
                     columns[f"uv{indices[key]}"] = uvs
                 self.uv_indices[texture] = indices[key]
+        if part.uvs and not indices:
+            columns["uv0"] = part.uvs[0]  # for a shader of the user's
         if part.tangents is not None and part.normals is not None and material.normal_texture:
             columns["tangent"] = part.tangents
         if part.opacities is not None and material.alpha_mode != "opaque":

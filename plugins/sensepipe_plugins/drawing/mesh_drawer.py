@@ -11,7 +11,7 @@ from sensepipe.geometry import Floats
 from sensepipe_plugins.drawing.batches import Batch, Visible
 from sensepipe_plugins.drawing.gpu_mesh import Rows
 from sensepipe_plugins.drawing.programs import program, set_uniforms
-from sensepipe_plugins.drawing.shading import Shading, Variant
+from sensepipe_plugins.drawing.shading import USER, Shading, Variant
 
 _FAR_AWAY = np.array([0, 1e30, 0], np.float32)
 _MOST_SORTED_COPIES = 16
@@ -40,6 +40,8 @@ class MeshDrawer:
         self._ready: dict[Variant, moderngl.Program] = {}
         """Those that have this pass's uniforms."""
         self._blended: list[_Blended] = []
+        self._user_shaded: list[_Blended] = []
+        """Opaque but for their shaders' alpha, so they are blended and yet hide what is behind."""
         self._eye, self._is_view_mirrored = _FAR_AWAY, False
         self._flags: int | None = None
         """What is enabled, where that is known."""
@@ -57,27 +59,34 @@ class MeshDrawer:
         self, batches: Iterable[Batch], room_to_clip: Floats, eye: Rows, light: Illumination
     ) -> None:
         """What must be blended is kept for `draw_blended`."""
-        self._eye, self._blended, planes = eye, [], frustum_planes(room_to_clip)
+        self._eye, planes = eye, frustum_planes(room_to_clip)
+        self._blended, self._user_shaded = [], []
         self._begin(room_to_clip, light._replace(uniforms=light.uniforms | {"eye": eye}))
         self._is_view_mirrored = bool(np.linalg.det(room_to_clip) > 0)
         for batch in batches:
             opaque, blended, _ = batch.shadings(light.has_lights)
             for visible in batch.visible(planes, eye):
-                if opaque:
+                if opaque and batch.shader:
+                    self._user_shaded.append(_Blended(batch, visible, opaque))
+                elif opaque:
                     self._draw_parts(batch, opaque, visible)
                 if blended:
                     self._blended += [_Blended(batch, visible, group) for group in blended]
 
     def draw_blended(self) -> None:
+        if self._user_shaded:
+            self._draw_sorted(self._user_shaded, writes_depth=True)
+        if self._blended:
+            self._draw_sorted(self._blended, writes_depth=False)
+
+    def _draw_sorted(self, groups: list[_Blended], writes_depth: bool) -> None:
         """From the farthest to the nearest, with neighbours from one batch in one draw."""
-        if not (groups := self._blended):
-            return
         rows = np.concatenate([group.visible.rows for group in groups])
         owners = np.repeat(range(len(groups)), [len(group.visible.rows) for group in groups])
         offsets = np.concatenate([_middles(group) for group in groups]) - self._eye
         order = np.argsort(-np.linalg.norm(offsets, axis=1), kind="stable")
         target = self._ctx.fbo
-        target.depth_mask, self._flags = False, None
+        target.depth_mask, self._flags = writes_depth, None
         for owner, indices in groupby(order.tolist(), owners.item):
             (batch, visible, shadings), run = groups[owner], rows[list(indices)]
             part, sorts = shadings[0].part, shadings[0].sorts_triangles(visible.is_outside)
@@ -86,7 +95,8 @@ class MeshDrawer:
                 if is_few:
                     part.sort_triangles(copies[0, :12].reshape(3, 4), self._eye)
                 self._draw_parts(batch, shadings, visible._replace(rows=copies), moderngl.BLEND)
-        target.depth_mask, self._blended = True, []
+        target.depth_mask = True
+        groups.clear()
 
     def _begin(self, room_to_clip: Floats, light: Illumination) -> None:
         self._ready, self._defines, self._flags = {}, light.defines, None
@@ -104,7 +114,11 @@ class MeshDrawer:
     def _draw_part(
         self, batch: Batch, shading: Shading, visible: Visible, culls: bool, flags: int = 0
     ) -> None:
-        shader, part = self._ready.get(shading.variant) or self._prepare(shading), shading.part
+        if batch.shader and shading.variant.vertex == USER:
+            if not (shader := batch.shader.prepare(shading.variant.defines, self._uniforms)):
+                return
+        else:
+            shader = self._ready.get(shading.variant) or self._prepare(shading)
         if shading.uniforms:
             set_uniforms(shader, **shading.uniforms)
         for picture, texture, unit in shading.maps:
@@ -116,7 +130,7 @@ class MeshDrawer:
             self._ctx.enable_only(moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE | flags)
         if is_mirrored := visible.is_mirrored != self._is_view_mirrored:
             self._ctx.front_face = "cw"
-        part.draw(shader, batch.colors.buffers.get(part) if batch.colors else None)
+        shading.part.draw(shader, batch.colors.buffers.get(shading.part) if batch.colors else None)
         if is_mirrored:
             self._ctx.front_face = "ccw"
 

@@ -16,15 +16,12 @@ def is_software(ctx: moderngl.Context) -> bool:
     return any(name in ctx.info["GL_RENDERER"] for name in names)
 
 
-def program(
-    ctx: moderngl.Context, vertex: str, fragment: str | Path, *defines: str
-) -> moderngl.Program:
-    """Shaders go by their names in `shaders/`. A fragment shader may be any file."""
+def program(ctx: moderngl.Context, vertex: str, fragment: str, *defines: str) -> moderngl.Program:
+    """Shaders go by their names in `shaders/`."""
     if is_software(ctx):
         defines += ("SOFTWARE",)
     header = "\n".join(["#version 330", *(f"#define {name}" for name in defines), ""])
-    shading = _source(fragment if isinstance(fragment, Path) else f"{fragment}.frag")
-    return ctx.program(header + _source(f"{vertex}.vert"), header + shading)
+    return ctx.program(header + built_in(f"{vertex}.vert"), header + built_in(f"{fragment}.frag"))
 
 
 def set_uniforms(target: moderngl.Program, **values: Any) -> None:
@@ -39,8 +36,7 @@ def set_uniforms(target: moderngl.Program, **values: Any) -> None:
             uniform.value = value
 
 
-def _source(shader: str | Path) -> str:
-    text = (shader if isinstance(shader, Path) else _FOLDER / f"{shader}.glsl").read_text(
-        "utf-8-sig"
-    )
-    return re.sub(r'#include "(\w+)"', lambda match: _source(match[1]), text)
+def built_in(name: str) -> str:
+    """The text of one in `shaders/`, with its includes in place."""
+    text = (_FOLDER / f"{name}.glsl").read_text("utf-8")
+    return re.sub(r'#include "(\w+)"', lambda match: built_in(match[1]), text)

@@ -16,8 +16,10 @@ from sensepipe_plugins.drawing.lighting import MAX_LIGHTS, Lighting
 from sensepipe_plugins.drawing.lights import is_seen_by
 from sensepipe_plugins.drawing.mesh_cache import MeshCache
 from sensepipe_plugins.drawing.mesh_drawer import MeshDrawer
+from sensepipe_plugins.drawing.model_shaders import ModelShader, ModelShaders
 from sensepipe_plugins.drawing.programs import program
 from sensepipe_plugins.drawing.scene_layer import SceneLayer
+from sensepipe_plugins.drawing.user_shaders import supplied_uniforms
 
 if TYPE_CHECKING:
     from sensepipe_plugins.drawing.billboards import BillboardDrawer
@@ -38,9 +40,11 @@ class SceneDrawer:
         self._meshes, self._mesh_drawer = MeshCache(ctx, say), MeshDrawer(ctx)
         self._lighting = Lighting(ctx, say)
         primitive = program(ctx, "primitive", "primitive")
-        self._layers = [SceneLayer(self._meshes, primitive) for _ in range(sources)]
+        shaders = ModelShaders(ctx, say if follows_files else None)
+        self._layers = [SceneLayer(self._meshes, shaders, primitive) for _ in range(sources)]
         self._batches: list[Batch] = []
         self._animated: list[AnimatedBatch] = []
+        self._shaders: list[ModelShader] = []
         self._posed_at = math.nan
         self._is_shaded_per_pixel = False
 
@@ -65,6 +69,11 @@ class SceneDrawer:
         eye = (-view.view[:3, :3].T @ view.view[:3, 3]).astype(np.float32)
         batches = [b for b in self._batches if b.eye is None or is_seen_by(b.eye, view.eye)]
         illumination = self._lighting.bind(view.eye, self._is_shaded_per_pixel)
+        if self._shaders:
+            for shader in self._shaders:
+                shader.update()
+            supplied = supplied_uniforms(self._ctx, view, now)
+            illumination = illumination._replace(uniforms=illumination.uniforms | supplied)
         self._mesh_drawer.draw_opaque(batches, room_to_clip, eye, illumination)
         for layer in self._layers:
             for primitives in _seen(layer.primitives, layer, view):
@@ -96,6 +105,7 @@ class SceneDrawer:
             changes += layer.show(scene)
         self._batches = [batch for layer in layers for batch in layer.batches.values()]
         self._animated = [batch for batch in self._batches if isinstance(batch, AnimatedBatch)]
+        self._shaders = [batch.shader for batch in self._batches if batch.shader]
         return changes
 
     def _advance(self, now: float) -> list[Floats]:

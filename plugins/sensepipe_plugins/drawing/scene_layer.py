@@ -27,6 +27,7 @@ from sensepipe_plugins.drawing.batches import Batch, rows_of_instances, rows_of_
 from sensepipe_plugins.drawing.gpu_mesh import VertexColors
 from sensepipe_plugins.drawing.lights import PlacedEnvironment, PlacedLight, lights_in
 from sensepipe_plugins.drawing.mesh_cache import MeshCache, MeshKey, MeshValue
+from sensepipe_plugins.drawing.model_shaders import ModelShaders
 from sensepipe_plugins.drawing.primitives import Primitives
 from sensepipe_plugins.drawing.shading import Finish, Style
 from sensepipe_plugins.drawing.shadows import SUN_AXES
@@ -51,7 +52,9 @@ class _Put(NamedTuple):
 
 
 class SceneLayer:
-    def __init__(self, meshes: MeshCache, primitive_program: moderngl.Program) -> None:
+    def __init__(
+        self, meshes: MeshCache, shaders: ModelShaders, primitive_program: moderngl.Program
+    ) -> None:
         self.scene: Scene | None = None
         self.batches: dict[BatchKey, Batch] = {}
         self.primitives: dict[str, Primitives] = {}
@@ -60,7 +63,7 @@ class SceneLayer:
         self.eyes: dict[str, EyeSide] = {}
         """Of the things that only one eye sees, by their own word or by an ancestor's."""
         self._lights: dict[str, PlacedLight] = {}
-        self._meshes, self._primitive_program = meshes, primitive_program
+        self._meshes, self._shaders, self._primitive_program = meshes, shaders, primitive_program
         self._tracker = SceneTracker()
         self._keys: dict[str, BatchKey] = {}
 
@@ -98,6 +101,7 @@ class SceneLayer:
                 shadows.append((batch := self._batch(key)).replace_all(rows))
                 if isinstance(batch, AnimatedBatch):
                     batch.play_copies(thing)
+                self._shade(batch, name, thing)
             elif isinstance(thing, Points | Lines):
                 place = positions[row], orientations[row]
                 self.primitives[name] = Primitives(self._primitive_program, thing, *place)
@@ -116,12 +120,18 @@ class SceneLayer:
             if (colors := models[0].colors) is not None:  # then it has the batch to itself
                 batch.colors = batch.colors or VertexColors(batch.mesh)
                 batch.colors.write(colors)
+            self._shade(batch, names[0], models[0])
         if scene and len(self.billboards) > 1:  # later ones cover earlier
             self.billboards = _in_order(self.billboards, scene)
         if scene and (len(self._lights) > 1 or len(self.environments) > 1):  # the first ones count
             self._lights = _in_order(self._lights, scene)
             self.environments = _in_order(self.environments, scene)
         return shadows + self._leave_batches(old_keys)
+
+    def _shade(self, batch: Batch, name: str, thing: Model | Instances) -> None:
+        if thing.shader:  # then it has the batch to itself
+            batch.shader = batch.shader or self._shaders.of(name, thing.shader, batch.mesh.bounds)
+            batch.shader.values = thing.uniforms or {}
 
     def _drop_unbatched(self, names: list[str]) -> None:
         for name in self.primitives.keys() & names if self.primitives else ():
@@ -198,6 +208,8 @@ def _key_of(name: str, thing: Model | Instances, eye: EyeSide | None) -> BatchKe
         return None
     is_opaque, is_plain = thing.opacity >= 1, thing.colors is None
     own = None if is_plain and isinstance(thing, Model) else f"{type(thing).__name__} {name}"
+    if thing.shader:
+        own = f"{type(thing).__name__} {name} {thing.shader}"
     metallic, roughness, emissive, finish = thing.metallic, thing.roughness, thing.emissive, None
     if not is_plain and emissive is None and isinstance(thing, Model):
         emissive = "black"  # its vertex colours stand for all of its look

@@ -1,5 +1,6 @@
 """The base of every renderer that shows a `Scene`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -37,7 +38,11 @@ class SceneRenderer(Renderer):
         seen_at = self.next_frame.time
         waits = self.run.virtual or seen_at == 0  # a real clock stands at 0 in `warm_up`
         scenes = [*self._scenes, notice]
-        self._drawer.draw(scenes, view, self._lit_background, seen_at, waits)
+        with self._around_view(view):
+            self._drawer.draw(scenes, view, self._lit_background, seen_at, waits)
+
+    def _around_view(self, view: View) -> AbstractContextManager[None]:
+        return nullcontext()
 
 
 @lru_cache(1)

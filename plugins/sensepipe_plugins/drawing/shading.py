@@ -17,6 +17,8 @@ from sensepipe_plugins.drawing.textures import MATERIAL_UNITS, GpuPicture, MeshP
 
 PLAIN_ROUGHNESS = 0.6
 """Of a mesh that does not say, when it must be shaded for each pixel."""
+USER = "user"
+"""Stands for the names of the shaders, in the `Variant` of a model that has its own."""
 _SHADOW_CUTOFF = 0.5  # a blended part casts a shadow where it is more opaque than this
 _SRGB_MAPS = ("color", "emissive")
 
@@ -61,7 +63,7 @@ class Shading:
     def sorts_triangles(self, is_outside: bool) -> bool:
         """Whether a blended part's own triangles may lie over each other, and are worth sorting."""
         is_cheap = self.variant.vertex == "plain" and self.part.material.alpha_mode != "blend"
-        return not is_cheap and not (self.part.closed and is_outside)
+        return self.is_blended and not is_cheap and not (self.part.closed and is_outside)
 
 
 def shading_of(part: GpuPart, pictures: MeshPictures, style: Style, has_lights: bool) -> Shading:
@@ -88,6 +90,22 @@ def shading_of(part: GpuPart, pictures: MeshPictures, style: Style, has_lights: 
         defines += ["EMISSIVE"] * any(material.emissive)
         uniforms |= _factors_of(material, style.finish or Finish())
     return _with_maps(part, pictures, (shader, shader), defines, uniforms, maps, is_blended)
+
+
+def user_shading_of(part: GpuPart, pictures: MeshPictures, style: Style) -> Shading:
+    """For a shader of the user's. Its texture is on unit 0, as its file has it: in sRGB."""
+    material, maps = part.material, []
+    defines = [f"HAS_{n.upper()}" for n in ("normal", "vertex_opacity") if n in part.attributes]
+    defines += ["POINTS"] * (part.mode == moderngl.POINTS)
+    defines += ["WHITE"] * (part.is_bare and style.keeps_colors)
+    uv_sets = int("uv0" in part.attributes)
+    if (texture := material.color_texture) and (index := part.uv_indices.get(texture)) is not None:
+        defines, uv_sets = [*defines, f"COLOR_POINT texture_points[{index}]"], index + 1
+        maps = [(pictures.get(texture, False), texture, 0)] if style.keeps_colors else []
+    variant = Variant(USER, USER, (f"UV_SETS {uv_sets}", *defines))
+    uniforms = {"sensepipe_opacity": 1 if material.alpha_mode == "opaque" else material.opacity}
+    is_blended = style.is_translucent or material.alpha_mode == "blend"
+    return Shading(part, variant, uniforms, maps, is_blended)
 
 
 def shadow_shading_of(part: GpuPart, pictures: MeshPictures) -> Shading:

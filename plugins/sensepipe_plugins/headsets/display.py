@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from sensepipe import Display, Frame, Renderer, View
 from sensepipe_plugins.displays.decorator import DisplayDecorator
 from sensepipe_plugins.drawing.fullscreen_pass import FULL_VIEW, FullscreenPass
+from sensepipe_plugins.drawing.programs import program
 from sensepipe_plugins.drawing.render_target import RenderTarget
 from sensepipe_plugins.headsets.runtime import Runtime
 from sensepipe_plugins.headsets.tracking import HeadsetTracking
@@ -32,7 +33,7 @@ class HeadsetDisplay(DisplayDecorator):
             RenderTarget(self.ctx, self._size, renderer.background, renderer.samples)
             for _ in range(2)
         ]
-        self._copy = FullscreenPass(self.ctx, "copy")
+        self._copy = FullscreenPass(program(self.ctx, "cover", "copy"))
         self._renderer, self._window = renderer, Frame(0, renderer.size)
         self._wanted = True
         runtime.attach(self.ctx, self._size)

@@ -19,12 +19,12 @@ from sensepipe import (
 )
 from sensepipe_plugins.displays.config import Detail, WindowConfig
 from sensepipe_plugins.displays.opening import open_display
-from sensepipe_plugins.drawing.scene_renderer import SceneRenderer
+from sensepipe_plugins.drawing.last_pass_renderer import LastPassRenderer
 from sensepipe_plugins.headsets.runtime import Runtime
 from sensepipe_plugins.headsets.tracking import HeadsetTracking
 
 
-class Headset(SceneRenderer, Placed):
+class Headset(LastPassRenderer, Placed):
     """Draws scenes in a headset, whose runtime a subclass opens. The window mirrors both eyes."""
 
     views: In[Views] = optional()
@@ -50,6 +50,7 @@ class Headset(SceneRenderer, Placed):
         raise NotImplementedError
 
     def check_settings(self) -> Iterator[Problem]:
+        yield from super().check_settings()
         if self.far <= self.near:
             yield Problem("far", f"must be more than near, which is {self.near:g}.")
 

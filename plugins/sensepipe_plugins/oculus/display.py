@@ -8,7 +8,7 @@ import numpy as np
 
 from sensepipe import Display, In, View, Views, between
 from sensepipe_plugins.oculus import lenses
-from sensepipe_plugins.render import Detail, SceneRenderer, Shading, Stereo, open_shaded
+from sensepipe_plugins.render import Detail, LastPassRenderer, Shading, Stereo, open_shaded
 
 Pixels = Annotated[int, between(2, 8192, "pixels")]
 
@@ -17,7 +17,7 @@ _QUARTER_BACK = np.array([(0, 1), (-1, 0)])
 _SHADERS = {True: "lens", "classic": "classic", False: "plain"}
 
 
-class OculusDisplay(SceneRenderer):
+class OculusDisplay(LastPassRenderer):
     """Draws for the DK2's panel: both eyes side by side, bent to suit its lenses."""
 
     views: In[Views]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from sensepipe import BadFile, platform, state_folder
-from sensepipe.assets import load_surface
+from sensepipe.assets import SHADER_SUFFIXES, load_shader, load_surface
 from sensepipe_plugins.record.format import AttachedFile
 from sensepipe_plugins.record.recording import Recording
 
@@ -17,7 +17,7 @@ _REFERRING = (".obj", ".gltf", ".glb", ".ply")
 
 
 def packed(path: Path) -> tuple[dict[str, bytes], list[Path]]:
-    """The file and, for a mesh, those that it reads; and those of them that cannot be carried."""
+    """The file and those that it reads, if a mesh or a shader; and any that cannot be carried."""
     path = platform.long_path(path)
     if not _fits(path):
         return {}, [path]
@@ -25,6 +25,9 @@ def packed(path: Path) -> tuple[dict[str, bytes], list[Path]]:
     if path.suffix.lower() in _REFERRING:
         with suppress(BadFile):
             others = load_surface(str(path), textures=False).other_files
+    elif path.suffix.lower() in SHADER_SUFFIXES:
+        with suppress(BadFile):
+            others = tuple(load_shader(path).files[1:])
     files = {path.name: path.read_bytes()}
     for other in filter(_fits, others):
         files.setdefault(_name_within(path.parent, other), other.read_bytes())

@@ -7,6 +7,7 @@ import sensepipe
 from sensepipe_plugins.displays.config import Detail, Shading
 from sensepipe_plugins.displays.opening import open_shaded
 from sensepipe_plugins.displays.stereo import EyeDistance, Stereo, side_by_side
+from sensepipe_plugins.drawing.last_pass_renderer import LastPassRenderer
 from sensepipe_plugins.drawing.scene_renderer import SceneRenderer
 from sensepipe_plugins.headsets.eyes import Eye, eye_views
 from sensepipe_plugins.headsets.node import Headset
@@ -18,6 +19,7 @@ __all__ = [
     "Eye",
     "EyeDistance",
     "Headset",
+    "LastPassRenderer",
     "Runtime",
     "SceneRenderer",
     "Shading",

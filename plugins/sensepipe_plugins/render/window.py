@@ -7,12 +7,12 @@ from sensepipe import Display, In, Views
 from sensepipe_plugins.displays.config import Shading
 from sensepipe_plugins.displays.opening import open_shaded
 from sensepipe_plugins.displays.stereo import Stereo
-from sensepipe_plugins.drawing.scene_renderer import SceneRenderer
+from sensepipe_plugins.drawing.last_pass_renderer import LastPassRenderer
 
 _ANAGLYPH = Path(__file__).with_name("anaglyph.frag.glsl")
 
 
-class Window(SceneRenderer):
+class Window(LastPassRenderer):
     """Draws scenes, lit and with shadows, in a window, full screen, or headless.
 
     Escape, or closing the window, ends the run.

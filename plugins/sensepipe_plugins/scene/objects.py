@@ -22,6 +22,7 @@ from sensepipe import (
     Source,
     Text,
     Thing,
+    UniformValue,
     Vec3,
     between,
     computed,
@@ -31,7 +32,7 @@ from sensepipe import (
     suggest,
     unpack,
 )
-from sensepipe.assets import Shape, find_clip, load_panorama, load_surface
+from sensepipe.assets import Shape, find_clip, load_panorama, load_surface, shader_problems
 from sensepipe_plugins.scene.billboards import Label, Movie, Poster, billboard_problems
 from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSource, Lamp
 from sensepipe_plugins.scene.placement import Placement
@@ -71,6 +72,10 @@ class Prop(Placement):
     """When it starts to play, in seconds of the run. Below 0, it starts part of the way in."""
     animation_phases: tuple[float, ...] | None = None
     """For each of `positions`: how far ahead that copy is, as a share of the clip's length."""
+    shader: Path | None = None
+    """A fragment shader's file, which colours it in place of the lights."""
+    uniforms: dict[str, UniformValue] = {}
+    """The shader's own values, by name."""
     solid: bool = True
     """Whether a stylus feels it."""
     stiffness: Annotated[float, between(0, 1e6, "N/m")] | None = None
@@ -80,6 +85,8 @@ class Prop(Placement):
 
     def thing(self) -> Thing:
         fields = self._place() | {name: getattr(self, name) for name in _AS_WRITTEN}
+        if self.shader:
+            fields |= {"shader": str(self.shader), "uniforms": self.uniforms or None}
         if self.positions is None:
             return Model(mesh=str(self.mesh), **fields)
         positions = np.array(self.positions, np.float32)
@@ -92,7 +99,7 @@ class Prop(Placement):
         return self.animation is not None and self.animation_time is None
 
     def problems(self, place: str) -> Iterator[Problem]:
-        """Faults in its file, and settings of its animation that would do nothing."""
+        """Faults in its files, and settings of its animation that would do nothing."""
         if isinstance(self.mesh, Path) or self.animation is not None:
             key = "mesh"
             try:
@@ -101,6 +108,7 @@ class Prop(Placement):
                     find_clip(surface.rig, self.animation, str(self.mesh))
             except BadFile as error:
                 yield Problem(f"{place}.{key}", str(error))
+        yield from shader_problems(self.shader, self.uniforms, "model", f"{place}.")
         for key, default in _PLAYBACK.items():
             if getattr(self, key) == default:
                 continue

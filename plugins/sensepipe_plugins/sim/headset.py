@@ -20,6 +20,9 @@ _KEPT_IN_REPLAY = (
     "rotation_deg",
     "near",
     "far",
+    "shader",
+    "uniforms",
+    "in.uniform_values",
 )
 
 

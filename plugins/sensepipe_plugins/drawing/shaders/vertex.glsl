@@ -60,6 +60,9 @@ Vertex posed_vertex() {
 // Sets `gl_Position` and the outputs above, and returns the vertex in the room.
 Vertex place_vertex() {
     Vertex vertex = posed_vertex();
+#ifdef VERTEX
+    vertex.position = moved(vertex.position, vertex.normal);  // the user's own function
+#endif
     vertex.position = to_room(vec4(vertex.position, 1));
     vertex.normal = normalize(to_room(vec4(normal_scale.xyz * vertex.normal, 0)));
     vertex.tangent = to_room(vec4(vertex.tangent, 0));
