@@ -8,6 +8,8 @@ from importlib import import_module
 from support.command import ROOT
 from support.system import linux_only
 
+pytestmark = linux_only("it is one of the tools that build the project")
+
 DOT = '''
 """The core."""
 from sensepipe.shapes import Dot
@@ -34,7 +36,6 @@ def generate(*flags):
     return subprocess.run([sys.executable, script, *flags], capture_output=True, text=True)
 
 
-@linux_only("the reference is written from Linux's back end")
 def test_it_is_current_and_everything_is_described():
     result = generate("--check")
     assert result.returncode == 0, result.stderr

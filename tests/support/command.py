@@ -116,7 +116,7 @@ class Pipe:
 
     def write(self, pipeline, nodes=""):
         """Save `p.toml`, and beside it `mine.py`, which has `Count` and `Note` to start with."""
-        (self.folder / "p.toml").write_text(textwrap.dedent(pipeline), "utf-8")
+        (self.folder / "p.toml").write_bytes(textwrap.dedent(pipeline).encode())
         (self.folder / "mine.py").write_text(IMPORTS + textwrap.dedent(nodes), "utf-8")
 
     def start(self, *arguments, **options):
@@ -160,6 +160,9 @@ class Pipe:
         return found
 
     def kill_all(self):
-        for pid in self.processes():
-            with contextlib.suppress(psutil.Error):
-                psutil.Process(pid).kill()
+        """As a power cut would: none of them gets to notice that another has gone."""
+        pids = self.processes()
+        for act in (psutil.Process.suspend, psutil.Process.kill):
+            for pid in pids:
+                with contextlib.suppress(psutil.Error):
+                    act(psutil.Process(pid))
