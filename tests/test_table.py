@@ -7,9 +7,11 @@ from PIL import Image
 from support.command import TABLE
 from support.pictures import is_red, middle_of, pixel_where_line_meets_screen
 from support.scoring import points, read_table
+from support.system import linux_only
 
 CORNERS = [[-0.53, -0.3, 0.955], [0.53, -0.3, 0.955], [-0.53, -0.3, 0.09]]
 WATCHED = TABLE + '[nodes.watch]\ntype = "mine:Watch"\nin = { bodies = "people", eye = "eye" }'
+NEEDS_OPENNI = linux_only("a .oni file needs the real OpenNI2, which no package gives Windows")
 WATCH = """
 class Watch(Sink):
     bodies: Queue[Bodies]
@@ -22,6 +24,7 @@ class Watch(Sink):
 """
 
 
+@NEEDS_OPENNI
 def test_a_real_recording_plays_whole_and_ends_by_itself(pipe, data):
     recording = f"camera.file={data / 'recordings/wave.oni'}"
     result = pipe.run("--set", recording, "--snapshot", "out", file="kinect-table.toml")
@@ -31,6 +34,7 @@ def test_a_real_recording_plays_whole_and_ends_by_itself(pipe, data):
     assert Image.open(pipe.folder / "out/window.png").size == (1280, 1044)
 
 
+@NEEDS_OPENNI
 def test_the_head_in_the_recording_is_where_the_labels_say(pipe, data):
     pipe.write(WATCHED, WATCH)
     pipe.run("--virtual-time", "--set", f"camera.file={data / 'recordings/wave.oni'}")
