@@ -61,9 +61,11 @@ def test_they_share_a_pipeline(pipe):
     pipe.write(SHARED, NODES + ENOUGH)
     prefix = shlex.quote(host_path(Path("C:/")).partition("/dosdevices/")[0])
     # Wine's server makes its programs' sockets. So the namespace needs its own, and a prefix.
+    # That is on a mount that only the namespace sees: under Wine, pytest's clean-up follows links.
     script = f"""
         ip link set lo up
         mkdir prefix
+        mount -t tmpfs tmpfs prefix
         cp {prefix}/*.reg {prefix}/.update-timestamp prefix
         ln -s {prefix}/drive_c {prefix}/dosdevices prefix
         export WINEPREFIX=$PWD/prefix WINEDEBUG=-all
@@ -72,10 +74,10 @@ def test_they_share_a_pipeline(pipe):
         pipe run p.toml --machine=linux >linux.said 2>&1 &
         wine {shlex.quote(host_path(PIPE))} run p.toml --machine=windows --for=60 \\
             --report=report.json </dev/null 2>&1 | cat
-        rm -r prefix
     """
     apart = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
     said = on_linux(pipe.folder, script, "timeout", "--signal=KILL", 150, *apart)
+    assert not any((pipe.folder / "prefix").iterdir())
     assert pipe.lines() == ["ball"], (said, pipe.lines("linux.said"))
     link = pipe.report()["nodes"]["link"]["details"]["linux"]
     assert (link["state"], link["bad"]) == ("up", 0)
