@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 import subprocess
 import sys
 
@@ -76,7 +77,7 @@ def test_each_hook_has_an_example_that_does_what_the_manual_says(pipe, hook):
         with pipe.start(*shlex.split(command), stderr=subprocess.STDOUT) as process:
             if expected:  # which need not wait for the rest, as `pipe doctor` has much to try
                 assert any(expected.strip() in line for line in process.stdout)
-                process.terminate()
+                process.send_signal(signal.SIGTERM)
             else:
                 assert process.wait() == 0
 

@@ -1,6 +1,7 @@
 """What a recording holds by default, and what a replay makes of it."""
 
 import io
+import signal
 import threading
 
 import numpy as np
@@ -81,7 +82,7 @@ def test_a_device_is_recorded_and_replayed_without_being_marked(pipe):
     pipe.write("\n".join(lines), DEVICES)
     run = pipe.start("run", "p.toml", "--record=a.mcap")
     eventually(lambda: all(pipe.lines(name) for name in sources + filters))
-    run.terminate()
+    run.send_signal(signal.SIGTERM)
     run.communicate()
     channels = Recording(pipe.folder / "a.mcap").channels
     assert {channel.partition(".")[0] for channel in channels} == {*sources, *filters}
@@ -205,7 +206,7 @@ def test_a_file_that_an_edit_begins_replays_by_itself(pipe):
         eventually((pipe.folder / f"a-{number}.mcap").exists)
         so_far = len(pipe.lines())
         eventually(lambda so_far=so_far: len(pipe.lines()) > so_far + 10)
-    run.terminate()
+    run.send_signal(signal.SIGTERM)
     run.communicate()
     files = [pipe.folder / name for name in ("a.mcap", "a-2.mcap", "a-3.mcap")]
     ticks = [[message["value"] for message in fields(file, "ticks.number")] for file in files]
