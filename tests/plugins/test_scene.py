@@ -131,3 +131,12 @@ def test_size_scales_about_the_middle_and_without_it_a_file_keeps_its_own(tmp_pa
     assert far_corners["own"] == pytest.approx([2, 2, 5, 1])
     assert far_corners["sized"] == pytest.approx([0.5, 0.5, 5, 1])
     assert far_corners["turned"] == pytest.approx([0, 1, 3, 1])
+
+
+def test_the_pond_is_one_small_mesh_that_reaches_above_and_below_the_water():
+    with Rig("scene.pond") as rig:
+        rig.run(0.01)
+        (pond,) = rig.sent("scene")[-1].objects.values()
+    heights = pond.mesh.vertices[:, 1]
+    assert heights.min() < -0.05 and heights.max() > 0.08
+    assert len(pond.mesh.triangles) < 1200 and not (pond.lit or pond.shadow)

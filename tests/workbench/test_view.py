@@ -9,8 +9,8 @@ from PIL import Image
 from sensepipe import Key, Pointer, platform
 from sensepipe.geometry import rotation_matrix
 from sensepipe.testing import Rig
-from sensepipe.tools import RunOptions
-from sensepipe_plugins.workbench import checks, view
+from sensepipe.tools import check, read
+from sensepipe_plugins.workbench import checks
 from support.pictures import is_red, middle_of, views_of_screen
 
 # A red square, kilometres wide and far from the origin.
@@ -71,11 +71,15 @@ def test_the_first_clip_plays_unless_another_is_named(data):
 
 
 @pytest.mark.parametrize(
-    "ids, camera", [([], "realsense"), (["045e:02ae"], "kinect"), (["8086:0b07"], "realsense")]
+    "ids, overrides, camera",
+    [
+        ([], [], "realsense"),
+        (["045e:02ae"], [], "kinect"),
+        (["045e:02ae", "8086:0b07"], [], "realsense"),
+        (["8086:0b07"], ["camera.type=kinect.camera"], "kinect"),
+    ],
 )
-def test_it_asks_for_the_camera_that_is_plugged_in(monkeypatch, ids, camera):
-    graphs = []
+def test_it_takes_the_camera_that_is_plugged_in(monkeypatch, ids, overrides, camera):
     monkeypatch.setattr(checks, "usb_devices", lambda: [platform.UsbDevice(i, True) for i in ids])
-    monkeypatch.setattr(view, "launch", lambda load, _: graphs.append(load()) or {"status": 0})
-    view.view(Path("rabbit"), options=RunOptions())
-    assert graphs[0].nodes["camera"]["type"] == f"{camera}.camera"
+    nodes = check(read(Path("view.toml"), overrides)).nodes
+    assert [node.spec.type for node in nodes if node.name == "camera"] == [f"{camera}.camera"]

@@ -13,6 +13,11 @@ def sensepipe_commands() -> dict[str, str]:
 
 
 @sensepipe.hookimpl
+def sensepipe_rewrites() -> dict[str, str]:
+    return {"plugged_in": "sensepipe_plugins.workbench.plugged_in:choose_types"}
+
+
+@sensepipe.hookimpl
 def sensepipe_checks() -> dict[str, str]:
     return {
         "Real-time priority": "sensepipe_plugins.workbench.checks:priority",

@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 
 from sensepipe import DeviceError, NoDevice, platform, usb_devices
 
-_USB_IDS = {
+USB_IDS = {
     "Kinect": ["045e:02a[de]", "045e:02b[0bef]", "045e:02c2"],
     "Kinect 2": ["045e:02c4", "045e:02d8"],
     "Xtion": ["1d27:*"],
@@ -38,7 +38,7 @@ def known_devices() -> dict[platform.UsbDevice, str]:
     return {
         device: kind
         for device in usb_devices()
-        for kind, patterns in _USB_IDS.items()
+        for kind, patterns in USB_IDS.items()
         if any(fnmatch(device.id, pattern) for pattern in patterns)
     }
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from sensepipe import BadPipeline, SensepipeError
 from sensepipe.tools import Plugins, RunOptions, launch, read
-from sensepipe_plugins.workbench.checks import known_devices
 
 
 def view(model: Path, /, *, options: RunOptions) -> int:
@@ -15,7 +14,7 @@ def view(model: Path, /, *, options: RunOptions) -> int:
         model: A glTF, OBJ, PLY, STL or OFF file, or a shape such as rabbit.
     """
     pipeline = Path(Plugins.installed().pipelines.target("view.toml"))
-    settings = {"model.mesh": model.as_posix(), "window.title": model.name, **_camera()}
+    settings = {"model.mesh": model.as_posix(), "window.title": model.name}
     own = [f"{key}={json.dumps(text, ensure_ascii=False)}" for key, text in settings.items()]
     try:
         return int(launch(lambda: read(pipeline, [*own, *options.overrides]), options)["status"])
@@ -24,10 +23,3 @@ def view(model: Path, /, *, options: RunOptions) -> int:
             if place.endswith("model.mesh"):
                 raise SensepipeError(text) from None
         raise
-
-
-def _camera() -> dict[str, str]:
-    """The pipeline asks for a RealSense, unless there is only a camera of the Kinect's family."""
-    kinds = set(known_devices().values())
-    is_kinect = "RealSense" not in kinds and kinds & {"Kinect", "Xtion"}
-    return {"camera.type": "kinect.camera"} if is_kinect else {}
