@@ -1,7 +1,7 @@
 """For plugins whose commands, flags and rewrites work on whole pipelines."""
 
 from sensepipe.errors import suggest
-from sensepipe.graph.check import check
+from sensepipe.graph.check import check as _plan
 from sensepipe.graph.json_schema import json_schema
 from sensepipe.graph.plan import KeyPath, Origins, RawValue
 from sensepipe.graph.read import Graph, read
@@ -43,3 +43,8 @@ __all__ = [
     "table_as",
     "table_at",
 ]
+
+
+def check(graph: Graph) -> None:
+    """Raise `BadPipeline` with all of a graph's faults, as `pipe check` finds them."""
+    _plan(graph)

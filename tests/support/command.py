@@ -58,8 +58,8 @@ class Note(Sink):
     to: str = "notes"
 
     def step(self):
-        for number in self.number:
-            log(self.to, number.value)
+        if lines := "\\n".join(str(number.value) for number in self.number):
+            log(self.to, lines)
 """
 
 

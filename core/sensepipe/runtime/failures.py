@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sensepipe.errors import BadFile, BadPipeline, DeviceError
 
-_FRAMEWORK = str(Path(__file__).parent.parent)
+_FRAMEWORK = Path(__file__).parent.parent
 
 
 class NodeFailure(Exception):
@@ -26,7 +26,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, DeviceError | BadFile | BadPipeline):
         return str(error) or type(error).__name__
     report = traceback.TracebackException.from_exception(error)
-    own = [frame for frame in report.stack if not frame.filename.startswith(_FRAMEWORK + "/")]
+    own = [frame for frame in report.stack if not Path(frame.filename).is_relative_to(_FRAMEWORK)]
     report.stack[:] = own or report.stack
     return "failed.\n" + "".join(report.format()).rstrip()
 
