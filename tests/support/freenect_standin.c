@@ -18,7 +18,7 @@ static long plug(void) {
     return stat(getenv("STANDIN_PLUG"), &file) ? -1 : file.st_size;
 }
 
-void freenect_copy_registration(void) {}
+STANDIN_EXPORT void freenect_copy_registration(void) {}
 int freenect_init(freenect_context** context, freenect_usb_context* usb) { return 0; }
 int freenect_shutdown(freenect_context* context) { return 0; }
 void freenect_set_log_level(freenect_context* context, freenect_loglevel level) {}
