@@ -58,6 +58,8 @@ def on_linux(folder, script, *before):
 
 
 def test_they_share_a_pipeline(pipe):
+    if run_on_host("id", "-u") != "0\n":
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("network namespaces need root")
     pipe.write(SHARED, NODES + ENOUGH)
     prefix = shlex.quote(host_path(Path("C:/")).partition("/dosdevices/")[0])
     # Wine's server makes its programs' sockets. So the namespace needs its own, and a prefix.
