@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tarfile
 
 import pytest
 
@@ -23,15 +24,21 @@ class Own(Filter):
         self.out.send(self.pose.latest())
         Tree()
 """
+BUILD = [sys.executable, "-m", "build", "--no-isolation", "--skip-dependency-check"]
 
 
-@pytest.fixture(autouse=True)
-def quick_build(monkeypatch):
-    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")  # which compiles in half the time
+def test_the_sdist_has_all_the_source_and_nothing_that_was_built(tmp_path):
+    subprocess.run([*BUILD, "--sdist", "--outdir", tmp_path, ROOT], check=True)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
+        names = {name.partition("/")[2] for name in sdist.getnames()}
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
+    assert names >= set(tracked)
+    assert not any(name.startswith(("build/", ".venv/", "dist/")) for name in names)
 
 
-def test_a_wheel_built_from_the_sdist_runs_and_is_typed(own_folders, tmp_path):
-    subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
+def test_a_wheel_runs_and_is_typed(own_folders, tmp_path):
+    """From what `make setup` compiled. `make release-check` compiles it afresh, from the sdist."""
+    subprocess.run([*BUILD, "--wheel", "-Cbuild-dir=build", "--outdir", tmp_path, ROOT], check=True)
     programs = install(next(tmp_path.glob("*.whl")), tmp_path)
     run_every_system(programs, tmp_path)
     (tmp_path / "own.py").write_text(USERS_CODE)

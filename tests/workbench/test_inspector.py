@@ -24,7 +24,7 @@ def test_the_table_has_its_graph_paths_pictures_and_plots(pipe, browser):
     flags = ["--headless", "--inspect", "--set=window.rate=15", "--set=window.size=[640, 522]"]
     _, url = start_listening(pipe, "kinect-table.toml", *flags)
     page = open_page(browser, url, viewport={"width": 1400, "height": 900})
-    expect(page.locator(".node")).to_have_count(7)
+    expect(page.locator(".node")).to_have_count(8)
     expect(page.locator('.node[data-node="camera"]')).to_contain_text("sim.camera")
     expect(page.locator('[data-node="people"] .input')).to_contain_text("ms")
     expect(page.locator("#paths")).to_contain_text("camera → people → eye → table → window")

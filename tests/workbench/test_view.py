@@ -8,8 +8,9 @@ from PIL import Image
 
 from sensepipe import Key, Pointer, platform
 from sensepipe.geometry import rotation_matrix
+from sensepipe.graph.check import check
 from sensepipe.testing import Rig
-from sensepipe.tools import check, read
+from sensepipe.tools import read
 from sensepipe_plugins.workbench import checks
 from support.pictures import is_red, middle_of, views_of_screen
 
