@@ -37,7 +37,7 @@ test-windows: test-packages windows-packages .venv/.dev
 	scripts/windows/with-wine scripts/windows/install $(WINE_PYTHON)
 	OPENBLAS_NUM_THREADS=1 scripts/windows/with-wine \
 		wine build/windows/venv$(WINE_PYTHON)/Scripts/python.exe \
-		-m pytest --numprocesses 2 --dist worksteal $(TESTS)
+		-m pytest --numprocesses 4 --dist worksteal $(TESTS)
 
 monado:
 	scripts/monado

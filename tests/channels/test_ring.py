@@ -136,7 +136,10 @@ def test_nothing_tears_or_wedges_while_readers_and_writers_are_killed(memory):
         assert not any(process.has_exited() for process in processes), "one saw a torn message"
 
     with launcher_for("support.ring_stress") as launch:
-        processes = [start_role(launch(), role, memory, counters) for role in range(4)]
+        spares = [launch() for _ in range(22)]  # now, as beside four that spin a start is slow
+        for spare in spares:
+            spare.connection.receive()
+        processes = [start_role(spares.pop(), role, memory, counters) for role in range(4)]
         chance = random.Random(1)
         for victim in [3, 0, 3, 1, 3, 2] * 3:
             everyone_makes_progress()
@@ -144,7 +147,7 @@ def test_nothing_tears_or_wedges_while_readers_and_writers_are_killed(memory):
             assert processes[victim].kill() != 1, "it saw a torn message"
             if victim < 3:
                 ring.unpin_all(victim)
-            processes[victim] = start_role(launch(), victim, memory, counters)
+            processes[victim] = start_role(spares.pop(), victim, memory, counters)
         everyone_makes_progress()
     assert memory_used(memory) < 40 << 20
 

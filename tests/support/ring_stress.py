@@ -23,6 +23,7 @@ def start_role(process, role, ring, progress):
 
 
 def main(connection):
+    connection.send(b"ready")
     (role,), handles = connection.receive()
     ring, progress = (SharedMemory(handle, 3 * 8, "") for handle in handles)
     if role == 3:
