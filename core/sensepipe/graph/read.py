@@ -111,7 +111,8 @@ def _parse(path: Path) -> tuple[dict[str, Any], str]:
             return tomllib.loads(text), text
         problem = Problem("", f"the file is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
     except OSError as error:
-        problem = Problem("", f"cannot be read: {error.strerror}.")
+        reason = "Is a directory" if path.is_dir() else error.strerror  # Windows says "denied"
+        problem = Problem("", f"cannot be read: {reason}.")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         problem = Problem(f"line {line}", _NOT_UTF8)
