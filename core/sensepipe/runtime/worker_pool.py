@@ -4,6 +4,7 @@ import time
 from collections import deque
 
 from sensepipe import platform
+from sensepipe.errors import SensepipeError
 from sensepipe.platform import Launcher
 from sensepipe.runtime.listener import RunListener
 from sensepipe.runtime.protocol import Assign, History, Notification
@@ -30,7 +31,10 @@ class WorkerPool:
 
     def launch(self, worker: WorkerHandle) -> None:
         state = self._state
-        worker.launch(self._launcher, self._listener.streams)
+        try:
+            worker.launch(self._launcher, self._listener.streams)
+        except OSError as error:
+            raise SensepipeError(f"{worker.label}: its process cannot start: {error}") from None
         history = History(state.settled, set(state.completion.finished), state.epoch)
         handles = self._resources.handles_for(worker.nodes)
         worker.send(Assign(state.plan, worker.name, state.options, handles, history))

@@ -19,10 +19,7 @@ class ServerConnection:
         except (OSError, UnicodeError) as error:
             reason = str(getattr(error, "strerror", None) or error).rstrip(".")
             raise NoDevice(f"no VRPN server answers at {host}:{port} ({reason}).") from None
-        # A client sends nothing after its greeting, so only probes can tell of a dead host.
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
-        for seconds_option in (socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL):
-            self._socket.setsockopt(socket.IPPROTO_TCP, seconds_option, 1)
+        platform.keep_alive(self._socket)  # as a client sends nothing after its greeting
         with suppress(OSError):  # which `receive` will meet too
             self._socket.sendall(GREETING)
 

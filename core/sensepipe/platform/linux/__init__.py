@@ -63,7 +63,7 @@ from sensepipe.platform.linux.signals import (
     on_stop_request,
     stop_requests_to,
 )
-from sensepipe.platform.linux.sockets import allow_rebinding, wait_for_socket
+from sensepipe.platform.linux.sockets import allow_rebinding, keep_alive, wait_for_socket
 from sensepipe.platform.linux.spawn import SpawnLauncher
 from sensepipe.platform.linux.usb import usb_devices
 
@@ -97,6 +97,7 @@ __all__ = [
     "interrupt_when",
     "is_broken_pipe",
     "is_file_in_use",
+    "keep_alive",
     "library_file_name",
     "library_folders",
     "load_library",

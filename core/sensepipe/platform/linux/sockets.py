@@ -14,3 +14,10 @@ def allow_rebinding(server: socket.socket) -> None:
 def wait_for_socket(end: socket.socket, seconds: float) -> bool:
     """Whether there is something to receive, within that time."""
     return bool(readable([end.fileno()], seconds))
+
+
+def keep_alive(end: socket.socket) -> None:
+    """Probe a TCP connection each second that it is silent, so that a dead host ends it."""
+    end.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 1)
+    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 1)

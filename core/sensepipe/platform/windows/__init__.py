@@ -62,7 +62,7 @@ from sensepipe.platform.windows.signals import (
     on_stop_request,
     stop_requests_to,
 )
-from sensepipe.platform.windows.sockets import allow_rebinding, wait_for_socket
+from sensepipe.platform.windows.sockets import allow_rebinding, keep_alive, wait_for_socket
 from sensepipe.platform.windows.spawn import SpawnLauncher
 from sensepipe.platform.windows.usb import usb_devices
 
@@ -96,6 +96,7 @@ __all__ = [
     "interrupt_when",
     "is_broken_pipe",
     "is_file_in_use",
+    "keep_alive",
     "library_file_name",
     "library_folders",
     "load_library",

@@ -14,3 +14,8 @@ def allow_rebinding(server: socket.socket) -> None:
 def wait_for_socket(end: socket.socket, seconds: float) -> bool:
     """Whether there is something to receive, within that time."""
     return bool(select.select([end], [], [], max(seconds, 0))[0])
+
+
+def keep_alive(end: socket.socket) -> None:
+    """Probe a TCP connection each second that it is silent, so that a dead host ends it."""
+    end.ioctl(socket.SIO_KEEPALIVE_VALS, (True, 1000, 1000))
