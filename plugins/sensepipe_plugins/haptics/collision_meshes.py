@@ -3,16 +3,18 @@
 import hashlib
 from collections import deque
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import BadFile, Mesh
-from sensepipe.assets import Surface, file_stamp, find_clip, load_surface, time_in_clip
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.haptics._bvh import Tree
+
+if TYPE_CHECKING:  # every command imports this module, and `assets` is slow to import
+    from sensepipe.assets import Surface
 
 TREE_SIZE = 0.1
 """Metres. A mesh that is given sizes has its tree built at about this one."""
@@ -51,7 +53,11 @@ class CollisionMesh:
     """
 
     def __init__(
-        self, surface: Surface, centred: bool, stamp: object = None, posed: Surface | None = None
+        self,
+        surface: "Surface",
+        centred: bool,
+        stamp: object = None,
+        posed: "Surface | None" = None,
     ) -> None:
         self.stamp, self._is_posed = stamp, posed is not None
         self._vertices, self._triangles = (posed or surface).joined()
@@ -121,6 +127,8 @@ class CollisionMeshes:
 
     def get(self, mesh: str | Mesh, pose: HeldPose | None = None) -> CollisionMesh:
         """Raises BadFile or BadMessage."""
+        from sensepipe.assets import file_stamp, load_surface
+
         key = (mesh, pose) if isinstance(mesh, str) else _digest(mesh)
         if (found := self._in_use.get(key)) is None:
             if isinstance(mesh, str):
@@ -133,6 +141,8 @@ class CollisionMeshes:
 
     def forget_saved(self) -> bool:
         """Drop those whose files have been saved since they were read. False if none has."""
+        from sensepipe.assets import file_stamp
+
         saved = [
             key
             for key, mesh in list(self._in_use.items())
@@ -149,6 +159,8 @@ def _load_named(name: str, stamp: object) -> CollisionMesh:
 
 
 def _load_posed(name: str, stamp: object, pose: HeldPose) -> CollisionMesh:
+    from sensepipe.assets import find_clip, time_in_clip
+
     surface = _load_rigged(name, stamp)
     clip = find_clip(surface.rig, pose.animation, name)
     posed = surface.posed(clip, float(time_in_clip(clip.duration, pose.seconds, pose.loops)))
@@ -156,11 +168,13 @@ def _load_posed(name: str, stamp: object, pose: HeldPose) -> CollisionMesh:
 
 
 @lru_cache(8)
-def _load_rigged(name: str, stamp: object) -> Surface:
+def _load_rigged(name: str, stamp: object) -> "Surface":
     return _read(name)
 
 
-def _read(name: str) -> Surface:
+def _read(name: str) -> "Surface":
+    from sensepipe.assets import load_surface
+
     surface = load_surface(name, textures=False)
     if not surface.parts:
         raise BadFile(name, "has only points or lines, which cannot be felt. Set solid = false.")

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from sensepipe import BadFile, platform, state_folder
-from sensepipe.assets import SHADER_SUFFIXES, load_shader, load_surface
 from sensepipe_plugins.record.format import AttachedFile
 from sensepipe_plugins.record.recording import Recording
 
@@ -18,6 +17,8 @@ _REFERRING = (".obj", ".gltf", ".glb", ".ply")
 
 def packed(path: Path) -> tuple[dict[str, bytes], list[Path]]:
     """The file and those that it reads, if a mesh or a shader; and any that cannot be carried."""
+    from sensepipe.assets import SHADER_SUFFIXES, load_shader, load_surface  # slow to import
+
     path = platform.long_path(path)
     if not _fits(path):
         return {}, [path]
