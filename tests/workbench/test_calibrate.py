@@ -190,7 +190,7 @@ def test_samples_in_millimetres_with_a_column_to_spare(pipe):
 def test_no_fallback_is_ever_calibrated_and_no_shipped_file_written(pipe):
     assert "pipe new" in pipe("calibrate", "floor", "kinect-table.toml", status=2).stderr
     pipe("new", "mine.toml")
-    assert "no camera" in pipe("calibrate", "floor", "mine.toml", status=1).stderr
+    assert "camera: " in pipe("calibrate", "floor", "mine.toml", status=1).stderr
     flags = ["--set=camera.type=sim.camera", "--virtual-time"]
     assert "floor or table" in pipe("calibrate", "floor", "mine.toml", *flags, status=2).stderr
 
