@@ -36,7 +36,7 @@ def phone_says(port, message):
 def test_both_original_clients_alone_in_a_pipeline(pipe):
     port = free_port()
     pipe.write(f'nodes.relay = {{ type = "phone.relay", port = {port} }}')
-    assert "listening" in pipe.start("run", "p.toml").stderr.readline()
+    assert "listening" in pipe.start("run", "p.toml").next_notice()
     with call(port) as desktop:
         assert ask(desktop, b"c|0") == b"0|0"
         assert ask(desktop, b"c|17") == b"0|17"

@@ -139,7 +139,7 @@ def test_the_motors_rest_after_a_force_error_and_longer_when_warm(pipe, omni):
 def test_there_is_no_force_until_it_is_calibrated(pipe, omni):
     omni.set(calibration=2)
     process = pipe.start("run", "p.toml")
-    assert "inkwell" in process.stderr.readline()
+    assert "inkwell" in process.next_notice()
     omni.wait_ticks(400)
     assert omni.strongest == omni.calibrations == 0
     omni.set(calibration=1)

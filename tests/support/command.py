@@ -99,6 +99,12 @@ class Command(subprocess.Popen):
                 events = [signal.SIGINT, signal.SIGBREAK, signal.SIGTERM]
                 win32.send_console_event(self.supervisor, events.index(number))
 
+    def next_notice(self):
+        """The next line of its standard error, but for a notice of a slow start."""
+        while ": is slow to start." in (line := self.stderr.readline()):
+            pass
+        return line
+
     def communicate(self, *arguments, **options):
         """Leaves out the notice of a slow start, which any run may give on a busy computer."""
         stdout, stderr = super().communicate(*arguments, **options)

@@ -85,7 +85,7 @@ def test_a_full_disk_ends_the_run_and_keeps_what_was_written(pipe):
 
     pipe.write('nodes.camera = { type = "sim.camera", resolution = [160, 120], rate = 10 }')
     run = pipe.start("run", "p.toml", "--record=a.mcap")
-    assert "recording to" in run.stderr.readline()
+    assert "recording to" in run.next_notice()
     for worker in pipe.processes():
         if b"recorder" in Path(f"/proc/{worker}/comm").read_bytes():
             resource.prlimit(worker, resource.RLIMIT_FSIZE, (200_000, 200_000))
