@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import numpy as np
 import trimesh
 
-from sensepipe import Key, Pose, Stylus, vec
+from sensepipe import Key, Pose, Stylus, platform, vec
 from sensepipe.geometry import yaw_pitch_roll
 from sensepipe.testing import Rig
 from sensepipe_plugins.haptics import Workspace
@@ -34,7 +34,7 @@ def write_canvas(file, points=61):
 
 def read_painting(file):
     """As another mesh tool does: its vertices, and their colours."""
-    mesh = trimesh.load(file, process=False)
+    mesh = platform.retry_while_in_use(lambda: trimesh.load(file, process=False))
     return np.array(mesh.vertices), np.array(mesh.visual.vertex_colors[:, :3], int)
 
 
