@@ -38,6 +38,17 @@ from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSourc
 from sensepipe_plugins.scene.placement import Placement
 
 
+def model_problems(mesh: str, animation: str | int | None) -> Iterator[Problem]:
+    """A mesh that cannot be loaded, or a clip that it lacks, placed by that setting's name."""
+    key = "mesh"
+    try:
+        surface, key = load_surface(mesh), "animation"
+        if animation is not None:
+            find_clip(surface.rig, animation, mesh)
+    except BadFile as error:
+        yield Problem(key, str(error))
+
+
 class Prop(Placement):
     """A model, as one writes it in a pipeline."""
 
@@ -101,13 +112,8 @@ class Prop(Placement):
     def problems(self, place: str) -> Iterator[Problem]:
         """Faults in its files, and settings of its animation that would do nothing."""
         if isinstance(self.mesh, Path) or self.animation is not None:
-            key = "mesh"
-            try:
-                surface, key = load_surface(str(self.mesh)), "animation"
-                if self.animation is not None:
-                    find_clip(surface.rig, self.animation, str(self.mesh))
-            except BadFile as error:
-                yield Problem(f"{place}.{key}", str(error))
+            for problem in model_problems(str(self.mesh), self.animation):
+                yield Problem(f"{place}.{problem.place}", problem.text)
         yield from shader_problems(self.shader, self.uniforms, "model", f"{place}.")
         for key, default in _PLAYBACK.items():
             if getattr(self, key) == default:

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from sensepipe import (
-    BadFile,
     In,
     Key,
     Model,
@@ -22,8 +21,9 @@ from sensepipe import (
     optional,
     vec,
 )
-from sensepipe.assets import Shape, Surface, find_clip, load_surface
+from sensepipe.assets import Shape, Surface, load_surface
 from sensepipe.geometry import Floats, compose, rotation, rotation_matrix, unit, yaw_pitch_roll
+from sensepipe_plugins.scene.objects import model_problems
 
 FILLED = 0.88
 """The share of the picture's shorter side that a sphere round the model takes."""
@@ -47,13 +47,7 @@ class Showcase(Projector):
     """How it is turned at first: yaw about y, then pitch about x, then roll about z."""
 
     def check_settings(self) -> Iterator[Problem]:
-        key = "mesh"
-        try:
-            surface, key = load_surface(str(self.mesh)), "animation"
-            if self.animation is not None:
-                find_clip(surface.rig, self.animation, str(self.mesh))
-        except BadFile as error:
-            yield Problem(key, str(error))
+        return model_problems(str(self.mesh), self.animation)
 
     def start(self) -> None:
         surface = load_surface(str(self.mesh), textures=False)
