@@ -11,6 +11,7 @@ from sensepipe.runtime.supervisor import SIGNAL_STOP_TIMEOUT
 from sensepipe.runtime.worker_handle import HUNG_AFTER
 from support.command import PIPE, eventually
 from support.openhaptics import Omni, build_library
+from support.system import IS_WINDOWS
 from support.terminal import Terminal
 
 NODES = """
@@ -191,7 +192,8 @@ def test_pythonbreakpoint_is_honoured(pipe, hook, printed):
 def test_a_node_that_dies_at_the_prompt_is_reported(pipe):
     terminal = at_prompt(pipe, "--set=a.restart=false")
     psutil.Process(pipe.numbers("pids")[0]).kill()
-    assert terminal.status() == 1 and "a: its process " in terminal.read()
+    how = "a: its process exited with status" if IS_WINDOWS else "signal 9"
+    assert terminal.status() == 1 and how in terminal.read()
 
 
 def test_a_script_gets_the_prompt_and_then_its_own_input_back(pipe):

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from support.system import IS_WINDOWS
+
 TURN = Rotation.from_euler("YXZ", [10, -75, 3], degrees=True)
 CORNERS = TURN.apply([[0, 0, 0], [1.06, 0, 0], [0, 0.8, 0]]) + np.array([-0.5, -0.3, 1.0])
 KEYS = ["lower_left", "lower_right", "upper_left"]
@@ -190,7 +192,8 @@ def test_samples_in_millimetres_with_a_column_to_spare(pipe):
 def test_no_fallback_is_ever_calibrated_and_no_shipped_file_written(pipe):
     assert "pipe new" in pipe("calibrate", "floor", "kinect-table.toml", status=2).stderr
     pipe("new", "mine.toml")
-    assert "camera: " in pipe("calibrate", "floor", "mine.toml", status=1).stderr
+    absent = "OpenNI2 is missing" if IS_WINDOWS else "no camera"
+    assert absent in pipe("calibrate", "floor", "mine.toml", status=1).stderr
     flags = ["--set=camera.type=sim.camera", "--virtual-time"]
     assert "floor or table" in pipe("calibrate", "floor", "mine.toml", *flags, status=2).stderr
 
