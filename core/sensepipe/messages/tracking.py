@@ -170,6 +170,8 @@ class Body(Record):
     """The top of the pelvis."""
     joints: dict[str, Vec3] = {}
     """By name: any of `JOINTS`, and whatever others the tracker has."""
+    confidences: dict[str, float] = {}
+    """For each joint, from 0 to 1: how sure its tracker is. It is empty if that does not say."""
 
     def __post_init__(self) -> None:
         joints = {name: point for name, point in self.joints.items() if point is not None}
