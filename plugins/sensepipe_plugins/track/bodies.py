@@ -1,11 +1,7 @@
 """`track.bodies`."""
 
-import numpy as np
-
-from sensepipe import Bodies, Body, DepthFrame, Filter, In, Out
-from sensepipe_plugins.track._depth import DepthPicture
-from sensepipe_plugins.track.head_tracker import HeadTracker
-from sensepipe_plugins.track.limbs import LimbFinder
+from sensepipe import Bodies, DepthFrame, Filter, In, Out
+from sensepipe_plugins.track.depth_bodies import DepthBodyFinder
 
 
 class BodyTracker(Filter):
@@ -19,18 +15,8 @@ class BodyTracker(Filter):
     bodies: Out[Bodies]
 
     def start(self) -> None:
-        self._heads = HeadTracker()
-        self._limbs = LimbFinder()
+        self._finder = DepthBodyFinder()
 
     def step(self) -> None:
-        if (frame := self.frame.fresh()) is None:
-            return
-        people = self._heads.in_view(frame)
-        heads = np.array([person.head for person in people])
-        limbs = self._limbs.find(DepthPicture(frame), frame.intrinsics, heads)
-        bodies = []
-        for person, parts in zip(people, limbs, strict=True):
-            names = ["head", *parts]
-            points = frame.pose.to_room(np.array([person.head, *parts.values()]))
-            bodies.append(Body(id=person.id, joints=dict(zip(names, points, strict=True))))
-        self.bodies.send(Bodies(time=frame.time, bodies=tuple(bodies)))
+        if (frame := self.frame.fresh()) is not None:
+            self.bodies.send(Bodies(time=frame.time, bodies=self._finder.find(frame)))
