@@ -23,6 +23,7 @@ from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.clock import RunStart
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
 from sensepipe.messages.lights import Environment, Light
+from sensepipe.messages.markers import Marker
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import (
     Group,
@@ -105,6 +106,7 @@ __all__ = [
     "Lines",
     "LocalMessage",
     "Many",
+    "Marker",
     "Mesh",
     "Message",
     "MessageType",
