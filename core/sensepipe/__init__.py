@@ -34,6 +34,7 @@ from sensepipe.messages.scene import (
     Points,
     Scene,
 )
+from sensepipe.messages.sounds import AudibleThing, Played, Sound, Tone
 from sensepipe.messages.things import Thing
 from sensepipe.messages.tracking import (
     Bodies,
@@ -74,6 +75,7 @@ __all__ = [
     "BONES",
     "JOINTS",
     "MAIN_JOINTS",
+    "AudibleThing",
     "BadFile",
     "BadMessage",
     "BadPipeline",
@@ -117,6 +119,7 @@ __all__ = [
     "Photo",
     "Picture",
     "Placed",
+    "Played",
     "Pointer",
     "Points",
     "Port",
@@ -138,12 +141,14 @@ __all__ = [
     "SceneTracker",
     "SensepipeError",
     "Sink",
+    "Sound",
     "Source",
     "Stylus",
     "Text",
     "Thing",
     "Time",
     "Times",
+    "Tone",
     "UniformValue",
     "Uniforms",
     "Vec3",

@@ -22,6 +22,7 @@ from sensepipe.assets.scenery import merged, tree
 from sensepipe.assets.shader_files import SHADER_SUFFIXES, ShaderSource, load_shader
 from sensepipe.assets.shader_interface import ShaderInterface, ShaderUse, shader_problems
 from sensepipe.assets.shapes import grid_triangles
+from sensepipe.assets.sounds import Samples, load_sound
 from sensepipe.assets.surface import (
     PLAIN_GREY,
     LinePart,
@@ -49,6 +50,7 @@ __all__ = [
     "PointPart",
     "PoseBounds",
     "RigPose",
+    "Samples",
     "ShaderInterface",
     "ShaderSource",
     "ShaderUse",
@@ -71,6 +73,7 @@ __all__ = [
     "load_panorama",
     "load_picture",
     "load_shader",
+    "load_sound",
     "load_surface",
     "merged",
     "model_matrix",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.fields import as_array, check_color, make_plain
 from sensepipe.messages.lights import Environment, Light
+from sensepipe.messages.sounds import Sound, Tone
 from sensepipe.messages.things import Thing, tag_of, thing_from
 from sensepipe.messages.uniforms import UniformValue, plain_uniforms
 from sensepipe.messages.visible import VisibleThing
@@ -236,7 +237,7 @@ class Lines(VisibleThing):
 
 SHIPPED_KINDS = (
     Model | Text | Picture | Video | Points | Lines | Group | Instances | Light | Environment
-)
+) | (Sound | Tone)
 if TYPE_CHECKING:
     Things = dict[str, Thing]
     """A scene's things, by name. They may be of any subclass of `Thing`."""

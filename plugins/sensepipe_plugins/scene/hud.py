@@ -1,6 +1,7 @@
 """`scene.hud` and `scene.caption`."""
 
 from sensepipe import (
+    AudibleThing,
     Color,
     Filter,
     Gesture,
@@ -53,6 +54,8 @@ class HeadUp(Projector):
 def _carried(thing: Thing, eye: Pose, source: str) -> Thing:
     if isinstance(thing, Model | Instances):
         thing = thing.replace(shadow=False)
+    if isinstance(thing, AudibleThing) and thing.parent is None and not thing.is_spatial():
+        return thing
     changes = {}
     if isinstance(thing, Text | Picture | Video):
         if thing.overlay:

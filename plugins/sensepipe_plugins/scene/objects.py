@@ -36,6 +36,7 @@ from sensepipe.assets import Shape, find_clip, load_panorama, load_surface, shad
 from sensepipe_plugins.scene.billboards import Label, Movie, Poster, billboard_problems
 from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSource, Lamp
 from sensepipe_plugins.scene.placement import Placement
+from sensepipe_plugins.scene.sounds import AudibleEntry, SoundEntry, ToneEntry
 
 
 def model_problems(mesh: str, animation: str | int | None) -> Iterator[Problem]:
@@ -140,21 +141,22 @@ _PLAYBACK = {
     "animation_phases": None,
 }
 if TYPE_CHECKING:
-    Entry = Placement | Thing
+    Entry = Placement | SoundEntry | ToneEntry | Thing
 else:
-    Entry = reduce(or_, installed_kinds(), Prop | Lamp | Label | Poster | Movie | Text | Placement)
+    _SHIPPED = Prop | Lamp | Label | Poster | Movie | SoundEntry | ToneEntry | Text | Placement
+    Entry = reduce(or_, installed_kinds(), _SHIPPED)
 
 
 class Objects(Source):
-    """A fixed scene of shapes, mesh files, text, and the kinds of thing that plugins add.
+    """A fixed scene of shapes, mesh files, text, sounds, and the kinds of thing that plugins add.
 
-    If it plays an animation or a video, it has an input, `run_start`, from which their times count.
+    If it has an animation, a video or a sound, their times count from its input `run_start`.
     """
 
     scene: Out[Scene] = computed()
     objects: dict[str, Entry] = {}
     """By any name. `mesh` makes a Prop, `light` a Lamp, `text` a Label, `picture` a Poster, `video`
-    a Movie, and none of them a group."""
+    a Movie, `sound` a SoundEntry, `tone` a ToneEntry, and none of them a group."""
     environment: EnvironmentSource | EnvironmentSettings | None = None
     """Light from all around: "studio", "uniform", an `.hdr` or a 360 photo, or a table."""
 
@@ -170,7 +172,7 @@ class Objects(Source):
             if type(entry) is Placement and name not in parents:
                 yield Problem(f"objects.{name}", "has no mesh or text, and is nothing's parent.")
             yield from billboard_problems(f"objects.{name}", entry)
-            if isinstance(entry, Prop):
+            if isinstance(entry, Prop | SoundEntry):
                 yield from entry.problems(f"objects.{name}")
         if (environment := self._environment()) and isinstance(environment.source, Path):
             try:
@@ -206,7 +208,10 @@ class Objects(Source):
 
     def _plays(self) -> bool:
         entries = self.objects.values()
-        return any(isinstance(e, Movie) or (isinstance(e, Prop) and e.plays()) for e in entries)
+        return any(
+            isinstance(entry, Movie | AudibleEntry) or (isinstance(entry, Prop) and entry.plays())
+            for entry in entries
+        )
 
     def _scene(self) -> Scene:
         entries = self.objects.items()
