@@ -22,6 +22,7 @@ from sensepipe.hookspecs import Flag, Rewrite, hookimpl
 from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.clock import RunStart
 from sensepipe.messages.display import Key, Photo, Pointer, View, Views
+from sensepipe.messages.hands import FINGERS, HAND_JOINTS, Hand, Hands
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.markers import Marker
 from sensepipe.messages.raw import Raw
@@ -73,6 +74,8 @@ from sensepipe.velocities import VelocityEstimator
 
 __all__ = [
     "BONES",
+    "FINGERS",
+    "HAND_JOINTS",
     "JOINTS",
     "MAIN_JOINTS",
     "AudibleThing",
@@ -98,6 +101,8 @@ __all__ = [
     "Frame",
     "Gesture",
     "Group",
+    "Hand",
+    "Hands",
     "HapticLoop",
     "In",
     "Instances",
