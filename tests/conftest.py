@@ -31,6 +31,23 @@ def data():
     return give_up("SENSEPIPE_DATA does not name the folder of test data")
 
 
+@pytest.fixture(scope="session")
+def model_folder():
+    """MediaPipe's models, fetched as for a user. Every process and later run shares the folder."""
+    from sensepipe_plugins.track.landmarks import store
+
+    folder = ROOT / "build/models"
+    store.fill(folder, print)
+    return folder
+
+
+@pytest.fixture
+def models(model_folder, monkeypatch):
+    """Has nodes and commands take the models from that folder. Ask for it before `pipe`."""
+    monkeypatch.setenv("SENSEPIPE_MODELS", str(model_folder))
+    return model_folder
+
+
 @pytest.fixture
 def own_folders(tmp_path_factory, monkeypatch):
     """So that tokens and unsaved paintings go nowhere but here."""

@@ -16,3 +16,8 @@ def sensepipe_nodes() -> dict[str, str]:
         "track.player": "sensepipe_plugins.track.player:PlayerTracker",
         "track.viewer": "sensepipe_plugins.track.viewer:ViewerTracker",
     }
+
+
+@sensepipe.hookimpl
+def sensepipe_commands() -> dict[str, str]:
+    return {"models": "sensepipe_plugins.track.landmarks.command:models"}
