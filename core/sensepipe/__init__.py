@@ -40,6 +40,7 @@ from sensepipe.messages.things import Thing
 from sensepipe.messages.tracking import (
     Bodies,
     Body,
+    ColorFrame,
     Controller,
     DepthFrame,
     Gesture,
@@ -86,6 +87,7 @@ __all__ = [
     "Body",
     "Check",
     "Color",
+    "ColorFrame",
     "Controller",
     "DepthCamera",
     "DepthFrame",

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, get_args, get_origin
 
 from sensepipe.display import Renderer
 from sensepipe.errors import SensepipeError
+from sensepipe.messages.raw import Raw
 from sensepipe.node import Filter, HapticLoop, Node, Projector, Sink, Source
 from sensepipe.ports import In, Many, Mark, Out, Queue
 from sensepipe.records import Message
@@ -28,8 +29,17 @@ class Port:
     """One input or output, as it is declared."""
 
     kind: type
-    message: type[Message]
+    messages: tuple[type[Message], ...]
+    """An input may take any of several."""
     mark: Mark | None = None
+
+    @property
+    def message(self) -> type[Message]:
+        """What an output sends, or the first of those that an input takes."""
+        return self.messages[0]
+
+    def names(self, separator: str = " or ") -> str:
+        return separator.join(message.__name__ for message in self.messages)
 
 
 @dataclass(frozen=True)
@@ -93,9 +103,21 @@ def declaration_of(cls: type[Node]) -> Declaration:
 
 def _port(name: str, annotation: Any, default: object) -> Port:
     kind, (message,) = get_origin(annotation), get_args(annotation) or (None,)
-    if kind not in PORT_KINDS or not (isinstance(message, type) and issubclass(message, Message)):
+    is_union = get_origin(message) in (types.UnionType, typing.Union)
+    messages: tuple[Any, ...] = get_args(message) if is_union else (message,)
+    if type(None) in messages:
+        raise BadDeclaration(f"the port {name} cannot take None. Write In[T] = optional().")
+    if kind not in PORT_KINDS or not all(map(_is_message, messages)):
         raise BadDeclaration(f"the port {name} must name a subclass of Message, as In[Pose] does.")
-    return Port(kind, message, default if isinstance(default, Mark) else None)
+    if is_union and kind is Out:
+        raise BadDeclaration(f"the output {name} must name one message. Give each its own output.")
+    if is_union and Raw in messages:
+        raise BadDeclaration(f"the port {name} must name Raw alone, as that takes any message.")
+    return Port(kind, messages, default if isinstance(default, Mark) else None)
+
+
+def _is_message(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Message)
 
 
 def _public_annotations(cls: type) -> dict[str, Any]:

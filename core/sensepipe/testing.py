@@ -16,9 +16,10 @@ from typing import Any, Self
 from sensepipe.channels._inlet import EdgeMetrics
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import open_inlet
+from sensepipe.channels.raw import pack
 from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import Declaration, Port, declaration_of
-from sensepipe.errors import BadPipeline, Problem, suggest
+from sensepipe.errors import BadMessage, BadPipeline, Problem, suggest
 from sensepipe.graph.instantiate import instantiate, is_input_driven, is_paced
 from sensepipe.graph.plan import Edge, NodePlan, NodeSpec, Origins, Plan, RawValue
 from sensepipe.graph.values import Converter
@@ -94,7 +95,13 @@ class Rig:
 
     def send(self, port: str, message: Message) -> None:
         """Put a message on an input. A node that news wakes steps at once."""
-        self._endpoint_for(port, output=False).send(message)
+        outlet, declared = self._endpoint_for(port, output=False), self._ports[port]
+        if _sent_on(declared) is not declared.message:
+            if not isinstance(message, declared.messages):
+                given = type(message).__name__
+                raise BadMessage(f"{port} takes a {declared.names()}, but was given a {given}")
+            message = pack(message)
+        outlet.send(message)
         with self._unwrapping_failures():
             if self._input_driven:
                 self._task.poll()
@@ -144,9 +151,9 @@ class Rig:
             ring = self._endpoints.reader(link)
             ages = self._endpoints.stats["test"].link(name, link.output).ages
             metrics = EdgeMetrics(ages.add, ages.counters, self._clock.now)
-            return open_inlet(link.output, ring, port.message, link.schema, metrics)
+            return open_inlet(link.output, ring, port.messages, link.schema, metrics)
         writer = self._endpoints.writers[f"test.{name}"]
-        return Outlet(name, port.message, writer, self._clock.now, self._clock.now)
+        return Outlet(name, _sent_on(port), writer, self._clock.now, self._clock.now)
 
     def _on_notification(self, notification: Notification) -> None:
         if isinstance(notification, Event):
@@ -163,8 +170,13 @@ class Rig:
             raise (failure.__cause__ or failure) from None
 
 
+def _sent_on(port: Port) -> type[Message]:
+    """A ring carries one type, so for an input that takes several, it carries them packed."""
+    return port.message if len(port.messages) == 1 else Raw
+
+
 def _link(node: str, name: str, port: Port) -> Edge:
-    schema = None if port.message is Raw else schema_of(port.message)
+    schema = None if _sent_on(port) is Raw else schema_of(port.message)
     return Edge(node, name, 0, schema, queued=port.kind is not In)
 
 

@@ -13,7 +13,7 @@ from sensepipe.assets.fonts import (
 from sensepipe.assets.loading import Shape, file_stamp, load_surface
 from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.panoramas import Panorama, load_panorama
-from sensepipe.assets.picture_files import load_picture
+from sensepipe.assets.picture_files import is_still_picture, load_picture
 from sensepipe.assets.pictures import compress_picture, depth_colors
 from sensepipe.assets.playback import find_clip, seconds_played, time_in_clip
 from sensepipe.assets.pose_bounds import PoseBounds
@@ -69,6 +69,7 @@ __all__ = [
     "installed_fonts",
     "is_font_file",
     "linear",
+    "is_still_picture",
     "load_font",
     "load_panorama",
     "load_picture",

@@ -20,6 +20,21 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "TGA", "PPM")
 _WHITE_IN_MODE = {"I": 65535, "F": 1}
 
 
+def is_still_picture(file: str) -> bool:
+    """Whether the file begins as a picture does, and is no animated GIF or PNG."""
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(long_path(file)) as image:
+            if image.format in ("GIF", "PNG"):
+                return not getattr(image, "is_animated", False)
+            return image.format in (*_FORMATS, "MPO")  # a phone's JPEG, with a second picture
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError, SyntaxError, EOFError, IndexError, struct.error):
+        return False
+
+
 def load_picture(file: str) -> NDArray[np.uint8]:
     """Rows of sRGB from the top, with a fourth byte if any is transparent. Raises BadFile."""
     from PIL import Image, ImageOps, UnidentifiedImageError

@@ -1,6 +1,7 @@
 """What stands behind an input port: an inlet that reads the right type, or nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,26 +9,33 @@ import numpy as np
 from sensepipe.channels._inlet import EdgeMetrics, Inlet
 from sensepipe.channels._layout import Decoder
 from sensepipe.channels._ring import Reader
-from sensepipe.channels.raw import unpacker
+from sensepipe.channels.raw import nearest_kind, unpacker
 from sensepipe.messages.raw import Raw
 from sensepipe.records import Message
 
 
 def open_inlet(
-    source: str, ring: Reader, message: type[Message], schema: str | None, metrics: EdgeMetrics
+    source: str,
+    ring: Reader,
+    messages: Sequence[type[Message]],
+    schema: str | None,
+    metrics: EdgeMetrics,
 ) -> Inlet:
-    """Read `message`s from an output that sends `schema`, or `Raw` if that is None."""
-    stamp = Raw.replace if message is Raw else None
-    return Inlet(source, ring, _decoder(message, schema), stamp, metrics)
+    """Read any of `messages` from an output that sends `schema`, or `Raw` if that is None."""
+    stamp = Raw.replace if Raw in messages else None
+    return Inlet(source, ring, _decoder(messages, schema), stamp, metrics)
 
 
-def _decoder(message: type[Message], schema: str | None) -> Callable[[Any], Message]:
-    if schema is None and message is not Raw:
-        unwrap, unpack = Decoder(Raw).decode, unpacker(message)
-        return lambda data: unpack(unwrap(data))
-    if schema is not None and message is Raw:
+def _decoder(messages: Sequence[type[Message]], schema: str | None) -> Callable[[Any], Message]:
+    if schema is None and Raw not in messages:
+        unwrap = Decoder(Raw).decode
+        unpacker_for = lru_cache(16)(lambda sent: unpacker(nearest_kind(messages, sent)))
+        return lambda data: unpacker_for((raw := unwrap(data)).schema)(raw)
+    if schema is not None and Raw in messages:
         return lambda data: Raw(schema=schema, data=np.frombuffer(data, np.uint8))
-    return Decoder(message).decode
+    if schema is not None and len(messages) > 1:
+        return Decoder(nearest_kind(messages, schema)).decode
+    return Decoder(messages[0]).decode
 
 
 class Unwired:

@@ -1,7 +1,7 @@
 """Between `Raw` messages and typed ones, or their plain fields."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,14 @@ def unpacker(message: type[M]) -> Callable[[Raw], M]:
         return moved.replace(time=raw.time)
 
     return unpack
+
+
+def nearest_kind(messages: Sequence[type[M]], schema: str) -> type[M]:
+    """Of these types, the schema's own, or else its nearest base. Raises BadMessage."""
+    by_name, kinds = {message.__name__: message for message in messages}, kinds_in(schema)
+    if (kind := next((kind for kind in kinds if kind in by_name), None)) is None:
+        raise BadMessage(f"not a {' or '.join(by_name)}, but a {kinds[0]}")
+    return by_name[kind]
 
 
 def kinds_in(schema: str) -> list[str]:

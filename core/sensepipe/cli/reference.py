@@ -84,7 +84,7 @@ def _docstring(declaration: Declaration) -> str:
 def _rows(declaration: Declaration) -> Iterator[KeyDescription]:
     meanings = attribute_docstrings(declaration.cls)
     for name, port in sorted(declaration.ports.items(), key=lambda item: item[1].kind is Out):
-        takes = f"{port.kind.__name__}[{port.message.__name__}]"
+        takes = f"{port.kind.__name__}[{port.names(' | ')}]"
         need = "optional" if port.mark is Mark.OPTIONAL else "required"
         key, need = (name, "output") if port.kind is Out else (f"in.{name}", need)
         yield KeyDescription(key, takes, need, meanings.get(name, ""))

@@ -219,7 +219,8 @@ class Drafter:
             variant.ports = variant.declaration.ports_of(node)
             variant.live, variant.paced = node.is_live(), is_paced(node)
             for port in variant.ports.values():
-                schema_of(port.message)
+                for message in port.messages:
+                    schema_of(message)
             for key, text in node.check_settings():
                 self._fault((*variant.place, key) if key else variant.place, text)
         except Exception as error:

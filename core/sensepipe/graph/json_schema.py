@@ -57,7 +57,7 @@ def json_schema() -> Schema:
 def _node(declaration: Declaration, common: Iterable[str]) -> Schema:
     meanings = attribute_docstrings(declaration.cls)
     inputs = {
-        name: {**_SOURCES, "description": f"{port.message.__name__}. {meanings.get(name, '')}"}
+        name: {**_SOURCES, "description": f"{port.names()}. {meanings.get(name, '')}"}
         for name, port in declaration.ports.items()
         if port.kind is not Out
     }

@@ -49,9 +49,11 @@ class Wire(NamedTuple):
     kind: str
     """In, Queue or Many."""
     message: type[Message]
-    """The class that it takes."""
+    """The class that it takes. It is `Raw` if it takes any, or any of several."""
     optional: bool
     """Whether it may be left unwired."""
+    choices: tuple[type[Message], ...] = ()
+    """The classes that it takes, if it names several."""
 
 
 class NodeInfo(NamedTuple):
@@ -139,7 +141,9 @@ def _wires(draft: Draft) -> list[Wire]:
             if port and len(links) == written:
                 kind = port.kind.__name__
                 sources, optional = [link.output for link in links], port.mark is Mark.OPTIONAL
-                wires[given.place] = Wire(given.place, sources, kind, port.message, optional)
+                choices = port.messages if len(port.messages) > 1 else ()
+                message = Raw if choices else port.message
+                wires[given.place] = Wire(given.place, sources, kind, message, optional, choices)
     return list(wires.values())
 
 

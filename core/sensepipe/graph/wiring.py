@@ -19,8 +19,8 @@ class _Unwirable(Exception):
     pass
 
 
-def fits(given: type[Message], needed: type[Message]) -> bool:
-    return Raw in (given, needed) or issubclass(given, needed)
+def fits(given: type[Message], needed: Port) -> bool:
+    return Raw in (given, *needed.messages) or issubclass(given, needed.messages)
 
 
 class WiringResolver:
@@ -92,7 +92,7 @@ class WiringResolver:
         if node not in self._drafts:
             return None
         draft = self._drafts[node]
-        name = self._choose_output(draft, name, port.message)
+        name = self._choose_output(draft, name, port)
         message = draft.main.outputs[name].message
         if draft.fallback:
             stand_in = draft.fallback.outputs.get(name)
@@ -104,7 +104,7 @@ class WiringResolver:
         schema = None if message is Raw else _schema_or_blank(message)
         return Edge(node, name, number, schema, queued=port.kind is not In)
 
-    def _choose_output(self, source: Draft, name: str, needed: type[Message]) -> str:
+    def _choose_output(self, source: Draft, name: str, needed: Port) -> str:
         outputs = source.main.outputs
         if name and name not in outputs:
             raise _Unwirable(f'{source.name} has no output "{name}". {suggest(name, outputs)}')
@@ -118,13 +118,13 @@ class WiringResolver:
         gives = [f"{source.name}.{k} gives {port.message.__name__}" for k, port in offered.items()]
         text = " and ".join(gives) or f"{source.name} has no outputs"
         hint = self._adapter([port.message for port in offered.values()], needed)
-        raise _Unwirable(f"needs a {needed.__name__}, but {text}. {hint or self._givers(needed)}")
+        raise _Unwirable(f"needs a {needed.names()}, but {text}. {hint or self._givers(needed)}")
 
     def _missing(self, node: str, name: str, port: Port) -> str:
-        givers = self._givers(port.message, but=node)
-        return f"is not wired, and needs a {port.message.__name__}. {givers}"
+        givers = self._givers(port, but=node)
+        return f"is not wired, and needs a {port.names()}. {givers}"
 
-    def _givers(self, needed: type[Message], but: str = "") -> str:
+    def _givers(self, needed: Port, but: str = "") -> str:
         names = [
             f'"{draft.name}"'
             for draft in self._drafts.values()
@@ -133,14 +133,15 @@ class WiringResolver:
         ]
         return f"Try {' or '.join(names)}." if names else "Add a node that gives one."
 
-    def _adapter(self, given: list[type[Message]], needed: type[Message]) -> str | None:
+    def _adapter(self, given: list[type[Message]], needed: Port) -> str | None:
         for name in self._plugins.nodes.names():
             try:
                 ports = declaration_of(load(self._plugins.nodes.target(name))).ports.values()
             except SensepipeError:
                 continue
-            takes = any(port.kind is not Out and port.message in given for port in ports)
-            if takes and any(port.kind is Out and port.message is needed for port in ports):
+            takes = any(port.kind is not Out and set(port.messages) & set(given) for port in ports)
+            gives = any(port.kind is Out and port.message in needed.messages for port in ports)
+            if takes and gives:
                 return f"{name} turns one into the other."
         return None
 

@@ -151,6 +151,17 @@ class DepthFrame(Message):
     """RGB, aligned with `depth`."""
 
 
+class ColorFrame(Message):
+    """One picture from a colour camera, never mirrored. Unrotated, the camera looks along +z."""
+
+    pixels: NDArray[np.uint8]
+    """Rows from the top, by columns, by RGB."""
+    intrinsics: Intrinsics
+    """Of `pixels`."""
+    pose: Pose = Pose(position=ZERO)
+    """The camera's place in the room."""
+
+
 class Body(Record):
     """One person, with the position of each joint that is seen.
 

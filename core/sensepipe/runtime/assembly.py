@@ -64,6 +64,6 @@ class Assembler:
         ring.keep_history(link.reader, port.kind is not Queue)
         ages, waits = stats.link(name, link.output)
         metrics = EdgeMetrics(ages.add, ages.counters, self._now, waits.add)
-        inlet = open_inlet(link.output, ring, port.message, link.schema, metrics)
+        inlet = open_inlet(link.output, ring, port.messages, link.schema, metrics)
         inlet.is_sender_hung = partial(self._endpoints.is_hung, link.node)
         return inlet

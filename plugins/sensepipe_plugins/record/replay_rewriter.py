@@ -207,7 +207,8 @@ class ReplayRewriter:
         for port in plays:  # in a recording of a replay, the keys came from a player
             if (channel := f"{_player_name(node)}.{port}") in self._recording.channels:
                 plays[port] = channel
-            for schema in _schemas_read_from(f"{node}.{port}", facts):
+            recorded = self._recording.channels[plays[port]]
+            for schema in _schemas_read_from(f"{node}.{port}", facts, recorded):
                 self._recording.check_fields(plays[port], schema)
         return {
             "type": "record.player",
@@ -229,12 +230,14 @@ def _readers_of(node: str, facts: dict[str, NodeInfo]) -> list[tuple[str, Wire]]
     return [(name, wire) for name, wire in wires if not outputs.isdisjoint(wire.sources)]
 
 
-def _schemas_read_from(output: str, facts: dict[str, NodeInfo]) -> list[str]:
+def _schemas_read_from(output: str, facts: dict[str, NodeInfo], recorded: str | None) -> list[str]:
     """The output's own, if that is known and anything reads it, or else those of its readers."""
     wires = [wire for own in facts.values() for wire in own.wires if output in wire.sources]
     if wires and (own := facts[output.partition(".")[0]].outputs.get(output)) and own.schema:
         return [own.schema]
-    return [schema_of(wire.message) for wire in wires if wire.message is not Raw]
+    kinds = kinds_in(recorded) if recorded else []
+    chosen = [choice for wire in wires for choice in wire.choices if choice.__name__ in kinds]
+    return [schema_of(each) for each in chosen + [w.message for w in wires] if each is not Raw]
 
 
 def _player_name(renderer: str) -> str:
