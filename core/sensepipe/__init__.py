@@ -2,6 +2,7 @@
 
 from sensepipe import geometry
 from sensepipe.cameras import DepthCamera, DepthStream
+from sensepipe.channels.inputs import wired_schema
 from sensepipe.channels.raw import fields_in, kinds_in, pack, raw_from, unpack, unpacker
 from sensepipe.channels.schema import schema_of
 from sensepipe.devices import DeviceClock, Placed
@@ -26,6 +27,7 @@ from sensepipe.messages.hands import FINGERS, HAND_JOINTS, Hand, Hands
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.markers import Marker
 from sensepipe.messages.raw import Raw
+from sensepipe.messages.samples import Samples
 from sensepipe.messages.scene import (
     Group,
     Instances,
@@ -143,6 +145,7 @@ __all__ = [
     "Rewrite",
     "Run",
     "RunStart",
+    "Samples",
     "Scene",
     "SceneChanges",
     "SceneTracker",
@@ -188,4 +191,5 @@ __all__ = [
     "unpacker",
     "usb_devices",
     "vec",
+    "wired_schema",
 ]

@@ -12,6 +12,7 @@ import numpy as np
 from sensepipe.errors import Problem
 from sensepipe.finishing import can_finish
 from sensepipe.messages.display import Views
+from sensepipe.platform import monotonic
 from sensepipe.settings import between
 
 Rate = Annotated[float, between(0.001, 100_000, "steps a second")]
@@ -40,6 +41,16 @@ class Run:
     """How long it may last."""
     fallbacks: dict[str, str] = field(default_factory=dict)
     """For each node that has a stand-in, which and why. Complete by the first step."""
+    replayed: bool = False
+    """Whether a recording stands in for its devices."""
+    speed: float = 1
+    """Seconds on its clock in each real one, as a replay's `--speed` sets."""
+    epoch: float = field(default_factory=monotonic)
+    """What `platform.monotonic` read when its clock began. True by the first step, in real time."""
+
+    def monotonic_at(self, time: float) -> float:
+        """What `platform.monotonic` reads at a time on the run's clock."""
+        return self.epoch + time / self.speed
 
 
 class Host(Protocol):

@@ -22,8 +22,20 @@ def open_inlet(
     metrics: EdgeMetrics,
 ) -> Inlet:
     """Read any of `messages` from an output that sends `schema`, or `Raw` if that is None."""
-    stamp = Raw.replace if Raw in messages else None
-    return Inlet(source, ring, _decoder(messages, schema), stamp, metrics)
+    if Raw not in messages:
+        return Inlet(source, ring, _decoder(messages, schema), None, metrics)
+    inlet = _RawInlet(source, ring, _decoder(messages, schema), Raw.replace, metrics)
+    inlet.schema = schema
+    return inlet
+
+
+class _RawInlet(Inlet):
+    schema: str | None
+
+
+def wired_schema(port: object) -> str | None:
+    """The schema of what a `Raw` input will be given, or None if its source is `Raw` too."""
+    return port.schema if isinstance(port, _RawInlet) else None
 
 
 def _decoder(messages: Sequence[type[Message]], schema: str | None) -> Callable[[Any], Message]:

@@ -37,6 +37,7 @@ def launch(
     speed: float = 1,
     has_devices: bool = True,
     on_event: Callable[[float, str, str], None] | None = None,
+    replayed: bool = False,
 ) -> dict[str, Any]:
     """Check and run the graph that `load` gives. Returns the report.
 
@@ -53,6 +54,7 @@ def launch(
         options.watch,
         speed,
         has_devices,
+        replayed,
     )
     with closing(platform.open_launcher(WORKER_MODULE)) as launcher, isolated_imports():
         plan = _plan(graph := load(), options)

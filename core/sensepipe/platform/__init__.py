@@ -60,6 +60,7 @@ from sensepipe.platform.backend import (
     usb_permission_advice,
     wait_for_messages,
     wait_for_socket,
+    wall_clock_ns,
 )
 from sensepipe.platform.file_names import (
     distinct_names,
@@ -78,6 +79,7 @@ from sensepipe.platform.interfaces import (
 from sensepipe.platform.launching import launcher_kinds, open_launcher, prepare_launcher
 from sensepipe.platform.libraries import find_library
 from sensepipe.platform.output import prepare_output
+from sensepipe.platform.pairing import paired_reading, wall_clock_ns_at
 from sensepipe.platform.saving import create_numbered, retry_while_in_use, save_over
 from sensepipe.platform.sharing import SharedMemory, Wakeup
 
@@ -135,6 +137,7 @@ __all__ = [
     "native_clock_reading",
     "on_stop_request",
     "open_launcher",
+    "paired_reading",
     "path_problem",
     "portable_name",
     "prepare_launcher",
@@ -156,4 +159,6 @@ __all__ = [
     "usb_permission_advice",
     "wait_for_messages",
     "wait_for_socket",
+    "wall_clock_ns",
+    "wall_clock_ns_at",
 ]

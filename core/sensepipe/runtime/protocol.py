@@ -23,6 +23,7 @@ class Options(msgspec.Struct, frozen=True):
     speed: float = 1
     """Of the clock, in real time."""
     has_devices: bool = True
+    replayed: bool = False
 
 
 class Handles(msgspec.Struct, frozen=True):

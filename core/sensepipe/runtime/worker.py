@@ -68,6 +68,8 @@ class Worker:
         self._run = Run(plan.name, plan.seed, options.headless, options.virtual, snapshots)
         self._run.has_devices = options.has_devices and not options.virtual
         self._run.seconds, self._run.watched = options.seconds, options.watched
+        self._run.replayed, self._run.speed = options.replayed, options.speed
+        self._run.epoch = job.history.epoch or self._run.epoch
         self._context = context = WorkerContext(
             self._run,
             plan.origins,
@@ -124,6 +126,7 @@ class Worker:
 
     def _go(self, command: Go) -> None:
         self._run.fallbacks.update(command.fallbacks)
+        self._run.epoch = command.epoch
         self._real_clock.start(command.epoch)
         self._context.waits_for_edits = self._job.options.watched
         complete_at = self._completion.ends_at if self._run.virtual else math.inf

@@ -7,8 +7,10 @@ from typing import Any
 import sensepipe
 from sensepipe_plugins.record.flatten import flattened
 from sensepipe_plugins.record.recording import Recording
+from sensepipe_plugins.record.schema import SchemaType
+from sensepipe_plugins.record.schema import parse as parse_schema
 
-__all__ = ["Recording", "flattened", "replay"]
+__all__ = ["Recording", "SchemaType", "flattened", "parse_schema", "replay"]
 
 
 def replay(

@@ -34,6 +34,7 @@ def export(
     *,
     to: Path | None = None,
     format: Literal["csv", "parquet"] = "csv",
+    wall_time: bool = False,
     video: str | None = None,
     overrides: Overrides = (),
 ) -> int:
@@ -44,8 +45,11 @@ def export(
         pipeline: For a video. Without it, the one that was recorded.
         to: A folder. By default it is named after the recording. Nothing in it is overwritten.
         format: Of the tables.
+        wall_time: Give each row the date and time of its `time` too, in UTC.
         video: A renderer, to be drawn again as NODE.mp4.
     """
+    if video and wall_time:
+        raise SensepipeError("--wall-time is for tables. Leave it out with --video.")
     if video:
         return _export_video(file, pipeline, video, to or Path(file.stem), overrides)
     if pipeline or overrides:
@@ -53,13 +57,15 @@ def export(
     if format == "parquet" and not find_spec("pyarrow"):
         raise SensepipeError("Parquet needs pyarrow: pip install pyarrow")
     recording, folder = Recording(file), to or Path(file.stem)
+    if wall_time:
+        recording.wall_time(0)  # which refuses a recording that has none
     for warning in recording.warnings():
         print(warning, file=sys.stderr)
     with (
         _staging(folder) as staging,
         Progress(console=Console(stderr=True), transient=True) as bars,
     ):
-        _Exporter(recording, format, staging, bars).write_all()
+        _Exporter(recording, format, wall_time, staging, bars).write_all()
         written = staging.publish()
     print(*written, sep="\n")
     return 0
@@ -75,7 +81,10 @@ def _staging(folder: Path) -> Iterator[Staging]:
 
 
 class _Exporter:
-    def __init__(self, recording: Recording, format: str, staging: Staging, bars: Progress) -> None:
+    def __init__(
+        self, recording: Recording, format: str, wall_time: bool, staging: Staging, bars: Progress
+    ) -> None:
+        self._has_wall_time = wall_time
         self._recording, self._format, self._staging, self._bars = recording, format, staging, bars
 
     def write_all(self) -> None:
@@ -97,11 +106,20 @@ class _Exporter:
             infix = f".{table.name}" if table.name else ""
             return TableWriter(table.columns, self._format, lambda ending: new_file(infix + ending))
 
+        dated = {own: own.add("wall_time", str) for own in layout.tables if self._has_wall_time}
         with ExitStack() as files:
             writers = {own: files.enter_context(closing(writer_for(own))) for own in layout.tables}
             for entry in self._shown(channel, self._recording.entries(channel), lambda e: e.sent):
                 for table, row in layout.rows_of(entry.fields, entry.sent):
+                    if dated:
+                        row[dated[table]] = self._wall_time(row["time"])
                     writers[table].write(row)
+
+    def _wall_time(self, time: float) -> str | None:
+        try:
+            return self._recording.wall_time(time).isoformat(timespec="microseconds")
+        except (ValueError, OverflowError):  # a node may give a message any time at all
+            return None
 
     def _write_clip(self, channel: str) -> None:
         from PIL import Image

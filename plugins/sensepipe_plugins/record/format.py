@@ -66,6 +66,13 @@ class Gap(msgspec.Struct):
     """When the next message that was kept was sent."""
 
 
+class WallClock(msgspec.Struct):
+    """Ties the run's clock to the time of day."""
+
+    zero_us: Annotated[int, msgspec.Meta(ge=0, le=10**17)]
+    """When the run's clock stood at 0, in microseconds since 1970 in UTC."""
+
+
 class End(msgspec.Struct):
     """How a run ended."""
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from os import PathLike
 from typing import Any, BinaryIO, TypeVar
 
@@ -17,13 +18,16 @@ from sensepipe_plugins.record.format import (
     Gap,
     RecordedMessage,
     RecordingHeader,
+    WallClock,
     entry_in,
 )
 from sensepipe_plugins.record.layout import Layout
+from sensepipe_plugins.record.sample_layout import SAMPLES_SCHEMA, SampleLayout
 from sensepipe_plugins.record.schema import lost_fields, parse
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
+_YEAR_1970 = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Recording:
@@ -39,6 +43,8 @@ class Recording:
     """When it ends, on the run's clock. It begins at `about.starts_at`."""
     end: End | None
     """None if the file was cut off."""
+    wall_zero: datetime | None
+    """When the run's clock stood at 0, in UTC. Virtual runs, replays and old files have None."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
         from sensepipe_plugins.record.container import MAGIC, Container
@@ -56,6 +62,8 @@ class Recording:
             self.gaps = self._notes("gap", Gap)
             """Where messages were lost."""
             self.end = next(iter(self._notes("end", End)), None)
+            zeros = [note.zero_us for note in self._notes("wall_clock", WallClock)]
+            self.wall_zero = _YEAR_1970 + timedelta(microseconds=zeros[0]) if zeros else None
             container.learn_channels(file)
             self.channels = dict(self.about.channels)
             for channel in container.channels.values():
@@ -68,6 +76,13 @@ class Recording:
                 parse(schema)
         last = max((chunk.last for chunk in container.chunks), default=0)
         self.seconds = max(self.end.seconds if self.end else last, self.about.starts_at)
+
+    def wall_time(self, time: float) -> datetime:
+        """The date and time in UTC, to the microsecond, of a time on the run's clock."""
+        if self.wall_zero is None:
+            why = "it is of a virtual run or a replay, or from sensepipe 0.1"
+            raise BadFile(self.path, f"does not hold the wall clock: {why}.")
+        return self.wall_zero + timedelta(seconds=time)
 
     def messages(self, channel: str, type: type[M]) -> Iterator[M]:
         """One at a time, as that class."""
@@ -89,6 +104,8 @@ class Recording:
 
     def layout(self, channel: str) -> Layout:
         """The tables and columns that a channel is exported as."""
+        if self._schema_of(channel) == SAMPLES_SCHEMA:
+            return SampleLayout(next((entry.fields for entry in self.entries(channel)), None))
         try:
             return Layout(self._schema_of(channel))
         except (ValueError, RecursionError) as error:

@@ -80,7 +80,7 @@ def launch_replay(
         amend(graph)
         return graph
 
-    return launch(load, options, speed, has_devices=pipeline is not None)
+    return launch(load, options, speed, has_devices=pipeline is not None, replayed=True)
 
 
 def _set_again(recording: Recording, graph: Graph) -> list[str]:

@@ -25,10 +25,11 @@ class SchemaType:
     parts: dict[str, list["SchemaType"]] = field(default_factory=dict)
     """The types that each part may have: a record's fields, a tuple's places, or "" for items."""
     is_literal: bool = False
+    """Whether it is one fixed value, such as a union's tag."""
 
 
 def parse(schema: str) -> SchemaType:
-    """Raises ValueError."""
+    """The tree of types that a schema describes. Raises ValueError."""
     try:
         (message,) = _choices(json.loads(schema), "", {})
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):

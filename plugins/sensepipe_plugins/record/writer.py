@@ -12,6 +12,7 @@ from typing import ClassVar
 import msgspec
 
 from sensepipe import DeviceError, Many, OutputPath, Raw, Reader, Sink, fields_in, observer
+from sensepipe.platform import wall_clock_ns_at
 from sensepipe_plugins.record import attachments
 from sensepipe_plugins.record.format import (
     FORMAT,
@@ -19,6 +20,7 @@ from sensepipe_plugins.record.format import (
     Gap,
     RecordedMessage,
     RecordingHeader,
+    WallClock,
     stored,
 )
 from sensepipe_plugins.record.mcap_writer import Encoded, McapWriter
@@ -79,6 +81,9 @@ class Recorder(Sink):
             if not self._has_stepped:
                 self._has_stepped = True
                 self._mcap.add_note("fallbacks", self._replayed_fallbacks | self.run.fallbacks)
+                if not (self.run.virtual or self.run.replayed):
+                    zero = wall_clock_ns_at(self.run.epoch)
+                    self._mcap.add_note("wall_clock", WallClock((zero + 500) // 1000))
             self._take(early=False)
             if self._write_at is not None and self.now >= self._write_at:
                 self._mcap.flush()

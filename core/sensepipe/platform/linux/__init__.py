@@ -16,6 +16,7 @@ from sensepipe.platform.linux.advice import (
     system_advice,
     usb_permission_advice,
 )
+from sensepipe.platform.linux.clocks import wall_clock_ns
 from sensepipe.platform.linux.connection import wait_for_messages
 from sensepipe.platform.linux.desktop import (
     WINDOW_GL_OPTIONS,
@@ -121,4 +122,5 @@ __all__ = [
     "usb_permission_advice",
     "wait_for_messages",
     "wait_for_socket",
+    "wall_clock_ns",
 ]

@@ -16,6 +16,7 @@ from sensepipe.platform.windows.advice import (
     system_advice,
     usb_permission_advice,
 )
+from sensepipe.platform.windows.clocks import wall_clock_ns
 from sensepipe.platform.windows.connection import wait_for_messages
 from sensepipe.platform.windows.desktop import (
     WINDOW_GL_OPTIONS,
@@ -120,4 +121,5 @@ __all__ = [
     "usb_permission_advice",
     "wait_for_messages",
     "wait_for_socket",
+    "wall_clock_ns",
 ]
