@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
 from sensepipe import MAIN_JOINTS, DeviceError, Queue, Raw, fields_in
 from sensepipe_plugins.exchange.addresses import CONTINUED, Address
+from sensepipe_plugins.exchange.osc_packets import bundle_of
+from sensepipe_plugins.exchange.time_tags import IMMEDIATELY, tag_for
 from sensepipe_plugins.exchange.udp import Destination, UdpSink
 
 MOST_NUMBERS, BUNDLE_BYTES = 64, 1400
@@ -27,6 +28,8 @@ class OscOut(UdpSink):
     """What each field's address starts with."""
     fields: dict[str, Address] = {}
     """To send only these, each to a whole address of its own: { position = "/xyz" }."""
+    time_tags: bool = True
+    """Tag each bundle with its message's time. If false, tag it "immediately"."""
 
     def step(self) -> None:
         for raw in self.stream:
@@ -36,21 +39,20 @@ class OscOut(UdpSink):
             leaves = dict(_leaves(fields, ""))
             chosen = {address: f"/{path}" for path, address in self.fields.items()}
             chosen = chosen or {self.address + path: path for path in leaves}
-            self._send(
-                [_message(to, leaves[path]) for to, path in chosen.items() if path in leaves]
-            )
+            messages = [_message(to, leaves[path]) for to, path in chosen.items() if path in leaves]
+            self._send(messages, tag_for(raw.time, self.run) if self.time_tags else IMMEDIATELY)
 
-    def _send(self, messages: list[OscMessage]) -> None:
+    def _send(self, messages: list[OscMessage], tag: int) -> None:
         continued = _message(f"{self.address}/{CONTINUED}", [])
         room = BUNDLE_BYTES - 20 - (4 + continued.size)
         while messages:
-            bundle, size = OscBundleBuilder(IMMEDIATELY), 0
+            bundle, size = [], 0
             while messages and (not size or size + messages[0].size <= room):
                 size += 4 + messages[0].size
-                bundle.add_content(messages.pop(0))
+                bundle.append(messages.pop(0).dgram)
             if messages and not self.fields:
-                bundle.add_content(continued)
-            self.put(bundle.build().dgram)
+                bundle.append(continued.dgram)
+            self.put(bundle_of(bundle, tag))
 
 
 def _may_hold(fields: dict[str, Any], path: str) -> bool:

@@ -13,15 +13,25 @@ _LAYOUTS = {"i": ">i", "h": ">q", "f": ">f", "d": ">d", "c": ">I", "t": ">Q", "r
 _CONSTANTS = {"T": True, "F": False, "I": True, "N": None}
 
 
-def messages_in(packet: bytes) -> Iterator[bytes]:
-    """Each message, from bundles of any depth. Raises ValueError where a bundle is cut short."""
+def bundle_of(messages: list[bytes], tag: int) -> bytes:
+    """python-osc takes a tag as a float, which keeps neither its last bits nor any after 2036."""
+    return _BUNDLE + tag.to_bytes(8) + b"".join(len(each).to_bytes(4) + each for each in messages)
+
+
+def messages_in(packet: bytes) -> Iterator[tuple[bytes, int]]:
+    """Each message, from bundles of any depth, with the time tag of its own bundle or else 0.
+
+    Raises ValueError where a bundle is cut short.
+    """
     if not packet.startswith(_BUNDLE):
-        yield packet
+        yield packet, 0
         return
     start, ends = _BUNDLE_HEADER, [len(packet)]
+    tags = [int.from_bytes(packet[start - 8 : start])]
     while ends:
         if start == ends[-1]:
             ends.pop()
+            tags.pop()
             continue
         end = start + 4 + int.from_bytes(packet[start : start + 4])
         if end > ends[-1]:
@@ -29,8 +39,9 @@ def messages_in(packet: bytes) -> Iterator[bytes]:
         if packet.startswith(_BUNDLE, start + 4, end):
             start += 4 + _BUNDLE_HEADER
             ends.append(end)
+            tags.append(max(tags[-1], int.from_bytes(packet[start - 8 : start])))
         else:
-            yield packet[start + 4 : end]
+            yield packet[start + 4 : end], tags[-1]
             start = end
 
 
