@@ -52,7 +52,7 @@ cdef class Inlet:
     cdef public object is_sender_hung
     cdef object ring, read, decode, stamp, message
     cdef EdgeMetrics metrics
-    cdef uint64_t sequence
+    cdef uint64_t sequence, sequence_before
 
     def __init__(self, source, ring, decode, stamp, EdgeMetrics metrics not None):
         self.source = source
@@ -92,6 +92,17 @@ cdef class Inlet:
                 self.inherited_time.note(message.time)
         return message
 
+    @property
+    def sent_so_far(self):
+        return self.ring.head
+
+    def skipped(self, uint64_t most):
+        """What the last read passed over, from the oldest, as far as it is still kept."""
+        cdef uint64_t first = self.sequence - min(most, self.sequence - self.sequence_before - 1)
+        self.ring.look_back()
+        kept = [self.peek(sequence) for sequence in range(first, self.sequence)]
+        return [message for message in kept if message is not None]
+
     def __iter__(self):
         head = self.ring.head
         while (sequence := self.ring.cursor + 1) <= head:
@@ -129,7 +140,7 @@ cdef class Inlet:
         return None if entry is None else self.open(sequence, entry)
 
     cdef take(self, uint64_t sequence, tuple entry):
-        self.ring.cursor = sequence
+        self.ring.cursor, self.sequence_before = sequence, self.sequence
         self.message, self.sequence = self.open(sequence, entry), sequence
         cdef double time = entry[0]
         if self.inherited_time is not None:

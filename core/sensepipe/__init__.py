@@ -6,7 +6,7 @@ from sensepipe.channels.inputs import wired_schema
 from sensepipe.channels.raw import fields_in, kinds_in, pack, raw_from, unpack, unpacker
 from sensepipe.channels.schema import schema_of
 from sensepipe.devices import DeviceClock, Placed
-from sensepipe.display import Display, Renderer
+from sensepipe.display import Display, Presentation, Renderer
 from sensepipe.errors import (
     BadFile,
     BadMessage,
@@ -22,7 +22,7 @@ from sensepipe.geometry import Quaternion, Vec3, vec
 from sensepipe.hookspecs import Flag, Rewrite, hookimpl
 from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.clock import RunStart
-from sensepipe.messages.display import Key, Photo, Pointer, View, Views
+from sensepipe.messages.display import Exposure, Key, Photo, Pointer, Shown, View, Views
 from sensepipe.messages.hands import FINGERS, HAND_JOINTS, Hand, Hands
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.markers import Marker
@@ -72,6 +72,7 @@ from sensepipe.settings import (
 )
 from sensepipe.skeleton import BONES, JOINTS, MAIN_JOINTS
 from sensepipe.tables import read_table
+from sensepipe.timed_scenes import TimedScenes
 from sensepipe.traits import observer, simulates
 from sensepipe.velocities import VelocityEstimator
 
@@ -99,6 +100,7 @@ __all__ = [
     "Disconnected",
     "Display",
     "Environment",
+    "Exposure",
     "EyeSide",
     "Filter",
     "Flag",
@@ -133,6 +135,7 @@ __all__ = [
     "Points",
     "Port",
     "Pose",
+    "Presentation",
     "Problem",
     "Projector",
     "Quaternion",
@@ -150,6 +153,7 @@ __all__ = [
     "SceneChanges",
     "SceneTracker",
     "SensepipeError",
+    "Shown",
     "Sink",
     "Sound",
     "Source",
@@ -157,6 +161,7 @@ __all__ = [
     "Text",
     "Thing",
     "Time",
+    "TimedScenes",
     "Times",
     "Tone",
     "UniformValue",

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, get_args, get_origin
 
 from sensepipe.display import Renderer
 from sensepipe.errors import SensepipeError
+from sensepipe.messages.display import Shown
 from sensepipe.messages.raw import Raw
 from sensepipe.node import Filter, HapticLoop, Node, Projector, Sink, Source
 from sensepipe.ports import In, Many, Mark, Out, Queue
@@ -42,6 +43,10 @@ class Port:
         return separator.join(message.__name__ for message in self.messages)
 
 
+SHOWN = Port(Out, (Shown,), Mark.EXTERNAL)
+"""The output that the runtime sends for a renderer. A port of the node's own may take its name."""
+
+
 @dataclass(frozen=True)
 class Setting:
     """One setting, as it is declared."""
@@ -63,7 +68,11 @@ class Declaration:
         """The class's ports, and those that this node derives from its settings."""
         ports = dict(self.ports)
         for name, annotation in node.extra_ports().items():
-            if name in ports or name in self.settings or hasattr(self.cls, name):
+            if (
+                ports.get(name, SHOWN) is not SHOWN
+                or name in self.settings
+                or hasattr(self.cls, name)
+            ):
                 raise BadDeclaration(f"a port cannot be called {name}: the node uses that name.")
             is_marked = get_origin(annotation) is Annotated
             ports[name] = _port(name, *get_args(annotation) if is_marked else (annotation, None))
@@ -92,7 +101,8 @@ def declaration_of(cls: type[Node]) -> Declaration:
         default = getattr(cls, name, REQUIRED)
         if (get_origin(annotation) or annotation) in PORT_KINDS:
             owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
-            ports[name] = _port(name, annotation, vars(owner).get(name))
+            is_shown = owner is Renderer and name == "shown"
+            ports[name] = SHOWN if is_shown else _port(name, annotation, vars(owner).get(name))
         elif any(get_origin(choice) in PORT_KINDS for choice in get_args(annotation)):
             raise BadDeclaration(f"{cls.__name__}.{name}: write In[T] = optional(), or Many[T].")
         else:

@@ -1,12 +1,12 @@
 """Renderers, and the displays that they draw on. Plugins supply the displays."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.messages.display import Key, Photo, Pointer, View, Views
+from sensepipe.messages.display import Key, Photo, Pointer, Shown, TimeSource, View, Views
 from sensepipe.node import Frame, Node
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import In, Out, external, optional, unlisted
@@ -16,8 +16,23 @@ Pixels = Annotated[int, between(1, 8192, "pixels")]
 """The type of a setting for a window's width or height."""
 
 
+class Presentation(NamedTuple):
+    """When a display showed a frame."""
+
+    time: float
+    """On the run's clock."""
+    source: TimeSource
+    """Where that came from."""
+    period: float | None = None
+    """The seconds between refreshes, if frames keep step with them."""
+
+
 class Display(Protocol):
-    """Somewhere to draw. Each frame is `activate`, `begin`, `targets`, then `present`."""
+    """Somewhere to draw. Each frame is `activate`, `begin`, `targets`, then `present`.
+
+    It may also have `presented()`, which is called after `present` while frames are being timed. It
+    waits until the frame is shown, and gives a `Presentation`, or None if nobody could see it.
+    """
 
     @property
     def ctx(self) -> Any:
@@ -59,6 +74,11 @@ class Renderer(Node):
     """Each key that goes down or comes up in the window, as it does."""
     photos: Out[Photo] = unlisted()
     """Each frame, while a queue wants them."""
+    shown: Out[Shown]
+    """When each frame was presented, and which labelled scenes came and went with it.
+
+    The runtime sends it, so it is no attribute, and a subclass may use the name for its own ends.
+    """
 
     size: tuple[Pixels, Pixels] = (1280, 720)
     """The window's width and height, in pixels."""
@@ -72,6 +92,8 @@ class Renderer(Node):
     """The monitor to open on: its number from 0, or its name, such as "HDMI-1" or "DISPLAY2"."""
     samples: Literal[1, 2, 4, 8, 16] | None = None
     """Samples a pixel, to smooth edges. By default 4 on a GPU, and 1 in software."""
+    escape_ends_run: bool = True
+    """If false, Escape is a key like any other, for a node that asks before it ends the run."""
 
     _sensepipe_display: Display
     _sensepipe_frame: Frame

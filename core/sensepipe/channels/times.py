@@ -48,6 +48,9 @@ def with_inner_times_moved(message: Any, schema: str, offset: float) -> Any:
     """`message` is a `Message`, or its plain fields. Its own `time` is the caller's to set."""
     if not (offset and np.isfinite(offset)):
         return message
+    if isinstance(message, Scene) and message.then:
+        then = tuple(with_inner_times_moved(each, schema, offset) for each in message.then)
+        return with_inner_times_moved(message.replace(then=()), schema, offset).replace(then=then)
     if isinstance(message, Scene) and message.objects:  # whose schema cannot list every kind
         things = message.objects
         kinds = filter(is_known, set(map(type, things.values())))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.geometry import Floats
-from sensepipe.records import Message, Record
+from sensepipe.records import Message, Record, Time
 
 
 class View(Record):
@@ -64,3 +64,54 @@ class Key(Message):
     """What is printed on it, in lower case: "a", "7", "space", "left", "f1"."""
     pressed: bool = True
     """True as it goes down, and false as it comes up."""
+
+
+TimeSource = Literal["virtual", "glx_oml", "dwm", "openxr", "openvr", "simulated", "swap", "finish"]
+"""Where the time of a `Shown` came from."""
+
+
+class Exposure(Record):
+    """A labelled scene's time on a display, now that it is over."""
+
+    label: str
+    """The scene's."""
+    began: Time | None = None
+    """When its first frame was presented. None if this renderer never showed it."""
+    frames: int = 0
+    """For how many refreshes it really stayed."""
+    wanted: int | None = None
+    """The scene's `frames`."""
+    missed: int = 0
+    """How many of its refreshes only repeated the frame before."""
+    delay: int = 0
+    """How many refreshes after its `at` it began."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether it was shown when it was asked to be, for as long, and with no refresh missed."""
+        is_whole = self.frames > 0 and self.wanted in (None, self.frames)
+        return is_whole and not (self.missed or self.delay)
+
+
+class Shown(Message):
+    """A frame that a renderer has presented. Its `time` is when that was."""
+
+    frame: int
+    """Its number, from 0. A renderer that restarts counts anew."""
+    period: float
+    """The seconds from one refresh to the next."""
+    source: TimeSource
+    """Where `time` came from."""
+    synced: bool = False
+    """Whether frames are known to keep step with the display's refreshes."""
+    missed: int = 0
+    """How many refreshes since the frame before went without a new frame."""
+    new: tuple[str, ...] = ()
+    """The labels of the scenes whose first frame it is."""
+    ended: tuple[Exposure, ...] = ()
+    """The labelled scenes that it took off the display, or that will now never be shown."""
+
+    @property
+    def late(self) -> bool:
+        """Whether any refresh was missed."""
+        return self.missed > 0

@@ -1,6 +1,7 @@
 """What there is to see and touch."""
 
 import math
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -250,12 +251,36 @@ class Scene(Message):
 
     objects: Things = {}
     """By any name."""
+    label: str | None = None
+    """A name, under which a renderer's `shown` tells when it came and went."""
+    at: Time | None = None
+    """It is shown from the refresh nearest to this. Until then, the scene before it stays."""
+    frames: int | None = None
+    """For how many refreshes it is shown. Then comes the next of `then`, or else nothing."""
+    then: "tuple[Scene, ...]" = ()
+    """Scenes to follow it, each at its own `at`, or when the `frames` of the one before are up."""
 
     def __post_init__(self) -> None:
+        if self.at is not None or self.frames is not None or self.then:
+            _check_timing(self)
         if dict in set(map(type, self.objects.values())):  # as they are decoded
             things = {name: _decoded(name, thing) for name, thing in self.objects.items()}
             msgspec.structs.force_setattr(self, "objects", things)
         check_things(self.objects)
+
+
+def _check_timing(scene: Scene) -> None:
+    if scene.at is not None and not math.isfinite(scene.at):
+        raise ValueError(f"at must be a time on the run's clock, not {scene.at}")
+    if scene.frames is not None and not (isinstance(scene.frames, int) and scene.frames > 0):
+        raise ValueError(f"frames must be a whole number from 1, not {scene.frames!r}")
+    if not isinstance(scene.then, tuple | list):
+        raise ValueError("then is a tuple of scenes. For one, write then=(scene,)")
+    for before, after in pairwise([scene, *scene.then]):
+        if not isinstance(after, Scene) or after.then:
+            raise ValueError("then holds only scenes, with no `then` of their own")
+        if before.frames is None and after.at is None:
+            raise ValueError("a scene in `then` needs an `at`, or the one before it needs `frames`")
 
 
 def check_things(things: dict[str, Thing]) -> None:

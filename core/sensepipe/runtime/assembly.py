@@ -7,15 +7,18 @@ from typing import Any
 from sensepipe.channels._inlet import EdgeMetrics, InheritedTime, Inlet
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import Unwired, open_inlet
-from sensepipe.declarations import Declaration, Port
+from sensepipe.declarations import SHOWN, Declaration, Port
+from sensepipe.display import Renderer
 from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.instantiate import instantiate
 from sensepipe.graph.plan import Edge, NodeSpec, Origins
 from sensepipe.graph.values import Converter
+from sensepipe.messages.scene import Scene
 from sensepipe.node import Node, Projector
 from sensepipe.ports import Many, Out, Queue
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.output_paths import OutputPaths
+from sensepipe.timed_scenes import TimedScenes
 
 
 class Assembler:
@@ -25,11 +28,14 @@ class Assembler:
         self.inherited_time = InheritedTime(now)
         self.output_paths = OutputPaths()
         self.outlets: list[Outlet] = []
+        self.shown: Outlet | None = None
+        self.scenes: list[TimedScenes] = []
+        """A renderer's inputs of scenes."""
         self._name, self._origins, self._endpoints, self._now = name, origins, endpoints, now
 
     def build(self, declaration: Declaration, spec: NodeSpec) -> Node:
         self.output_paths.release()
-        self.outlets = []
+        self.outlets, self.shown, self.scenes = [], None, []
         node = instantiate(declaration, self._settings(declaration, spec))
         inherits = spec.input_driven or declaration.kind is Projector
         timed_by = next(iter(spec.inputs), None) if inherits else None
@@ -41,10 +47,17 @@ class Assembler:
                 writer = self._endpoints.writers[output]
                 end = Outlet(output, port.message, writer, self._now, default_time)
                 self.outlets.append(end)
+                if port is SHOWN:
+                    self.shown = end
+                    continue
             else:
-                inlets = [self._inlet(name, port, link) for link in spec.inputs[name]]
+                inlets: list[Any] = [self._inlet(name, port, link) for link in spec.inputs[name]]
                 for inlet in inlets if name == timed_by else ():
                     inlet.inherited_time = self.inherited_time
+                is_drawn = declaration.kind is Renderer and port.kind is not Queue
+                if is_drawn and issubclass(port.message, Scene):
+                    inlets = [TimedScenes(inlet, self._now()) for inlet in inlets]
+                    self.scenes += inlets
                 end = Many(inlets) if port.kind is Many else inlets[0] if inlets else Unwired()
             setattr(node, name, end)
         return node

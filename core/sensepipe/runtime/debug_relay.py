@@ -128,7 +128,7 @@ class DebugRelay:
                     case Resumed(quit):
                         if quit:
                             self._ignores_breakpoints = True
-                            self._state.end(0)
+                            self._state.end(0, "the debugger was quit")
                         return
                     case _:
                         self._held.append((sender, notification))

@@ -11,9 +11,11 @@ from sensepipe import platform
 from sensepipe.declarations import declaration_of
 from sensepipe.display import Display, Renderer
 from sensepipe.errors import Disconnected
+from sensepipe.graph.plan import Plan
 from sensepipe.messages.display import Photo, View
 from sensepipe.node import Frame, Projector
 from sensepipe.ports import Mark
+from sensepipe.runtime.frame_timing import FrameTiming
 from sensepipe.runtime.task import NODE_ERRORS, Task
 
 BLANK_FRAME_EVERY = 0.1
@@ -42,6 +44,7 @@ class RendererTask(Task):
     projectors: tuple[ProjectorTask, ...] = ()
     _blank: Display | None = None
     _blank_due = 0.0
+    _plan_seen: Plan | None = None
 
     def poll(self) -> float:
         due = super().poll()
@@ -57,6 +60,8 @@ class RendererTask(Task):
         self._close_blank()
         display = self.node._sensepipe_display = self.node.open_display()
         self.node._sensepipe_frame = Frame(self.now(), self.node.size)
+        ports, clock = self._assembler, self._context.clock
+        self._timing = FrameTiming(self.node, ports.scenes, ports.shown, clock)
         try:
             super()._open()
         except BaseException:
@@ -77,7 +82,7 @@ class RendererTask(Task):
     def _work(self) -> None:
         node, display = self.node, self.node.display
         display.activate()
-        frame = node._sensepipe_frame = display.begin()
+        frame = node._sensepipe_frame = self._timing.begin(display.begin())
         for projector in self.projectors:
             projector.step_for(frame)
         node.step()
@@ -88,8 +93,17 @@ class RendererTask(Task):
             self.stats.pose_ages.add(self.now() - views.time)
         if node.photos.wanted:
             node.photos.send(Photo(time=self.now(), pixels=display.picture()))
-        display.present()
+        self._timing.present(self._is_shown_wanted())
         self._has_drawn = True
+
+    def _is_shown_wanted(self) -> bool:
+        if (shown := self._assembler.shown) is None:
+            return False
+        if (plan := self._endpoints.plan) is not self._plan_seen:
+            links = (link for node in plan.nodes for link in node.links if not link.queued)
+            self._is_shown_read = any(link.output == f"{self.name}.shown" for link in links)
+            self._plan_seen = plan
+        return self._is_shown_read or shown.wanted
 
     def _has_unread(self) -> bool:
         return True

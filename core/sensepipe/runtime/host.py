@@ -59,9 +59,9 @@ class NodeHost:
         self.stats.set_state(State.FINISHED)
         self._context.notify(Finished(self.name, self.now()))
 
-    def end_run(self) -> None:
+    def end_run(self, reason: str | None = None) -> None:
         self._finished = True
-        self._context.notify(Ended())
+        self._context.notify(Ended(f"{self.name}: {reason}" if reason else f"{self.name} ended it"))
 
     def say(self, text: str) -> None:
         self._context.notify(Event(self.name, self.now(), str(text)))

@@ -153,6 +153,9 @@ class Finished(_ControlMessage, frozen=True):
 class Ended(_ControlMessage, frozen=True):
     """The run should end."""
 
+    reason: str | None = None
+    """None if a virtual run has reached its end."""
+
 
 class Failed(_ControlMessage, frozen=True):
     node: str

@@ -24,6 +24,7 @@ class RunState:
         self.nodes = {node.name: node for node in plan.nodes}
         self.stats, self.heartbeats = resources.stats, resources.heartbeats
         self.status = 0
+        self._reason: str | None = None
         self.seconds = 0.0
         self.settled: dict[str, bool] = {}
         """For each node that has started, whether as its fallback."""
@@ -38,8 +39,10 @@ class RunState:
             0.0 if self.epoch is None else (platform.monotonic() - self.epoch) * self.options.speed
         )
 
-    def end(self, status: int) -> None:
-        """Have the run shut down. The first status that is not 0 stands."""
+    def end(self, status: int, reason: str | None = None) -> None:
+        """Have the run shut down. The first status that is not 0 stands, and the first reason."""
+        if not self.ending:
+            self._reason = reason
         self.status = self.status or status
         self.ending = True
 
@@ -84,7 +87,15 @@ class RunState:
 
     def report(self) -> dict[str, Any]:
         nodes = {name: self._node_report(node) for name, node in self.nodes.items()}
-        return {"seconds": self.seconds, "status": self.status, "nodes": nodes}
+        ended = self._reason or self._natural_end()
+        return {"seconds": self.seconds, "status": self.status, "ended": ended, "nodes": nodes}
+
+    def _natural_end(self) -> str:
+        if self.completion.ends_at <= self.seconds:
+            return f"{', '.join(self.completion.finished)} finished"
+        if self.options.seconds is not None and self.seconds >= self.options.seconds:
+            return "its time was up"
+        return "nothing was left to do"
 
     def _node_report(self, node: NodePlan) -> dict[str, Any]:
         stats, spec = self.stats[node.name], self.spec(node)

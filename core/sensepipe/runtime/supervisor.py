@@ -89,7 +89,8 @@ class Supervisor:
         """End the run promptly. Safe in a signal handler."""
         self._signalled_at = min(self._signalled_at, self._timeout_clock())
         self._debugger.on_stop_request(status)
-        self._state.end(status)
+        is_ctrl_c = status == platform.CTRL_C_STATUS
+        self._state.end(status, "Ctrl-C" if is_ctrl_c else "it was told to stop")
 
     def _start(self) -> None:
         for worker in self._pool.workers.values():
@@ -211,11 +212,11 @@ class Supervisor:
                 self._log(node, self._state.record_fallback(node, reason))
             case Finished(node, now):
                 self._completion.on_finished(node, now)
-            case Ended():
-                self._state.end(0)
+            case Ended(reason):
+                self._state.end(0, reason)
             case Failed(node, now, text, status):
                 self._listener.event(now, node, text)
-                self._state.end(status)
+                self._state.end(status, f"{node} failed")
             case Paused():
                 self._debugger.serve(worker, notification)
 

@@ -238,7 +238,7 @@ class Task(NodeHost):
         if isinstance(error, NodeFailure):  # a projector's, passing through its renderer
             raise error
         if isinstance(error, DebuggerQuit):
-            self.end_run()
+            self.end_run("the debugger was quit")
             return
         unplugged = isinstance(error, Disconnected) and self.running
         try:

@@ -90,7 +90,7 @@ class WorkerPool:
             self._log(worker, f"its process {how}. It waits for the next edit.")
         else:
             self._log(worker, f"its process {how}.")
-            run.end(1)
+            run.end(1, f"{worker.label} failed")
 
     def _can_restart(self, worker: WorkerHandle) -> bool:
         return worker.restarts and not self._state.options.virtual

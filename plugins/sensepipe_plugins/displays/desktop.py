@@ -46,8 +46,8 @@ class DesktopWindow:
         renderer, window = self._renderer, self._window
         if window.failure:
             raise window.failure
-        if window.should_close:
-            renderer.end_run()
+        if window.why_closed:
+            renderer.end_run(window.why_closed)
         if not self._titled:
             notes = [f"{node}: {reason}" for node, reason in renderer.run.fallbacks.items()]
             self._events.submit(partial(window.set_title, " | ".join([self._title, *notes])))

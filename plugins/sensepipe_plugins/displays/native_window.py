@@ -27,7 +27,7 @@ class NativeWindow:
     def __init__(self, renderer: Renderer, title: str) -> None:
         self._renderer = renderer
         self._wheel = 0.0
-        self.should_close = False
+        self.why_closed: str | None = None
         self.failure: Exception | None = None
         self.monitor = choose_monitor(list_monitors(), renderer.monitor)
         self.geometry = Geometry(self.monitor.position, renderer.size)
@@ -103,15 +103,15 @@ class NativeWindow:
             self.geometry = Geometry(glfw.get_window_pos(self.handle), size)
 
     def _on_close(self) -> None:
-        self.should_close = True
+        self.why_closed = "its window was closed"
 
     def _on_key(self, key: int, scancode: int, action: int, _modifiers: int) -> None:
         time = self._renderer.now
         if action != glfw.REPEAT:
             name = glfw.get_key_name(key, scancode) or _KEY_NAMES[key]
             self._renderer.keys.send(Key(time=time, name=name, pressed=action == glfw.PRESS))
-        if key == glfw.KEY_ESCAPE:
-            self.should_close = True
+        if key == glfw.KEY_ESCAPE and self._renderer.escape_ends_run:
+            self.why_closed = "Escape was pressed"
 
     def _on_mouse(self, *_: float) -> None:
         time, (width, height) = self._renderer.now, self.geometry.size

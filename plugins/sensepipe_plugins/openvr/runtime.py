@@ -55,7 +55,7 @@ class OpenVRRuntime:
                 self._quitting = True
                 self._system.acknowledgeQuit_Exiting()
                 self._headset.say("SteamVR has asked it to quit.")
-                self._headset.end_run()
+                self._headset.end_run("the VR runtime asked it to quit")
         if not self._quitting:
             with _translating_errors():
                 self._compositor.waitGetPoses(self._poses, None)

@@ -121,4 +121,4 @@ class OpenXRRuntime:
         elif state is xr.SessionState.EXITING:
             self._running = False
             self._headset.say("the OpenXR runtime has asked it to quit.")
-            self._headset.end_run()
+            self._headset.end_run("the VR runtime asked it to quit")

@@ -78,7 +78,7 @@ class Layout:
         self._skipped = {"time", *_CLIP_FIELDS} if self.has_clip else {"time"}
         message = parse(schema) if schema else SchemaType("record")
         parts = {key: choices for key, choices in message.parts.items() if key not in self._skipped}
-        many = [key for key, choices in parts.items() if _holds_records(choices)]
+        many = [key for key, choices in parts.items() if _holds_records(choices, message)]
         self._spread = many[0] if len(many) == 1 else None
         places = {
             key: self._place(choices, key, main, "", {message})
@@ -193,10 +193,11 @@ class Layout:
             yield collection.table, row
 
 
-def _holds_records(choices: list[SchemaType]) -> bool:
+def _holds_records(choices: list[SchemaType], message: SchemaType) -> bool:
+    """More of the message's own type, such as the scenes that follow a scene, do not count."""
     if len(choices) != 1 or choices[0].kind not in ("many", "dict"):
         return False
-    return {item.kind for item in choices[0].parts[""]} == {"record"}
+    return {item.kind for item in choices[0].parts[""] if item is not message} == {"record"}
 
 
 def _merged_parts(choices: list[SchemaType]) -> dict[str, list[SchemaType]]:

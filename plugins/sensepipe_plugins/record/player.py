@@ -34,7 +34,7 @@ class RecordingPlayer(Source):
         self._send_those_due(early=False)
         dues = [entry.sent - self.skips for entry in self._next.values() if entry]
         if self.ends_run_at is not None and self.now >= self.ends_run_at:
-            self.end_run()
+            self.end_run("the recording is over")
         elif dues := dues if self.ends_run_at is None else [*dues, self.ends_run_at]:
             self.wake_at(min(dues))
 

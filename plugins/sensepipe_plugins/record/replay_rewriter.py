@@ -191,7 +191,7 @@ class ReplayRewriter:
         graph.nodes[player] = self._player(name, facts, ports)
         graph.order.insert(graph.order.index(name), player)
         # A headset's own runtime would give the views of whoever wore it now.
-        table, is_tracker = graph.nodes[name], not set(ports) <= {"pointer", "keys"}
+        table, is_tracker = graph.nodes[name], not set(ports) <= {"pointer", "keys", "shown"}
         if is_tracker and (found := simulation_for(facts[name].cls, table["type"])):
             type_name, simulation = found
             if set(simulation.follows.values()) <= set(ports):

@@ -1,0 +1,96 @@
+"""Presents a renderer's frames, and sends `shown`. Frames that nobody times cost nothing more."""
+
+import math
+from collections.abc import Sequence
+
+from sensepipe.channels._outlet import Outlet
+from sensepipe.display import Presentation, Renderer
+from sensepipe.messages.display import Exposure, Shown
+from sensepipe.node import Frame
+from sensepipe.runtime.clocks import Clock
+from sensepipe.timed_scenes import TimedScenes
+
+
+class FrameTiming:
+    """For one opening of a display.
+
+    A display that keeps step with no refresh shows a frame as soon as it is drawn, so a slow frame
+    would shorten a stimulus. Once scenes are timed, each frame is therefore held until the next
+    tick of the renderer's rate, which then serves as the refresh.
+    """
+
+    def __init__(
+        self, node: Renderer, scenes: Sequence[TimedScenes], shown: Outlet | None, clock: Clock
+    ) -> None:
+        self._node, self._scenes, self._shown, self._clock = node, scenes, shown, clock
+        self._rate = node.rate or node.display.rate
+        self._period = 1 / self._rate
+        self._number = -1
+        self._last: Presentation | None = None
+        self._is_timed = self._holds = False
+
+    def begin(self, frame: Frame) -> Frame:
+        """The display's frame, with the time that it is really expected at."""
+        is_free = not (self._last and self._last.period) and not frame.views
+        self._holds = self._is_timed and is_free and not self._node.run.virtual
+        if self._holds:
+            tick = math.floor(self._clock.now() * self._rate) + 1
+            frame = frame._replace(time=tick / self._rate)
+        self._expected = frame.time
+        for scenes in self._scenes:
+            scenes.begin_frame(frame.time, self._period)
+        return frame
+
+    def present(self, is_wanted: bool) -> None:
+        """`is_wanted` is whether anybody reads `shown`."""
+        self._number += 1
+        self._is_timed = self._is_timed or any(scenes.is_timed for scenes in self._scenes)
+        if self._holds:
+            self._finish()
+            while self._clock.now() < self._expected:
+                self._clock.sleep_until(self._expected)
+        self._node.display.present()
+        if is_wanted or self._is_timed:
+            if presentation := self._presented():
+                self._tell(presentation)
+        else:
+            self._last = None
+            for scenes in self._scenes:
+                scenes.pass_frame(self._expected)
+
+    def _presented(self) -> Presentation | None:
+        if self._node.run.virtual:
+            return Presentation(self._expected, "virtual", 1 / self._rate)
+        if presented := getattr(self._node.display, "presented", None):
+            presentation: Presentation | None = presented()
+            return presentation
+        self._finish()
+        return Presentation(self._clock.now(), "finish")
+
+    def _finish(self) -> None:
+        if finish := getattr(self._node.display.ctx, "finish", None):
+            finish()
+
+    def _tell(self, presentation: Presentation) -> None:
+        time, last = presentation.time, self._last
+        period = self._period = presentation.period or 1 / self._rate
+        missed = max(round((time - last.time) / period) - 1, 0) if last else 0
+        self._last = presentation
+        new: list[str] = []
+        ended: list[Exposure] = []
+        for scenes in self._scenes:
+            labels, exposures = scenes.end_frame(time, period, missed)
+            new += labels
+            ended += exposures
+        if self._shown:
+            shown = Shown(
+                time=time,
+                frame=self._number,
+                period=period,
+                source=presentation.source,
+                synced=presentation.period is not None,
+                missed=missed,
+                new=tuple(new),
+                ended=tuple(ended),
+            )
+            self._shown.send(shown)
