@@ -8,6 +8,7 @@ def sensepipe_nodes() -> dict[str, str]:
     return {
         "scene.objects": "sensepipe_plugins.scene.objects:Objects",
         "scene.garden": "sensepipe_plugins.scene.garden:Garden",
+        "scene.hands": "sensepipe_plugins.scene.hands:HandFigures",
         "scene.people": "sensepipe_plugins.scene.people:People",
         "scene.pond": "sensepipe_plugins.scene.pond:Pond",
         "scene.relief": "sensepipe_plugins.scene.relief:Relief",

@@ -12,6 +12,7 @@ def sensepipe_nodes() -> dict[str, str]:
         "track.bodies": "sensepipe_plugins.track.bodies:BodyTracker",
         "track.face": "sensepipe_plugins.track.face:FaceTracker",
         "track.gestures": "sensepipe_plugins.track.gestures:GestureDetector",
+        "track.hands": "sensepipe_plugins.track.hands:HandTracker",
         "track.jumps": "sensepipe_plugins.track.jumps:JumpDetector",
         "track.player": "sensepipe_plugins.track.player:PlayerTracker",
         "track.viewer": "sensepipe_plugins.track.viewer:ViewerTracker",

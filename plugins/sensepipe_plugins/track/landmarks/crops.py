@@ -67,6 +67,10 @@ class Crop(NamedTuple):
         mapped[:, :2] = (mapped[:, :2] - self.size / 2) @ _axes(self.angle) + (self.u, self.v)
         return mapped
 
+    def unturned(self, vectors: NDArray[Any]) -> Floats:
+        """Rows of x, y and z along its own axes, as rows along the picture's."""
+        return np.column_stack([vectors[:, :2] @ _axes(self.angle), vectors[:, 2]])
+
 
 def angle_of(start: Floats, end: Floats) -> float:
     """The angle of a crop whose rightward axis runs this way. For its upward one, add pi / 2."""
