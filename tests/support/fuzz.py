@@ -14,7 +14,7 @@ import signal
 import sys
 import tomllib
 from collections import Counter
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 import numpy as np
@@ -269,6 +269,27 @@ def link_pieces():
     return attempt
 
 
+def lsl():
+    from sensepipe_plugins.lsl import config, description, discovery, wire
+
+    settings = b"[ports]\nBasePort = 16572\n[lab]\nKnownPeers = {a, b}\nSessionID = x\n"
+    xml = b'<?xml version="1.0"?><info><name>a</name><v4address/><desc/></info>'
+    packets = {
+        discovery.query_in: b"LSL:shortinfo\r\nname='a'\r\n16572 99\r\n",
+        lambda data: wire.time_answer(data, 1, 2): b"LSL:timedata\r\n7 12.5\r\n",
+        lambda data: wire.refusal(data, "uid"): b"LSL:streamfeed/110 uid",
+        lambda data: description.as_xml(description.with_values(data, v4address="")): xml,
+    }
+
+    def attempt(rng):
+        for read, packet in packets.items():
+            with suppress(ValueError):  # on which the packet is passed over
+                read(saved("packet", damaged(packet, rng)).read_bytes())
+        config.read_config(saved("lsl_api.cfg", damaged(settings, rng)))
+
+    return attempt
+
+
 TARGETS = [
     layouts,
     pipelines,
@@ -279,6 +300,7 @@ TARGETS = [
     typed_files,
     link_packets,
     link_pieces,
+    lsl,
 ]
 
 if __name__ == "__main__":
