@@ -94,6 +94,8 @@ class Renderer(Node):
     """Samples a pixel, to smooth edges. By default 4 on a GPU, and 1 in software."""
     escape_ends_run: bool = True
     """If false, Escape is a key like any other, for a node that asks before it ends the run."""
+    clicks_are_keys: bool = False
+    """Whether `keys` also has the mouse's buttons, each with its own time and place."""
 
     _sensepipe_display: Display
     _sensepipe_frame: Frame

@@ -75,6 +75,26 @@ def test_pictures_are_rgba8_and_coded_as_srgb_once(vr):
     assert not vr.running
 
 
+@pytest.mark.parametrize(
+    ("since_vsync", "drawing", "photons", "source"),
+    [
+        (0.0075, 0, 0.0195, "openvr"),  # still in the running start, 2.5 ms before a refresh
+        (0.002, 0.005, 0.020, "openvr"),
+        (0.001, 0.014, 0.030, "openvr"),  # too late for the refresh at 0.013
+        (0, 0, 0.020, "predicted"),
+    ],
+)
+def test_a_frame_is_timed_by_the_headsets_refreshes(vr, since_vsync, drawing, photons, source):
+    vr.set(since_vsync=since_vsync)
+    with Rig("openvr.headset") as rig:
+        rig.node.run.virtual = False
+        rig.node.step = lambda: rig._clock.advance(drawing)
+        frame(rig)
+        (shown,) = rig.sent("shown")
+    assert (shown.time, shown.period) == pytest.approx((photons, 0.01), abs=1e-6)
+    assert shown.source == source
+
+
 def test_unlit_grey_is_128(vr):
     with Rig("openvr.headset") as rig:
         frame(rig, room=Model(mesh="box", size=20.0, color="#808080", lit=False))

@@ -71,6 +71,20 @@ def test_the_runtime_is_given_the_context_and_a_frames_time_is_put_on_our_clock(
     assert xr.sessions == 1
 
 
+def test_a_frame_is_timed_by_the_runtimes_prediction(xr):
+    from sensepipe_plugins.render import Sighting
+
+    xr.set(name=OTHER, ready=1)
+    with Rig("openxr.headset", size=(32, 16)) as rig:
+        assert rig.node.wait(1)
+        display = rig.node.display
+        seen_at = display.begin().time
+        assert display.presented() is None  # as the runtime wants no picture
+        presented = display._runtime.presented
+        assert presented(Sighting(seen_at, None, ())) == (seen_at, "openxr", pytest.approx(0.01))
+        assert presented(Sighting(rig.now - 0.015, None, ())).time == pytest.approx(0.005)
+
+
 @ON_LINUX
 def test_a_run_on_steamvr_ends_without_a_word(pipe, xr):
     xr.set(name=STEAMVR, hangs=1)

@@ -1,11 +1,12 @@
 """Timed and labelled scenes, and what a renderer's `shown` tells of them."""
 
-from itertools import groupby
+import math
+from itertools import groupby, pairwise
 
 import numpy as np
 import pytest
 
-from sensepipe import Frame, In, Key, Model, Out, Renderer, Scene
+from sensepipe import Frame, In, Key, Model, Out, Presentation, Renderer, Scene
 from sensepipe.testing import Rig
 
 PERIOD = 1 / 60
@@ -173,3 +174,85 @@ def test_a_subclass_keeps_whatever_it_calls_shown():
     with Rig(Sets, shown="all") as rig:
         rig.run(0.1)
         assert rig.node.shown == "all"
+
+
+class Monitor(Paper):
+    """Refreshes at its own rate. It notes what each refresh shows, for the test to count."""
+
+    period = 1 / 59.94
+
+    def __init__(self, renderer, is_synced):
+        super().__init__(renderer)
+        self.changes, self.is_synced = [], is_synced
+        self.sleep = renderer._sensepipe_host._context.clock.advance
+
+    def next_refresh(self):
+        return (math.floor(self.renderer.now / self.period + 1e-6) + 1) * self.period
+
+    def begin(self):
+        return Frame(self.next_refresh(), (1, 1))
+
+    def present(self):
+        if self.is_synced:
+            self.sleep(self.next_refresh() - self.renderer.now)
+        self.changes.append((self.renderer.now, self.renderer.drawn[-1]))
+
+    def presented(self):
+        return Presentation(self.renderer.now, "swap", self.period if self.is_synced else None)
+
+
+@pytest.mark.parametrize("is_synced", [True, False])
+def test_with_slow_frames_a_stimulus_has_its_frames_or_is_marked(is_synced):
+    class Stumbles(Notes):
+        def open_display(self):
+            self.run.virtual = False
+            return Monitor(self, is_synced)
+
+        def step(self):
+            is_slow = self.rng.random() < 0.03
+            self.display.sleep(
+                self.rng.uniform(0.02, 0.06) if is_slow else self.rng.uniform(0, 0.015)
+            )
+
+    with Rig(Stumbles) as rig:
+        for trial in range(100):
+            rig.send(
+                "scene", scene(f"{trial}", at=rig.now + 0.15, frames=12, then=(scene("mask"),))
+            )
+            rig.run(0.55)
+        display, frames = rig.node.display, rig.sent("shown")
+    changes = [next(same) for _, same in groupby(display.changes, lambda change: change[1])]
+    seen = {name: (start, end - start) for (start, name), (end, _) in pairwise(changes)}
+    told = [each for shown in frames for each in shown.ended if each.label != "mask"]
+    assert len(told) == 100 and 40 < sum(each.exact for each in told) < 90
+    for each in told:
+        began, seconds = seen[each.label]
+        assert each.began == began and each.frames == round(seconds / display.period) >= 12
+        assert not each.exact or seconds == pytest.approx(0.2, abs=0.001 if is_synced else 0.008)
+    # A refresh that is missed in the middle does not make it last longer.
+    assert any(each.missed and each.frames == 12 for each in told)
+
+
+def test_a_renderer_that_restarts_does_not_show_a_spent_stimulus_again():
+    with Rig(Notes) as rig:
+        rig.send("scene", scene("target", at=0.1, frames=3, then=(scene("mask"),)))
+        rig.run(0.3)
+        rig._task.stop()
+        rig._task.start()
+        rig.sent("shown")
+        rig.run(0.1)
+        assert runs(rig) == [("mask", 6)]
+        assert ended(rig.sent("shown")) == [("target", 0, False)]
+
+
+def test_a_renderer_that_restarts_keeps_the_scene_before_one_that_waits():
+    with Rig(Notes) as rig:
+        for each in scene("old", frames=1), scene("cross"), scene("target", at=0.5, frames=3):
+            rig.send("scene", each)
+            rig.run(0.1)
+        rig._task.stop()
+        rig._task.start()
+        rig.sent("shown")
+        rig.run(0.3)
+        assert runs(rig) == [("cross", 11), ("target", 3), ("", 4)]
+        assert ended(rig.sent("shown")) == [("cross", 11, True), ("target", 3, True)]

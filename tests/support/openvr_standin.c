@@ -37,6 +37,7 @@ static struct __attribute__((packed)) {
     char manifest[1024], names[HANDLES][64];
     float actions[2][HANDLES][2]; /* for each hand and handle, x and y */
     int format, color_space;
+    float since_vsync; /* 0 if it is not known */
     unsigned char pictures[2][HEIGHT][WIDTH][4];
 } *panel;
 static int submitted[2];
@@ -58,6 +59,11 @@ static float property(uint32_t device, int which, int *error) {
     enum { VSYNC_TO_PHOTONS = 2001, FREQUENCY = 2002 };
     *error = 0;
     return which == FREQUENCY ? 100 : which == VSYNC_TO_PHOTONS ? 0.007 : 0;
+}
+
+static bool time_since_vsync(float *seconds, uint64_t *frames) {
+    *seconds = panel->since_vsync, *frames = panel->since_vsync ? panel->frames : 0;
+    return panel->since_vsync != 0;
 }
 
 static bool poll_event(uint32_t *event, uint32_t size) {
@@ -136,8 +142,8 @@ static void *input_010[33] = {
     set_manifest, handle_of, handle_of, handle_of, update_actions, digital, analog,
 };
 static void *system_023[47] = {
-    [0] = size, [2] = projection, [4] = eye_to_head, [17] = index_of, [22] = property,
-    [29] = poll_event, [34] = controller, [44] = acknowledge,
+    [0] = size, [2] = projection, [4] = eye_to_head, [5] = time_since_vsync, [17] = index_of,
+    [22] = property, [29] = poll_event, [34] = controller, [44] = acknowledge,
 };
 static void *compositor_029[53] = {[0] = set_space, [2] = wait_for_poses, [6] = submit};
 

@@ -28,6 +28,7 @@ _FIELDS = [
     ("actions", "f4", (2, 16, 2)),
     ("format", "i4"),
     ("color_space", "i4"),
+    ("since_vsync", "f4"),
     ("pictures", "u1", (2, SIZE[1], SIZE[0], 4)),
 ]
 # As SteamVR's own legacy bindings have them, on an Index and a Vive.

@@ -61,12 +61,19 @@ class Key(Message):
     """A key going down or coming up."""
 
     name: str
-    """What is printed on it, in lower case: "a", "7", "space", "left", "f1"."""
+    """What is printed on it, in lower case: "a", "7", "space", "left", "f1".
+
+    With a renderer's `clicks_are_keys`, also "mouse_left", "mouse_right" or "mouse_middle".
+    """
     pressed: bool = True
     """True as it goes down, and false as it comes up."""
+    x: float | None = None
+    """For a button of the mouse, where it was, as `Pointer` has it."""
+    y: float | None = None
+    """Likewise."""
 
 
-TimeSource = Literal["virtual", "glx_oml", "dwm", "openxr", "openvr", "simulated", "swap", "finish"]
+TimeSource = Literal["virtual", "glx_oml", "dwm", "openxr", "openvr", "predicted", "swap", "finish"]
 """Where the time of a `Shown` came from."""
 
 

@@ -20,7 +20,12 @@ class FrameTiming:
     """
 
     def __init__(
-        self, node: Renderer, scenes: Sequence[TimedScenes], shown: Outlet | None, clock: Clock
+        self,
+        node: Renderer,
+        scenes: Sequence[TimedScenes],
+        shown: Outlet | None,
+        clock: Clock,
+        is_paced: bool,
     ) -> None:
         self._node, self._scenes, self._shown, self._clock = node, scenes, shown, clock
         self._rate = node.rate or node.display.rate
@@ -28,11 +33,18 @@ class FrameTiming:
         self._number = -1
         self._last: Presentation | None = None
         self._is_timed = self._holds = False
+        self._keeps_pace = not (is_paced or node.run.virtual)
+        self.missed = 0
+        """How many refreshes went by before the last frame."""
+
+    @property
+    def follows_refreshes(self) -> bool:
+        """Whether presenting waits for each refresh, so the next frame should begin at once."""
+        return self._keeps_pace and bool(self._last and self._last.period)
 
     def begin(self, frame: Frame) -> Frame:
         """The display's frame, with the time that it is really expected at."""
-        is_free = not (self._last and self._last.period) and not frame.views
-        self._holds = self._is_timed and is_free and not self._node.run.virtual
+        self._holds = self._is_timed and self._keeps_pace and not self.follows_refreshes
         if self._holds:
             tick = math.floor(self._clock.now() * self._rate) + 1
             frame = frame._replace(time=tick / self._rate)
@@ -74,7 +86,7 @@ class FrameTiming:
     def _tell(self, presentation: Presentation) -> None:
         time, last = presentation.time, self._last
         period = self._period = presentation.period or 1 / self._rate
-        missed = max(round((time - last.time) / period) - 1, 0) if last else 0
+        missed = self.missed = max(round((time - last.time) / period) - 1, 0) if last else 0
         self._last = presentation
         new: list[str] = []
         ended: list[Exposure] = []

@@ -61,7 +61,8 @@ class RendererTask(Task):
         display = self.node._sensepipe_display = self.node.open_display()
         self.node._sensepipe_frame = Frame(self.now(), self.node.size)
         ports, clock = self._assembler, self._context.clock
-        self._timing = FrameTiming(self.node, ports.scenes, ports.shown, clock)
+        self._timing = FrameTiming(self.node, ports.scenes, ports.shown, clock, self.paced)
+        self._follows_refreshes = False
         try:
             super()._open()
         except BaseException:
@@ -95,6 +96,18 @@ class RendererTask(Task):
             node.photos.send(Photo(time=self.now(), pixels=display.picture()))
         self._timing.present(self._is_shown_wanted())
         self._has_drawn = True
+        self._pace()
+
+    def _pace(self) -> None:
+        """A timer would drift against the refreshes, and so miss one now and then."""
+        if self._timing.follows_refreshes:
+            self._follows_refreshes = True
+            self._count_missed(self._timing.missed)
+            self.timer.tick_at(0, self.now())
+            self.wake()
+        elif self._follows_refreshes:
+            self._follows_refreshes = False
+            self._schedule()
 
     def _is_shown_wanted(self) -> bool:
         if (shown := self._assembler.shown) is None:

@@ -12,7 +12,7 @@ class Timer:
         self._tick = 0
 
     def tick_at(self, rate: float, now: float) -> None:
-        """Ticks fall on whole multiples of the period, so they never drift."""
+        """Ticks fall on whole multiples of the period, so they never drift. 0 stops them."""
         self._rate, self._tick = rate, math.ceil(now * rate)
         self._update()
 

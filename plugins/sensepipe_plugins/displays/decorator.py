@@ -12,6 +12,8 @@ class DisplayDecorator:
         self._inner = inner
         self.ctx, self.rate = inner.ctx, inner.rate
         self.activate, self.picture = inner.activate, inner.picture
+        if hasattr(inner, "presented") and not hasattr(self, "presented"):
+            vars(self)["presented"] = inner.presented
 
     def begin(self) -> Frame:
         """Pass on the user's input, and describe the next frame."""

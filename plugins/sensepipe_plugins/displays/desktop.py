@@ -1,17 +1,21 @@
 """A display in a window or full screen, through glfw."""
 
 from contextlib import ExitStack
-from functools import partial
+from functools import cached_property, partial
 
 import moderngl
 
-from sensepipe import Frame, Renderer, platform
+from sensepipe import Frame, Presentation, Renderer, platform
 from sensepipe_plugins.displays.config import WindowConfig
 from sensepipe_plugins.displays.event_thread import event_thread, glfw
 from sensepipe_plugins.displays.native_window import NativeWindow
+from sensepipe_plugins.displays.run_clock import on_run_clock
+from sensepipe_plugins.displays.swap_times import SwapTimer, oml_swap_wait
+from sensepipe_plugins.drawing.programs import is_software
 from sensepipe_plugins.drawing.render_target import RenderTarget
 
 _REFRESH_EVERY = 1.0
+_SAME_RATE = 0.02
 
 
 class DesktopWindow:
@@ -20,16 +24,17 @@ class DesktopWindow:
     def __init__(self, renderer: Renderer, config: WindowConfig) -> None:
         self._renderer, self._events = renderer, event_thread()
         self._title = renderer.title or renderer.run.name
-        self._titled = False
+        self._titled = self._is_timed = False
+        self._vsync = config.vsync and not renderer.run.virtual
         self._refresh_at = platform.monotonic() + _REFRESH_EVERY
         self._window = self._events.call(partial(NativeWindow, renderer, self._title))
         self.rate = float(self._window.monitor.rate or config.default_rate)
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             self.activate()
-            glfw.swap_interval(int(config.vsync and not renderer.run.virtual))
+            glfw.swap_interval(int(self._vsync))
             self.ctx = moderngl.create_context(330, **platform.WINDOW_GL_OPTIONS)
-            self._detected = self.ctx.screen
+            self._detected, self._is_software = self.ctx.screen, is_software(self.ctx)
             # What has been swapped to the screen cannot be read back for a snapshot.
             direct = renderer.run.snapshots is None
             samples = renderer.samples if config.multisampled else 1
@@ -50,26 +55,53 @@ class DesktopWindow:
             renderer.end_run(window.why_closed)
         if not self._titled:
             notes = [f"{node}: {reason}" for node, reason in renderer.run.fallbacks.items()]
-            self._events.submit(partial(window.set_title, " | ".join([self._title, *notes])))
+            title = " | ".join([self._title, *notes])
+            self._events.call_after_drag(partial(window.set_title, title))
             self._titled = True
-        if (now := platform.monotonic()) > self._refresh_at:
-            self._events.submit(window.refresh)
+        if (now := platform.monotonic()) > self._refresh_at and not self._is_timed:
+            self._events.call_after_drag(window.refresh)
             self._refresh_at = now + _REFRESH_EVERY
         ((x, y), size), monitor = window.geometry, window.monitor
         self._target.resize(size)
         left, top = monitor.position
         seen_at = renderer.now + 1 / (renderer.rate or self.rate)
+        if self._is_timed and (refresh := self._swaps.next_refresh(platform.monotonic())):
+            seen_at = on_run_clock(renderer, refresh)
         return Frame(seen_at, size, (x - left, y - top), monitor.size)
 
     def present(self) -> None:
         if not self._target.direct:
             self.ctx.copy_framebuffer(self._screen(), self._target.resolved)
-        glfw.swap_buffers(self._window.handle)
-        self._events.wake()  # on X11, a swap may have read events from the socket that it waits on
+        if self._is_timed:
+            self.ctx.finish()  # so that the next refresh is the one that takes it
+        self._is_timed, self._swapped_at = False, platform.monotonic()
+        with self._events.beside_driver(self._renderer.keys.wanted):
+            glfw.swap_buffers(self._window.handle)
+
+    def presented(self) -> Presentation:
+        renderer, self._is_timed = self._renderer, True
+        with self._events.beside_driver(renderer.keys.wanted):
+            found = self._swaps.presented(self._swapped_at, self._window.monitor.position == (0, 0))
+        has_own_rate = abs((renderer.rate or self.rate) / self.rate - 1) > _SAME_RATE
+        period = None if has_own_rate else found.period
+        return Presentation(on_run_clock(renderer, found.time), found.source, period)
 
     def close(self) -> None:
         glfw.make_context_current(None)  # or it could not be destroyed on another thread
         self._events.call(self._window.destroy)
+
+    @cached_property
+    def _swaps(self) -> SwapTimer:
+        has_oml = glfw.extension_supported("GLX_OML_sync_control")
+        swap_wait = oml_swap_wait(glfw.get_proc_address) if has_oml else None
+        may_sync = self._vsync and (has_oml or not self._is_software)
+        return SwapTimer(self.rate, may_sync, self._finish_swap, swap_wait)
+
+    def _finish_swap(self) -> None:
+        """A GPU's driver may only queue a swap. A write to the back buffer must wait for it."""
+        if not self._is_software:
+            self.ctx.screen.clear(viewport=(0, 0, 1, 1))
+        self.ctx.finish()
 
     def _screen(self) -> moderngl.Framebuffer:
         """moderngl cuts a copy to the window's size as it last saw it, in the scissor box."""

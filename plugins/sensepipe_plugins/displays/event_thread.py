@@ -3,26 +3,47 @@
 On Windows, a window that is dragged holds its thread in a modal loop until it is let go. So the
 thread that steps nodes only makes a context current and swaps its buffers, which glfw allows on
 any thread. All else is done here, and callbacks come as things happen, even within such a loop.
+
+Input is stamped there in native code, which never waits for the GIL. A second thread hands it on.
 """
 
+import ctypes
+import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from functools import cache
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sensepipe import NoDevice, platform
+from sensepipe_plugins.displays import _input_queue
 
 platform.prepare_windowing()
 import glfw  # noqa: E402
 
 glfw.ERROR_REPORTING = "ignore"  # each call that matters is checked
 
-__all__ = ["event_thread", "glfw", "last_error"]
+__all__ = ["InputEvent", "event_thread", "glfw", "last_error"]
 
 T = TypeVar("T")
 _MODAL_LOOP_PATIENCE = 0.02
+
+
+class InputEvent(NamedTuple):
+    """What one of glfw's callbacks was given."""
+
+    window: int
+    kind: int
+    time: float
+    """By `platform.monotonic`."""
+    code: int
+    action: int
+    x: float
+    y: float
+    name: str
+    """What is printed on a key, if anything is."""
 
 
 class EventThread:
@@ -30,33 +51,81 @@ class EventThread:
 
     def __init__(self) -> None:
         self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+        self._listeners: dict[int, Callable[[InputEvent], None]] = {}
+        self._listeners_lock, self._input_arrived = threading.Lock(), platform.Wakeup.create()
+        functions = ("glfwWaitEvents", "glfwWaitEventsTimeout", "glfwGetKeyName")
+        wait_events, wait_timeout, key_name = (_address(getattr(glfw._glfw, f)) for f in functions)
+        _input_queue.connect(wait_events, wait_timeout, key_name, self._input_arrived.handle.value)
         started: Future[int] = Future()
         threading.Thread(target=self._run, args=[started], name="windows", daemon=True).start()
         self._native_id = started.result()
+        threading.Thread(target=self._hand_on_input, name="input", daemon=True).start()
 
-    def submit(self, function: Callable[[], T]) -> Future[T]:
-        """Have it called there, after any drag."""
-        future: Future[T] = Future()
-        self._calls.put((future, function))
-        self.wake()
-        return future
+    def listen(self, window: Any, listener: Callable[[InputEvent], None]) -> None:
+        """Call this on the event thread. The listener is called on another, and must not raise."""
+        self._listeners[_address(window)] = listener
+        for name, callback in _input_queue.callbacks().items():
+            register = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+            register(_address(getattr(glfw._glfw, name)))(_address(window), callback)
+
+    def stop_listening(self, window: Any) -> None:
+        with self._listeners_lock:
+            del self._listeners[_address(window)]
+
+    @contextmanager
+    def beside_driver(self, keeps_time: bool) -> Iterator[None]:
+        """For a swap, or a wait for one.
+
+        On X11 the driver shares glfw's socket, and may take events from it without waking glfw. So
+        glfw is woken afterwards or, if input `keeps_time`, looks often all the while.
+        """
+        if polls := keeps_time and platform.WINDOW_SYSTEM == "x11":
+            _input_queue.set_polling(True)
+            glfw.post_empty_event()
+        try:
+            yield
+        finally:
+            if polls:
+                _input_queue.set_polling(False)
+            glfw.post_empty_event()
+
+    def call_after_drag(self, function: Callable[[], None]) -> None:
+        """Have it called there, and wait for that unless a drag is in the way.
+
+        No input is stamped while it runs, so it should not have to share the GIL with a frame.
+        """
+        future = self._submit(function)
+        if not wait([future], _MODAL_LOOP_PATIENCE).done and future.running():
+            wait([future])
 
     def call(self, function: Callable[[], T]) -> T:
         """Have it called there now, and give its result. That cuts any drag short."""
-        future = self.submit(function)
+        future = self._submit(function)
         while not wait([future], _MODAL_LOOP_PATIENCE).done and not future.running():
             platform.end_modal_loop(self._native_id)
         return future.result()
 
-    def wake(self) -> None:
+    def _submit(self, function: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        self._calls.put((future, function))
+        _input_queue.leave()
         glfw.post_empty_event()
+        return future
 
     def _run(self, started: Future[int]) -> None:
         _resolve(started, _initialise)
         while not started.exception():
-            glfw.wait_events()
+            _input_queue.process_events()
             while not self._calls.empty():
                 _resolve(*self._calls.get())
+
+    def _hand_on_input(self) -> None:
+        while True:
+            self._input_arrived.wait(math.inf)
+            while event := _input_queue.take():
+                with self._listeners_lock:
+                    if listener := self._listeners.get(event[0]):
+                        listener(InputEvent(*event))
 
 
 @cache
@@ -68,6 +137,10 @@ def event_thread() -> EventThread:
 def last_error() -> str:
     """Of the calling thread."""
     return str((glfw.get_error()[1] or b"no reason given").decode())
+
+
+def _address(pointer: Any) -> int:
+    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
 
 
 def _initialise() -> int:

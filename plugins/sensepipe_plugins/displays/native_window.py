@@ -3,15 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sensepipe import Key, NoDevice, Pointer, Renderer, platform
-from sensepipe_plugins.displays.event_thread import glfw, last_error
+from sensepipe import NoDevice, Renderer, platform
+from sensepipe_plugins.displays.event_thread import event_thread, glfw, last_error
 from sensepipe_plugins.displays.monitors import choose_monitor, list_monitors
-
-_KEY_NAMES = {
-    code: name.removeprefix("KEY_").lower()
-    for name, code in vars(glfw).items()
-    if name.startswith("KEY_") and name != "KEY_LAST"
-}
+from sensepipe_plugins.displays.window_input import WindowInput
 
 
 class Geometry(NamedTuple):
@@ -26,23 +21,21 @@ class NativeWindow:
 
     def __init__(self, renderer: Renderer, title: str) -> None:
         self._renderer = renderer
-        self._wheel = 0.0
+        self._input = WindowInput(renderer, self._close)
         self.why_closed: str | None = None
+        self._is_measured = False
         self.failure: Exception | None = None
         self.monitor = choose_monitor(list_monitors(), renderer.monitor)
         self.geometry = Geometry(self.monitor.position, renderer.size)
         self.handle = window = self._create(title)
         callbacks: list[tuple[Any, Callable[..., None]]] = [
-            (glfw.set_key_callback, self._on_key),
-            (glfw.set_cursor_pos_callback, self._on_mouse),
-            (glfw.set_mouse_button_callback, self._on_mouse),
-            (glfw.set_scroll_callback, self._on_wheel),
             (glfw.set_window_pos_callback, self._measure),
             (glfw.set_framebuffer_size_callback, self._measure),
-            (glfw.set_window_close_callback, self._on_close),
+            (glfw.set_window_close_callback, lambda _: self._close("its window was closed")),
         ]
         for register, callback in callbacks:
             register(window, self._keeping_failure(callback))
+        event_thread().listen(window, self._keeping_failure(self._input.handle))
         if not renderer.fullscreen:
             if renderer.monitor is not None:
                 self._move_to_monitor()
@@ -59,6 +52,7 @@ class NativeWindow:
         glfw.set_window_title(self.handle, title)
 
     def destroy(self) -> None:
+        event_thread().stop_listening(self.handle)
         glfw.destroy_window(self.handle)
 
     def _create(self, title: str) -> Any:
@@ -89,7 +83,7 @@ class NativeWindow:
     def _keeping_failure(self, callback: Callable[..., None]) -> Callable[..., None]:
         """glfw would raise it from its next call, whichever window or thread that was for."""
 
-        def guarded(_window: Any, *arguments: Any) -> None:
+        def guarded(*arguments: Any) -> None:
             try:
                 callback(*arguments)
             except Exception as error:
@@ -97,30 +91,14 @@ class NativeWindow:
 
         return guarded
 
-    def _measure(self, *_: int) -> None:
+    def _measure(self, *_: object) -> None:
         size = glfw.get_framebuffer_size(self.handle)
         if all(size) and not glfw.get_window_attrib(self.handle, glfw.ICONIFIED):
-            self.geometry = Geometry(glfw.get_window_pos(self.handle), size)
+            before, self.geometry = self.geometry, Geometry(glfw.get_window_pos(self.handle), size)
+            self._input.size = size
+            if self.geometry.position != before.position or not self._is_measured:
+                self._input.cursor = glfw.get_cursor_pos(self.handle)  # it moved under the mouse
+            self._is_measured = True
 
-    def _on_close(self) -> None:
-        self.why_closed = "its window was closed"
-
-    def _on_key(self, key: int, scancode: int, action: int, _modifiers: int) -> None:
-        time = self._renderer.now
-        if action != glfw.REPEAT:
-            name = glfw.get_key_name(key, scancode) or _KEY_NAMES[key]
-            self._renderer.keys.send(Key(time=time, name=name, pressed=action == glfw.PRESS))
-        if key == glfw.KEY_ESCAPE and self._renderer.escape_ends_run:
-            self.why_closed = "Escape was pressed"
-
-    def _on_mouse(self, *_: float) -> None:
-        time, (width, height) = self._renderer.now, self.geometry.size
-        x, y = glfw.get_cursor_pos(self.handle)
-        buttons = sum(glfw.get_mouse_button(self.handle, button) << button for button in range(3))
-        x, y = 2 * x / width - 1, 1 - 2 * y / height
-        pointer = Pointer(time=time, x=x, y=y, buttons=buttons, wheel=self._wheel)
-        self._renderer.pointer.send(pointer)
-
-    def _on_wheel(self, _sideways: float, clicks: float) -> None:
-        self._wheel += clicks
-        self._on_mouse()
+    def _close(self, why: str) -> None:
+        self.why_closed = why

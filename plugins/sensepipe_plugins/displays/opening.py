@@ -41,6 +41,13 @@ def open_shaded(
     monitor to ask.
     """
     window = open_display(renderer, WindowConfig(multisampled=False, default_rate=usual_rate))
+    return shade(window, renderer, shader, plan)
+
+
+def shade(
+    window: Display, renderer: Renderer, shader: Path, plan: Callable[[int, int], Shading]
+) -> Display:
+    """As `open_shaded`, for a window that is open. If this fails, it is closed."""
     from sensepipe_plugins.displays.post_processing import PostProcessedDisplay
 
     with ExitStack() as on_failure:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from sensepipe import Display, Frame, Renderer, View
+from sensepipe import Display, Frame, Presentation, Renderer, View
 from sensepipe_plugins.displays.decorator import DisplayDecorator
 from sensepipe_plugins.drawing.fullscreen_pass import FULL_VIEW, FullscreenPass
 from sensepipe_plugins.drawing.programs import program
@@ -51,7 +51,7 @@ class HeadsetDisplay(DisplayDecorator):
         self._window = super().begin()
         with self._untracked_on_failure():
             sighting = self._runtime.look()
-        self._wanted = sighting.wanted
+        self._sighting, self._wanted = sighting, sighting.wanted
         views = self._tracking.update(sighting, self._renderer.now)
         return Frame(sighting.seen_at, self._size, stereo=True, views=views)
 
@@ -67,6 +67,20 @@ class HeadsetDisplay(DisplayDecorator):
         with self._untracked_on_failure():
             self._runtime.submit([target.resolved for target in self._eye_targets if self._wanted])
         super().present()
+
+    def presented(self) -> Presentation | None:
+        presentation: Presentation | None
+        if not self._wanted:
+            presentation = None
+        elif presented := getattr(self._runtime, "presented", None):
+            presentation = presented(self._sighting)
+        elif self._renderer.is_live():
+            presentation = Presentation(self._sighting.seen_at, "predicted")
+        elif presented := getattr(self._inner, "presented", None):  # the window is all there is
+            presentation = presented()
+        else:
+            presentation = Presentation(self._renderer.now, "finish")
+        return presentation
 
     def close(self) -> None:
         with closing(self._inner):

@@ -34,6 +34,9 @@ class Runtime(Protocol):
     """The driver of a VR runtime, for a `Headset`.
 
     Each frame is `wait`, `look`, then `submit`. Any of them may raise Disconnected.
+
+    It may also have `presented(sighting)`, which is called after `submit` while frames are being
+    timed, and gives a `Presentation` without waiting. Otherwise `shown` has the sighting's time.
     """
 
     size: tuple[int, int]

@@ -1,5 +1,6 @@
 """OpenVR, whose axes and units are ours."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +11,16 @@ import numpy as np
 import openvr
 from openvr import error_code as errors
 
-from sensepipe import Controller, DeviceError, Disconnected, NoDevice, Pose, platform, vec
+from sensepipe import (
+    Controller,
+    DeviceError,
+    Disconnected,
+    NoDevice,
+    Pose,
+    Presentation,
+    platform,
+    vec,
+)
 from sensepipe.geometry import Floats, quaternion_of
 from sensepipe_plugins.openvr.buttons import ActionInput, LegacyInput
 from sensepipe_plugins.render import Eye, Headset, Sighting
@@ -42,9 +52,9 @@ class OpenVRRuntime:
         seated, standing = openvr.TrackingUniverseSeated, openvr.TrackingUniverseStanding
         self._compositor.setTrackingSpace(seated if headset.seated else standing)
         self.size: tuple[int, int] = self._system.getRecommendedRenderTargetSize()
-        period = 1 / (self._property(openvr.Prop_DisplayFrequency_Float) or 90)
-        vsync_to_photons = self._property(openvr.Prop_SecondsFromVsyncToPhotons_Float)
-        self._prediction_time = RUNNING_START + period + vsync_to_photons
+        self._period = 1 / (self._property(openvr.Prop_DisplayFrequency_Float) or 90)
+        self._vsync_to_photons = self._property(openvr.Prop_SecondsFromVsyncToPhotons_Float)
+        self._prediction_time = RUNNING_START + self._period + self._vsync_to_photons
 
     def attach(self, ctx: moderngl.Context, size: tuple[int, int]) -> None:
         pass
@@ -80,6 +90,16 @@ class OpenVRRuntime:
             texture = openvr.Texture_t(name, openvr.TextureType_OpenGL, openvr.ColorSpace_Gamma)
             with _translating_errors():
                 self._compositor.submit(eye, texture)
+
+    def presented(self, sighting: Sighting) -> Presentation:
+        """At the refresh that the frame was meant for or, if that has gone by, at the next."""
+        is_known, since_vsync, _ = self._system.getTimeSinceLastVsync()
+        period = self._period
+        if not is_known:
+            return Presentation(sighting.seen_at, "predicted", period)
+        last = self._headset.now - since_vsync + self._vsync_to_photons
+        ahead = max(round((sighting.seen_at - last) / period), math.floor(since_vsync / period) + 1)
+        return Presentation(last + ahead * period, "openvr", period)
 
     def close(self) -> None:
         del self._system, self._compositor, self._buttons  # a call would crash, and now raises

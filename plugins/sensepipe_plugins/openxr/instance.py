@@ -96,6 +96,11 @@ class XrInstance:
         info = xr.SessionCreateInfo(system_id=self.system, next=binding)
         return xr.create_session(self.handle, info)
 
+    @property
+    def shares_clock(self) -> bool:
+        """Whether the runtime's times can be put on ours."""
+        return bool(self._convert_time)
+
     def seconds_until(self, frame: Any) -> float:
         """Until a frame is shown. The runtime's clock is its own."""
         if not self._convert_time:

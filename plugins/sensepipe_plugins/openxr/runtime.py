@@ -1,14 +1,15 @@
 """An OpenXR session, and its frames."""
 
 import ctypes
+import math
 import time
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, Final
 
 import moderngl
 import xr
 
-from sensepipe import Disconnected, Pose
+from sensepipe import Disconnected, Pose, Presentation
 from sensepipe.geometry import ZERO
 from sensepipe_plugins.openxr.controllers import Controllers
 from sensepipe_plugins.openxr.instance import XrInstance, translating_errors
@@ -29,6 +30,7 @@ class OpenXRRuntime:
         self._headset = headset
         self._session: Any = None
         self._running = False
+        self._period = math.inf
         self._eyes = (_UNKNOWN_EYE, _UNKNOWN_EYE)
         self._views: Any = []
         self._action_set: Any = None
@@ -94,6 +96,14 @@ class OpenXRRuntime:
         layer = xr.CompositionLayerProjection(space=self._room, views=eyes)
         when, layers = self._frame.predicted_display_time, [ctypes.byref(layer)] if eyes else []
         xr.end_frame(self._session, xr.FrameEndInfo(when, self._blending, layers=layers))
+
+    def presented(self, sighting: Sighting) -> Presentation:
+        """OpenXR only predicts. A frame that was not ready by then is put at the next refresh."""
+        # A runtime gives a multiple of the period to a program that it has slowed down.
+        self._period = period = min(self._period, 1e-9 * self._frame.predicted_display_period)
+        overdue = max(math.ceil((self._headset.now - sighting.seen_at) / period), 0)
+        source: Final = "openxr" if self._instance.shares_clock else "predicted"
+        return Presentation(sighting.seen_at + overdue * period, source, period)
 
     def close(self) -> None:
         with suppress(xr.XrException):  # as when the runtime has gone

@@ -44,6 +44,11 @@ def monitor_details(x: int, y: int) -> tuple[list[str], float]:
     return [], 0
 
 
+def compositor_refresh() -> tuple[float, float] | None:
+    """The `monotonic` time of a refresh near now, and the period, where the desktop tells them."""
+    return None
+
+
 def native_clock_reading() -> "ctypes.Array[ctypes.c_int64]":
     """`monotonic`, as the system's SDKs take it: a timespec, or a performance counter."""
     return (ctypes.c_int64 * 2)(*divmod(time.monotonic_ns(), 10**9))

@@ -25,6 +25,20 @@ class _GuiThreadInfo(ctypes.Structure):
     )
 
 
+class _TimingInfo(ctypes.Structure):
+    """DWM_TIMING_INFO, which is packed. Its times are in counts of the performance counter."""
+
+    _pack_ = 1
+    _fields_ = (
+        ("size", DWORD),
+        ("refresh_rate", DWORD * 2),
+        ("refresh_period", ctypes.c_uint64),
+        ("compose_rate", DWORD * 2),
+        ("vertical_blank", ctypes.c_uint64),
+        ("rest", ctypes.c_byte * 256),
+    )
+
+
 def headless_gl_options() -> list[dict[str, Any]]:
     """For `moderngl.create_context`, with no window: one set for each device that may exist."""
     return [{}]  # WGL gives no choice
@@ -59,6 +73,17 @@ def end_modal_loop(thread_id: int) -> None:
     if window := info.moved or info.menu_owner or info.capture:
         for message in (_WM_CANCELMODE, _WM_LBUTTONUP):
             _user32().PostMessageW(HWND(window), message, None, None)
+
+
+def compositor_refresh() -> tuple[float, float] | None:
+    """The `monotonic` time of a refresh near now, and the period, where the desktop tells them."""
+    info, frequency = _TimingInfo(size=sizeof(_TimingInfo)), ctypes.c_int64()
+    if ctypes.windll.dwmapi.DwmGetCompositionTimingInfo(None, byref(info)):
+        return None
+    if not (info.vertical_blank and info.refresh_period):
+        return None
+    ctypes.windll.kernel32.QueryPerformanceFrequency(byref(frequency))
+    return info.vertical_blank / frequency.value, info.refresh_period / frequency.value
 
 
 def native_clock_reading() -> "ctypes.Array[ctypes.c_int64]":
