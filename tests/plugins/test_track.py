@@ -147,7 +147,7 @@ def face_in(frames):
     "still, pixel", [("mazier-face", (172, 213)), ("jaimez-hands-up", (339, 131))]
 )
 @pytest.mark.parametrize("light, limit", [("lit", 0.015), ("dark", 0.035), ("no colour", 0.035)])
-def test_the_point_between_the_eyes(data, still, pixel, light, limit):
+def test_the_point_between_the_eyes(data, models, still, pixel, light, limit):
     frames = play(data / "depth/stills" / still, 0.2, loop=True, position=[1, 0, 0])
     first = frames[0]
     color = {"lit": first.color, "dark": np.zeros_like(first.color), "no colour": None}[light]
@@ -158,7 +158,7 @@ def test_the_point_between_the_eyes(data, still, pixel, light, limit):
     assert pose.tracked and not said and np.linalg.norm(pose.position - eyes) < limit
 
 
-def test_colour_moves_the_eye_to_where_it_shows_the_face(data):
+def test_colour_moves_the_eye_to_where_it_shows_the_face(data, models):
     (frame,) = play(data / "depth/stills/mazier-face")
     raised = frame.replace(color=np.roll(frame.color, -25, axis=0))
     rise = face_in([raised])[0].position[1] - face_in([frame])[0].position[1]

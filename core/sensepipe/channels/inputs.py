@@ -22,20 +22,21 @@ def open_inlet(
     metrics: EdgeMetrics,
 ) -> Inlet:
     """Read any of `messages` from an output that sends `schema`, or `Raw` if that is None."""
-    if Raw not in messages:
+    stamp = Raw.replace if Raw in messages else None
+    if stamp is None and len(messages) == 1:
         return Inlet(source, ring, _decoder(messages, schema), None, metrics)
-    inlet = _RawInlet(source, ring, _decoder(messages, schema), Raw.replace, metrics)
+    inlet = _InletWithSchema(source, ring, _decoder(messages, schema), stamp, metrics)
     inlet.schema = schema
     return inlet
 
 
-class _RawInlet(Inlet):
+class _InletWithSchema(Inlet):
     schema: str | None
 
 
 def wired_schema(port: object) -> str | None:
-    """The schema of what a `Raw` input will be given, or None if its source is `Raw` too."""
-    return port.schema if isinstance(port, _RawInlet) else None
+    """The schema that an input of `Raw`, or of a union, will be given. None from a `Raw` source."""
+    return port.schema if isinstance(port, _InletWithSchema) else None
 
 
 def _decoder(messages: Sequence[type[Message]], schema: str | None) -> Callable[[Any], Message]:

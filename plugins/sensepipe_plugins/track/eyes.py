@@ -1,15 +1,19 @@
 """Finds the point between the eyes on a known head. Points here are in the camera's frame."""
 
-from typing import Any
+import math
 
 import numpy as np
 
 from sensepipe import DepthFrame
 from sensepipe.geometry import Floats, unit
+from sensepipe_plugins.track.face_geometry import from_pixels, head_orientation, sightline
+from sensepipe_plugins.track.landmarks.crops import Crop
+from sensepipe_plugins.track.landmarks.face_mesh import FaceMesh
 
-_EYES_IN_BOX = (0.5, 0.39)  # of the face detector, across and down
-_CROP_REACH, _CROP_PIXELS = 0.17, 88
-_FACE_WIDTHS = (0.11, 0.23)
+SEARCH_WIDTH = 0.5
+FARTHEST_FROM_GUESS = 0.12
+"""In metres across the picture. A face that is farther off is somebody else's."""
+READING_REACH, READING_TOLERANCE = 0.015, 0.07
 
 
 def eyes_by_shape(head: Floats) -> Floats:
@@ -18,39 +22,43 @@ def eyes_by_shape(head: Floats) -> Floats:
 
 
 class EyeFinder:
-    """Raises ImportError without OpenCV and its cascades."""
+    """Colour says which way the eyes lie, and depth how far."""
 
-    def __init__(self) -> None:
-        import cv2
+    def __init__(self, mesh: FaceMesh) -> None:
+        self._mesh = mesh
+        self._last: Floats | None = None
 
-        self._cv2: Any = cv2
-        if not hasattr(cv2, "CascadeClassifier"):
-            raise ImportError("this OpenCV has no cascades")
-        self._cv2.setNumThreads(1)
-        model = self._cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml"
-        self._cascade = self._cv2.CascadeClassifier(model)
+    def find(self, frame: DepthFrame, head: Floats) -> tuple[Floats, Floats] | None:
+        """The point and the head's orientation, if colour shows a face on this head."""
+        guess = eyes_by_shape(head)
+        self._last = self._face_at(frame, guess)
+        if self._last is None:
+            return None
+        points = from_pixels(self._last, frame.intrinsics)
+        ray = sightline(points)
+        return ray * _depth_near(frame, ray * guess[2]), head_orientation(points)
 
-    def find(self, frame: DepthFrame, head: Floats) -> Floats | None:
-        """By colour, near the head only: a whole frame would take twenty times as long."""
-        if frame.color is None or frame.color.shape[:2] != frame.depth.shape:
+    def _face_at(self, frame: DepthFrame, guess: Floats) -> Floats | None:
+        pixels, lens = frame.color, frame.intrinsics
+        if pixels is None:
             return None
-        cv2, lens, guess = self._cv2, frame.intrinsics, eyes_by_shape(head)
-        reach = _CROP_REACH * lens.fx / guess[2]
-        left, top = np.maximum(lens.pixel(guess) - reach, 0).astype(int)
-        right, bottom = np.maximum(lens.pixel(guess) + reach, 0).astype(int)
-        crop, zoom = frame.color[top:bottom, left:right], _CROP_PIXELS / (2 * reach)
-        if min(crop.shape[:2]) * zoom < 24:
-            return None
-        grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
-        small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        least, most = (round(width / _CROP_REACH * _CROP_PIXELS / 2) for width in _FACE_WIDTHS)
-        boxes = self._cascade.detectMultiScale(small, 1.1, 3, 0, (least, least), (most, most))
-        if not len(boxes):
-            return None
-        box = max(boxes, key=lambda box: box[2]) / zoom
-        u, v = box[:2] + box[2:] * _EYES_IN_BOX + (left - 0.5, top - 0.5)
-        half = max(1, round(box[2] / 10))
-        readings = frame.depth[max(round(v) - half, 0) :, max(round(u) - half, 0) :]
-        metres = readings[: 2 * half + 1, : 2 * half + 1] * frame.scale
-        metres = metres[abs(metres - guess[2]) < 0.07]  # not a hole, nor a hand
-        return lens.point(u, v, float(np.median(metres))) if metres.size else None
+
+        def is_on_head(face: Floats) -> bool:
+            eye = sightline(from_pixels(face, lens)) * guess[2]
+            return math.dist(eye, guess) < FARTHEST_FROM_GUESS
+
+        face = None if self._last is None else self._mesh.follow(pixels, self._last)
+        if face is not None and is_on_head(face):
+            return face
+        u, v = lens.pixel(guess)
+        around = Crop(u, v, SEARCH_WIDTH * lens.fx / guess[2])
+        return next(filter(is_on_head, self._mesh.find_in(pixels, around)), None)
+
+
+def _depth_near(frame: DepthFrame, point: Floats) -> float:
+    """The surface's depth about a point or, where there is only a hole or a hand, the point's."""
+    center, reach = frame.intrinsics.pixel(point), READING_REACH * frame.intrinsics.fx / point[2]
+    (left, top), (right, bottom) = np.rint([center - reach, center + reach + 1]).clip(0).astype(int)
+    metres = frame.depth[top:bottom, left:right] * frame.scale
+    metres = metres[abs(metres - point[2]) < READING_TOLERANCE]
+    return float(np.median(metres) if metres.size else point[2])

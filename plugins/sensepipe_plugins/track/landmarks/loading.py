@@ -1,18 +1,14 @@
 """Gets a node its models, without holding it up for as long as a download may take."""
 
-import math
 import threading
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from sensepipe import Filter, platform
+from sensepipe import ColorFrame, Filter, kinds_in, wired_schema
 from sensepipe_plugins.track.landmarks import store
 from sensepipe_plugins.track.landmarks.store import NoModels
-
-START_PATIENCE = 20.0
-"""Seconds that `start` may wait: a node that restarts is taken to have hung after 30."""
 
 
 class UsesModels:
@@ -24,43 +20,62 @@ class UsesModels:
 
 
 class ModelLoader:
-    """Nothing is read or fetched until the first `get`."""
+    """Nothing is read or fetched until it is asked for."""
 
     def __init__(self, node: Filter, names: Iterable[str], folder: Path | None) -> None:
         self._node, self._names, self._folder = node, list(names), store.named_folder(folder)
+        self._models: dict[str, bytes] | None = None
         self._news: SimpleQueue[str | dict[str, bytes] | Exception] | None = None
 
-    def get(self, patience: float = 0) -> dict[str, bytes] | None:
+    def warm_up(self, frames: object) -> dict[str, bytes] | None:
+        """For a node's `warm_up`: the models, if this input is wired to colour alone.
+
+        Before a run's clock starts, nothing times out, and so it waits for any download.
+        """
+        schema = wired_schema(frames)
+        if schema is None or ColorFrame.__name__ not in kinds_in(schema):
+            return None
+        return self.get(wait=self._node.now <= 0)
+
+    def get(self, wait: bool = False) -> dict[str, bytes] | None:
         """The models by name, or None while they are being fetched. Raises NoModels.
 
         In virtual time it waits for them, so that a first run gives the same as any other.
         """
-        if self._news is None:
-            if not (find_spec("ai_edge_litert") and find_spec("cv2")):
-                raise NoModels("tracking in colour needs an extra: pip install 'sensepipe[face]'")
-            if self._folder:
-                return store.require_models(self._folder, self._names)
-            cached = store.read_models(store.cache_folder(), self._names)
-            if len(cached) == len(self._names):
-                return cached
-            self._news = SimpleQueue()
-            threading.Thread(target=_fetch, args=[self._news], daemon=True).start()
-        deadline = math.inf if self._node.run.virtual else platform.monotonic() + patience
-        while True:
-            left = deadline - platform.monotonic()
+        if self._models is None and self._news is None:
+            self._begin()
+        while self._models is None and self._news is not None:
             try:
-                news = self._news.get(timeout=min(max(left, 0), 1))
+                news = self._news.get(block=wait or self._node.run.virtual)
             except Empty:
-                if left <= 0:
-                    return None
-                continue
+                break
             if isinstance(news, str):
                 self._node.say(news)
-                continue
-            self._news = None
-            if isinstance(news, Exception):
+            elif isinstance(news, Exception):
+                self._news = None
                 raise news
-            return {name: news[name] for name in self._names}
+            else:
+                self._models, self._news = {name: news[name] for name in self._names}, None
+        return self._models
+
+    def stop(self) -> None:
+        """For a node's `stop`. A download ends with the run, so short runs never finish one."""
+        if self._news is not None and self._fetcher.is_alive():
+            self._node.say("the run ended before MediaPipe's models had come. Run `pipe models`.")
+
+    def _begin(self) -> None:
+        if not (find_spec("ai_edge_litert") and find_spec("cv2")):
+            raise NoModels("tracking in colour needs an extra: pip install 'sensepipe[face]'")
+        if self._folder:
+            self._models = store.require_models(self._folder, self._names)
+        elif len(cached := store.read_models(store.cache_folder(), self._names)) == len(
+            self._names
+        ):
+            self._models = cached
+        else:
+            self._news = SimpleQueue()
+            self._fetcher = threading.Thread(target=_fetch, args=[self._news], daemon=True)
+            self._fetcher.start()
 
 
 def _fetch(news: SimpleQueue[str | dict[str, bytes] | Exception]) -> None:
