@@ -87,18 +87,29 @@ class Frames(Sink):
 """
 
 
-def test_each_source_keeps_its_type_in_a_run_and_in_its_replay(pipe):
+def test_a_fallback_may_send_another_type_if_every_reader_takes_both(pipe):
+    nodes = """
+class Absent(Color):
+    def start(self):
+        raise NoDevice("there is none")
+
+class OnlyColor(Sink):
+    frames: In[ColorFrame]
+"""
     pipe.write(
         """
-        nodes.color.type = "mine:Color"
-        nodes.depth.type = "mine:Depth"
-        nodes.frames = { type = "mine:Frames", in.frames = ["color", "depth"] }
+        nodes.absent = { type = "mine:Absent", fallback = "mine:Depth" }
+        nodes.present = { type = "mine:Color", fallback = "mine:Depth" }
+        nodes.frames = { type = "mine:Frames", in.frames = ["absent", "present"] }
         """,
-        NODES,
+        NODES + nodes,
     )
     pipe.run("--virtual-time", "--for", "1", "--record", "r.mcap")
     pipe("replay", "r.mcap", "p.toml", "--virtual-time")
     assert sorted(pipe.lines()) == ["ColorFrame"] * 2 + ["DepthFrame"] * 2
+    narrower = ["--set=frames.type=mine:OnlyColor", "--set=frames.in.frames=absent"]
+    complaint = pipe("check", "p.toml", *narrower, status=2).stderr
+    assert 'mine:Depth has no output "frame" of ColorFrame' in complaint
 
 
 def test_a_wrong_source_is_told_every_choice(pipe):

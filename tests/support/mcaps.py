@@ -5,7 +5,7 @@ import re
 from support.command import ROOT
 
 _MANUAL = (ROOT / "docs/recordings.md").read_text()
-exec(re.search(r"```python\n(import msgpack.*?)\n\n\nfor ", _MANUAL, re.S)[1], _documented := {})
+exec(re.search(r"```python\n(import io.*?)\n\n\nfor ", _MANUAL, re.S)[1], _documented := {})
 messages_in = _documented["messages_in"]
 
 

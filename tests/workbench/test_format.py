@@ -115,7 +115,7 @@ def about(nodes, **more):
     ("profile", "metadata", "words"),
     [
         ("ros2", {}, "not one that sensepipe recorded"),
-        ("sensepipe", {"format": "2"}, "is of format 2, and this sensepipe reads up to 1"),
+        ("sensepipe", {"format": "3"}, "is of format 3, and this sensepipe reads up to 2"),
         ("sensepipe", {"format": "1", "json": "{"}, "is damaged"),
         ("sensepipe", about([]), "give each node a table"),
         ("sensepipe", about({}, channels={"../x.y": None}), "is damaged"),

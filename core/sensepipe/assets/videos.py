@@ -19,6 +19,7 @@ _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,ogg,asf,flv,gif,apng"
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
 _KINDS = "MP4, MOV, MKV, WebM, AVI, MPEG, Ogg, WMV, FLV, GIF or APNG"
 _DECODES_THROUGH = 1.0  # seconds: a longer leap forward is made by seeking
+_SHORTFALL = 0.5  # seconds, by which a whole file's header may be out
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG, as H.273 numbers them
 
 
@@ -52,6 +53,8 @@ class VideoFile:
             self.duration = max(self._find_end() - self._origin, 1e-3)
             """In seconds, to the end of the last frame."""
             self._rewind()
+        self.is_cut_short = self._promised_seconds() > self.duration + _SHORTFALL
+        """Whether it ends before its header says that it does."""
         self.remarks: list[str] = []
         """What the user should know of it, each as a sentence."""
         if self._container.streams.audio:
@@ -95,8 +98,20 @@ class VideoFile:
         if not self._decode_from_here():
             raise BadFile(self._file, "has no frames.")
 
+    def _promised_seconds(self) -> float:
+        stream, container = self._stream, self._container
+        if stream.duration:
+            return float(stream.duration * stream.time_base)
+        return 0.0 if container.streams.audio else (container.duration or 0) / 1e6 - self._origin
+
+    def _decoded(self) -> Iterator[Any]:
+        """A packet that the file's end has cut is left out."""
+        for packet in self._container.demux(self._stream):
+            if not packet.is_corrupt:
+                yield from packet.decode()
+
     def _decode_from_here(self) -> bool:
-        self._frames = _timed(self._container.decode(self._stream))
+        self._frames = _timed(self._decoded())
         self._current = next(self._frames, None)
         self._next = next(self._frames, None)
         return self._current is not None
@@ -144,6 +159,10 @@ class VideoFile:
         pixels = frame.to_ndarray(format="rgba" if has_alpha else "rgb24")
         aspect = frame.width / frame.height * float(self._stream.sample_aspect_ratio or 1)
         turns = round(frame.rotation / 90)  # anticlockwise
+        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+            (a, b, _), (c, d, _), _ = np.frombuffer(matrix, np.int32).reshape(3, 3).tolist()
+            if a * d < b * c:  # a flip, of which `rotation` tells only where it takes the x axis
+                pixels = pixels[::-1]
         return np.ascontiguousarray(np.rot90(pixels, turns)), 1 / aspect if turns % 2 else aspect
 
     @contextmanager
@@ -156,7 +175,7 @@ class VideoFile:
             raise BadFile(self._file, f"cannot be read: {error.strerror}.") from None
         except av.FFmpegError:
             raise BadFile(
-                self._file, f"is damaged, or is no video of these kinds: {_KINDS}."
+                self._file, f"is damaged or cut short, or is no video of these kinds: {_KINDS}."
             ) from None
 
 

@@ -59,8 +59,8 @@ def check(graph: Graph) -> Plan:
     nodes = [
         NodePlan(
             draft.name,
-            draft.main.spec(),
-            draft.fallback.spec() if draft.fallback else None,
+            draft.main.spec(draft),
+            draft.fallback.spec(draft) if draft.fallback else None,
             draft.restart,
             processes[draft.name],
             renderers.get(draft.name),

@@ -19,9 +19,11 @@ from sensepipe.graph.instantiate import (
 from sensepipe.graph.plan import Edge, KeyPath, NodeSpec, RawValue, dotted_key
 from sensepipe.graph.read import Graph
 from sensepipe.graph.values import FAULTY, Converter
+from sensepipe.messages.raw import Raw
 from sensepipe.node import Filter, Sink, Source
 from sensepipe.plugins import Plugins, describe_error
 from sensepipe.ports import Out
+from sensepipe.records import Message
 
 
 @dataclass
@@ -52,8 +54,8 @@ class Variant:
         has_rate = "rate" in self.settings or self.declaration.cls.rate is not None
         return is_input_driven(self.declaration, has_rate, self.paced)
 
-    def spec(self) -> NodeSpec:
-        outputs = {name: schema_of(port.message) for name, port in self.outputs.items()}
+    def spec(self, draft: "Draft") -> NodeSpec:
+        outputs = {name: schema_of(draft.message_on(name)) for name in self.outputs}
         kind = self.declaration.kind.__name__
         return NodeSpec(
             self.type, self.target, self.settings, self.links, outputs, self.input_driven, kind
@@ -73,6 +75,11 @@ class Draft:
     @property
     def variants(self) -> list[Variant]:
         return [self.main, self.fallback] if self.fallback else [self.main]
+
+    def message_on(self, output: str) -> type[Message]:
+        """What its ring carries: `Raw`, if the node and its fallback send different types."""
+        sent = {own.outputs[output].message for own in self.variants if output in own.outputs}
+        return sent.pop() if len(sent) == 1 else Raw
 
     @property
     def sources(self) -> set[str]:

@@ -28,7 +28,7 @@ class OutputInfo(NamedTuple):
     """What a survey finds of one output."""
 
     message: type[Message]
-    """The class that it sends."""
+    """The class that it sends. It is `Raw` if its fallback sends another."""
     schema: str | None
     """None if it may send anything."""
     external: bool
@@ -121,14 +121,14 @@ def _outputs(draft: Draft) -> dict[str, OutputInfo]:
     outputs = {}
     external, is_known = external_ports(draft), is_device(draft)
     for name, port in draft.main.outputs.items():
+        message = draft.message_on(name)
         try:
-            schema = None if port.message is Raw else schema_of(port.message)
+            schema = None if message is Raw else schema_of(message)
         except SensepipeError:
             continue
-        stand_in = draft.variants[-1].outputs.get(name)
-        if stand_in and stand_in.message is port.message:
+        if name in draft.variants[-1].outputs:
             marks = name in external, name in external and not is_known, port.mark is Mark.UNLISTED
-            outputs[f"{draft.name}.{name}"] = OutputInfo(port.message, schema, *marks)
+            outputs[f"{draft.name}.{name}"] = OutputInfo(message, schema, *marks)
     return outputs
 
 

@@ -93,11 +93,12 @@ class WiringResolver:
             return None
         draft = self._drafts[node]
         name = self._choose_output(draft, name, port)
-        message = draft.main.outputs[name].message
+        message = draft.message_on(name)
         if draft.fallback:
             stand_in = draft.fallback.outputs.get(name)
-            if stand_in is None or stand_in.message is not message:
-                text = f'{draft.fallback.type} has no output "{name}" of {message.__name__}'
+            if stand_in is None or not fits(stand_in.message, port):
+                needed = draft.main.outputs[name] if Raw in port.messages else port
+                text = f'{draft.fallback.type} has no output "{name}" of {needed.names()}'
                 self._fault(draft.fallback.place, f"{text}, which {reader[0]} reads.")
         readers = self._readers[f"{node}.{name}"]
         number = readers.setdefault(reader, len(readers))

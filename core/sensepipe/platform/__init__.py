@@ -62,6 +62,10 @@ from sensepipe.platform.backend import (
     wait_for_messages,
     wait_for_socket,
     wall_clock_ns,
+    webcam_fault,
+    webcam_input,
+    webcam_modes,
+    webcams,
 )
 from sensepipe.platform.file_names import (
     distinct_names,
@@ -76,6 +80,9 @@ from sensepipe.platform.interfaces import (
     OutputStreams,
     Process,
     UsbDevice,
+    WebcamDevice,
+    WebcamInput,
+    WebcamMode,
 )
 from sensepipe.platform.launching import launcher_kinds, open_launcher, prepare_launcher
 from sensepipe.platform.libraries import find_library
@@ -108,6 +115,9 @@ __all__ = [
     "SharedMemory",
     "UsbDevice",
     "Wakeup",
+    "WebcamDevice",
+    "WebcamInput",
+    "WebcamMode",
     "allow_rebinding",
     "answer_window_messages",
     "compositor_refresh",
@@ -163,4 +173,8 @@ __all__ = [
     "wait_for_socket",
     "wall_clock_ns",
     "wall_clock_ns_at",
+    "webcam_fault",
+    "webcam_input",
+    "webcam_modes",
+    "webcams",
 ]

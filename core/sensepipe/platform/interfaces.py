@@ -75,5 +75,42 @@ class UsbDevice(NamedTuple):
     """Whether this user may open it. On Windows, whether it has a driver that works."""
 
 
+class WebcamDevice(NamedTuple):
+    """A camera that the system offers as video."""
+
+    name: str
+    """As its maker calls it. Two cameras may share one."""
+    address: str
+    """What it is opened by: its device file, or its DirectShow moniker."""
+    is_color: bool = True
+    """False for an infrared, depth or other grey sensor."""
+
+
+class WebcamMode(NamedTuple):
+    """One way in which a webcam can film."""
+
+    width: int
+    """In pixels."""
+    height: int
+    """In pixels."""
+    rate: float
+    """Frames a second, or 0 if it does not say."""
+    format: str
+    """FFmpeg's name for its pixel format, or "mjpeg"."""
+
+
+class WebcamInput(NamedTuple):
+    """How FFmpeg opens a webcam in one mode."""
+
+    format: str
+    """The input device, such as "v4l2"."""
+    url: str
+    """The camera, as that names it."""
+    options: dict[str, str]
+    """That input device's."""
+    stamps_capture: bool
+    """Whether a frame is stamped as it is taken, by `monotonic`, and not as it arrives."""
+
+
 class Interrupted(BaseException):
     """Raised by `interrupt_when`. Not an Exception, so that the code it stops does not catch it."""

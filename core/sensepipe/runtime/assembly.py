@@ -7,12 +7,15 @@ from typing import Any
 from sensepipe.channels._inlet import EdgeMetrics, InheritedTime, Inlet
 from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import Unwired, open_inlet
+from sensepipe.channels.outputs import PackingOutlet
+from sensepipe.channels.schema import schema_of
 from sensepipe.declarations import SHOWN, Declaration, Port
 from sensepipe.display import Renderer
 from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.instantiate import instantiate
 from sensepipe.graph.plan import Edge, NodeSpec, Origins
 from sensepipe.graph.values import Converter
+from sensepipe.messages.raw import Raw
 from sensepipe.messages.scene import Scene
 from sensepipe.node import Node, Projector
 from sensepipe.ports import Many, Out, Queue
@@ -45,7 +48,9 @@ class Assembler:
             if port.kind is Out:
                 output = f"{self._name}.{name}"
                 writer = self._endpoints.writers[output]
-                end = Outlet(output, port.message, writer, self._now, default_time)
+                is_packed = port.message is not Raw and spec.outputs.get(name) == schema_of(Raw)
+                kind = PackingOutlet if is_packed else Outlet
+                end = kind(output, port.message, writer, self._now, default_time)
                 self.outlets.append(end)
                 if port is SHOWN:
                     self.shown = end

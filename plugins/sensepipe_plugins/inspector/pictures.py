@@ -1,4 +1,4 @@
-"""A `Photo` or a `DepthFrame` as a small JPEG."""
+"""A `Photo`, a `ColorFrame` or a `DepthFrame` as a small JPEG."""
 
 import base64
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from sensepipe.assets import compress_picture, depth_colors
 
-LONGEST_SIDES = {"Photo": 640, "DepthFrame": 320}
+LONGEST_SIDES = {"Photo": 640, "ColorFrame": 320, "DepthFrame": 320}
 
 
 def kind_among(kinds: list[str]) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from sensepipe import (
     BadFile,
+    ColorFrame,
     DepthFrame,
     In,
     Key,
@@ -36,6 +37,7 @@ from sensepipe_plugins.phone.protocol import (
     ControlState,
     encode_chart,
     encode_picture,
+    pictures_in,
 )
 
 EVERYWHERE = "0.0.0.0"
@@ -57,7 +59,7 @@ class PhoneLink(Source):
 
     chart: In[Chart] = optional()
     """What the phone shows."""
-    frame: In[DepthFrame] = optional()
+    frame: In[DepthFrame | ColorFrame] = optional()
     """With this, the phone may ask for the camera's pictures."""
     motion: Out[Motion] = external()
     touches: Out[Touches] = external()
@@ -120,7 +122,7 @@ class PhoneLink(Source):
             server.call(self._sessions.show, encode_chart(chart))
         if frame := self.frame.fresh():
             self._frame_at = self.now
-            self._sessions.pictures = ["depth"] if frame.color is None else ["depth", "color"]
+            self._sessions.pictures = pictures_in(frame)
             self._send_picture(server, frame)
         elif self.now > self._frame_at + CAMERA_LOST_AFTER:
             self._sessions.pictures = []
@@ -152,7 +154,7 @@ class PhoneLink(Source):
             advice=_ADVICE,
         )
 
-    def _send_picture(self, server: WebServer, frame: DepthFrame) -> None:
+    def _send_picture(self, server: WebServer, frame: DepthFrame | ColorFrame) -> None:
         phone = self._sessions.controller
         if not phone or not (state := phone.state) or state.shows == "chart":
             return

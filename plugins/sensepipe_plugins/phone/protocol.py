@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sensepipe import DepthFrame, rgb
+from sensepipe import ColorFrame, DepthFrame, rgb
 from sensepipe.assets import compress_picture, depth_colors
 from sensepipe_plugins.phone.messages import Chart
 
@@ -84,8 +84,17 @@ def encode_chart(chart: Chart) -> str:
     return encode("chart", title=chart.title, caption=chart.caption, ground=ground, marks=marks)
 
 
-def encode_picture(frame: DepthFrame, shows: Shows) -> bytes:
+def pictures_in(frame: DepthFrame | ColorFrame) -> list[str]:
+    if isinstance(frame, ColorFrame):
+        return ["color"]
+    return ["depth"] if frame.color is None else ["depth", "color"]
+
+
+def encode_picture(frame: DepthFrame | ColorFrame, shows: Shows) -> bytes:
     """Mirrored, as people expect to see themselves."""
+    if isinstance(frame, ColorFrame):
+        stride = -(-frame.pixels.shape[1] // WIDEST_PICTURE)
+        return compress_picture(frame.pixels[::stride, ::-stride], "JPEG")
     stride = -(-frame.depth.shape[1] // WIDEST_PICTURE)
     if shows == "color" and frame.color is not None:
         return compress_picture(frame.color[::stride, ::-stride], "JPEG")

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -16,8 +16,9 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
-from sensepipe import BadFile, DepthFrame, SensepipeError
+from sensepipe import BadFile, ColorFrame, DepthFrame, SensepipeError
 from sensepipe.tools import Graph, Overrides, RunOptions, suggest, survey
+from sensepipe_plugins.record.format import is_color_frame
 from sensepipe_plugins.record.layout import Layout, TableLayout
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.replaying import launch_replay
@@ -38,7 +39,7 @@ def export(
     video: str | None = None,
     overrides: Overrides = (),
 ) -> int:
-    """Write a recording's channels as tables, and its depth as clips; or a renderer as a video.
+    """Write a recording's channels as tables, and its cameras' as clips; or a renderer as a video.
 
     Args:
         file: A recording.
@@ -128,21 +129,24 @@ class _Exporter:
             return
         clip, first = self._staging.group(channel)(""), None
         times = array("d")
-        for frame in self._shown(
-            f"{channel}/", self._recording.messages(channel, DepthFrame), lambda f: f.time
-        ):
+        is_color = is_color_frame(self._recording.channels[channel] or "")
+        frames: Iterator[Any] = self._recording.messages(
+            channel, ColorFrame if is_color else DepthFrame
+        )
+        for frame in self._shown(f"{channel}/", frames, lambda f: f.time):
             first = first or frame
             # A clip plays in order of time, so no two names may hold the same one.
             times.append(max(round(frame.time - first.time, 6), times[-1] + 1e-6) if times else 0)
             name = f"{len(times) - 1:06}-{times[-1]:.6f}.png"
-            for folder, pixels in [(clip, frame.depth), (clip / "color", frame.color)]:
+            pictures = [frame.pixels] if is_color else [frame.depth, frame.color]
+            for folder, pixels in zip([clip, clip / "color"], pictures, strict=False):
                 if pixels is not None:
                     folder.mkdir(exist_ok=True)
                     Image.fromarray(pixels).save(folder / name, compress_level=1)
         if first:
             camera = {
                 **msgspec.structs.asdict(first.intrinsics),
-                "scale": first.scale,
+                **({} if is_color else {"scale": first.scale}),
                 "rate": round(1 / float(np.median(np.diff(times))), 2) if len(times) > 1 else 30,
             }
             (clip / "camera.json").write_text(json.dumps(camera) + "\n", "utf-8", newline="\n")

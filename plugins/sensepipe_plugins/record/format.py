@@ -3,15 +3,23 @@
 This is apart from the layout in the rings, so that that may change while recordings last.
 """
 
+import io
 import math
+import warnings
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-FORMAT = 1
+from sensepipe import kinds_in
+
+FORMAT = 2
+"""Format 2 adds JPEG arrays. A recording that can hold none is still marked as format 1."""
 PROFILE = "sensepipe"
-ARRAY = 1
+ARRAY, JPEG = 1, 2
+JPEG_QUALITY = 92
+LARGEST_JPEG_SIDE = 8192
 
 Topic = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,80}\.[\w-]{1,200}\Z")]
 """A channel's name: "node.port"."""
@@ -105,10 +113,36 @@ def _pack_array(array: np.ndarray) -> msgspec.msgpack.Ext:
 
 
 def _unpack_array(code: int, body: memoryview) -> np.ndarray:
+    if code == JPEG:
+        return _unpack_jpeg(body)
     dtype, shape, data = _decode_array(body)
     if code != ARRAY or dtype[1:2] not in ("b", "i", "u", "f", "c"):
         raise ValueError("an array is not of numbers")
     return np.frombuffer(data, dtype).reshape(shape)
+
+
+def _pack_jpeg(pixels: Any) -> Any:
+    """What is no picture that JPEG can hold stays as it is."""
+    is_picture = isinstance(pixels, np.ndarray) and pixels.shape[2:] == (3,) and pixels.size
+    if not is_picture or pixels.dtype != np.uint8 or max(pixels.shape) > LARGEST_JPEG_SIDE:
+        return pixels
+    from PIL import Image
+
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
+    return msgspec.msgpack.Ext(JPEG, file.getvalue())
+
+
+def _unpack_jpeg(body: memoryview) -> np.ndarray:
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(body), formats=["JPEG"])
+        if max(image.size) > LARGEST_JPEG_SIDE or image.mode != "RGB":
+            raise ValueError("a picture is too large, or is not RGB")
+        return np.asarray(image)
+    except (OSError, Image.DecompressionBombError):
+        raise ValueError("a picture cannot be decoded") from None
 
 
 _encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
@@ -116,8 +150,20 @@ _decode = msgspec.msgpack.Decoder(_Stored, ext_hook=_unpack_array).decode
 _decode_array = msgspec.msgpack.Decoder(tuple[str, tuple[int, ...], bytes]).decode
 
 
-def stored(entry: RecordedMessage) -> bytes:
-    return _encode(_Stored(entry.sent, entry.fields, entry.early))
+def is_color_frame(schema: str) -> bool:
+    return '"ColorFrame"' in schema and "ColorFrame" in kinds_in(schema)
+
+
+def format_for(schemas: Iterable[str | None]) -> int:
+    """The earliest that can hold these channels, of which None may bring anything."""
+    return FORMAT if any(own is None or is_color_frame(own) for own in schemas) else 1
+
+
+def stored(entry: RecordedMessage, schema: str = "") -> bytes:
+    fields = entry.fields
+    if is_color_frame(schema) and "pixels" in fields:
+        fields = fields | {"pixels": _pack_jpeg(fields["pixels"])}
+    return _encode(_Stored(entry.sent, fields, entry.early))
 
 
 def entry_in(data: bytes) -> RecordedMessage:

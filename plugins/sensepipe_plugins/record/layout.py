@@ -20,7 +20,7 @@ Row = dict[str, Any]
 ARRAY_COLUMNS = {"start": int, "stop": int, "shape": str}
 """What stands for an array in an exported table."""
 MOST_PARTS = 10_000
-_CLIP_FIELDS = ("depth", "color")
+_CLIP_FIELDS = {"DepthFrame": ("depth", "color"), "ColorFrame": ("pixels",)}
 
 
 @dataclass(eq=False)
@@ -71,11 +71,13 @@ class Layout:
     def __init__(self, schema: str | None) -> None:
         self.tables = [main := TableLayout("")]
         """The main `TableLayout`, and then one for each other collection in the message."""
-        self.has_clip = bool(schema and "DepthFrame" in kinds_in(schema))
+        kinds = kinds_in(schema) if schema else []
+        in_clip = [name for kind in kinds for name in _CLIP_FIELDS.get(kind, ())]
+        self.has_clip = bool(in_clip)
         """Whether its pictures are left to a clip."""
         self._counts: Counter[TableLayout] = Counter()
         self._parts = 0
-        self._skipped = {"time", *_CLIP_FIELDS} if self.has_clip else {"time"}
+        self._skipped = {"time", *in_clip}
         message = parse(schema) if schema else SchemaType("record")
         parts = {key: choices for key, choices in message.parts.items() if key not in self._skipped}
         many = [key for key, choices in parts.items() if _holds_records(choices, message)]

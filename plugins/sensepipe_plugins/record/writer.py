@@ -15,12 +15,12 @@ from sensepipe import DeviceError, Many, OutputPath, Raw, Reader, Sink, fields_i
 from sensepipe.platform import wall_clock_ns_at
 from sensepipe_plugins.record import attachments
 from sensepipe_plugins.record.format import (
-    FORMAT,
     End,
     Gap,
     RecordedMessage,
     RecordingHeader,
     WallClock,
+    format_for,
     stored,
 )
 from sensepipe_plugins.record.mcap_writer import Encoded, McapWriter
@@ -140,7 +140,8 @@ class Recorder(Sink):
 
     def _add_header(self, about: RecordingHeader) -> None:
         about.began = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
-        self._mcap.add_header(lambda: self._completed(about), format=str(FORMAT))
+        version = format_for(about.channels.values())
+        self._mcap.add_header(lambda: self._completed(about), format=str(version))
 
     def _completed(self, about: RecordingHeader) -> tuple[RecordingHeader, dict[str, bytes]]:
         """With its versions, and the contents of the files that it carries."""
@@ -185,7 +186,7 @@ class Recorder(Sink):
 
 
 def _encoded(raw: Raw, early: bool) -> Encoded:
-    data = stored(RecordedMessage(raw.sent, early, fields_in(raw)))
+    data = stored(RecordedMessage(raw.sent, early, fields_in(raw)), raw.schema)
     return Encoded(raw.schema, raw.sequence, raw.sent, raw.time, data)
 
 

@@ -1,6 +1,7 @@
 """A video or a picture, as the frames that a camera would have given."""
 
 import math
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -10,16 +11,16 @@ from numpy.typing import NDArray
 
 from sensepipe import BadFile
 from sensepipe.assets import VideoFile, is_still_picture, load_picture
+from sensepipe_plugins.webcam.choosing import NEEDS_PYAV
 
 STILL_PERIOD = 1 / 30
 MAX_SIDE = 1920
 """A larger picture is shrunk to this, as a tracker gains nothing from a photo's every pixel."""
-NEEDS_PYAV = 'needs PyAV: pip install "sensepipe[webcam]"'
 
 
 class Shot(NamedTuple):
     pixels: NDArray[np.uint8]
-    """RGB, upright, and square."""
+    """Upright RGB, with square pixels."""
     seconds: float
     """Until the next."""
     is_last: bool
@@ -42,11 +43,13 @@ class StillFootage:
 class VideoFootage:
     """Each frame of a video in turn, and then the first again."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, say: Callable[[str], None]) -> None:
         if not find_spec("av"):
             raise BadFile(file, f"is no picture, and a video {NEEDS_PYAV}")
         self._video = VideoFile(str(file))
         self._at = 0.0
+        if self._video.is_cut_short:
+            say(f"{file.name} is cut short. Its first {self._video.duration:.1f} s are played.")
 
     def read(self) -> Shot:
         frame = self._video.frame_at(self._at + 1e-6)  # rounding must not fall short of the frame
@@ -59,9 +62,9 @@ class VideoFootage:
         self._video.close()
 
 
-def open_footage(file: Path) -> StillFootage | VideoFootage:
+def open_footage(file: Path, say: Callable[[str], None]) -> StillFootage | VideoFootage:
     """Raises BadFile."""
-    return StillFootage(file) if is_still_picture(str(file)) else VideoFootage(file)
+    return StillFootage(file) if is_still_picture(str(file)) else VideoFootage(file, say)
 
 
 def _as_filmed(pixels: NDArray[np.uint8], aspect: float) -> NDArray[np.uint8]:

@@ -68,6 +68,7 @@ from sensepipe.platform.linux.signals import (
 from sensepipe.platform.linux.sockets import allow_rebinding, keep_alive, wait_for_socket
 from sensepipe.platform.linux.spawn import SpawnLauncher
 from sensepipe.platform.linux.usb import usb_devices
+from sensepipe.platform.linux.webcams import webcam_fault, webcam_input, webcam_modes, webcams
 
 LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"fork": ForkServer, "spawn": SpawnLauncher}
 
@@ -125,4 +126,8 @@ __all__ = [
     "wait_for_messages",
     "wait_for_socket",
     "wall_clock_ns",
+    "webcam_fault",
+    "webcam_input",
+    "webcam_modes",
+    "webcams",
 ]

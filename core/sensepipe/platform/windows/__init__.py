@@ -67,6 +67,7 @@ from sensepipe.platform.windows.signals import (
 from sensepipe.platform.windows.sockets import allow_rebinding, keep_alive, wait_for_socket
 from sensepipe.platform.windows.spawn import SpawnLauncher
 from sensepipe.platform.windows.usb import usb_devices
+from sensepipe.platform.windows.webcams import webcam_fault, webcam_input, webcam_modes, webcams
 
 LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"spawn": SpawnLauncher}
 
@@ -124,4 +125,8 @@ __all__ = [
     "wait_for_messages",
     "wait_for_socket",
     "wall_clock_ns",
+    "webcam_fault",
+    "webcam_input",
+    "webcam_modes",
+    "webcams",
 ]
