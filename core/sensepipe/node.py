@@ -206,6 +206,8 @@ class Frame(NamedTuple):
     """From a display that follows the head itself. They are drawn in place of a projector's."""
     tangents: tuple[float, float, float, float] | None = None
     """From a display with lenses: the left eye's left, right, bottom and top, at distance 1."""
+    monitor_mm: tuple[int, int] | None = None
+    """The width and height that the monitor claims, which may be 0 or false. None when headless."""
 
 
 class Projector(Node):

@@ -125,13 +125,20 @@ class Rig:
         self._clock.advance(timeout)
 
     def frame(
-        self, ahead: float = 0, size: tuple[int, int] = (1280, 720), stereo: bool = False
+        self,
+        ahead: float = 0,
+        size: tuple[int, int] = (1280, 720),
+        stereo: bool = False,
+        **more: Any,
     ) -> None:
-        """Step a projector, for a frame that will be seen `ahead` seconds from now."""
+        """Step a projector, for a frame that will be seen `ahead` seconds from now.
+
+        `more` are other fields of its `Frame`, such as `monitor_size`.
+        """
         if not isinstance(self._task, ProjectorTask):
             raise TypeError("only a Projector is stepped by frames")
         with self._unwrapping_failures():
-            self._task.step_for(Frame(self.now + ahead, size, stereo=stereo))
+            self._task.step_for(Frame(self.now + ahead, size, stereo=stereo, **more))
 
     def sent(self, port: str) -> list[Any]:
         """What the node has sent on an output since this was last asked."""

@@ -21,6 +21,7 @@ from sensepipe_plugins.calibrate.fitting import (
     fit_screen,
     levelled,
 )
+from sensepipe_plugins.calibrate.lens_commands import lens, pattern
 from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun, read_samples
 from sensepipe_plugins.calibrate.writing import write_settings
 
@@ -33,6 +34,8 @@ TRACKED = ("Bodies", "Pose", "Stylus", "Raw")
 MOST_NAMED = 10
 
 calibrate = App("calibrate", help="Measure where a rig's parts are, and write that in its file.")
+calibrate.command(lens)
+calibrate.command(pattern)
 
 
 @calibrate.command

@@ -90,12 +90,13 @@ class CalibrationRun:
         settings: dict[str, Any],
         seconds: float | None = None,
         amend: Callable[[Graph, str], str] = lambda _, collector: collector,
+        is_virtual: bool = False,
     ) -> Floats:
         """`amend` returns the node that all else is kept for. No fallback may stand in."""
         graph, options = self.graph, self._options
         with TemporaryDirectory() as folder:
             name, file = graph.unused_name("calibration"), Path(folder, "samples.npy")
-            target = f"sensepipe_plugins.calibrate.collectors:{kind}"
+            target = kind if ":" in kind else f"sensepipe_plugins.calibrate.collectors:{kind}"
             graph.nodes[name] = {"type": target, "file": str(file), **settings}
             last = amend(graph, name)
             self.facts = survey(graph)
@@ -103,7 +104,8 @@ class CalibrationRun:
             for table in nodes.values():
                 table.pop("fallback", None)
             graph.document = {"seed": graph.document.get("seed", 0), "nodes": nodes}
-            run = RunOptions(seconds=seconds, headless=options.headless, virtual=options.virtual)
+            is_virtual = is_virtual or options.virtual
+            run = RunOptions(seconds=seconds, headless=options.headless, virtual=is_virtual)
             if status := launch(lambda: graph, run)["status"]:
                 raise SystemExit(status)
             return np.asarray(np.load(file))

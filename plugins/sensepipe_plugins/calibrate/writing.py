@@ -3,6 +3,7 @@
 import os
 import shutil
 from codecs import BOM_UTF8
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -13,7 +14,7 @@ import tomlkit
 from sensepipe import BadFile, platform
 
 
-def write_settings(file: Path, node: str, settings: dict[str, list[float]]) -> str:
+def write_settings(file: Path, node: str, settings: Mapping[str, float | list[float]]) -> str:
     """Returns what to tell the user of where they went."""
     named, file = file, platform.long_path(file).resolve()
     draft = file.with_name(f".{file.name}.{os.getpid()}.part")
@@ -25,7 +26,8 @@ def write_settings(file: Path, node: str, settings: dict[str, list[float]]) -> s
             raise BadFile(file, f"has no node {node}, which only --set has added.")
         table = document["nodes"][node]
         for key, value in settings.items():
-            if isinstance(table.get(key), list) and len(table[key]) == len(value):
+            kept = table.get(key)
+            if isinstance(kept, list) and isinstance(value, list) and len(kept) == len(value):
                 for index, number in enumerate(value):  # there may be comments between them
                     table[key][index] = number
             else:

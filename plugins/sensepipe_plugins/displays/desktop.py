@@ -67,7 +67,7 @@ class DesktopWindow:
         seen_at = renderer.now + 1 / (renderer.rate or self.rate)
         if self._is_timed and (refresh := self._swaps.next_refresh(platform.monotonic())):
             seen_at = on_run_clock(renderer, refresh)
-        return Frame(seen_at, size, (x - left, y - top), monitor.size)
+        return Frame(seen_at, size, (x - left, y - top), monitor.size, monitor_mm=monitor.size_mm)
 
     def present(self) -> None:
         if not self._target.direct:

@@ -18,6 +18,7 @@ class Monitor(NamedTuple):
     """0 if it is not known."""
     handle: Any = None
     """glfw's, which is freed when the monitor is unplugged."""
+    size_mm: tuple[int, int] = (0, 0)
 
 
 def list_monitors() -> list[Monitor]:
@@ -30,7 +31,8 @@ def list_monitors() -> list[Monitor]:
             names = names or [glfw.get_monitor_name(handle).decode()]
             rate = rate or mode.refresh_rate
             known_rate = rate if rate > 1 else 0  # Windows says 1 for "the hardware's default"
-            monitors.append(Monitor(names, position, tuple(mode.size), known_rate, handle))
+            size_mm = glfw.get_monitor_physical_size(handle)
+            monitors.append(Monitor(names, position, tuple(mode.size), known_rate, handle, size_mm))
     return monitors
 
 

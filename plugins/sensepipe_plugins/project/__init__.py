@@ -7,6 +7,7 @@ import sensepipe
 def sensepipe_nodes() -> dict[str, str]:
     return {
         "project.screen": "sensepipe_plugins.project.screen:ScreenProjector",
+        "project.monitor": "sensepipe_plugins.project.monitor:MonitorProjector",
         "project.camera": "sensepipe_plugins.project.camera:CameraProjector",
         "project.headset": "sensepipe_plugins.project.headset:HeadsetProjector",
     }

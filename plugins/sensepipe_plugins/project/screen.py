@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sensepipe import Frame, In, Pose, Problem, Vec3, Views
-from sensepipe.geometry import Floats, rotation_matrix, unit
-from sensepipe_plugins.project.clipping import ClippingProjector
-from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane, predicted_if_valid
-from sensepipe_plugins.render import EyeDistance, side_by_side
+from sensepipe import Pose, Problem, Vec3
+from sensepipe.geometry import Floats, unit
+from sensepipe_plugins.project.off_axis import OffAxisProjector, covered_by
+from sensepipe_plugins.project.perspective import FARTHEST_EYE, ScreenPlane
 
 SHORTEST_SIDE, LONGEST_SIDE = 0.005, 30.0
 OUT_OF_SQUARE_DEG = 2.0
@@ -19,13 +18,12 @@ Its left and right corners may be swapped,
 or the tracker's rest may lie behind it."""
 
 
-class ScreenProjector(ClippingProjector):
+class ScreenProjector(OffAxisProjector):
     """Makes a real screen a window into the scene, for a tracked eye.
 
     The eye is predicted to the time at which the frame will be seen.
     """
 
-    eye: In[Pose]
     lower_left: Vec3
     """The picture's corners in the room, in metres, as the viewer sees them."""
     lower_right: Vec3
@@ -34,8 +32,6 @@ class ScreenProjector(ClippingProjector):
     """Take the corners to be the whole monitor's, and show the part that the window covers."""
     keep_proportions: bool = False
     """Trim the screen to the window's shape, so that corners that are a guess stretch nothing."""
-    eye_distance: EyeDistance = 0.063
-    """In metres, for a window with `stereo`."""
     walk_around: bool = False
     """Whether the viewer is meant to go behind it, as with one face of a cube of screens."""
 
@@ -67,29 +63,18 @@ class ScreenProjector(ClippingProjector):
         self._has_been_in_front = {False: False, True: False}  # by whether it was tracked
         self._notice: str | None = None
         self._window: object = None
-        self._across = unit(corners[1] - corners[0])
-        # Until there is an eye, look from straight in front.
-        self._eye = corners[1:].mean(axis=0) + self._whole.normal * math.dist(*corners[1:])
+        self._face(corners)
 
     def step(self) -> None:
         frame = self.next_frame
         if (self.follow_window or self.keep_proportions) and frame[1:] != self._window:
-            self._window, self._shown = frame[1:], self._covered_by(frame)
+            self._window = frame[1:]
+            self._shown = covered_by(frame, self._whole) if self.follow_window else self._whole
             if self.keep_proportions:
                 self._shown = _trimmed(self._shown, frame.size[0] / frame.size[1])
-        if pose := predicted_if_valid(self.eye.latest(), frame.time):
-            self._eye = pose.position
-            if not self.walk_around:
-                self._check_side(pose)
-            # A tracker that gives only positions leaves the eyes in line with the screen.
-            if any(pose.orientation.tolist()[:3]):
-                self._across = rotation_matrix(pose.orientation)[:, 0]
-        shifts = (-0.5, 0.5) if frame.stereo else (0,)
-        eyes = [self._eye + self._across * (shift * self.eye_distance) for shift in shifts]
-        views = tuple(self._shown.view(eye, self.near, self.far) for eye in eyes)
-        if self._notice:
-            views = tuple(view.replace(notice=self._notice) for view in views)
-        self.views.send(Views(views=side_by_side(*views) if frame.stereo else views))
+        if (pose := self._follow_eye()) and not self.walk_around:
+            self._check_side(pose)
+        self._send_views(self._shown, self._notice)
 
     def _check_side(self, eye: Pose) -> None:
         """A tracked eye in front proves the corners right. One at rest there does not."""
@@ -108,13 +93,6 @@ class ScreenProjector(ClippingProjector):
             text = f"the screen faces away from the {which}, at {_format_position(eye.position)}"
             rest = "" if eye.tracked else " If they are right, move the tracker's rest."
             self.say(f"{text}, so it shows nothing true. {_CORNERS_ADVICE}.{rest}")
-
-    def _covered_by(self, window: Frame) -> ScreenPlane:
-        if window.monitor_size is None or not self.follow_window:
-            return self._whole
-        left, down = np.divide(window.position, window.monitor_size)
-        width, height = np.divide(window.size, window.monitor_size)
-        return self._whole.part(left, 1 - down - height, left + width, 1 - down)
 
 
 def _trimmed(screen: ScreenPlane, aspect: float) -> ScreenPlane:

@@ -13,6 +13,7 @@ def sensepipe_nodes() -> dict[str, str]:
         "scene.pond": "sensepipe_plugins.scene.pond:Pond",
         "scene.relief": "sensepipe_plugins.scene.relief:Relief",
         "scene.room": "sensepipe_plugins.scene.room:Room",
+        "scene.screen_room": "sensepipe_plugins.scene.room:ScreenRoom",
         "scene.showcase": "sensepipe_plugins.scene.showcase:Showcase",
         "scene.turntable": "sensepipe_plugins.scene.turntable:Turntable",
         "scene.hud": "sensepipe_plugins.scene.hud:HeadUp",
