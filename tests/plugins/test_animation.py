@@ -22,7 +22,7 @@ from sensepipe import (
 )
 from sensepipe.assets import PoseBounds, load_surface
 from sensepipe.testing import Rig
-from sensepipe_plugins.drawing import animated_batch, gpu_mesh, mesh_cache
+from sensepipe_plugins.drawing import gpu_mesh, mesh_cache, rigged_batch
 from support.canvas import write_video
 from support.easel import SCREEN, SIZE, Easel
 from support.gltf import SQUARE, SQUARE_UVS, Gltf, bending_arm, everything, picture, slider, turn
@@ -215,7 +215,7 @@ def test_a_poses_box_holds_every_vertex(tmp_path, make):
 
 
 def test_a_renderer_names_the_clips_that_there_are_and_its_limit(file, monkeypatch):
-    monkeypatch.setattr(animated_batch, "MAX_POSED_NODES", 5)
+    monkeypatch.setattr(rigged_batch, "MAX_POSED_NODES", 5)
     many = {f"{n}": Model(mesh=file, animation=0, animation_time=n / 9) for n in range(9)}
     for objects, error, words in [
         ({"a": Model(mesh=file, animation="Slide")}, BadFile, "It has 'slide', 'rise'"),

@@ -10,6 +10,7 @@ from sensepipe.assets.fonts import (
     is_font_file,
     load_font,
 )
+from sensepipe.assets.humanoid import bone_words, listed_bones, match_bones
 from sensepipe.assets.loading import Shape, file_stamp, load_surface
 from sensepipe.assets.materials import Material, Texture
 from sensepipe.assets.panoramas import Panorama, load_panorama
@@ -60,6 +61,7 @@ __all__ = [
     "Texture",
     "VideoFile",
     "VideoFrame",
+    "bone_words",
     "compress_picture",
     "default_font",
     "depth_colors",
@@ -70,12 +72,14 @@ __all__ = [
     "is_font_file",
     "is_still_picture",
     "linear",
+    "listed_bones",
     "load_font",
     "load_panorama",
     "load_picture",
     "load_shader",
     "load_sound",
     "load_surface",
+    "match_bones",
     "merged",
     "model_matrix",
     "seconds_played",

@@ -8,6 +8,7 @@ import numpy as np
 
 from sensepipe import BadFile, BadMessage, Mesh
 from sensepipe.assets import shapes
+from sensepipe.assets.mannequin import mannequin
 from sensepipe.assets.rabbit import rabbit
 from sensepipe.assets.surface import Part, Surface, linear
 from sensepipe.platform import long_path
@@ -26,7 +27,7 @@ _SHAPES: dict[str, Callable[[], Part]] = {
     "sphere": shapes.sphere,
     "torus": shapes.torus,
 }
-_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".glb", ".gltf")
+_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".glb", ".gltf", ".vrm")
 
 
 def load_surface(mesh: str | Mesh, textures: bool = True) -> Surface:
@@ -46,6 +47,8 @@ def load_surface(mesh: str | Mesh, textures: bool = True) -> Surface:
             raise BadMessage(f"a Mesh cannot be used: {error}") from None
     if mesh in _SHAPES:
         return Surface((_SHAPES[mesh](),))
+    if mesh == "mannequin":
+        return mannequin()
     try:
         return _read(long_path(mesh), textures)
     except OSError as error:
@@ -68,7 +71,7 @@ def _read(path: Path, textures: bool) -> Surface:
         raise ValueError(f"give one of {', '.join(_SHAPES)}, or a file of {', '.join(_SUFFIXES)}")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is past the limit of {MAX_FILE_BYTES >> 20} MiB")
-    if path.suffix.lower() in (".glb", ".gltf"):
+    if path.suffix.lower() in (".glb", ".gltf", ".vrm"):
         from sensepipe.assets.gltf import read_gltf
 
         return read_gltf(path, textures)

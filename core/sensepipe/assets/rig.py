@@ -1,6 +1,6 @@
 """What moves a model: its joints, skins, morph targets and clips."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from sensepipe import Light
 from sensepipe.assets.clips import Clip
+from sensepipe.assets.humanoid import listed_bones
 from sensepipe.assets.transforms import (
     TRS_WIDTH,
     ancestor_jumps,
+    mirrors,
     normal_matrices,
     trs_matrices,
     unit_rows,
@@ -150,6 +152,38 @@ class AnimationRig:
         world = world_matrices(local_matrices, self._jumps)
         joints = world.take(self.joint_nodes, axis=-3) @ self.inverse_binds
         return RigPose(joints, morph_weights, world)
+
+    def pose_with(
+        self, rotations: Mapping[str, Floats], positions: Mapping[str, Floats]
+    ) -> RigPose:
+        """As a `Model` with these `bone_rotations` and `bone_positions` has it.
+
+        Raises LookupError, which names the bones that there are.
+        """
+        local, numbers = self.rest_matrices.copy(), self.bone_numbers
+        for name in (*rotations, *positions):
+            if name not in numbers:
+                raise LookupError(f"it has no bone {name!r}. It has {listed_bones(self.names)}")
+        if rotations:
+            nodes = [numbers[name] for name in rotations]
+            trs = np.hstack([local[nodes, :3, 3], [*rotations.values()], self.rest_scales[nodes]])
+            local[nodes] = trs_matrices(trs)
+        for name, position in positions.items():
+            local[numbers[name], :3, 3] = position
+        return self.pose_of(local, self.rest_state[len(self.animated_nodes) * TRS_WIDTH :])
+
+    @cached_property
+    def bone_numbers(self) -> dict[str, int]:
+        """The node that each name stands for. Where several share one, a skin's joint has it."""
+        nodes = [*self.joint_nodes.tolist(), *range(len(self.names))]
+        return {self.names[node]: node for node in reversed(nodes) if self.names[node]}
+
+    @cached_property
+    def rest_scales(self) -> Floats:
+        """Each node's, along its own axes. One that mirrors has a negative x."""
+        scales = np.linalg.norm(self.rest_matrices[:, :3, :3], axis=1)
+        scales[mirrors(self.rest_matrices), 0] *= -1
+        return np.asarray(scales)
 
     def posed_lights(self, lights: Sequence[Light], joint_matrices: Floats) -> tuple[Light, ...]:
         """The surface's lights, where one pose puts them."""

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe.geometry import Quaternion, Vec3
 from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.fields import as_array, check_color, make_plain
 from sensepipe.messages.lights import Environment, Light
@@ -158,6 +159,29 @@ class Model(MeshThing):
 
     colors: NDArray[np.uint8] | None = None
     """N by 3, sRGB: a colour for each vertex, in place of the mesh's own and its textures."""
+    bone_rotations: dict[str, Quaternion] | None = None
+    """By the names of its file's bones: each one's rotation in its parent's frame, in place of
+    that at rest. It cannot also have an `animation`."""
+    bone_positions: dict[str, Vec3] | None = None
+    """The same for their translations, in the file's units."""
+
+    def __post_init__(self) -> None:
+        MeshThing.__post_init__(self)
+        if self.bone_rotations or self.bone_positions:
+            self._check_bones()
+
+    def _check_bones(self) -> None:
+        if self.animation is not None:
+            raise ValueError("a Model has either an animation, or bones that are posed")
+        if isinstance(self.mesh, Mesh):
+            raise ValueError("a Mesh has no bones. Only a glTF file has")
+        for name, width in (("bone_rotations", 4), ("bone_positions", 3)):
+            if given := getattr(self, name):
+                rows = {bone: np.asarray(row, np.float64) for bone, row in given.items()}
+                is_shaped = all(row.shape == (width,) for row in rows.values())
+                if not (is_shaped and np.isfinite([*rows.values()]).all()):
+                    raise ValueError(f"each of {name} is {width} finite numbers")
+                msgspec.structs.force_setattr(self, name, rows)
 
 
 class Instances(MeshThing):

@@ -10,7 +10,6 @@ import numpy as np
 
 from sensepipe import Scene, View
 from sensepipe.geometry import Floats
-from sensepipe_plugins.drawing.animated_batch import AnimatedBatch
 from sensepipe_plugins.drawing.batches import Batch, union
 from sensepipe_plugins.drawing.lighting import MAX_LIGHTS, Lighting
 from sensepipe_plugins.drawing.lights import is_seen_by
@@ -18,6 +17,7 @@ from sensepipe_plugins.drawing.mesh_cache import MeshCache
 from sensepipe_plugins.drawing.mesh_drawer import MeshDrawer
 from sensepipe_plugins.drawing.model_shaders import ModelShader, ModelShaders
 from sensepipe_plugins.drawing.programs import program
+from sensepipe_plugins.drawing.rigged_batch import RiggedBatch
 from sensepipe_plugins.drawing.scene_layer import SceneLayer
 from sensepipe_plugins.drawing.user_shaders import supplied_uniforms
 
@@ -43,7 +43,7 @@ class SceneDrawer:
         shaders = ModelShaders(ctx, say if follows_files else None)
         self._layers = [SceneLayer(self._meshes, shaders, primitive) for _ in range(sources)]
         self._batches: list[Batch] = []
-        self._animated: list[AnimatedBatch] = []
+        self._animated: list[RiggedBatch] = []
         self._shaders: list[ModelShader] = []
         self._posed_at = math.nan
         self._is_shaded_per_pixel = False
@@ -104,7 +104,7 @@ class SceneDrawer:
         for layer, scene in zip(layers, scenes, strict=True):
             changes += layer.show(scene)
         self._batches = [batch for layer in layers for batch in layer.batches.values()]
-        self._animated = [batch for batch in self._batches if isinstance(batch, AnimatedBatch)]
+        self._animated = [batch for batch in self._batches if isinstance(batch, RiggedBatch)]
         self._shaders = [batch.shader for batch in self._batches if batch.shader]
         return changes
 

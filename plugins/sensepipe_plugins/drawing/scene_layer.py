@@ -28,7 +28,9 @@ from sensepipe_plugins.drawing.gpu_mesh import VertexColors
 from sensepipe_plugins.drawing.lights import PlacedEnvironment, PlacedLight, lights_in
 from sensepipe_plugins.drawing.mesh_cache import MeshCache, MeshKey, MeshValue
 from sensepipe_plugins.drawing.model_shaders import ModelShaders
+from sensepipe_plugins.drawing.posed_batch import PosedBatch
 from sensepipe_plugins.drawing.primitives import Primitives
+from sensepipe_plugins.drawing.rigged_batch import RiggedBatch
 from sensepipe_plugins.drawing.shading import Finish, Style
 from sensepipe_plugins.drawing.shadows import SUN_AXES
 
@@ -37,10 +39,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 BatchKey = tuple[
-    MeshKey, bool, EyeSide | None, bool, bool, Finish | None, str | int | None, str | None
+    MeshKey, bool, EyeSide | None, bool, bool, Finish | None, bool, str | int | None, str | None
 ]
-"""The mesh; whether it casts shadows; its eye; the fields of its `Style`; its animation; and its
-only user, if any."""
+"""The mesh; whether it casts shadows; its eye; the fields of its `Style`; whether its bones are
+posed; its animation; and its only user, if any."""
 
 
 class _Put(NamedTuple):
@@ -115,8 +117,8 @@ class SceneLayer:
             rows = rows_of_models(models, positions[indices], orientations[indices])
             batch = self._batch(key)
             shadows.append(batch.put(names, rows))
-            if isinstance(batch, AnimatedBatch):
-                batch.play_models(names, models)
+            if isinstance(batch, RiggedBatch):
+                batch.pose_models(names, models)
             if (colors := models[0].colors) is not None:  # then it has the batch to itself
                 batch.colors = batch.colors or VertexColors(batch.mesh)
                 batch.colors.write(colors)
@@ -174,7 +176,10 @@ class SceneLayer:
             mesh, casts_shadow, eye = key[:3]
             axes = SUN_AXES if casts_shadow else None
             common, clip = (self._meshes.acquire(mesh), axes, Style(*key[3:6]), eye), key[-2]
-            batch = Batch(*common) if clip is None else AnimatedBatch(*common, str(mesh), clip)
+            if clip is not None:
+                batch = AnimatedBatch(*common, str(mesh), clip)
+            else:
+                batch = PosedBatch(*common, str(mesh)) if key[-3] else Batch(*common)
             self.batches[key] = batch
         return batch
 
@@ -222,6 +227,7 @@ def _key_of(name: str, thing: Model | Instances, eye: EyeSide | None) -> BatchKe
         is_plain and thing.color is None,
         not is_opaque,
         finish,
+        isinstance(thing, Model) and bool(thing.bone_rotations or thing.bone_positions),
         thing.animation,
         own,
     )

@@ -58,7 +58,8 @@ class ColliderBuilder:
                 self._has_said = True
                 self._say(
                     f'"{name}" is not felt. No model is felt while it plays an animation, or has '
-                    "animation_phases. Hold it with animation_time, or set solid = false."
+                    "animation_phases or posed bones. Hold it with animation_time, or set "
+                    "solid = false."
                 )
 
     def _joined(self) -> ColliderSet:

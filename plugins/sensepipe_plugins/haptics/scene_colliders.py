@@ -68,7 +68,7 @@ class SceneColliders:
             had_copies = self._rows.get(name) in self._copies
             if not isinstance(thing, Model | Instances) or not thing.solid or thing.is_empty():
                 gone.append(name)
-            elif thing.animation is not None and not _has_one_pose(thing):
+            elif (thing.animation is not None and not _has_one_pose(thing)) or _is_posed(thing):
                 # Its rest pose would push the hand where nothing is seen.
                 self.first_unfelt = self.first_unfelt or name
                 gone.append(name)
@@ -164,6 +164,10 @@ def check_count(solids: int) -> None:
             f"{solids:,} solid models and instances are past a stylus's limit of {MOST_SOLIDS:,}. "
             "Set solid = false on those that need not be felt."
         )
+
+
+def _is_posed(thing: Model | Instances) -> bool:
+    return isinstance(thing, Model) and bool(thing.bone_rotations or thing.bone_positions)
 
 
 def _has_one_pose(thing: Model | Instances) -> bool:
