@@ -241,6 +241,25 @@ def typed_files():
     return attempt
 
 
+def motion_capture():
+    from support.figures import LUNGE, bvh, motive
+
+    frames = [({}, (0, 0, 0)), (LUNGE, (0, 0, 1))]
+    extra = [("Marker", "A:LASI", (0, 1, 0)), ("Rigid Body", "Head", (0, 1, 0))]
+    files = [("a.bvh", bvh(frames)), ("a.csv", motive({"A": frames}, "XYZ", extra=extra))]
+    files.append(("a.csv", motive({"A": frames}, space="Local")))
+
+    def attempt(rng):
+        name, text = rng.choice(files)
+        lines = text.encode().split(b"\n")
+        at = rng.choice([rng.randrange(len(lines)), -2])
+        lines[at] = damaged(lines[at], rng)
+        with Rig("files.bodies", file=str(saved(name, b"\n".join(lines)))) as rig:
+            rig.run(0.03)
+
+    return attempt
+
+
 def link_packets():
     from support.links import Pair
 
@@ -298,6 +317,7 @@ TARGETS = [
     meshes,
     gltf,
     typed_files,
+    motion_capture,
     link_packets,
     link_pieces,
     lsl,

@@ -111,7 +111,7 @@ class Gltf:
 
     def save(self, path, uri=None):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(self.encoded(path.suffix == ".glb", uri))
+        path.write_bytes(self.encoded(path.suffix in (".glb", ".vrm"), uri))
         return str(path)
 
     def draco(self, vertices, triangles, metadata=False, **extra):
