@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from sensepipe import (
     BONES,
@@ -131,14 +132,26 @@ def drawn(joints, **settings):
         rig.send("bodies", Bodies(bodies=(Body(id=1, joints=joints),)))
         things, said = list(rig.sent("scene")[-1].objects.values()), " ".join(rig.said)
     names = {tuple(point): name for name, point in joints.items()}
-    spheres = {names[tuple(thing.position)] for thing in things if hasattr(thing, "mesh")}
-    lines = [ends for thing in things for ends in getattr(thing, "ends", ())]
-    return spheres, {"-".join(sorted(names[tuple(end)] for end in ends)) for ends in lines}, said
+    spheres, lines = [], [ends for thing in things for ends in getattr(thing, "ends", ())]
+    for thing in things:
+        if getattr(thing, "mesh", "") == "sphere":
+            spheres += list(getattr(thing, "positions", [thing.position]))
+        elif getattr(thing, "mesh", "") == "cylinder":
+            halves = Rotation.from_quat(thing.orientations).apply(thing.sizes * (0, 0.5, 0))
+            lines += zip(thing.positions - halves, thing.positions + halves, strict=True)
+
+    def name_of(point):
+        (name,) = [name for at, name in names.items() if np.allclose(at, point, atol=1e-5)]
+        return name
+
+    return set(map(name_of, spheres)), {"-".join(sorted(map(name_of, e))) for e in lines}, said
 
 
 def test_every_joint_is_drawn_with_the_bones_between_those_seen():
     seen = ["head", "neck", "left_shoulder", "left_wrist", "left_hand", "bones"]
-    joints = {name: vec(n, 0, 0) for n, name in enumerate(seen)} | {"hip": vec(np.nan, 0, 0)}
+    joints = {name: vec(n, n % 3, n * n / 9) for n, name in enumerate(seen)} | {
+        "hip": vec(np.nan, 0, 0)
+    }
     bones = {"head-neck", "left_shoulder-neck", "left_hand-left_wrist"}
     assert drawn(joints) == (set(seen), bones, "")
     assert drawn(joints, parts=["neck", "bones"]) == ({"neck", "bones"}, set(), "")
