@@ -10,6 +10,8 @@ def sensepipe_nodes() -> dict[str, str]:
         "scene.garden": "sensepipe_plugins.scene.garden:Garden",
         "scene.hands": "sensepipe_plugins.scene.hands:HandFigures",
         "scene.people": "sensepipe_plugins.scene.people:People",
+        "scene.avatar": "sensepipe_plugins.scene.avatar.node:Avatar",
+        "scene.angles": "sensepipe_plugins.scene.angles:AnglePanel",
         "scene.pond": "sensepipe_plugins.scene.pond:Pond",
         "scene.relief": "sensepipe_plugins.scene.relief:Relief",
         "scene.room": "sensepipe_plugins.scene.room:Room",

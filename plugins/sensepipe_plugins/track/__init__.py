@@ -1,14 +1,16 @@
 """Finds people in depth, and follows them."""
 
 import sensepipe
+from sensepipe_plugins.track.angles import Angles, BodyAngles
 from sensepipe_plugins.track.messages import Jump, Player
 
-__all__ = ["Jump", "Player"]
+__all__ = ["Angles", "BodyAngles", "Jump", "Player"]
 
 
 @sensepipe.hookimpl
 def sensepipe_nodes() -> dict[str, str]:
     return {
+        "track.angles": "sensepipe_plugins.track.angles:AngleMeter",
         "track.bodies": "sensepipe_plugins.track.bodies:BodyTracker",
         "track.face": "sensepipe_plugins.track.face:FaceTracker",
         "track.gestures": "sensepipe_plugins.track.gestures:GestureDetector",

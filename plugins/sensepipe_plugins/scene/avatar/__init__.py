@@ -1,0 +1,1 @@
+"""A rigged figure that copies a tracked person."""
