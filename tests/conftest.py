@@ -13,6 +13,9 @@ from support.system import IS_WINDOWS, IS_WINE
 settings.register_profile("steady", deadline=None, derandomize=True, database=None)
 settings.load_profile("steady")
 
+# So that no test plays through the speakers. Those of sound start a server of their own.
+os.environ |= {"PULSE_SERVER": f"unix:{ROOT / 'build/no-server'}", "ALSA_CONFIG_PATH": os.devnull}
+
 ALL_UNDER_WINE = ["platform", "channels/test_ring.py", "runtime", "cli"]
 
 

@@ -202,3 +202,21 @@ def test_a_phone_that_takes_over_while_tilted_must_come_level_before_it_turns(ga
     tilt(game, 0)
     tilt(game, -0.9)
     assert [state.heading for state in game.sent("game")] == [-90]
+
+
+def test_each_event_has_its_tune(game):
+    jump(game)
+    jump(game, strength=0.4)
+    game.run(20)
+    with Rig("bunnyhop.sounds") as effects, Rig("sim.sound") as speakers:
+        for state in game.sent("game"):
+            effects.run(state.time - effects.now)
+            effects.send("game", state)
+        for scene in effects.sent("scene"):
+            speakers.run(scene.time - speakers.now)
+            speakers.send("scene", scene)
+        speakers.run(2)
+        played = speakers.sent("played")
+    tunes = [each.name[:-2] for each in played if each.name.endswith(" 0")]
+    assert tunes == ["hop", "landing", "leap", "landing", "star", "lost"]
+    assert not any(each.late or each.failure for each in played)

@@ -23,13 +23,15 @@ import trimesh
 from PIL import Image
 
 import sensepipe as sp
-from sensepipe.assets import load_surface, vertex_colors
+from sensepipe.assets import load_sound, load_surface, vertex_colors
 from sensepipe.graph.check import check, plan_file
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
+from sensepipe_plugins.sound.clips import resampled
 from support.command import ROOT
 from support.gltf import everything
+from support.sounds import CODECS, encode, sine
 
 CPU_SECONDS, MEMORY = 10, 2 << 30
 EDGES = [b"\0", b"\xff", b"\x7f", b"\x80", b"\xff" * 4, b"\xff\xff\xff\x7f", b"\xff" * 8, bytes(8)]
@@ -309,6 +311,18 @@ def lsl():
     return attempt
 
 
+def sounds():
+    files = []
+    for container, codec in CODECS.items():
+        files.append(encode(Path(f"whole.{container}"), sine(440, 0.2), codec).read_bytes())
+
+    def attempt(rng):
+        path = saved("sound", damaged(rng.choice(files), rng))
+        resampled(load_sound(str(path)), 48_000, loop=rng.random() < 0.5)
+
+    return attempt
+
+
 TARGETS = [
     layouts,
     pipelines,
@@ -321,6 +335,7 @@ TARGETS = [
     link_packets,
     link_pieces,
     lsl,
+    sounds,
 ]
 
 if __name__ == "__main__":

@@ -121,19 +121,19 @@ def test_bunnyhop_flows_from_its_camera_to_its_window(pipe, browser):
     flags = ["window.rate=2", "window.size=[64, 36]", "phone.host=127.0.0.1", "phone.port=0"]
     flags = [f"--set={flag}" for flag in flags]
     _, page = inspect(pipe, browser, *flags, file="bunnyhop.toml")
-    expect(page.locator(".node")).to_have_count(10)
+    expect(page.locator(".node")).to_have_count(12)
     flow = ["camera", "people", "jumps", "game", "stage", "view", "window"]
     cards = json.loads(page.evaluate(MEASURE))["cards"]
     places = [cards[name][0] for name in flow]
     assert places == sorted(set(places))
-    wires = checked_drawing(page, 20)["wires"]
+    wires = checked_drawing(page, 22)["wires"]
     feedback = {
         (wire["output"].split(".")[0], wire["node"]) for wire in wires if wire["isFeedback"]
     }
     assert feedback == {("window", "camera"), ("window", "game"), ("chart", "phone")}
     page.set_viewport_size(NARROW)
     expect(page.locator("#graph")).to_contain_class("downward")
-    cards = checked_drawing(page, 20)["cards"]
+    cards = checked_drawing(page, 22)["cards"]
     assert [cards[name][1] for name in flow] == sorted({cards[name][1] for name in flow})
     assert page.errors == []
     page.context.close()

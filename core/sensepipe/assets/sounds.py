@@ -1,6 +1,8 @@
 """Reads a sound file."""
 
-from typing import Any, NamedTuple
+import os
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,9 @@ from sensepipe.platform import long_path
 MAX_SOUND_SECONDS = 600
 MAX_SOUND_BYTES = 512 << 20
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 384_000
-_KINDS = "WAV, FLAC, Ogg Vorbis or MP3"
+_LOUDEST_SAMPLE = 1e6
+_UNKNOWN_LENGTH = 2**63 - 1  # as libsndfile gives for a stream that has been cut short
+_UNREADABLE = "it is damaged, or is not a WAV, AIFF, FLAC, Ogg or MP3 file"
 
 
 class Samples(NamedTuple):
@@ -24,15 +28,42 @@ class Samples(NamedTuple):
 
 
 def load_sound(file: str) -> Samples:
-    """Decode a WAV, FLAC, Ogg Vorbis or MP3 file. Raises BadFile."""
-    import miniaudio
+    """Decode a WAV, AIFF, FLAC, Ogg or MP3 file, which is known by its content. Raises BadFile."""
+    import soundfile
 
     try:
-        decoded: Any = miniaudio.decode(
-            long_path(file).read_bytes(), miniaudio.SampleFormat.FLOAT32, 2, 48_000
-        )
+        path = long_path(file)
+        path.stat()
+        if not path.is_file() or path.suffix.lower() == ".raw":
+            raise ValueError(_UNREADABLE)
+        path.open("rb").close()  # for the system's own words, which libsndfile would not give
+        return _decode(path)
     except OSError as error:
         raise BadFile(file, f"cannot be read: {error.strerror}.") from None
-    except miniaudio.MiniaudioError:
-        raise BadFile(file, f"is damaged, or is no sound of these kinds: {_KINDS}.") from None
-    return Samples(np.frombuffer(decoded.samples, np.float32).reshape(-1, 2), 48_000)
+    except (ValueError, soundfile.SoundFileError) as error:
+        reason = error if isinstance(error, ValueError) else _UNREADABLE
+        raise BadFile(file, f"cannot be used as a sound: {reason}.") from None
+
+
+def _decode(path: Path) -> Samples:
+    import soundfile
+
+    with soundfile.SoundFile(os.fspath(path)) as sound:
+        channels, rate = sound.channels, sound.samplerate
+        if channels > 2:
+            raise ValueError(f"it has {channels} channels. Save it as mono or stereo")
+        if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+            raise ValueError(f"its rate, {rate} Hz, is not from {_LOWEST_RATE} to {_HIGHEST_RATE}")
+        if sound.frames == _UNKNOWN_LENGTH:
+            raise ValueError("it is cut short, or does not say how long it is")
+        longest = min(MAX_SOUND_SECONDS, MAX_SOUND_BYTES // (4 * channels * rate))
+        if sound.frames > longest * rate:
+            raise ValueError(f"it is past the limit of {longest} seconds")
+        frames = sound.read(sound.frames, "float32", always_2d=True)
+        if len(frames) < sound.frames and sound.format != "MP3":  # whose length may be a guess
+            raise ValueError("it is damaged, so that some of it is missing")
+    if not frames.size:
+        raise ValueError("it has no samples")
+    if not -_LOUDEST_SAMPLE <= frames.min() <= frames.max() <= _LOUDEST_SAMPLE:
+        raise ValueError("some of its samples are NaN, or a million times full scale")
+    return Samples(frames, rate)

@@ -21,13 +21,17 @@ class AudibleThing(Thing, abstract=True):
     """
 
     at: Time | None = None
-    """When it begins, to the sample. None is as soon as it can. If that is past, it begins late."""
+    """When it begins, to the sample. None is its scene's `at`, or else as soon as it can."""
     seconds: float | None = None
     """How long it lasts. None is a file's length, 0.2 for a tone, or for ever with `loop`."""
     loop: bool = False
     """Whether it goes on, with no seam, until its `seconds` are over or it leaves its scene."""
     volume: float = 1.0
     """Multiplies its amplitude. It may change as it plays."""
+    fade_in: float = 0.0
+    """The seconds over which it swells. It takes 3 ms at least for a tone, and 1 ms for a file."""
+    fade_out: float = 0.0
+    """The seconds before its end over which it dies away, with the same least."""
     spatial: bool | None = None
     """Whether it is heard from its place. None is so if it has a parent, or is off the origin."""
 
@@ -41,7 +45,9 @@ class AudibleThing(Thing, abstract=True):
             )
         if not 0 <= self.volume < math.inf:
             raise ValueError(f"volume must be finite and not negative: {self.volume}")
-        for name in ("at", "seconds", "volume"):
+        if not (0 <= self.fade_in <= LONGEST_SOUND and 0 <= self.fade_out <= LONGEST_SOUND):
+            raise ValueError(f"fade_in and fade_out must be from 0 to {LONGEST_SOUND:g} seconds")
+        for name in ("at", "seconds", "volume", "fade_in", "fade_out"):
             if (number := getattr(self, name)) is not None and type(number) is not float:
                 msgspec.structs.force_setattr(self, name, float(number))
 
@@ -61,7 +67,7 @@ class Sound(AudibleThing):
     """
 
     file: str
-    """The absolute path of a WAV, FLAC, Ogg Vorbis or MP3 file."""
+    """The absolute path of a WAV, AIFF, FLAC, Ogg or MP3 file."""
 
     def __post_init__(self) -> None:
         AudibleThing.__post_init__(self)
@@ -87,6 +93,7 @@ class Tone(AudibleThing):
             raise ValueError(
                 f"a tone must be from {LOWEST_TONE} to {HIGHEST_TONE:,} Hz: {self.frequency}"
             )
+        msgspec.structs.force_setattr(self, "frequency", float(self.frequency))
 
 
 class Played(Message):
@@ -97,7 +104,7 @@ class Played(Message):
     source: str = ""
     """The output that sent that scene, as "node.port"."""
     at: Time | None = None
-    """The thing's own `at`, which tells one playing of it from the next."""
+    """When it was asked for, which tells one playing of it from the next."""
     late: bool = False
     """Whether it began over a millisecond after its `at`."""
     simulated: bool = False

@@ -21,13 +21,20 @@ from sensepipe.node import Node, Projector
 from sensepipe.ports import Many, Out, Queue
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.output_paths import OutputPaths
+from sensepipe.runtime.unheard import SceneOutlet, may_be_heard
 from sensepipe.timed_scenes import TimedScenes
 
 
 class Assembler:
     def __init__(
-        self, name: str, origins: Origins, endpoints: Endpoints, now: Callable[[], float]
+        self,
+        name: str,
+        origins: Origins,
+        endpoints: Endpoints,
+        now: Callable[[], float],
+        say: Callable[[str], None],
     ) -> None:
+        self._say = say
         self.inherited_time = InheritedTime(now)
         self.output_paths = OutputPaths()
         self.outlets: list[Outlet] = []
@@ -49,8 +56,11 @@ class Assembler:
                 output = f"{self._name}.{name}"
                 writer = self._endpoints.writers[output]
                 is_packed = port.message is not Raw and spec.outputs.get(name) == schema_of(Raw)
-                kind = PackingOutlet if is_packed else Outlet
+                unpacked = SceneOutlet if issubclass(port.message, Scene) else Outlet
+                kind = PackingOutlet if is_packed else unpacked
                 end = kind(output, port.message, writer, self._now, default_time)
+                if isinstance(end, SceneOutlet):
+                    end.on_first_sound = partial(self._warn_if_unheard, output)
                 self.outlets.append(end)
                 if port is SHOWN:
                     self.shown = end
@@ -66,6 +76,11 @@ class Assembler:
                 end = Many(inlets) if port.kind is Many else inlets[0] if inlets else Unwired()
             setattr(node, name, end)
         return node
+
+    def _warn_if_unheard(self, output: str, sound: str) -> None:
+        if not may_be_heard(output, self._endpoints.plan):
+            advice = f'Add a node of type "sound.out", with in.scene = "{output}".'
+            self._say(f'"{sound}" is a sound, and nothing plays it. {advice}')
 
     def _settings(self, declaration: Declaration, spec: NodeSpec) -> dict[str, Any]:
         problems: list[Problem] = []

@@ -37,7 +37,7 @@ class Task(NodeHost):
         self.paced = False
         self._plan = plan
         self._spec = plan.spec
-        self._assembler = Assembler(plan.name, context.origins, self._endpoints, self.now)
+        self._assembler = Assembler(plan.name, context.origins, self._endpoints, self.now, self.say)
         self._trigger_rings: list[Reader] = []
         self._relays: list[Outlet] = []
         self._begin_step = self._assembler.inherited_time.begin_step

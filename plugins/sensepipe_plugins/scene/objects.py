@@ -195,7 +195,8 @@ class Objects(Source):
             self._send(began)
 
     def step(self) -> None:
-        if self._run_start:
+        # Only a wired input has a source. To poll any other would keep a virtual run from ending.
+        if hasattr(self._run_start, "source"):
             self.warm_up()
             self.wake_at(self.now + _POLL_EVERY)
 

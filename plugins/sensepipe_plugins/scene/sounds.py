@@ -8,6 +8,8 @@ from sensepipe import BadFile, Problem, Record, Sound, Thing, Tone, Vec3, betwee
 from sensepipe.assets import load_sound
 from sensepipe.geometry import ZERO
 
+_AS_WRITTEN = ("parent", "at", "seconds", "loop", "volume", "fade_in", "fade_out")
+
 
 class AudibleEntry(Record):
     """What sounds and tones share."""
@@ -22,9 +24,13 @@ class AudibleEntry(Record):
     """How long it lasts. Unset, it is a file's length, 0.2 for a tone, or for ever with `loop`."""
     loop: bool = False
     """Whether it goes on, with no seam."""
+    fade_in: Annotated[float, between(0, 1e6, "seconds")] = 0.0
+    """The seconds over which it swells. It takes 3 ms at least for a tone, and 1 ms for a file."""
+    fade_out: Annotated[float, between(0, 1e6, "seconds")] = 0.0
+    """The seconds before its end over which it dies away, with the same least."""
 
     def _fields(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("parent", "at", "seconds", "loop", "volume")}
+        own = {name: getattr(self, name) for name in _AS_WRITTEN}
         if self.position is None:
             return own | {"position": ZERO}
         return own | {"position": self.position, "spatial": True}
@@ -34,7 +40,7 @@ class SoundEntry(AudibleEntry):
     """A sound from a file, as one writes it in a pipeline."""
 
     sound: Path
-    """A WAV, FLAC, Ogg Vorbis or MP3 file."""
+    """A WAV, AIFF, FLAC, Ogg or MP3 file."""
     volume: Annotated[float, between(0, 1e6)] = 1.0
     """Multiplies its amplitude."""
 

@@ -1,0 +1,87 @@
+"""Sound: its timing through a PulseAudio server's null sink, and what mixing costs."""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from common import HERE, print_table, run_pipeline
+
+sys.path.insert(0, str(HERE.parent / "tests"))
+
+from sensepipe import Scene, Tone, vec
+from sensepipe.testing import Rig
+from support.pulse import PulseServer
+from support.sounds import RATE, onsets
+
+TIMES = [round(0.5 + 0.1373 * n, 4) for n in range(40)]
+NODES = """
+import ctypes, time
+from sensepipe import Played, Queue, Sink
+
+class Log(Sink):
+    played: Queue[Played]
+    def step(self):
+        for each in self.played:
+            print(each.time + min(-self.now + time.monotonic() for _ in range(5)), flush=True)
+
+class Busy(Sink):
+    rate = 1.0
+    def step(self):
+        if self.now > 0.5:
+            ctypes.PyDLL(None).usleep(900_000)  # which keeps the GIL
+"""
+
+
+def through_a_server(server: PulseServer, is_busy: bool) -> list:
+    tones = [f"objects.t{n} = {{tone=1000, seconds=0.05, at={at}}}" for n, at in enumerate(TIMES)]
+    lines = ["[nodes.tones]", 'type = "scene.objects"', *tones]
+    lines += ["[nodes.out]", 'type = "sound.out"', 'in.scene = "tones"', 'group = "sound"']
+    lines += ["[nodes.log]", 'type = "probes:Log"', 'in.played = "out"']
+    lines += ["[nodes.busy]", 'type = "probes:Busy"', 'group = "sound"'] * is_busy
+    with tempfile.TemporaryDirectory() as folder, server.recording() as take:
+        Path(folder, "probes.py").write_text(NODES, encoding="utf-8")
+        (file := Path(folder, "tones.toml")).write_text("\n".join(lines), encoding="utf-8")
+        _, printed = run_pipeline(file, TIMES[-1] + 1.2, env=os.environ | server.environment)
+    left = take.frames[:, 0]
+    heard, label = onsets(left), "GIL held 90% of the time" if is_busy else "Idle"
+    played = np.array(printed.split(), float)
+    if not len(heard) == len(played) == len(TIMES):
+        return [label, f"{len(heard)} heard and {len(played)} played, of {len(TIMES)}", "", "", ""]
+    gaps = sum(len(onsets(left[first : first + RATE // 20], quiet=4)) - 1 for first in heard)
+    spacing = 1e3 * abs(np.diff(heard / RATE) - np.diff(TIMES))
+    errors = 1e3 * (played - [take.arrival_of(first / RATE) for first in heard])
+    return [
+        label,
+        f"{np.median(spacing):.3f}, worst {spacing.max():.3f}",
+        f"{errors.mean():+.2f}",
+        f"{errors.std():.3f}",
+        gaps,
+    ]
+
+
+def cpu_seconds(things: dict, seconds: float) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.process_time()
+        with Rig("sound.out", file=str(Path(folder, "out.wav"))) as rig:
+            rig.send("scene", Scene(objects=things))
+            rig.run(seconds)
+        return time.process_time() - began
+
+
+def main() -> None:
+    with PulseServer() as server:
+        rows = [through_a_server(server, is_busy) for is_busy in (False, True)]
+    headings = ["Python", "Error in spacing, ms", "`played` less arrival, ms", "Its s.d.", "Gaps"]
+    print_table(headings, rows)
+    crowd = {f"{n}": Tone(frequency=200 + n, loop=True, position=vec(n, 0, -1)) for n in range(100)}
+    beeps = {f"{n}": Tone(frequency=880, seconds=0.1, at=3.0 * n) for n in range(1200)}
+    print(f"\n100 placed tones take {cpu_seconds(crowd, 5) / 5:.1%} of a core.")
+    print(f"An hour's WAV with 1,200 beeps takes {cpu_seconds(beeps, 3600):.1f} s in virtual time.")
+
+
+if __name__ == "__main__":
+    main()
