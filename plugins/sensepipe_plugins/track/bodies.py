@@ -30,6 +30,12 @@ class BodyTracker(Filter, UsesModels):
         self._loader = ModelLoader(self, POSE_MODELS, self.models)
         self._color_finder: ColorBodyFinder | None = None
 
+    def warm_up(self) -> None:
+        self._use(self._loader.warm_up(self.frame))
+
+    def stop(self) -> None:
+        self._loader.stop()
+
     def step(self) -> None:
         if (frame := self.frame.fresh()) is None:
             return
@@ -47,8 +53,10 @@ class BodyTracker(Filter, UsesModels):
 
     def _find_in_color(self, frame: ColorFrame) -> tuple[Body, ...]:
         if self._color_finder is None:
-            if (models := self._loader.get()) is None:
-                return ()
+            self._use(self._loader.get())
+        return self._color_finder.find(frame) if self._color_finder else ()
+
+    def _use(self, models: dict[str, bytes] | None) -> None:
+        if models:
             height = self.height or USUAL_HEIGHT
             self._color_finder = ColorBodyFinder(models, self.people or 1, height)
-        return self._color_finder.find(frame)

@@ -33,7 +33,10 @@ class HandTracker(Filter, UsesModels):
     def start(self) -> None:
         self._loader = ModelLoader(self, HAND_MODELS, self.models)
         self._finder: HandFinder | None = None
-        self._remark_due: float | None = None
+        self._remark_due: float | None = None  # infinite once it is made, or colour has come
+
+    def warm_up(self) -> None:
+        self._use(self._loader.warm_up(self.frame))
 
     def step(self) -> None:
         if (frame := self.frame.fresh()) is None:
@@ -43,14 +46,19 @@ class HandTracker(Filter, UsesModels):
             self._await_color(frame.time)
         else:
             self._remark_due = math.inf
-            if self._finder is None and (models := self._loader.get()):
-                self._finder = HandFinder(models, self.most, self.length)
+            if self._finder is None:
+                self._use(self._loader.get())
         hands = self._finder.find(frame, pixels) if self._finder and pixels is not None else ()
         self.hands.send(Hands(time=frame.time, hands=hands))
 
     def stop(self) -> None:
+        self._loader.stop()
         if self._remark_due not in (None, math.inf):
             self.say(NO_COLOR)
+
+    def _use(self, models: dict[str, bytes] | None) -> None:
+        if models:
+            self._finder = HandFinder(models, self.most, self.length)
 
     def _await_color(self, time: float) -> None:
         if self._remark_due is None:

@@ -2,7 +2,7 @@
 
 import math
 
-LONGEST_GAP = 0.3
+LONGEST_GAP = 1.0
 """Seconds without a level, after which the state is off again."""
 
 

@@ -49,7 +49,7 @@ class PoseLandmarks(NamedTuple):
 class PoseModel:
     """Judges by the heatmaps: the model's own flag is as sure of a table's foot as of a person."""
 
-    confirm_score, keep_score = 0.65, 0.48
+    confirm_score, keep_score = 0.58, 0.48
     top_speed = 1.0
 
     def __init__(self, models: Mapping[str, bytes]) -> None:
