@@ -23,7 +23,7 @@ from sensepipe.tables.headings import UNITS, Column, Heading, HeadingReader, Qua
 
 MAX_FILE_BYTES = 256 << 20
 MAX_TITLE_LINES = 100
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 _EMPTY = dict.fromkeys(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"], math.nan)
 _FLAGS = {
     **dict.fromkeys(["false", "no", "nottracked"], 0.0),
@@ -87,7 +87,7 @@ class CsvTable:
             raise BadFile(self.path, text)
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
     line: int
     delimiter: str
     cells: list[str]
@@ -107,14 +107,7 @@ def read_table(
     `discover` is given the other headings, and answers with more columns to read.
     """
     path = long_path(path)
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadFile(path, f"is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
-        lines = path.read_text("utf-8-sig").split("\n")
-    except OSError as error:
-        raise BadFile(path, f"cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadFile(path, "is not UTF-8 text. Save it as CSV UTF-8.") from None
+    lines = read_lines(path)
     try:
         header = _find_header(lines, wanted)
         if discover:
@@ -130,9 +123,20 @@ def read_table(
     return table
 
 
-def _parse(path: Path, lines: list[str], header: _Header, wanted: Mapping[str, Column]) -> CsvTable:
+def read_lines(path: Path) -> list[str]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadFile(path, f"is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        return path.read_text("utf-8-sig").split("\n")
+    except OSError as error:
+        raise BadFile(path, f"cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadFile(path, "is not UTF-8 text. Save it as CSV UTF-8.") from None
+
+
+def _parse(path: Path, lines: list[str], header: Header, wanted: Mapping[str, Column]) -> CsvTable:
     places = _places(header)
-    rows = dict(_rows(lines, header))
+    rows = dict(rows_below(lines, header))
     units = {name: header.headings[place].unit for name, place in places.items()}
     if rows and _is_row_of_units(rows[first := min(rows)], places, wanted):
         below = rows.pop(first)
@@ -146,7 +150,7 @@ def _parse(path: Path, lines: list[str], header: _Header, wanted: Mapping[str, C
     table = CsvTable(path, list(rows), headings, {n: wanted[n].quantity for n in places}, unused)
     _refuse_misspellings(table, [name for name in wanted if name not in places])
     counts = {name: _count_of(headings[name], wanted[name], units[name]) for name in places}
-    mark = _decimal_mark(rows, header.delimiter)
+    mark = decimal_mark(rows, header.delimiter)
     for name, place in places.items():
         cells, quantity = [row[place] for row in rows.values()], wanted[name].quantity
         if quantity == "text":
@@ -163,18 +167,18 @@ def _parse(path: Path, lines: list[str], header: _Header, wanted: Mapping[str, C
     return table
 
 
-def _find_header(lines: list[str], wanted: Mapping[str, Column]) -> _Header:
+def _find_header(lines: list[str], wanted: Mapping[str, Column]) -> Header:
     """The line that names the most columns, so that a title such as `Time,10:31` does not pass."""
     reader, key, found = HeadingReader(wanted), next(iter(wanted)), []
     for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        for delimiter in _DELIMITERS:
+        for delimiter in DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             cells = [cell.strip() for cell in cells]
             headings = {place: h for place, cell in enumerate(cells) if (h := reader.read(cell))}
             if len(cells) > 1 and headings:
                 while not cells[-1]:
                     cells.pop()
-                found.append(_Header(number, delimiter, cells, headings))
+                found.append(Header(number, delimiter, cells, headings))
     header = max(found, key=lambda header: (len(header.headings), len(header.cells)), default=None)
     if header is None or all(heading.column != key for heading in header.headings.values()):
         raise ValueError(
@@ -184,7 +188,7 @@ def _find_header(lines: list[str], wanted: Mapping[str, Column]) -> _Header:
     return header
 
 
-def _places(header: _Header) -> dict[str, int]:
+def _places(header: Header) -> dict[str, int]:
     places: dict[str, int] = {}
     for place, heading in sorted(header.headings.items(), key=lambda item: item[1].rank):
         first = places.setdefault(heading.column, place)
@@ -194,7 +198,7 @@ def _places(header: _Header) -> dict[str, int]:
     return places
 
 
-def _rows(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
+def rows_below(lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
     """With their lines' numbers, and without blank lines, comments and repeats of the header."""
     width = len(header.cells)
     reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
@@ -249,22 +253,22 @@ def _require_stated_units(table: CsvTable, scaled: dict[Quantity, str], title: l
                 table.require_unit(name, f"its title speaks of {word}")
 
 
-def _decimal_mark(rows: dict[int, list[str]], delimiter: str) -> str:
+def decimal_mark(rows: dict[int, list[str]], delimiter: str) -> str:
     """The one that some cell shows, as 0,25 does and 1,250 does not. Empty if none does."""
     cells = (cell for row in rows.values() for cell in row)
-    sure = (re.fullmatch(r"-?\d*([.,])\d+", cell) for cell in cells if not _group_mark(cell))
+    sure = (re.fullmatch(r"-?\d*([.,])\d+", cell) for cell in cells if not group_mark(cell))
     return next((match[1] for match in sure if match), "." if delimiter == "," else "")
 
 
-def _group_mark(cell: str) -> str:
+def group_mark(cell: str) -> str:
     """The mark in 1,250 or 1.250, which may be setting thousands apart."""
     match = re.fullmatch(r"[-+\u2212]?[1-9]\d{0,2}([.,])\d{3}", cell)
     return match[1] if match else ""
 
 
-def _refuse_thousands(heading: str, cells: list[str], lines: list[int], decimal_mark: str) -> None:
+def _refuse_thousands(heading: str, cells: list[str], lines: list[int], decimal: str) -> None:
     for line, cell in zip(lines, cells, strict=True):
-        if _group_mark(cell) not in ("", decimal_mark):
+        if group_mark(cell) not in ("", decimal):
             text = f'on line {line}, {heading} is "{cell}", which may be thousands or a fraction'
             raise ValueError(f"{text}. Save it with no mark between thousands")
 
