@@ -1,5 +1,7 @@
 """Real-time interactive systems from typed nodes. A plugin imports only these names."""
 
+from typing import TYPE_CHECKING
+
 from sensepipe import geometry
 from sensepipe.cameras import DepthCamera, DepthStream
 from sensepipe.channels.inputs import wired_schema
@@ -73,8 +75,11 @@ from sensepipe.settings import (
 from sensepipe.skeleton import BONES, JOINTS, MAIN_JOINTS
 from sensepipe.tables import read_table
 from sensepipe.timed_scenes import TimedScenes
-from sensepipe.traits import observer, simulates
+from sensepipe.traits import observer, prepared_by, simulates
 from sensepipe.velocities import VelocityEstimator
+
+if not TYPE_CHECKING:  # or a type checker would let any name pass
+    from sensepipe.plugins import added_class as __getattr__  # noqa: F401
 
 __all__ = [
     "BONES",
@@ -183,6 +188,7 @@ __all__ = [
     "observer",
     "optional",
     "pack",
+    "prepared_by",
     "raw_from",
     "read_table",
     "rgb",

@@ -56,6 +56,8 @@ class Flag:
     """On the command line. By default it is the keyword's, such as "--show-zones"."""
     live_only: bool = False
     """Whether it needs a run on real devices, so that virtual time and replays refuse it."""
+    virtual: bool = False
+    """Whether giving it puts the run in virtual time."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", self.keyword):
@@ -72,6 +74,12 @@ class Flag:
 @hookspec
 def sensepipe_nodes() -> Mapping[str, str]:
     """Node types: `{"wand.tracker": "sensepipe_wand.tracker:Wand"}`."""
+    raise NotImplementedError
+
+
+@hookspec
+def sensepipe_classes() -> Mapping[str, str]:
+    """Classes that may be imported from `sensepipe` itself: `{"Wand": "sensepipe_wand:Wand"}`."""
     raise NotImplementedError
 
 

@@ -155,6 +155,8 @@ class Plugins:
         """The plugins that failed to load, each with the reason."""
         self.nodes = Registry("node type", self.broken)
         """The `Registry` of node types."""
+        self.classes = Registry("class", self.broken)
+        """The `Registry` of classes that plugins add to the package `sensepipe`."""
         self.things = Registry("kind of thing", self.broken)
         """The `Registry` of kinds of thing."""
         self.pipelines = Registry("shipped pipeline", self.broken)
@@ -196,6 +198,7 @@ class Plugins:
             self.pipelines.add(name, [(Path(path).name, str(path)) for path in paths])
         for registry, hook in [
             (self.nodes, manager.hook.sensepipe_nodes),
+            (self.classes, manager.hook.sensepipe_classes),
             (self.things, manager.hook.sensepipe_things),
             (self.commands, manager.hook.sensepipe_commands),
             (self.displays, manager.hook.sensepipe_displays),
@@ -226,3 +229,10 @@ def installed_kinds() -> list[type]:
         with suppress(PluginError):
             kinds.append(load(registry.target(name)))
     return kinds
+
+
+def added_class(name: str) -> Any:
+    """The package's `__getattr__`. Only a class's name, with its capital, makes plugins load."""
+    if name[:1].isupper() and name in (classes := Plugins.installed().classes).names():
+        return load(classes.target(name))
+    raise AttributeError(f"module 'sensepipe' has no attribute {name!r}")

@@ -4,6 +4,7 @@ from sensepipe.errors import suggest
 from sensepipe.graph.check import check as _plan
 from sensepipe.graph.json_schema import json_schema
 from sensepipe.graph.plan import KeyPath, Origins, RawValue
+from sensepipe.graph.preparing import configured, input_types, prepare, setting_names
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.survey import NodeInfo, OutputInfo, Wire, rewire, survey, table_as, table_at
 from sensepipe.launcher.launch import launch, live_flags
@@ -27,6 +28,8 @@ __all__ = [
     "Simulation",
     "Wire",
     "check",
+    "configured",
+    "input_types",
     "is_observer",
     "json_schema",
     "launch",
@@ -34,9 +37,11 @@ __all__ = [
     "load",
     "node_class",
     "options_from",
+    "prepare",
     "read",
     "require_success",
     "rewire",
+    "setting_names",
     "simulation_of",
     "suggest",
     "survey",

@@ -59,3 +59,22 @@ def simulation_of(cls: type) -> Simulation | None:
     """What this very class declared with `simulates`. A subclass does not inherit it."""
     simulation: Simulation | None = vars(cls).get("_sensepipe_simulation")
     return simulation
+
+
+def prepared_by(function: str) -> Callable[[N], N]:
+    """Declare a "module:function" that edits each pipeline with such a node, or a subclass's.
+
+    It is called as `function(graph, name)`, after `--set` and before the flags and the rewrites.
+    It raises ValueError for a fault.
+    """
+
+    def declare(cls: N) -> N:
+        cls._sensepipe_preparer = function  # type: ignore[attr-defined]
+        return cls
+
+    return declare
+
+
+def preparer_of(cls: type) -> str | None:
+    """What a class, or one of its bases, declared with `prepared_by`."""
+    return getattr(cls, "_sensepipe_preparer", None)

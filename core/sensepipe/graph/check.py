@@ -8,6 +8,7 @@ from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.drafts import Drafter
 from sensepipe.graph.flow import flow_order, spinning_loops
 from sensepipe.graph.plan import KeyPath, NodePlan, Plan
+from sensepipe.graph.preparing import prepare
 from sensepipe.graph.processes import assign_processes, renderers_of_projectors
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.rewriting import apply_flags, apply_rewrites
@@ -75,6 +76,8 @@ def check(graph: Graph) -> Plan:
 def _node_tables(graph: Graph, plugins: Plugins) -> dict[str, Any]:
     """The table of nodes, after the plugins have edited it."""
     nodes = graph.nodes
+    if len(nodes) <= MAX_NODES:
+        prepare(graph)
     apply_flags(graph, plugins)
     apply_rewrites(graph, plugins)
     if not nodes:

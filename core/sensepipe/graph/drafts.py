@@ -20,7 +20,7 @@ from sensepipe.graph.plan import Edge, KeyPath, NodeSpec, RawValue, dotted_key
 from sensepipe.graph.read import Graph
 from sensepipe.graph.values import FAULTY, Converter
 from sensepipe.messages.raw import Raw
-from sensepipe.node import Filter, Sink, Source
+from sensepipe.node import Filter, Node, Sink, Source
 from sensepipe.plugins import Plugins, describe_error
 from sensepipe.ports import Out
 from sensepipe.records import Message
@@ -39,6 +39,7 @@ class Variant:
     ports: dict[str, Port]
     live: bool = False
     paced: bool = False
+    node: Node | None = None
     links: dict[str, tuple[Edge, ...]] = field(default_factory=dict)
 
     @property
@@ -115,6 +116,11 @@ class Drafter:
         if fallback is not None:
             fallback = self._fallback((*place, "fallback"), fallback, main)
         return Draft(name, main, fallback, group, bool(restart)) if main else None
+
+    def class_of(self, name: str, table: Any) -> type[Node] | None:
+        """None if its type cannot be loaded."""
+        found = self._type(("nodes", name), table) if isinstance(table, dict) else None
+        return found[1].cls if found else None
 
     def _fallback(self, place: KeyPath, table: Any, main: Variant | None) -> Variant | None:
         table = table if isinstance(table, dict) else {"type": table}
@@ -223,6 +229,7 @@ class Drafter:
             node = instantiate(
                 variant.declaration, {k: v for k, v in values.items() if k not in faulty}
             )
+            variant.node = node
             variant.ports = variant.declaration.ports_of(node)
             variant.live, variant.paced = node.is_live(), is_paced(node)
             for port in variant.ports.values():

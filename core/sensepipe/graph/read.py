@@ -45,6 +45,10 @@ class Graph:
     """The flags of the run that it is for."""
     text: str = ""
     """Of its file, so that a message can quote a line."""
+    replays: Path | None = None
+    """The file whose messages stand in for its devices, in a replay."""
+    prepared: set[str] = field(default_factory=set)
+    """The nodes whose `prepared_by` function has been called."""
 
     @property
     def nodes(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ def apply_flags(graph: Graph, plugins: Plugins) -> None:
     """Call the function of each flag that was given, in the order in which they were declared."""
     for flag in plugins.flags.usable():
         if flag.keyword in graph.options.plugin_flags:
-            with _reported(graph, flag.name):
+            with reported(graph, flag.name):
                 load(flag.apply)(graph, graph.options.plugin_flags[flag.keyword])
 
 
@@ -24,7 +24,7 @@ def apply_rewrites(graph: Graph, plugins: Plugins) -> None:
         done.add(key := min(waiting, key=rewrites.order_of))
         table = graph.document[key]
         if key in rewrites.names():
-            with _reported(graph, key):
+            with reported(graph, key):
                 load(rewrites.target(key))(graph, table)
         else:
             hint = suggest(key, ["nodes", "seed", *rewrites.names()]) + plugins.broken_note()
@@ -34,7 +34,8 @@ def apply_rewrites(graph: Graph, plugins: Plugins) -> None:
 
 
 @contextmanager
-def _reported(graph: Graph, place: str) -> Iterator[None]:
+def reported(graph: Graph, place: str) -> Iterator[None]:
+    """Make an error in a plugin's function a problem at that place."""
     try:
         yield
     except Exception as error:

@@ -1,5 +1,6 @@
 """Checks a pipeline and runs it."""
 
+import dataclasses
 import json
 import math
 import sys
@@ -44,6 +45,7 @@ def launch(
     `load` applies the overrides itself. A watched run calls it again after each edit.
     `on_event` is given each event's time, node and text, in place of the log and the live table.
     """
+    options = _with_time_chosen(options)
     _check_options(options)
     snapshots = str(options.snapshot.absolute()) if options.snapshot else None
     for_workers = Options(
@@ -76,6 +78,13 @@ def live_flags(options: RunOptions) -> list[str]:
     """The names of the flags among these that are only for a run on real devices."""
     flags = Plugins.installed().flags.usable()
     return [flag.name for flag in flags if flag.live_only and flag.keyword in options.plugin_flags]
+
+
+def _with_time_chosen(options: RunOptions) -> RunOptions:
+    flags = Plugins.installed().flags.usable()
+    if any(flag.virtual and flag.keyword in options.plugin_flags for flag in flags):
+        return dataclasses.replace(options, virtual=True)
+    return options
 
 
 def _check_options(options: RunOptions) -> None:

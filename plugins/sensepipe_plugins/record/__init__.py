@@ -1,8 +1,9 @@
 """Recordings: making, replaying, reading and exporting them."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sensepipe
 from sensepipe_plugins.record.flatten import flattened
@@ -10,7 +11,17 @@ from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.schema import SchemaType
 from sensepipe_plugins.record.schema import parse as parse_schema
 
-__all__ = ["Recording", "SchemaType", "flattened", "parse_schema", "replay"]
+if TYPE_CHECKING:
+    from sensepipe.tools import Graph
+
+__all__ = ["Recording", "SchemaType", "add_recorder", "flattened", "parse_schema", "replay"]
+
+
+def add_recorder(graph: "Graph", file: Path, channels: Sequence[str]) -> None:
+    """For a rewrite: record these outputs, whatever the pipeline's own `[record]` does."""
+    from sensepipe_plugins.record import rewrite
+
+    rewrite.add_recorder(graph, {"file": str(file), "channels": list(channels)})
 
 
 def replay(

@@ -1,6 +1,7 @@
 """Reads a recording. It streams, and runs nothing that the file names."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -101,6 +102,25 @@ class Recording:
         for entry in self.entries(channel):
             rows = layout.rows_of(entry.fields, entry.sent)
             yield from (row for own, row in rows if own.name == table)
+
+    def trials(self, channel: str, type: "type[Message] | None" = None) -> dict[int, list[Any]]:
+        """By the number of each trial of a study, what was measured from its start to its end.
+
+        That is the rows of the channel's main table or, given a `type`, its messages.
+        """
+        schemas = {name: schema for name, schema in self.channels.items() if schema}
+        own = next((name for name in schemas if "TrialSpan" in kinds_in(schemas[name])), None)
+        spans = list(self.rows(own)) if own else []
+        if not spans:
+            raise BadFile(self.path, "holds no trial of a study.")
+        trials: dict[int, list[Any]] = {span["number"]: [] for span in spans}
+        starts = [span["began"] for span in spans]
+        for each in self.messages(channel, type) if type else self.rows(channel):
+            time = each["time"] if isinstance(each, dict) else each.time
+            span = spans[max(bisect_left(starts, time) - 1, 0)]
+            if span["began"] <= time <= span["time"]:
+                trials[span["number"]].append(each)
+        return trials
 
     def layout(self, channel: str) -> Layout:
         """The tables and columns that a channel is exported as."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe import SensepipeError
-from sensepipe.tools import Graph, RunOptions, launch, live_flags, read
+from sensepipe.tools import Graph, RunOptions, launch, live_flags, prepare, read
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
 
@@ -74,6 +74,8 @@ def launch_replay(
             graph.set(_set_again(recording, graph))
         set_before = len(graph.origins.overrides)
         graph.set(options.overrides)
+        graph.replays = recording.path.absolute()
+        prepare(graph)
         rewriter.rewrite(graph, [given.place for given in graph.origins.overrides[set_before:]])
         for notice in rewriter.notices:
             print(notice, file=sys.stderr)
