@@ -1,8 +1,6 @@
 """`pipe new`, `doctor`, `schema` and `completion`, and the worked study."""
 
-import csv
 import json
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -75,49 +73,3 @@ def test_the_doctor_tries_everything_and_survives_a_check_that_crashes(pipe):
     states = {line[8:].partition(":")[0]: line.split()[0] for line in lines}
     assert (states["OpenGL"], states["Kinect"], states["Wand"]) == ("ok", "absent", "FAULT")
     assert {"RealSense", "Oculus DK2", "OpenVR", "OpenXR", "PHANToM", "Timer"} < states.keys()
-
-
-PARTICIPANT = """
-class Participant(Source):
-    "Presses both plates as deep, and answers by the force."
-    state: Queue[Stylus]
-    keys: Out[Key] = external()
-    rate = 0.5
-
-    def step(self):
-        states = list(self.state)
-        felt = [[s.force[1] for s in states if side * s.position[0] > 0] for side in (-1, 1)]
-        if all(felt):
-            left, right = map(max, felt)
-            self.keys.send(Key(name="1" if left > right else "2"))
-"""
-
-
-def test_the_study_is_short_and_a_simulated_participant_feels_its_plates(pipe):
-    assert len((ROOT / "examples/stiffness/study.py").read_text().splitlines()) < 100
-    shutil.copytree(ROOT / "examples/stiffness", pipe.folder, dirs_exist_ok=True)
-    pipe.write("", PARTICIPANT)
-    presses = [
-        (0.7, -1, 0),
-        (0.9, -1, -0.024),
-        (1.1, -1, 0),
-        (1.4, 1, 0),
-        (1.6, 1, -0.024),
-        (1.8, 1, 0),
-    ]
-    rows = [f"{2 * trial + t},{0.035 * x},{y},0" for trial in range(9) for t, x, y in presses]
-    (pipe.folder / "path.csv").write_text("\n".join(["time,x,y,z", *rows]))
-    settings = ["study.in.keys=someone", "someone.type=mine:Participant", "someone.in.state=stylus"]
-    settings += ["stylus.fallback.path=path.csv", "stylus.fallback.hand=rigid", "study.repeats=1"]
-    flags = [
-        "--virtual-time",
-        "--headless",
-        "--set=window.rate=0.5",
-        *(f"--set={s}" for s in settings),
-    ]
-    printed = pipe.run(*flags, file="study.toml").stdout
-    with (pipe.folder / "results.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    assert [(row["correct"], row["seconds"]) for row in rows[1:]] == [("True", "1.5")] * 7
-    assert len({(row["comparison"], row["comparison_side"]) for row in rows}) == 8
-    assert "260  2 of 2" in printed

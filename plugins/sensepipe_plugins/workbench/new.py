@@ -23,12 +23,14 @@ def new(
     *,
     shipped: Annotated[str | None, Argument(_FROM_HELP, "--from")] = None,
     plugin: bool = False,
+    study: bool = False,
 ) -> None:
-    """Make a folder with a pipeline and a node of your own; or a copy of a pipeline; or a plugin.
+    """Make a folder with a pipeline and a node of your own; or a copy of one; a plugin; or a study.
 
     Args:
         name: Of the folder or, if it ends in .toml, of the copy.
         plugin: Make a package that can be installed, with tests.
+        study: Make an experiment, with trials and a table of results.
     """
     if problem := path_problem(name.as_posix()):
         raise BadFile(name, f"{problem}.")
@@ -37,8 +39,18 @@ def new(
         raise BadFile(name, "is there already. Choose another name.")
     if plugin and (shipped or name.suffix == ".toml"):
         raise SensepipeError("a plugin is a folder of its own. Leave out --from, and .toml.")
+    if study and (plugin or shipped or name.suffix == ".toml"):
+        raise SensepipeError(
+            "a study is a folder of its own. Leave out --plugin, --from and .toml."
+        )
     if plugin:
         files, steps = _plugin(name)
+    elif study:
+        file = name / f"{name.name}.toml"
+        files = _with_schema(file, _filled("study.toml"))
+        files[name / "my_study.py"] = _filled("study.py")
+        run = f"pipe run {shell_quote(str(file))}"
+        steps = [run, f"{run} --pilot", f"{run} --set study.participant=P01"]
     elif shipped or name.suffix == ".toml":
         file = name if name.suffix == ".toml" else name / f"{name.name}.toml"
         wanted = (shipped or "kinect-table").removesuffix(".toml") + ".toml"

@@ -1,0 +1,55 @@
+"""A Bayesian fit of a logistic psychometric function, on a grid. Levels are places from 0 to 1."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from sensepipe.geometry import Floats
+
+PLACES = np.linspace(0, 1, 61)
+WIDTHS = np.geomspace(0.015, 0.15, 7)
+"""The logistic's scales: from 25% to 75% of its rise takes 2.2 of them."""
+
+
+class Posterior:
+    """Over the threshold and the width, from a flat prior."""
+
+    def __init__(self, guess: float, lapse: float, target: float) -> None:
+        self.target = target
+        """The share of right answers at the threshold."""
+        self._guess, self._rise = guess, 1 - guess - lapse
+        self._chances = np.full((len(PLACES), len(WIDTHS)), 1 / (len(PLACES) * len(WIDTHS)))
+
+    def update(self, place: float, correct: bool) -> None:
+        right = self._chance_right(np.asarray(place))
+        self._chances *= right if correct else 1 - right
+        self._chances /= self._chances.sum()
+
+    def threshold(self) -> tuple[float, float, float]:
+        """Its mean, and the ends of its central 95%."""
+        marginal = self._chances.sum(axis=1)
+        low, high = np.interp([0.025, 0.975], np.cumsum(marginal) - marginal / 2, PLACES).tolist()
+        return float(marginal @ PLACES), low, high
+
+    def most_telling_place(self) -> float:
+        """The one whose answer leaves the least expected entropy in the threshold."""
+        right = np.einsum("ltw,tw->lt", self._right_by_place, self._chances)
+        wrong = self._chances.sum(axis=1) - right
+        entropy = sum(_plogp(p.sum(axis=1)) - _plogp(p).sum(axis=1) for p in (right, wrong))
+        # Rounded, so that a tie is broken the same way whatever does the arithmetic.
+        return float(PLACES[np.argmin(np.round(entropy, 9))])
+
+    @cached_property
+    def _right_by_place(self) -> Floats:
+        return self._chance_right(PLACES[:, None, None])
+
+    def _chance_right(self, place: Floats) -> Floats:
+        """By threshold and width."""
+        at_threshold = (self.target - self._guess) / self._rise
+        odds = (place - PLACES[:, None]) / WIDTHS + math.log(at_threshold / (1 - at_threshold))
+        return np.asarray(self._guess + self._rise / (1 + np.exp(-odds))).clip(1e-6, 1 - 1e-6)
+
+
+def _plogp(chances: Floats) -> Floats:
+    return np.asarray(chances * np.log(np.maximum(chances, 1e-300)))
