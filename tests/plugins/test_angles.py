@@ -1,12 +1,14 @@
 """Joint angles, against poses that are built from known rotations."""
 
 import csv
+import socket
 
 import numpy as np
 import pytest
 from pytest import approx
+from pythonosc.osc_packet import OscPacket
 
-from sensepipe import Bodies, Body
+from sensepipe import Bodies, Body, pack
 from sensepipe.testing import Rig
 from sensepipe_plugins.track import Angles, BodyAngles
 from support.figures import LUNGE, bvh, posed, turn
@@ -81,6 +83,17 @@ def test_the_panel_shows_each_side_on_its_own_side():
         left, right = sorted(rig.sent("scene")[-1].objects.values(), key=lambda t: t.position[0])
     assert left.text.split() == ["LEFT", "Shoulder", "-", "Elbow", "90°", "Hip", "-", "Knee", "-"]
     assert right.text.split()[-2:] == ["Knee", "57°"]
+
+
+def test_angles_go_over_osc_without_those_that_are_absent():
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.settimeout(10)
+        with Rig("osc.out", port=listener.getsockname()[1]) as rig:
+            rig.send("stream", pack(Angles(time=0, bodies=(BodyAngles(id=3, left_elbow=0.5),))))
+            messages = [each.message for each in OscPacket(listener.recv(2000)).messages]
+    sent = {message.address: message.params for message in messages if "/0/" in message.address}
+    assert sent == {"/sensepipe/bodies/0/id": [3], "/sensepipe/bodies/0/left_elbow": [0.5]}
 
 
 def test_a_bvh_files_angles_are_recorded_and_exported_as_tidy_columns(pipe):

@@ -165,7 +165,8 @@ Frame,Time,X,Y,Z,,X,Y,Z
 
 
 def test_motives_rigid_bodies_are_one_person_when_there_is_no_skeleton(play):
-    (first,), (second,) = (message.bodies for message in play(RIGID, "a.csv")[0])
+    noted = "Trial 3\n" + RIGID.replace("\n\n", "\nHe slipped,twice\n")
+    (first,), (second,) = (message.bodies for message in play(noted, "a.csv")[0])
     assert [*first.head, *first.left_hand] == approx([0.1, 1.6, 0.3, 0.4, 1, 0.5])
     assert list(second.joints) == ["head"]
 

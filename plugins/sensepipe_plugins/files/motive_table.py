@@ -17,6 +17,7 @@ from sensepipe_plugins.files.mocap import check_size
 
 FIRST_CELL = re.compile(r'(?im)^[ \t"]*Format Version[ "]*([,;\t])')
 """What marks a file as Motive's, and its delimiter."""
+_KINDS = {"bone", "rigid body", "marker"}
 _MOST_HEADER_ROWS, _LARGEST = 100, 1e12
 
 
@@ -85,8 +86,12 @@ class MotiveTable:
             if (row := self._next_row()) is None or len(rows) > _MOST_HEADER_ROWS:
                 raise ValueError(f'no row after line {self.first_line} begins with "Frame"')
             rows.append(row)
+        while rows and not _KINDS & {cell.lower() for cell in rows[0]}:  # such as someone's notes
+            del rows[0]
         if len(rows) < 4 or not "".join(rows[-1][1:2]).lower().startswith("time"):
-            wanted = "Frame and Time, under rows of types, names and quantities"
+            wanted = (
+                "Frame and Time, under rows of types (Bone, Rigid Body or Marker), names and axes"
+            )
             raise ValueError(f"line {self._line()} needs {wanted}")
         self._width = max(map(len, rows))
         parents = next((row for row in rows if "Parent" in row[:2]), [])
