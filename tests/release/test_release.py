@@ -14,6 +14,7 @@ PYTHONS = os.environ.get("PYTHONS", "").split() or ["python3.11", "python3.12", 
 EXTRAS = {
     "face": "cv2",
     "kinect": "sensepipe_plugins.kinect.bindings as own; own.import_openni()",
+    "lsl": "pylsl",
     "network": "sensepipe_plugins.network.session",
     "openvr": "openvr",
     "openxr": "xr",

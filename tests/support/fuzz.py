@@ -297,7 +297,7 @@ def lsl():
     xml = b'<?xml version="1.0"?><info><name>a</name><v4address/><desc/></info>'
     packets = {
         discovery.query_in: b"LSL:shortinfo\r\nname='a'\r\n16572 99\r\n",
-        lambda data: wire.time_answer(data, 1, 2): b"LSL:timedata\r\n7 12.5\r\n",
+        lambda data: wire.time_answer(data, 13): b"LSL:timedata\r\n7 12.5\r\n",
         lambda data: wire.refusal(data, "uid"): b"LSL:streamfeed/110 uid",
         lambda data: description.as_xml(description.with_values(data, v4address="")): xml,
     }

@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ def config_file() -> Path | None:
         Path("lsl_api.cfg"),
         home / "lsl_api/lsl_api.cfg",
     ]
-    places.append(Path("/", "etc", "lsl_api", "lsl_api.cfg"))
+    places.append(Path("/etc/lsl_api/lsl_api.cfg"))
     return next((path for path in places if path.is_file()), None)
 
 
@@ -40,7 +41,7 @@ def read_config(path: Path | None) -> Config:
         text = path.read_text("utf-8-sig", "replace") if path else ""
         parser.read_string("\n".join(line.strip() for line in text.splitlines()), "it")
         discovery, base, count = (
-            int(parser.get("ports", key, fallback=str(default)).partition(";")[0])
+            int(re.split("[;#]", parser.get("ports", key, fallback=str(default)))[0])
             for key, default in [("MulticastPort", 16571), ("BasePort", 16572), ("PortRange", 32)]
         )
         if not (0 < discovery < 2**16 and 0 < base <= base + count <= 2**16):

@@ -147,8 +147,7 @@ class LocalOutlet:
 
     def _tell_time(self) -> None:
         packet, sender = self._time_server.recvfrom(LARGEST_PACKET)
-        received = self._lsl.now()
-        self._time_server.sendto(wire.time_answer(packet, received, self._lsl.now()), sender)
+        self._time_server.sendto(wire.time_answer(packet, self._lsl.now()), sender)
 
     def _accept(self) -> None:
         connection, _ = self._server.accept()

@@ -39,9 +39,12 @@ def refusal(request: bytes, uid: str) -> bytes | None:
     return None if wanted in ([], [uid]) else f"LSL/{VERSION} 404 Not found\r\n".encode()
 
 
-def time_answer(packet: bytes, received: float, now: float) -> bytes:
+def time_answer(packet: bytes, now: float) -> bytes:
     """The answer to a probe of the clock. Raises ValueError."""
     method, wave, sent = packet.split()
     if method != b"LSL:timedata":
         raise ValueError("it is no probe")
+    # The reader takes the two ways to be equally long, but the way here includes a wait for the
+    # GIL. A probe that was stamped just now is by this same clock, so that wait can be left out.
+    received = float(sent) if 0 <= now - float(sent) < 1 else now
     return b" %d %r %r %r" % (int(wave), float(sent), received, now)
