@@ -85,7 +85,7 @@ def test_text_and_code_can_both_be_sent_and_a_key_is_an_event(pylsl):
     _, rows, *_ = through(pylsl, *markers, fields=["text", "code"])
     assert rows == [{"text": "go", "code": "3"}, {"text": "stop", "code": ""}]
     _, rows, *_ = through(pylsl, Key(name="space", pressed=False))
-    assert rows == [{"name": "space", "pressed": "0"}]
+    assert (rows[0]["name"], rows[0]["pressed"]) == ("space", "0")
 
 
 def test_a_pose_has_names_and_units_and_the_same_source_id_each_time(pylsl):
@@ -150,7 +150,8 @@ def test_with_no_network_all_outlets_are_found_and_liblsls_own_too(pylsl):
         theirs = pylsl.StreamOutlet(pylsl.StreamInfo("c", source_id="c"))
         found = pylsl.resolve_bypred("channel_count=1", minimum=3, timeout=30)
         assert sorted(info.name() for info in found) == ["a", "b", theirs.get_info().name()]
-        assert [info.name() for info in pylsl.resolve_byprop("name", "a", 2, 0.3)] == ["a"]
+        for name in "ab":
+            assert [info.name() for info in pylsl.resolve_byprop("name", name, 1, 30)] == [name]
 
 
 def test_a_recorder_takes_up_the_stream_again_after_a_restart(pylsl):

@@ -1,9 +1,11 @@
 """`trigger.serial` on a pseudo-terminal, and its twin."""
 
 import os
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import serial
@@ -130,7 +132,8 @@ def test_a_missing_port_is_one_line_that_lists_those_there(monkeypatch):
     from serial.tools.list_ports_common import ListPortInfo
 
     (there := ListPortInfo("COM7", skip_link_detection=True)).description = "TriggerBox"
-    monkeypatch.setattr(serial_port, "comports", lambda: [there])
+    listing = SimpleNamespace(comports=lambda: [there])
+    monkeypatch.setitem(sys.modules, "serial.tools.list_ports", listing)
     line = r"^there is no serial port 'COM99'. This computer has: COM7 \(TriggerBox\).$"
     with pytest.raises(NoDevice, match=line), Rig("trigger.serial", port="COM99"):
         pass

@@ -41,9 +41,10 @@ class ChannelMap:
 
     def __init__(self, schema: str, choice: Choice) -> None:
         self._choice = choice
-        self._is_marker = "Marker" in kinds_in(schema) and not choice.fields
         self._type = kinds_in(schema)[0]
         message = parse_schema(schema)
+        is_marker = "Marker" in kinds_in(schema) and {"text", "code"} <= message.parts.keys()
+        self._is_marker = is_marker and not choice.fields
         self._all = list(dict.fromkeys(self._leaves_of([message], "", "", {message})))
         self._slots: dict[str, list[Any]] = {}
         self._passed_over: set[str] = set()
@@ -76,8 +77,9 @@ class ChannelMap:
 
     def _choose_among(self, known: dict[str, _Leaf]) -> None:
         leaves = self._chosen(known)
-        kinds = {leaf.kind for leaf in leaves}
-        self.is_text = "str" in kinds and (bool(self._choice.fields) or "float" not in kinds)
+        # A type that begins with text, as a key does with its name, tells of an event.
+        deciding = leaves if self._choice.fields else leaves[:1]
+        self.is_text = any(leaf.kind == "str" for leaf in deciding)
         kept = [leaf.channel for leaf in leaves if self.is_text or leaf.kind != "str"]
         if not 0 < len(kept) <= MOST_CHANNELS:
             text = (
@@ -91,8 +93,10 @@ class ChannelMap:
         """A value for each channel: NaN, or empty text, where the message has none."""
         if self._is_marker:
             text, code = fields["text"], fields["code"]
-            if text and code is not None and "code" not in self._passed_over:
-                self._pass_over(["code"])
+            carried = {"time", "text" if text else "code", *self._passed_over}
+            self._pass_over(
+                [k for k, value in fields.items() if k not in carried and _is_set(value)]
+            )
             return [text or ("" if code is None else str(code))]
         values = self._values_in(fields)
         if new := values.keys() - self._passed_over:
@@ -211,6 +215,10 @@ def _has_ids(value: Any) -> bool:
     return isinstance(value, list) and all(
         isinstance(item, dict) and isinstance(item.get("id"), int | str) for item in value
     )
+
+
+def _is_set(value: Any) -> bool:
+    return value is not None and not (isinstance(value, str) and not value)
 
 
 def _as_text(value: Any) -> str:

@@ -95,7 +95,7 @@ class Responder:
             # second hears broadcasts, and so other computers too, but it never sends.
             for host in (LOOPBACK, "0.0.0.0"):
                 self.sockets.append(end := socket.socket(type=socket.SOCK_DGRAM))
-                end.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+                platform.share_port(end)
                 end.bind((host, config.discovery_port))
                 end.setblocking(False)
         except OSError:

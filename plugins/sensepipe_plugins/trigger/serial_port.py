@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Annotated
 
 from serial import Serial
-from serial.tools.list_ports import comports
 
 from sensepipe import DeviceError, Disconnected, NoDevice, between, platform
 from sensepipe_plugins.trigger.pulses import PulseTrain
@@ -22,7 +21,7 @@ class SerialTrigger(PulseTrain):
     """Sends each marker's code to a trigger box: the byte at the marker's time, and then 0."""
 
     port: str
-    """Such as "/dev/ttyUSB0" or "COM3". `pipe doctor` lists them."""
+    """Such as "COM3", or a device's path. `pipe doctor` lists them."""
     baud: Annotated[int, between(300, 12_000_000)] = 115_200
     """Bits a second, with 8 data bits, no parity and one stop bit."""
 
@@ -116,6 +115,10 @@ def _open(port: str, baud: int) -> Serial:
 
 def _ports() -> list[str]:
     """None is opened, as that resets some boxes and may put a pulse on their lines."""
+    try:
+        from serial.tools.list_ports import comports
+    except AttributeError:  # a function of the system's is missing, as under Wine
+        return ["ports that cannot be listed"]
     return [
         port.device if port.description == "n/a" else f"{port.device} ({port.description})"
         for port in sorted(comports())

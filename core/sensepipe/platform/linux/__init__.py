@@ -65,7 +65,12 @@ from sensepipe.platform.linux.signals import (
     on_stop_request,
     stop_requests_to,
 )
-from sensepipe.platform.linux.sockets import allow_rebinding, keep_alive, wait_for_socket
+from sensepipe.platform.linux.sockets import (
+    allow_rebinding,
+    keep_alive,
+    share_port,
+    wait_for_socket,
+)
 from sensepipe.platform.linux.spawn import SpawnLauncher
 from sensepipe.platform.linux.usb import usb_devices
 from sensepipe.platform.linux.webcams import webcam_fault, webcam_input, webcam_modes, webcams
@@ -116,6 +121,7 @@ __all__ = [
     "prepare_windowing",
     "private_opener",
     "raise_handle_limit",
+    "share_port",
     "shell_quote",
     "short_ascii_path",
     "state_folder",

@@ -11,6 +11,11 @@ def allow_rebinding(server: socket.socket) -> None:
         server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
 
 
+def share_port(end: socket.socket) -> None:
+    """Let a UDP socket bind a port along with others that do the same. Each hears broadcasts."""
+    end.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+
+
 def wait_for_socket(end: socket.socket, seconds: float) -> bool:
     """Whether there is something to receive, within that time."""
     return bool(readable([end.fileno()], seconds))

@@ -64,7 +64,12 @@ from sensepipe.platform.windows.signals import (
     on_stop_request,
     stop_requests_to,
 )
-from sensepipe.platform.windows.sockets import allow_rebinding, keep_alive, wait_for_socket
+from sensepipe.platform.windows.sockets import (
+    allow_rebinding,
+    keep_alive,
+    share_port,
+    wait_for_socket,
+)
 from sensepipe.platform.windows.spawn import SpawnLauncher
 from sensepipe.platform.windows.usb import usb_devices
 from sensepipe.platform.windows.webcams import webcam_fault, webcam_input, webcam_modes, webcams
@@ -115,6 +120,7 @@ __all__ = [
     "prepare_windowing",
     "private_opener",
     "raise_handle_limit",
+    "share_port",
     "shell_quote",
     "short_ascii_path",
     "state_folder",
