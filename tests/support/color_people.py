@@ -124,7 +124,7 @@ class Jumper:
     """The second visitor, made to crouch by shortening his legs, and to rise by moving him."""
 
     FRAME, HEADROOM = 300, 90
-    HIPS_ROW, FEET_ROW, METRES_A_PIXEL = 225, 395, 1 / 240  # if he is 2.8 m away
+    HIPS_ROW, FEET_ROW, METRES_A_PIXEL = 225, 395, 1 / 250  # if he is 2.66 m away
 
     def __init__(self, data):
         (frame,) = video(data, "visitors.mp4", [self.FRAME])

@@ -38,7 +38,7 @@ _SPANS = (
     _Span(SHOULDERS, HIPS, 0.51, 0.06, 0.025, 0, 0.5),
     _Span(HIPS[:1], HIPS[1:], 0.21, 0.08, 0.05, 0, 1),
 )
-_NECK, _SPINE = 1, 3
+_HEAD, _NECK, _SPINE = 0, 1, 3
 _LENGTHS, _SPREADS, _NOISES, *_ = _TABLE = np.array([span[2:] for span in _SPANS]).T
 _PLACES = _TABLE[3:].T
 
@@ -81,6 +81,8 @@ class TrunkFilter:
         angles = np.linalg.norm(_units(ends) - _units(starts), axis=1).clip(1e-4)
         measured = np.log(self._lengths * sines / angles)
         seen = np.minimum(*_ends(visibility))
+        if starts[_HEAD, 0] > ends[_HEAD, 0]:  # from behind, the model puts the ears too close
+            seen[_HEAD] = 0
         variances = _NOISES**2 + (TILT_ERROR * cosines / sines) ** 2
         variances /= np.where(seen > 0.4, seen**2, 1e-6)
         leans = (self._lengths * cosines)[[_NECK, _SPINE]]
