@@ -188,6 +188,39 @@ def clips():
     return attempt
 
 
+def footage():
+    import av
+
+    from sensepipe_plugins.record.format import RecordedMessage, entry_in, stored
+
+    pixels = np.random.default_rng(0).integers(0, 255, (16, 32, 3), np.uint8)
+    files = {}
+    for kind in ("mp4", "matroska"):
+        with av.open(file := io.BytesIO(), "w", kind) as movie:
+            stream = movie.add_stream("mpeg4", width=32, height=16)
+            for frame in [av.VideoFrame.from_ndarray(pixels, "rgb24") for _ in range(3)] + [None]:
+                movie.mux(stream.encode(frame))
+        files[f"a.{kind}"] = file.getvalue()
+    for kind in ("gif", "png", "jpeg"):
+        more = (
+            {"save_all": True, "append_images": [Image.fromarray(~pixels)]} if kind == "gif" else {}
+        )
+        Image.fromarray(pixels).save(file := io.BytesIO(), kind, **more)
+        files[f"a.{kind}"] = file.getvalue()
+    entry = stored(
+        RecordedMessage(0, False, {"time": 0, "pixels": pixels}), sp.schema_of(sp.ColorFrame)
+    )
+
+    def attempt(rng):
+        with suppress(ValueError):  # which a recording tells as damage
+            entry_in(saved("entry", damaged(entry, rng)).read_bytes())
+        file = saved(name := rng.choice(list(files)), damaged(files[name], rng))
+        with Rig("webcam.camera", file=str(file)) as rig:
+            rig.run(0.2)
+
+    return attempt
+
+
 def meshes():
     box, kinds = trimesh.creation.box(), ["obj", "ply", "stl", "stl_ascii", "off", "glb"]
     files = [(kind[:3], box.export(file_type=kind)) for kind in kinds]
@@ -328,6 +361,7 @@ TARGETS = [
     pipelines,
     recordings,
     clips,
+    footage,
     meshes,
     gltf,
     typed_files,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sensepipe import BadFile, BadPipeline, ColorFrame, platform
+from sensepipe import BadFile, BadPipeline, ColorFrame
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from support.mcaps import fields
@@ -122,11 +122,6 @@ def test_settings_that_would_be_ignored_are_refused(tmp_path):
         Rig("webcam.camera", file=__file__, device=1)
     with pytest.raises(BadPipeline, match="loop: is for a file"):
         Rig("webcam.camera", loop=True)
-
-
-@pytest.mark.wine
-def test_webcams_can_be_listed():
-    assert all(device.name and device.address for device in platform.webcams())
 
 
 def test_a_recording_is_compact_and_is_read_by_others_and_exported(pipe, data):

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from sensepipe.platform.interfaces import WebcamDevice, WebcamInput, WebcamMode
 
+_DEVICE = re.compile(r'"(.*)" \(([\w, ]+)\)\s+Alternative name "(.*)"')
 _MODE = re.compile(
     r"(?:pixel_format=(\w+)|vcodec=(mjpeg))\s+min s=\S+ fps=(\S+) max s=(\d+)x(\d+) fps=([\d.]+)"
 )
@@ -16,38 +17,25 @@ _QUEUED_FRAMES = 32
 
 def webcams() -> list[WebcamDevice]:
     """Those that give pictures, in the system's order. No stream is opened."""
-    import av
-
-    try:
-        devices = av.enumerate_input_devices("dshow")
-    except av.FFmpegError:  # which is how it says that there are none
-        return []
-    return [
-        WebcamDevice(own.description, own.name, not _NOT_COLOR.search(own.description))
-        for own in devices
-        # One that the privacy settings shut off has no media types, and must still be named.
-        if "video" in own.media_types or (not own.media_types and "pnp" in own.name)
-    ]
+    # Not by PyAV's enumerate_input_devices, which fails on a computer that has no microphone.
+    return devices_in(_listing("", "list_devices"))
 
 
 def webcam_modes(device: WebcamDevice) -> list[WebcamMode]:
     """Those that can be decoded. Raises OSError."""
-    import av
-
-    # FFmpeg tells of modes only in its log, and then declines to open the camera.
-    level, skips = av.logging.get_level(), av.logging.get_skip_repeated()
-    av.logging.set_level(av.logging.INFO)
-    av.logging.set_skip_repeated(False)
-    try:
-        with av.logging.Capture() as log, suppress(av.FFmpegError):
-            av.open(f"video={device.address}", format="dshow", options={"list_options": "true"})
-    finally:
-        av.logging.set_level(level)
-        av.logging.set_skip_repeated(skips)
-    text = "".join(message for *_, message in log)
-    if "min s=" not in text:
+    listing = _listing(f"video={device.address}", "list_options")
+    if "min s=" not in listing:
         raise OSError(errno.EIO, "it lists no modes")
-    return modes_in(text)
+    return modes_in(listing)
+
+
+def devices_in(listing: str) -> list[WebcamDevice]:
+    return [
+        WebcamDevice(name, address, not _NOT_COLOR.search(name))
+        for name, media, address in _DEVICE.findall(listing)
+        # One that the privacy settings shut off has no media, and must still be named.
+        if "video" in media or (media == "none" and address.startswith("@device_pnp"))
+    ]
 
 
 def modes_in(listing: str) -> list[WebcamMode]:
@@ -79,3 +67,19 @@ def webcam_fault(error: OSError) -> str:
         "is in use by another program, or else is forbidden. Close any that may have it, and "
         "in Settings, under Privacy, Camera, let desktop apps use the camera."
     )
+
+
+def _listing(url: str, option: str) -> str:
+    """FFmpeg writes a list in its log, and then declines to open anything."""
+    import av
+
+    level, skips = av.logging.get_level(), av.logging.get_skip_repeated()
+    av.logging.set_level(av.logging.INFO)
+    av.logging.set_skip_repeated(False)
+    try:
+        with av.logging.Capture() as log, suppress(av.FFmpegError):
+            av.open(url, format="dshow", options={option: "true"})
+    finally:
+        av.logging.set_level(level)
+        av.logging.set_skip_repeated(skips)
+    return "".join(message for *_, message in log)
