@@ -22,7 +22,8 @@ POLL_EVERY = 0.001
 QUIET_SHARE = 0.6
 """For this share of a period after a frame, no other is expected, so it is not polled."""
 STALE_AFTER = 0.15
-"""After this long unread, a queue may have filled and refused newer frames. It is thrown away."""
+"""After this long unread, a queue may have filled and refused newer frames. It is thrown away,
+unless its last frame is known to be more recent."""
 _NONBLOCK = 4  # AVFMT_FLAG_NONBLOCK, which has no name among the options
 _OPTIONS = {"fflags": str(_NONBLOCK), "max_ts_probe": "0", "fpsprobesize": "0"}
 
@@ -62,9 +63,10 @@ class WebcamStream:
         """The newest frame, or None if none came in time. A damaged one is passed over."""
         deadline = platform.monotonic() + timeout
         while True:
-            is_stale = platform.monotonic() - self._polled_at > STALE_AFTER
-            packets = self._waiting_packets()
-            now = self._polled_at = platform.monotonic()
+            packets, now = self._waiting_packets(), platform.monotonic()
+            is_recent = self.stamps_capture and 0 <= now - self._stamp < STALE_AFTER
+            is_stale = now - self._polled_at > STALE_AFTER and not is_recent
+            self._polled_at = now
             if is_stale:
                 self._stamp = math.nan
             if (pixels := self._decoded(packets, is_wanted=not is_stale)) is not None:
