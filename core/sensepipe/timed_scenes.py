@@ -17,6 +17,7 @@ from sensepipe.messages.scene import Scene
 LONGEST_LOOK_BACK = 32
 """How many skipped scenes are read after all, from a sender that labels or times them."""
 _REMEMBERED = 4096
+_SAME_TIME = 0.001
 _NOTHING = Scene()
 
 
@@ -49,6 +50,7 @@ class TimedScenes:
         self._is_plain = True
         self._sequences: list[list[_Step]] = []
         self._steps_begun = 0
+        self._times: deque[float] = deque(maxlen=256)
         self._over: dict[Hashable, None] = {}
         self._showing = _Showing(_Step(_NOTHING, None))
         self._left: deque[_Showing] = deque(maxlen=_REMEMBERED)
@@ -129,10 +131,10 @@ class TimedScenes:
                 self._scene = newest
                 return
             self._is_plain = False
-            self._sequences = [_steps(self._scene)] if self._scene else []
+            self._sequences = [self._steps(self._scene)] if self._scene else []
         for scene in [*self._inlet.skipped(LONGEST_LOOK_BACK), newest]:
             self.is_timed |= _has_timing(scene)
-            steps = _steps(scene)
+            steps = self._steps(scene)
             if (
                 self._sequences
                 and len(last := self._sequences[-1]) == 1
@@ -145,6 +147,24 @@ class TimedScenes:
         if inherited:  # what they replaced was the earlier renderer's to tell of
             due = [i for i, (first, *_) in enumerate(self._sequences) if self._was_due(first)]
             del self._sequences[: max(due, default=0)]
+
+    def _steps(self, first: Scene) -> list[_Step]:
+        """One with `frames` is known by its place after the last `at`, or after the sending."""
+        steps, start, place = [], first.time, 0
+        for scene in (first, *first.then):
+            start, place = (start, place + 1) if scene.at is None else (scene.at, 0)
+            is_timed = scene.at is not None or scene.frames is not None
+            when = (self._recognised(start), place) if is_timed else None
+            steps.append(_Step(scene, (scene.label, when)))
+        return steps
+
+    def _recognised(self, time: float) -> float:
+        """A link between machines moves one time by a little more or less in each message."""
+        for known in reversed(self._times):
+            if abs(known - time) < _SAME_TIME:
+                return known
+        self._times.append(time)
+        return time
 
     def _was_due(self, step: _Step) -> bool:
         return step.scene.at is None or step.scene.at < self._opened_at
@@ -207,16 +227,6 @@ class TimedScenes:
 
 def _has_timing(scene: Scene) -> bool:
     return scene.at is not None or scene.frames is not None or bool(scene.then)
-
-
-def _steps(first: Scene) -> list[_Step]:
-    """A scene with `frames` is known by its place after the last `at`, or after the sending."""
-    steps, anchor, place = [], first.time, 0
-    for scene in (first, *first.then):
-        anchor, place = (anchor, place + 1) if scene.at is None else (scene.at, 0)
-        when = scene.at if scene.frames is None else (anchor, place)
-        steps.append(_Step(scene, (scene.label, when)))
-    return steps
 
 
 def _exposure(showing: _Showing, ended: float, period: float) -> Exposure:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 import pytest
 
-from sensepipe import Frame, In, Key, Model, Out, Presentation, Renderer, Scene
+from sensepipe import Frame, In, Key, Model, Out, Presentation, Renderer, Scene, pack, unpack
 from sensepipe.testing import Rig
 
 PERIOD = 1 / 60
@@ -89,7 +89,8 @@ def test_a_scene_lands_on_the_refresh_nearest_its_time(at, refresh):
 def test_a_scene_that_is_sent_again_is_revised_and_never_shown_twice():
     with Rig(Notes) as rig:
         for step in range(20):
-            rig.send("scene", scene("ab"[step >= 8], label="target", at=0.1, frames=6))
+            at = 0.1 + step * 1e-5  # as another machine's clock drifts
+            rig.send("scene", scene("ab"[step >= 8], label="target", at=at, frames=6))
             rig.run(PERIOD - 1e-6)
         assert runs(rig)[:3] == [("", 5), ("a", 3), ("b", 3)] and len(runs(rig)) == 4
         assert ended(rig.sent("shown")) == [("target", 6, True)]
@@ -147,6 +148,13 @@ def test_plain_scenes_after_labelled_ones_are_drawn_as_they_come():
 def test_timing_that_cannot_be_met_is_refused(timing):
     with pytest.raises(ValueError, match=r"frames|at|then"):
         Scene(**timing)
+
+
+def test_all_the_times_of_a_sequence_move_with_it_to_another_clock():
+    later = Scene(objects={"fox": Model(mesh="box", animation_start=3.0)}, at=2.0)
+    moved = unpack(pack(scene("a", time=0.0, at=1.0, then=(later,))).replace(time=10.0), Scene)
+    (later,) = moved.then
+    assert (moved.at, later.at, later.objects["fox"].animation_start) == (11, 12, 13)
 
 
 def test_a_subclass_keeps_whatever_it_calls_shown():

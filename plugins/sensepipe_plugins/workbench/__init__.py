@@ -1,4 +1,4 @@
-"""Commands for getting started: `pipe new`, `pipe view` and `pipe doctor`."""
+"""Commands for getting started: `pipe new`, `pipe view`, `pipe timing` and `pipe doctor`."""
 
 import sensepipe
 
@@ -8,6 +8,7 @@ def sensepipe_commands() -> dict[str, str]:
     return {
         "doctor": "sensepipe_plugins.workbench.doctor:doctor",
         "new": "sensepipe_plugins.workbench.new:new",
+        "timing": "sensepipe_plugins.workbench.timing.command:timing",
         "view": "sensepipe_plugins.workbench.view:view",
     }
 
