@@ -164,6 +164,22 @@ def test_the_plates_are_felt_by_a_simulated_stylus_but_only_in_a_pilot(pipe):
     assert [len(own) for own in states.values()] == pytest.approx([2000] * 4, abs=2)
 
 
+def test_a_pilot_of_the_depth_study_finds_its_observer_and_replays(pipe):
+    example(pipe, "depth", 50)
+    pipe.run("--pilot", "--set=study.staircases.gap.trials=150", file="study.toml")
+    folder = pipe.folder / "results/pilots/unnamed/sitting-1"
+    (found,) = rows_in(folder / "thresholds.csv")
+    assert float(found["threshold"]) == pytest.approx(0.005, rel=0.25)
+    recording = folder / "part-1/recording.mcap"
+    markers = Recording(recording).trials("study.markers")
+    for row in logged(folder):
+        texts = [each["text"] for each in markers[row["trial"]]]
+        assert texts == [f"discs {row['nearer']}", f"answer {row['answer']}"]
+    pipe("replay", recording, "study.toml", "--virtual-time")
+    again = pipe.folder / "results/replays/unnamed/sitting-1-replay-1/trials.csv"
+    assert again.read_bytes() == (folder / "trials.csv").read_bytes()
+
+
 @pytest.mark.wine
 def test_a_new_study_is_piloted_with_one_flag(pipe):
     assert "--pilot" in pipe("new", "--study", "mine").stdout

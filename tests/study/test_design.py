@@ -41,6 +41,14 @@ def test_factors_are_crossed_repeated_and_shuffled_by_participant_and_sitting(tm
     assert orders[0] == orders[1] and len(set(map(tuple, orders))) == 3
 
 
+def test_rounds_have_each_condition_once(tmp_path):
+    sizes = column(
+        pilot(Echo, tmp_path, factors={"size": [1, 2, 3]}, repeats=4, order="rounds"), "size"
+    )
+    rounds = [tuple(sizes[start : start + 3]) for start in range(0, 12, 3)]
+    assert [sorted(each) for each in rounds] == [[1, 2, 3]] * 4 and len(set(rounds)) > 1
+
+
 def test_an_order_is_the_same_for_ever(tmp_path):
     """A change here would reorder every sitting that is resumed after an upgrade."""
     rows = pilot(Echo, tmp_path, factors={"size": list(range(8))})

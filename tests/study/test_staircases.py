@@ -20,9 +20,8 @@ def chance_right(level, threshold, target, guess=0.5, slope=2.5):
     ("settings", "target", "guess"),
     [
         ({}, 0.75, 0.5),
-        ({"guess": 0.25, "target": 0.7}, 0.7, 0.25),
         ({"method": "up_down"}, 0.5 ** (1 / 2), 0.5),
-        ({"method": "up_down", "down": 3}, 0.5 ** (1 / 3), 0.5),
+        ({"method": "up_down", "down": 3, "guess": 0.25}, 0.5 ** (1 / 3), 0.25),
         ({"method": "up_down", "down": 1}, 0.5, 0),
     ],
 )

@@ -101,6 +101,21 @@ def test_scenes_that_are_yielded_together_follow_with_no_gap(tmp_path):
     assert lab.rows[0]["wrong_frames"] == 0
 
 
+def test_a_force_and_a_marker_come_at_the_end_of_fixation_and_delay_no_stimulus(tmp_path):
+    def trial(self):
+        yield self.show({"cross": BOX}, seconds=0.5)
+        yield self.push(Spring(anchor=vec(0, 0, 0), stiffness=50))
+        yield self.mark("go")
+        yield self.show({"target": BOX}, frames=3)
+
+    with Lab(study_of(trial), tmp_path) as lab:
+        lab.run(1)
+        assert lab.frames_with("target")[0] == pytest.approx(ONSET)
+        on, off = lab.study.sent("forces")
+        assert (on.time, lab.study.sent("markers")[0].time) == pytest.approx((ONSET, ONSET))
+        assert not off.effects and off.time == pytest.approx(ONSET + 3 * PERIOD)
+
+
 def reach(lab, seconds, late=0.0, **fields):
     """The hand sets off at 1 s, and moves at 0.1 m/s."""
     for time in np.arange(0, seconds, 0.01).round(2).tolist():

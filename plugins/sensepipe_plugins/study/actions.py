@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import Any
 
 from sensepipe import AudibleThing, DeviceError, Marker
@@ -27,7 +28,7 @@ class Action:
 
     def poll(self, context: Context) -> float | None:
         """None once it is done. Until then, when to ask again if no message comes first."""
-        raise NotImplementedError
+        return None
 
     def conclude(self, context: Context) -> None:
         """Move the trial's time on."""
@@ -52,7 +53,7 @@ class Show(Action):
         marker: Marker | None = None,
         is_stimulus: bool = True,
     ) -> None:
-        """One that is no stimulus only answers a press, so presses count while it is coming."""
+        """One that is no stimulus only answers a press, and is not waited for."""
         if seconds is not None and frames is not None:
             raise ValueError("show takes seconds or frames, and not both.")
         if seconds is not None and not 0 < seconds < math.inf:
@@ -67,9 +68,9 @@ class Show(Action):
 
     def begin(self, context: Context) -> None:
         stage, frames = context.stage, self._frames and int(self._frames)
-        if stage.period is None:
+        if stage.period is None and self._is_stimulus:
             raise DeviceError('no renderer shows this study. Give one in.scene = "study".')
-        if self._seconds is not None:
+        if self._seconds is not None and stage.period:
             frames = max(round(self._seconds / stage.period), 1)
         redraw = self._things if callable(self._things) else None
         self.showing = Showing(
@@ -89,7 +90,7 @@ class Show(Action):
     def poll(self, context: Context) -> float | None:
         showing = self.showing
         if showing.onset is None:
-            return NEVER
+            return NEVER if self._is_stimulus else None
         if self.result is None:
             self.result = showing.onset
             if self._marker and not showing.is_unseen:
@@ -142,47 +143,31 @@ class Play(Action):
         context.reach(self.result.time)
 
 
-class _AtTrialTime(Action):
-    """Is done at the trial's time, which the run's clock may have yet to reach."""
-
-    def begin(self, context: Context) -> None:
-        self._at: float | None = context.time
-
-    def poll(self, context: Context) -> float | None:
-        if self._at is not None and context.now >= self._at:
-            self._do(context, self._at)
-            self._at = None
-        return self._at
-
-    def _do(self, context: Context, time: float) -> None:
-        raise NotImplementedError
-
-
-class Push(_AtTrialTime):
+class Push(Action):
     def __init__(self, forces: Forces) -> None:
         self._forces = forces
 
-    def _do(self, context: Context, time: float) -> None:
+    def begin(self, context: Context) -> None:
         if self._forces.effects and "forces" in context.unheard:
             raise DeviceError('no stylus takes its forces. Give one in.forces = "study".')
-        context.push(self._forces)
+        context.at_trial_time(partial(context.push, self._forces))
 
 
-class Mark(_AtTrialTime):
+class Mark(Action):
     def __init__(self, marker: Marker) -> None:
         self._marker = marker
 
-    def _do(self, context: Context, time: float) -> None:
+    def begin(self, context: Context) -> None:
         is_stamped = not math.isnan(self._marker.time)
-        self.result = self._marker if is_stamped else self._marker.replace(time=time)
-        context.send_marker(self.result)
+        self.result = self._marker if is_stamped else self._marker.replace(time=context.time)
+        context.at_trial_time(partial(context.send_marker, self.result))
 
 
 class Together(Action):
     """Several that are sent at once. Scenes among them follow each other with no gap."""
 
     def __init__(self, actions: Sequence[Any]) -> None:
-        if not all(isinstance(each, Show | Play | _AtTrialTime) for each in actions):
+        if not all(isinstance(each, Show | Play | Push | Mark) for each in actions):
             text = "only show, play, push and mark can be yielded together."
             raise TypeError(f"{text} To wait for one of several things, use self.first.")
         self._actions: list[Action] = list(actions)
@@ -230,3 +215,6 @@ class FirstFrame(Action):
 
     def poll(self, context: Context) -> float | None:
         return NEVER if context.stage.period is None else None
+
+    def conclude(self, context: Context) -> None:
+        context.reach(context.now)

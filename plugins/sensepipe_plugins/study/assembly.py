@@ -79,7 +79,7 @@ def assemble(
             inbox, "shown" not in wired, "played" not in wired
         )
         sitting.participant = participant = ScriptedParticipant(inbox, generator(*seed))
-        sitting.agendas = [devices.agenda, participant.agenda]
+        sitting.agendas += [devices.agenda, participant.agenda]
 
     def choose(question: str, choices: Sequence[Any]) -> int | None:
         return participant.choose(question, choices, context.time) if participant else None

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from sensepipe import Key, Marker
 from sensepipe_plugins.haptics import Forces
+from sensepipe_plugins.study.agenda import Agenda
 from sensepipe_plugins.study.presses import Presses
 from sensepipe_plugins.study.stage import Playing, Showing, Stage
 
@@ -35,6 +36,8 @@ class Context:
     """Which of "sounds" and "forces" no node takes from the study."""
     observer: Observer | None = None
     presses: Presses = field(default_factory=Presses)
+    deferred: Agenda = field(default_factory=Agenda)
+    """What is due at a time that the trial has come to ahead of the run's clock."""
     now: float = 0.0
     """The run's clock, at this step. It decides when to give up waiting, and nothing else."""
     time: float = 0.0
@@ -49,14 +52,17 @@ class Context:
 
     def reach(self, time: float) -> None:
         """Something has happened, from which the next answer is awaited."""
-        self.listening_since = time
-        if time >= self.time:
-            self.time, self.is_planned = time, False
+        self.listening_since, self.time, self.is_planned = time, max(self.time, time), False
 
     def plan(self, time: float) -> None:
         """A timed stimulus will end."""
         if time >= self.time:
             self.time, self.is_planned = time, True
+
+    def at_trial_time(self, do: Callable[[], None]) -> None:
+        """The trial does not wait for it, or the stimulus that follows would be late."""
+        self.deferred.add(self.time, do)
+        self.deferred.do_until(self.now)
 
     def push(self, forces: Forces) -> None:
         if forces.effects or self.is_pushing:
@@ -65,5 +71,6 @@ class Context:
 
     def clear(self) -> None:
         """Nothing is left to see, hear or feel."""
+        self.deferred.clear()
         self.push(Forces())
         self.stage.clear()

@@ -15,7 +15,7 @@ from sensepipe_plugins.study.staircases import Count, Staircase
 
 MAX_TRIALS = 100_000
 Conditions = list[dict[str, Any]] | Path
-Order = Literal["shuffled", "fixed"]
+Order = Literal["shuffled", "rounds", "fixed"]
 CatchShare = Annotated[float, between(0, 0.9)]
 
 
@@ -57,7 +57,7 @@ class DesignSettings:
     repeats: Count = 1
     """How often each condition comes in a block."""
     order: Order = "shuffled"
-    """Of the trials in a block."""
+    """Of the trials in a block. With "rounds", each repeat is shuffled by itself."""
     staircases: dict[str, Staircase] = {}
     """By any names. They are interleaved, and their trials take the conditions in turn."""
     catch_trials: Conditions | None = None

@@ -16,7 +16,14 @@ from sensepipe_plugins.study.log import differences
 from sensepipe_plugins.study.messages import JournalEntry
 from sensepipe_plugins.study.provenance import keep_provenance
 from sensepipe_plugins.study.results import Results
-from sensepipe_plugins.study.settings import blocks_of, design_of, files_of, is_pilot
+from sensepipe_plugins.study.settings import (
+    blocks_of,
+    design_of,
+    files_of,
+    is_pilot,
+    own_settings,
+    participant_of,
+)
 from sensepipe_plugins.study.sitting import Sitting
 
 
@@ -89,23 +96,20 @@ class LiveDriver(Driver):
             text = "a simulation cannot stand in for a device in a real sitting."
             reasons = "; ".join(why.rstrip(".") for why in stand_ins.values())
             raise DeviceError(f"{text} {reasons}. To try the study so, set pilot = true.")
-        root, participant = Path(arrangement.results).absolute(), study.participant
-        number = arrangement.sitting or (study.sitting if participant else None)
-        number = number or folders.unused_sitting(root)
-        folder = folders.sitting_folder(
-            root, participant or folders.UNNAMED, number, is_pilot(study)
-        )
+        root, participant = Path(arrangement.results).absolute(), participant_of(study)
+        number = arrangement.sitting or study.sitting
+        folder = folders.sitting_folder(root, participant, number, is_pilot(study))
         readers = readers_of(study)
         results = Results(folder, self._design, study.say)
         try:
             opening = Opening(
-                participant=participant or folders.UNNAMED,
+                participant=participant,
                 sitting=number,
                 part=arrangement.part or folders.unused_part(folder),
                 is_pilot=is_pilot(study),
                 is_scripted=study.scripted,
                 is_alone=arrangement.is_alone,
-                stand_ins=sorted(stand_ins),
+                stand_ins=["participant"] * study.scripted + sorted(stand_ins),
                 input_delay=study.input_delay,
                 sources={
                     port: ["" if arrangement.is_alone else each.source for each in own]
@@ -127,7 +131,7 @@ class LiveDriver(Driver):
         self._feed = LiveFeed(sitting.inbox, [(s, wired[s.port, s.source]) for s in streams])
         study.journal.send(JournalEntry(time=now, opening=msgspec.json.encode(opening).decode()))
         kind = "a pilot" if opening.is_pilot else "the sitting"
-        kind += "" if participant else ", as no participant is set,"
+        kind += "" if study.participant else ", as no participant is set,"
         what = f"goes on after {len(results.rows)} trials" if results.rows else "begins"
         study.say(f"{kind} {what} in {folder}")
         return sitting
@@ -157,15 +161,16 @@ class ReplayDriver(Driver):
             self._next = next(self._entries, None)
         due = self._next.time if self._next else NEVER
         if self._sitting:
-            self._feed.read_until(now)
+            self._feed.read_until(now, self._next)
+            self._sitting.context.deferred.do_until(now)
             self._end_step(self._sitting, now, due)
         elif due < NEVER:
             self._study.wake_at(due)
 
     def _open(self, text: str, time: float) -> None:
         opening = opening_in(self._recording, text)
-        changed = [name for name in differences(opening.design, self._design) if "(" not in name]
-        if changed:
+        free = {"participant", *own_settings(self._study)}
+        if changed := [k for k in differences(opening.design, self._design) if k not in free]:
             text = f"was run with other settings: {', '.join(changed)}. Give those with --set."
             raise BadFile(self._recording.path, text)
         root = Path(self._arrangement.results)

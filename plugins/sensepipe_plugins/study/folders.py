@@ -35,13 +35,13 @@ Participant = Annotated[str, Check(_check_name)]
 
 def sitting_folder(results: Path, participant: str, sitting: int, pilot: bool) -> Path:
     """Raises BadFile if another participant's name differs only in case."""
-    parent, name = results / PILOTS if pilot else results, unicodedata.normalize("NFC", participant)
+    parent = results / PILOTS if pilot else results
     for other in parent.iterdir() if parent.is_dir() else ():
-        is_same = unicodedata.normalize("NFC", other.name) == name
-        if folded_name(other.name) == folded_name(name) and not is_same:
+        is_same = unicodedata.normalize("NFC", other.name) == participant
+        if folded_name(other.name) == folded_name(participant) and not is_same:
             text = f'is there, and on Windows "{participant}" would be the same folder'
             raise BadFile(other, f'{text}. Write "{other.name}", or choose another name.')
-    return parent / name / f"sitting-{sitting}"
+    return parent / participant / f"sitting-{sitting}"
 
 
 def unused_sitting(results: Path) -> int:

@@ -76,11 +76,14 @@ class RecordedFeed:
         }
         self._next = {key: next(unread, None) for key, unread in self._unread.items()}
 
-    def read_until(self, time: float) -> None:
-        """Those that had been sent before then, and so had surely arrived."""
+    def read_until(self, time: float, limit: JournalEntry | None) -> None:
+        """For what is drawn between two steps of the journal. It never reads past the later."""
         for stream in self._streams:
-            while (entry := self._next[_key(stream)]) and entry[0] < time:
-                self._deliver(stream, entry[1])
+            key = _key(stream)
+            while (each := self._next[key]) and each[0] < time:
+                if limit and self._inbox.newest.get(key) == limit.newest.get(key):
+                    break
+                self._deliver(stream, each[1])
 
     def read_as_at(self, entry: JournalEntry) -> None:
         """Those that had arrived. Raises BadFile if one is missing, as after a crash."""

@@ -1,7 +1,5 @@
 """What stands in for the world in a scripted pilot: a participant, a display and a speaker."""
 
-import heapq
-import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -14,8 +12,8 @@ import numpy as np
 
 from sensepipe import BadFile, Exposure, Key, Message, Played, Record, Shown, Sound
 from sensepipe_plugins.study.actions import Action
+from sensepipe_plugins.study.agenda import Agenda
 from sensepipe_plugins.study.asked import GUESS, Asked
-from sensepipe_plugins.study.context import NEVER
 from sensepipe_plugins.study.inbox import Inbox
 from sensepipe_plugins.study.presses import CLICKS
 from sensepipe_plugins.study.stage import Playing, Showing
@@ -23,28 +21,6 @@ from sensepipe_plugins.study.waits import First, Outcome, Press, Until
 
 PERIOD = 1 / 60
 READING_TIME = 0.5
-
-
-class Agenda:
-    """Things to be done at given times, in order."""
-
-    def __init__(self) -> None:
-        self._items: list[tuple[float, int, Callable[[], None]]] = []
-        self._numbers = itertools.count()
-
-    @property
-    def next_time(self) -> float:
-        return self._items[0][0] if self._items else NEVER
-
-    def add(self, time: float, do: Callable[[], None]) -> None:
-        heapq.heappush(self._items, (time, next(self._numbers), do))
-
-    def do_until(self, time: float) -> None:
-        while self.next_time <= time:
-            heapq.heappop(self._items)[2]()
-
-    def clear(self) -> None:
-        self._items.clear()
 
 
 class IdealDevices:
@@ -122,7 +98,7 @@ class ScriptedParticipant:
         if isinstance(answer, str):
             answer = asked.press(answer, self._usual_time(wait.deadline - wait.since))
         for key in _messages_in(answer, Key):
-            is_unplaced = key.name in CLICKS and getattr(key, "x", 0) is None
+            is_unplaced = key.name in CLICKS and key.x is None
             self._press(key.replace(x=0.0, y=0.0) if is_unplaced else key)
 
     def _answer_until(self, wait: Until) -> None:

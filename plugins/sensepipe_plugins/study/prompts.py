@@ -58,7 +58,8 @@ def ask(
 
 def confirm_ending() -> Script[bool]:
     text = Text(text="End the study here?", position=vec(0, 0.1, 0), overlay=True)
-    yield Show({"text": text, "hint": _hint("Y ends it. N goes on, from the start of the trial")})
+    hint = _hint("Y ends it. N goes on, from the start of the trial")
+    yield Show({"text": text, "hint": hint}, is_stimulus=False)  # a headset may lie unworn
     return bool((yield Press(("y", "n", ESCAPE))).name == "y")
 
 

@@ -3,6 +3,7 @@
 import datetime
 import inspect
 import json
+import os
 import platform
 import sys
 import sysconfig
@@ -34,12 +35,12 @@ def keep_provenance(folder: Path, study: type, pipeline: str, files: Iterable[Pa
 def _modules_of(study: type) -> list[Path]:
     """Those of the user's classes, and all that have been imported from beside the first."""
     own = [base for base in study.__mro__[:-1] if not _is_ours(base.__module__)]
-    files = [file for base in own if (file := _file_of(inspect.getmodule(base)))]
-    for name, module in list(sys.modules.items()) if files else ():
+    files = [Path(file) for base in own if (file := _file_of(inspect.getmodule(base)))]
+    home = f"{files[0].parent}{os.sep}" if files else _INSTALLED
+    for name, module in list(sys.modules.items()):
         file = _file_of(module)
-        is_users = file and not (_is_ours(name) or str(file).startswith(_INSTALLED))
-        if file and is_users and file.is_relative_to(files[0].parent):
-            files.append(file)
+        if file.startswith(home) and not (_is_ours(name) or file.startswith(_INSTALLED)):
+            files.append(Path(file))
     return [file for file in files if file.is_file()]
 
 
@@ -47,9 +48,10 @@ def _is_ours(module: str) -> bool:
     return module.partition(".")[0] in ("sensepipe", "sensepipe_command", "sensepipe_plugins")
 
 
-def _file_of(module: object) -> Path | None:
+def _file_of(module: object) -> str:
+    """Empty, unless it is Python source."""
     file = getattr(module, "__dict__", {}).get("__file__")
-    return Path(file) if isinstance(file, str) and file.endswith(".py") else None
+    return file if isinstance(file, str) and file.endswith(".py") else ""
 
 
 @cache

@@ -34,7 +34,7 @@ class Posterior:
 
     def most_telling_place(self) -> float:
         """The one whose answer leaves the least expected entropy in the threshold."""
-        right = np.einsum("ltw,tw->lt", self._right_by_place, self._chances)
+        right = (self._right_by_place @ self._chances[:, :, None])[:, :, 0].T
         wrong = self._chances.sum(axis=1) - right
         entropy = sum(_plogp(p.sum(axis=1)) - _plogp(p).sum(axis=1) for p in (right, wrong))
         # Rounded, so that a tie is broken the same way whatever does the arithmetic.
@@ -42,7 +42,8 @@ class Posterior:
 
     @cached_property
     def _right_by_place(self) -> Floats:
-        return self._chance_right(PLACES[:, None, None])
+        """By threshold, place and width."""
+        return self._chance_right(PLACES[:, None, None]).transpose(1, 0, 2).copy()
 
     def _chance_right(self, place: Floats) -> Floats:
         """By threshold and width."""

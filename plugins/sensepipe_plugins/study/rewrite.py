@@ -13,7 +13,13 @@ from sensepipe_plugins.record import add_recorder
 from sensepipe_plugins.study import folders
 from sensepipe_plugins.study.arrangement import Arrangement
 from sensepipe_plugins.study.results import check_resumable
-from sensepipe_plugins.study.settings import StudySettings, blocks_of, design_of, is_pilot
+from sensepipe_plugins.study.settings import (
+    StudySettings,
+    blocks_of,
+    design_of,
+    is_pilot,
+    participant_of,
+)
 from sensepipe_plugins.study.streams import holds_pictures
 from sensepipe_plugins.study.wiring import TABLE
 
@@ -52,7 +58,7 @@ def _arranged(graph: Graph, name: str, study: StudySettings) -> Arrangement:
         text = f"{arrangement.simulated[0]} is a simulation, which a real sitting cannot use."
         raise ValueError(f"{text} To try the study so, add --set {name}.pilot=true.")
     arrangement.sitting = study.sitting if study.participant else folders.unused_sitting(root)
-    participant = study.participant or folders.UNNAMED
+    participant = participant_of(study)
     folder = folders.sitting_folder(root, participant, arrangement.sitting, is_pilot(study))
     if not graph.options.watch:  # which checks each edit while its own run holds the folder
         check_resumable(folder, design_of(study, blocks_of(study), graph.document.get("seed", 0)))

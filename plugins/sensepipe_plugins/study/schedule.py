@@ -158,10 +158,12 @@ def _slots(block: BlockPlan, seed: Seed) -> list[_Slot]:
             for name, staircase in block.staircases.items()
             for turn, condition in enumerate(taken(block.conditions, staircase.trials, "in", name))
         ]
-        slots = [slot for _, slot in sorted(turns, key=lambda each: each[0])]
     else:
-        slots = [_Slot(condition) for condition in block.conditions * block.repeats]
-    slots = slots if is_fixed else shuffled(slots, *seed, "trials")
+        turns = [(turn, _Slot(each)) for turn in range(block.repeats) for each in block.conditions]
+    turns = turns if is_fixed else shuffled(turns, *seed, "trials")
+    if block.order != "shuffled":
+        turns.sort(key=lambda each: each[0])
+    slots = [slot for _, slot in turns]
     count = block.catch_count
     bases, catches = (
         taken(block.conditions, count, "base"),

@@ -1,5 +1,6 @@
 """A study's settings and ports."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -28,7 +29,7 @@ from sensepipe.tools import setting_names
 from sensepipe_plugins.haptics import Forces
 from sensepipe_plugins.study.arrangement import Arrangement
 from sensepipe_plugins.study.design import BadDesign, BlockPlan, DesignSettings, plan_blocks
-from sensepipe_plugins.study.folders import Participant
+from sensepipe_plugins.study.folders import UNNAMED, Participant
 from sensepipe_plugins.study.log import Design
 from sensepipe_plugins.study.messages import JournalEntry, TrialSpan
 from sensepipe_plugins.study.shuffling import number_in
@@ -99,6 +100,11 @@ def is_pilot(study: StudySettings) -> bool:
     return study.pilot or study.scripted or study.participant is None
 
 
+def participant_of(study: StudySettings) -> str:
+    """The same however its accents were typed."""
+    return unicodedata.normalize("NFC", study.participant or UNNAMED)
+
+
 def blocks_of(study: StudySettings) -> list[BlockPlan]:
     """Raises BadDesign."""
     return plan_blocks(study, Arrangement.read(study.arrangement).folder)
@@ -112,8 +118,9 @@ def design_of(study: StudySettings, blocks: list[BlockPlan], seed: int) -> Desig
     del design["instructions"]
     ours = ("block_order", "spoilt_by", "retries")
     design |= {name: getattr(study, name) for name in ours}
-    design |= {"practice": [study.practice, design["practice"]], "seed": [seed]}
-    design |= {f"{name} (of your own)": getattr(study, name) for name in own_settings(study)}
+    design |= {"practice": [study.practice, design["practice"]], "seed": seed}
+    design["participant"] = [participant_of(study), study.sitting]
+    design |= {name: getattr(study, name) for name in own_settings(study)}
     plain: Design = msgspec.json.decode(msgspec.json.encode(design, enc_hook=_plain))
     return plain
 

@@ -1,18 +1,17 @@
 """The course of a sitting: instructions, trials, breaks and the end, and what Escape does."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
 
-from sensepipe import DeviceError
+from sensepipe import DeviceError, Key
 from sensepipe_plugins.study import prompts
 from sensepipe_plugins.study.actions import Action, FirstFrame, Settle, Show
 from sensepipe_plugins.study.asked import Asked
 from sensepipe_plugins.study.context import NEVER
 from sensepipe_plugins.study.inbox import Inbox
-from sensepipe_plugins.study.pilot import Agenda, ScriptedParticipant
+from sensepipe_plugins.study.pilot import ScriptedParticipant
 from sensepipe_plugins.study.presses import ESCAPE
 from sensepipe_plugins.study.prompts import Script
 from sensepipe_plugins.study.quality import flaws_of
@@ -50,7 +49,7 @@ class Sitting:
         self.schedule, self.results, self.inbox = schedule, results, inbox
         self.context = inbox.context
         self.participant: ScriptedParticipant | None = None
-        self.agendas: list[Agenda] = []
+        self.agendas = [self.context.deferred]
         self.has_display = True
         self.ending: str | None = None
         """Why it is over, once it is."""
@@ -58,7 +57,7 @@ class Sitting:
         self._introduced: set[str] = set()
         self._interruptions = 0
         self._may_interrupt = False
-        self._trial_began = NEVER
+        self._opened_at, self._trial_began = self.context.now, NEVER
         self._runner = self._run(self._course())
 
     def advance(self, now: float) -> tuple[bool, float]:
@@ -98,20 +97,24 @@ class Sitting:
             raise DeviceError(f"{text} Have simulate answer it, or give its wait a `within`.")
 
     def _heed_escape(self) -> None:
-        context = self.context
-        if self._may_interrupt and (key := context.presses.find([ESCAPE], -math.inf, math.inf)):
-            context.presses.take(key)
+        if self._may_interrupt and (key := self._take_escape()):
             self._interruptions += self._trial_began < NEVER
             self._may_interrupt, self._trial_began = False, NEVER
             self._runner.close()
-            context.clear()
-            context.time, context.is_planned = key.time, False
+            self.context.clear()
+            self.context.time = key.time
+            self.context.reach(key.time)
             self._runner = self._run(self._confirm_ending())
+
+    def _take_escape(self) -> Key | None:
+        if key := self.context.presses.find([ESCAPE], self._opened_at, NEVER):
+            self.context.presses.take(key)
+        return key
 
     def _confirm_ending(self) -> Script[None]:
         is_sure = not self.has_display or (yield from prompts.confirm_ending())
-        while key := self.context.presses.find([ESCAPE], -math.inf, math.inf):
-            self.context.presses.take(key)
+        while self._take_escape():
+            pass
         self.context.clear()
         if is_sure:
             self.ending = f"it was ended with Escape, after {len(self.results.rows)} trials"
@@ -119,6 +122,7 @@ class Sitting:
             yield from self._course()
 
     def _course(self) -> Script[None]:
+        self._may_interrupt = True
         if self.has_display:
             yield FirstFrame()
         while not self.schedule.is_finished:
@@ -129,6 +133,7 @@ class Sitting:
             self.results.add(row)
             self.schedule.record(row)
             self._author.on_row(row)
+        self._may_interrupt = False
         whose = {name: self._columns[name] for name in ("participant", "sitting", "pilot")}
         self.results.finish([whose | cells_of(row) for row in self.schedule.thresholds()])
         if self._settings.farewell and self.has_display:
