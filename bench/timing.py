@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import mean, median, pstdev
 
 from common import HERE, print_table, run_pipeline
-from sensepipe import Filter, Key, Model, Out, Queue, Scene, Shown, platform
+from sensepipe import Filter, Key, Model, Out, Queue, Scene, Shown
 from sensepipe_plugins.render.window import Window
 
 SECONDS, FRAMES, PERIOD, DRAWING = 25, 12, 1 / 60, 0.010
@@ -72,7 +72,7 @@ class Trials(Filter):
                 )
 
     def stop(self) -> None:
-        epoch = min(-self.now + platform.monotonic() for _ in range(10))
+        epoch = self.run.epoch
         told = {
             "presses": [epoch + each for each in self._presses],
             "onsets": [epoch + each for each in self._onsets],

@@ -15,6 +15,7 @@ def test_with_no_display_and_no_sound_device_it_reports_the_rest(pipe):
     assert "There is no window" in said and "Period: 16.667 ms (60.00 Hz)" in said
     assert re.search(r"Late: \d+ of \d+ frames", said) and "Timestamps: finish" in said
     assert "The keyboard was not measured" in said and "Sound Not measured:" in said
+    assert re.search(r"A waiting thread wakes in \d", said)
     assert "photodiode" in said and "Vsync holds" not in said
 
 

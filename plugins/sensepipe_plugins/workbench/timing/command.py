@@ -44,10 +44,10 @@ def timing(
     )
     if report["status"] == platform.CTRL_C_STATUS:
         return platform.CTRL_C_STATUS
-    probe = report["nodes"]["probe"]
-    figures, failure = probe.get("details", {}), said[-1] if report["status"] and said else None
+    figures = report["nodes"]["probe"].get("details", {})
+    failure = said[-1] if report["status"] and said else None
     _print("Frames", _frames(figures.get("frames"), has_window, failure))
-    _print("Keys", _keys(figures.get("keys"), probe, has_window))
+    _print("Keys", _keys(figures.get("keys"), figures.get("wakes"), has_window))
     _print("Sound", _sound(sound_device))
     _print("Not measured", _UNMEASURED)
     return int(report["status"])
@@ -75,9 +75,11 @@ def _frames(figures: dict[str, Any] | None, has_window: bool, failure: str | Non
         )
 
 
-def _keys(figures: dict[str, Any] | None, probe: dict[str, Any], has_window: bool) -> Iterator[str]:
-    if probe["steps"] > 1:
-        usual, slow = (_ms(probe["late_us"][share] / 1e6) for share in ("p50", "p99"))
+def _keys(
+    figures: dict[str, Any] | None, wakes: dict[str, Any] | None, has_window: bool
+) -> Iterator[str]:
+    if wakes:
+        usual, slow = _ms(wakes["usual"]), _ms(wakes["slow"])
         yield (
             f"A waiting thread wakes in {usual}, or {slow} at the 99th percentile. A key is stamped"
             " about so long after the system has it."

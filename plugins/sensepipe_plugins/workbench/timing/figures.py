@@ -42,6 +42,11 @@ def key_figures(stamps: Sequence[float], arrivals: Sequence[float]) -> dict[str,
     }
 
 
+def wake_figures(lateness: Sequence[float]) -> dict[str, Any]:
+    """For how late each of some sleeps ended."""
+    return {"usual": median(lateness), "slow": float(np.quantile(lateness, 0.99))}
+
+
 def polling_period(stamps: Sequence[float]) -> float | None:
     """The longest usual period on whose beat the stamps fall, as a polled keyboard's do."""
     if len(stamps) < FEWEST_KEYS:
