@@ -37,7 +37,7 @@ class Busy(Sink):
 
 
 def through_a_server(server: PulseServer, is_busy: bool) -> list:
-    tones = [f"objects.t{n} = {{tone=1000, seconds=0.05, at={at}}}" for n, at in enumerate(TIMES)]
+    tones = [f"objects.t{n} = {{tone=997, seconds=0.05, at={at}}}" for n, at in enumerate(TIMES)]
     lines = ["[nodes.tones]", 'type = "scene.objects"', *tones]
     lines += ["[nodes.out]", 'type = "sound.out"', 'in.scene = "tones"', 'group = "sound"']
     lines += ["[nodes.log]", 'type = "probes:Log"', 'in.played = "out"']
@@ -45,21 +45,21 @@ def through_a_server(server: PulseServer, is_busy: bool) -> list:
     with tempfile.TemporaryDirectory() as folder, server.recording() as take:
         Path(folder, "probes.py").write_text(NODES, encoding="utf-8")
         (file := Path(folder, "tones.toml")).write_text("\n".join(lines), encoding="utf-8")
-        _, printed = run_pipeline(file, TIMES[-1] + 1.2, env=os.environ | server.environment)
-    left = take.frames[:, 0]
-    heard, label = onsets(left), "GIL held 90% of the time" if is_busy else "Idle"
-    played = np.array(printed.split(), float)
-    if not len(heard) == len(played) == len(TIMES):
-        return [label, f"{len(heard)} heard and {len(played)} played, of {len(TIMES)}", "", "", ""]
-    gaps = sum(len(onsets(left[first : first + RATE // 20], quiet=4)) - 1 for first in heard)
-    spacing = 1e3 * abs(np.diff(heard / RATE) - np.diff(TIMES))
-    errors = 1e3 * (played - [take.arrival_of(first / RATE) for first in heard])
+        report, printed = run_pipeline(file, TIMES[-1] + 1.2, env=os.environ | server.environment)
+    label = "GIL held 90% of the time" if is_busy else "Idle"
+    left, played = take.frames[:, 0], np.array(printed.split(), float)
+    firsts = onsets(left)
+    arrivals = np.array([take.arrival_of(first / RATE) for first in firsts])
+    nearest = abs(played[:, None] - arrivals).argmin(axis=1)  # as a gap makes an onset too
+    spacing = 1e3 * abs(np.diff(firsts[nearest] / RATE) - np.diff(TIMES))
+    errors = 1e3 * (played - arrivals[nearest])
     return [
         label,
         f"{np.median(spacing):.3f}, worst {spacing.max():.3f}",
-        f"{errors.mean():+.2f}",
-        f"{errors.std():.3f}",
-        gaps,
+        f"{(spacing < 1).sum()} of {len(spacing)}",
+        f"{np.median(errors):+.2f}, spread {np.ptp(errors):.2f}",
+        sum(not left[first : first + RATE // 20 - 1].all() for first in firsts[nearest]),
+        report["nodes"]["out"]["details"]["sounds"]["underruns"],
     ]
 
 
@@ -75,8 +75,8 @@ def cpu_seconds(things: dict, seconds: float) -> float:
 def main() -> None:
     with PulseServer() as server:
         rows = [through_a_server(server, is_busy) for is_busy in (False, True)]
-    headings = ["Python", "Error in spacing, ms", "`played` less arrival, ms", "Its s.d.", "Gaps"]
-    print_table(headings, rows)
+    headings = ["Python", "Error in spacing, ms", "Within 1 ms", "`played` less arrival, ms"]
+    print_table([*headings, "Tones with a gap", "Underruns"], rows)
     crowd = {f"{n}": Tone(frequency=200 + n, loop=True, position=vec(n, 0, -1)) for n in range(100)}
     beeps = {f"{n}": Tone(frequency=880, seconds=0.1, at=3.0 * n) for n in range(1200)}
     print(f"\n100 placed tones take {cpu_seconds(crowd, 5) / 5:.1%} of a core.")
