@@ -64,8 +64,8 @@ lint: .venv/.dev
 	@# -S leaves out the editable install, which makes the whole checkout look like one package.
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
-bench: setup test-packages .venv/.bench build/peers
-	@for name in $(or $(ONLY),peers systems table scene materials animation loading window timing ending tracker accuracy color_people touch servo headset phone sound reload network); do \
+bench: setup test-packages .venv/.bench build/peers build/mediapipe
+	@for name in $(or $(ONLY),peers systems table scene materials animation loading window timing ending tracker accuracy face color_people touch servo headset phone sound reload network); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
 
@@ -73,6 +73,11 @@ build/peers: bench/contest/requirements.txt | setup
 	.venv/bin/python -m venv $@
 	$@/bin/pip install --quiet --requirement $<
 	@touch $@
+
+# It needs numpy 1. It has no wheel for Python 3.13, where bench/face.py leaves it out.
+build/mediapipe: | setup
+	.venv/bin/python -m venv $@
+	$@/bin/pip install --quiet mediapipe==0.10.21 || rm -rf $@
 
 weights: .venv/.training
 	$(MAKE) -j2 -C training

@@ -13,7 +13,7 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -21,6 +21,7 @@ from PIL import Image, ImageDraw
 from common import HERE, print_table
 from sensepipe import ColorFrame, Pose
 from sensepipe.testing import Rig
+from sensepipe_plugins.track.face import FaceTracker
 
 sys.path.append(str(HERE.parent / "tests"))
 from support import faces
@@ -96,19 +97,32 @@ def save_sheet(path: Path) -> None:
     Image.fromarray(np.vstack(rows)).save(f"out/face-{path.stem}.png")
 
 
-def our_cost(frames: list[ColorFrame], **settings: float) -> float:
-    """CPU seconds a frame, after the first, with the passing of each message counted in."""
-    with Rig("track.face", **settings) as rig:
-        rig.send("frame", frames[0])
+class TimedFaceTracker(FaceTracker):
+    """Times its steps, from reading the frame to sending the pose."""
+
+    def start(self) -> None:
+        super().start()
+        self.costs: list[float] = []
+
+    def step(self) -> None:
         began = time.process_time()
-        for frame in frames[1:]:
+        super().step()
+        self.costs.append(time.process_time() - began)
+
+
+def our_cost(frames: list[ColorFrame], **settings: float) -> float:
+    """CPU seconds a frame, after the first."""
+    with Rig(TimedFaceTracker, **settings) as rig:
+        for frame in frames:
             rig.send("frame", frame)
-        seconds = time.process_time() - began
         assert all(pose.tracked for pose in rig.sent("pose")[1:])
-    return seconds / (len(frames) - 1)
+        return mean(rig.node.costs[1:])
 
 
 def costs(data: Path) -> None:
+    if not MEDIAPIPE_PYTHON.exists():
+        print("Skipped the cost: MediaPipe is not installed in build/mediapipe.")
+        return
     frames = list(faces.video(data / TIMED_CLIP))
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # which MediaPipe inherits
     cases = {"By default": {}, "While it measures the pupils": {"eye_distance": 0.063}}

@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from sensepipe import ColorFrame
 from sensepipe.geometry import Floats
 from sensepipe_plugins.track.face_distance import DistanceGauge
@@ -47,6 +45,8 @@ class ColorViewer:
         self._is_following = False
 
     def find(self, frame: ColorFrame) -> Sighting | None:
+        if not frame.pixels.size:
+            return None
         if not 0 <= frame.time - self._seen_at < WAIT_FOR_RETURN and not self._is_following:
             self._last = None
         face = self._same_face(frame, self._last) if self._last else None
@@ -68,7 +68,7 @@ class ColorViewer:
         return (
             self._last is not None
             and abs(frame.time - self._searched_at) >= LOOK_AROUND_EVERY
-            and self._remoteness(frame, self._last) > FAR_FROM_REST
+            and math.dist(frame.pose.to_room(self._last.eye), self._rest) > FAR_FROM_REST
         )
 
     def _newcomer(self, frame: ColorFrame) -> Floats | None:
@@ -118,5 +118,5 @@ def is_on_chest(face: Floats, wearer: Floats) -> bool:
 
 def _is_in_view(face: Floats, pixels: Pixels) -> bool:
     """Whether both eyes are in the picture. Past its edge, the mesh is made up."""
-    corners = face[EYE_CORNERS, :2]
-    return bool(np.all((corners >= 0) & (corners < pixels.shape[1::-1])))
+    rows, columns, _ = pixels.shape
+    return all(0 <= u < columns and 0 <= v < rows for u, v, _ in face[EYE_CORNERS].tolist())

@@ -1,15 +1,14 @@
 """How far away a face is, from how large it looks."""
 
+import cmath
 import math
 from statistics import median
 
-import numpy as np
-
-from sensepipe.geometry import Floats, vec
+from sensepipe.geometry import Floats
 from sensepipe_plugins.track.face_geometry import (
     MEAN_EYE_DISTANCE,
     SIZE_IN_EYE_DISTANCES,
-    aligned,
+    best_turn,
     rigid_part,
     sightline,
     size_of,
@@ -33,18 +32,20 @@ class DistanceGauge:
         self._sizes_in_eye_distances: list[float] = []
         self._time, self._sampled_at = time, -math.inf
         rigid = rigid_part(points)
-        self._shape = rigid / size_of(rigid)
-        self._stretch = EdgeStretch(self._shape, sightline(points))
+        self._shape = self._first_shape = rigid / size_of(rigid)
+        self._stretch = EdgeStretch(sightline(points))
 
     def measure(self, points: Floats, time: float) -> Floats:
         """The point between the eyes, in metres in the camera's frame."""
         rigid, ray = rigid_part(points), sightline(points)
         size = size_of(rigid)
-        self._compare_shape(shape := rigid / size, abs(time - self._time))
+        turn = best_turn(shape := rigid / size, self._shape)
+        self._compare_shape(shape @ turn, abs(time - self._time))
         self._time = time
+        stretch = self._stretch.update(shape, self._first_shape @ turn.T, ray, self.doubt**-2)
         ratio = median(self._sizes_in_eye_distances or [SIZE_IN_EYE_DISTANCES])
         metres = ratio * (self._eye_distance or MEAN_EYE_DISTANCE)
-        return ray * (metres / size * self._stretch.update(shape, ray, self.doubt**-2))
+        return ray * (metres / size * stretch)
 
     def wants_pupils(self, points: Floats, time: float) -> bool:
         """Whether to find them in this frame. A few clear views tie `eye_distance` to the size."""
@@ -62,7 +63,7 @@ class DistanceGauge:
 
     def _compare_shape(self, shape: Floats, seconds: float) -> None:
         """A skull keeps its shape, so a mesh that does not is guessing, as behind a hand."""
-        change = aligned(shape, self._shape) - self._shape
+        change = shape - self._shape
         self.doubt = max(1.0, size_of(change) / USUAL_MISFIT) ** 2
         self._shape = self._shape - change * math.expm1(-seconds / SHAPE_TIME_CONSTANT)
 
@@ -76,33 +77,43 @@ class EdgeStretch:
     it moves about.
     """
 
-    SIZE_GAIN, ELONGATION_GAIN = 0.6, 0.2
-    """How much of a stretch shows in the mesh. The model pulls proportions toward the usual."""
+    ACROSS_GAIN, UPWARD_GAIN, ELONGATION_GAIN = 0.75, 0.35, 0.2
+    """How much of a stretch shows in the size of the rigid points, which are wider than they are
+    tall, and in their proportions, which the model pulls toward the usual."""
     PRIOR_WEIGHT = 1e-6
     """Of a pinhole camera, which is assumed until the face has moved."""
 
-    def __init__(self, shape: Floats, ray: Floats) -> None:
-        self._first_shape, self._first_stretch = shape, _log_secant(ray)
+    def __init__(self, ray: Floats) -> None:
+        self._first_growth = self._log_growth(ray)
         self._weight = self._covariance = self._variance = 0.0
-        self._means = np.zeros((2, 2))
+        self._mean_expected = self._mean_seen = 0j
 
-    def update(self, shape: Floats, ray: Floats, weight: float) -> float:
-        """The factor by which this view of the face is enlarged."""
-        stretch, bearing = _log_secant(ray), 2 * math.atan2(ray[1], ray[0])
-        expected = self.ELONGATION_GAIN * stretch * vec(math.cos(bearing), math.sin(bearing))
-        first = aligned(self._first_shape, shape)[:, :2]
-        (xx, xy), (yx, yy) = np.linalg.solve(first.T @ first, first.T @ shape[:, :2]).tolist()
-        sample = np.array([expected, [(xx - yy) / 2, (xy + yx) / 2]])
+    def update(self, shape: Floats, first_shape: Floats, ray: Floats, weight: float) -> float:
+        """The factor by which this view is enlarged. `first_shape` is turned as `shape` is."""
+        bearing = math.atan2(ray[1], ray[0])
+        expected = cmath.rect(self.ELONGATION_GAIN * _log_secant(ray), 2 * bearing)
+        seen = _elongation(shape) - _elongation(first_shape)
         # Welford's running regression, of the elongation that is seen on that which is expected.
         self._weight += weight
-        surprise = weight * (expected - self._means[0])
-        self._means += weight / self._weight * (sample - self._means)
-        variance, covariance = ((sample - self._means) @ surprise).tolist()
-        self._variance += variance
-        self._covariance += covariance
+        surprise = weight * (expected - self._mean_expected).conjugate()
+        self._mean_expected += weight / self._weight * (expected - self._mean_expected)
+        self._mean_seen += weight / self._weight * (seen - self._mean_seen)
+        self._variance += (surprise * (expected - self._mean_expected)).real
+        self._covariance += (surprise * (seen - self._mean_seen)).real
         share = (self._covariance + self.PRIOR_WEIGHT) / (self._variance + self.PRIOR_WEIGHT)
-        since_first = min(max(share, 0), 1) * (stretch - self._first_stretch)
-        return math.exp(self.SIZE_GAIN * (self._first_stretch + since_first))
+        since_first = min(max(share, 0), 1) * (self._log_growth(ray) - self._first_growth)
+        return math.exp(self._first_growth + since_first)
+
+    def _log_growth(self, ray: Floats) -> float:
+        """Under a pinhole camera."""
+        across = math.cos(math.atan2(ray[1], ray[0])) ** 2
+        return _log_secant(ray) * (self.ACROSS_GAIN * across + self.UPWARD_GAIN * (1 - across))
+
+
+def _elongation(shape: Floats) -> complex:
+    """In the picture. Stretching by 1 + e along a bearing adds about e / 2, at twice that angle."""
+    (xx, xy, _), (_, yy, _), _ = (shape.T @ shape).tolist()
+    return complex((xx - yy) / 2 / (xx + yy), xy / (xx + yy))
 
 
 def _log_secant(ray: Floats) -> float:

@@ -15,7 +15,9 @@ _LEFT = [263, 362, 359, 463, 338, 297, 332, 284, 251, 389, 356, 454, 372, 345, 3
 _RIGHT += [198, 129, 108, 69, 123, 50]
 _LEFT += [420, 358, 337, 299, 352, 280]
 _MIDDLE = [10, 151, 9, 8, 168, 6, 197, 195, 5, 4, 1]
-_RIGID, _RIGHT_SIDE, _LEFT_SIDE = map(np.array, (_RIGHT + _LEFT + _MIDDLE, _RIGHT, _LEFT))
+_RIGID = np.array(_RIGHT + _LEFT + _MIDDLE)
+_CENTROID = np.full(len(_RIGID), 1 / len(_RIGID))
+_RIGHT_LESS_LEFT = np.repeat([1.0, -1.0, 0.0], [len(_RIGHT), len(_LEFT), len(_MIDDLE)])
 
 _FOREHEAD, _UNDER_NOSE = 10, 2
 _PROFILE_SLOPE = rotation(vec(-math.radians(8.7), 0, 0))
@@ -33,13 +35,14 @@ def from_pixels(landmarks: Floats, lens: Intrinsics) -> Floats:
 
 def sightline(points: Floats) -> Floats:
     """The point between the eyes, at a depth of 1."""
-    return vec(*points[EYE_CORNERS, :2].sum(axis=0) / len(EYE_CORNERS), 1)
+    xs, ys, _ = points.take(EYE_CORNERS, axis=0).T.tolist()
+    return vec(sum(xs) / len(xs), sum(ys) / len(ys), 1)
 
 
 def rigid_part(points: Floats) -> Floats:
     """The points that move only with the skull, about their centroid."""
     rigid = points[_RIGID]
-    return np.asarray(rigid - rigid.sum(axis=0) / len(rigid))
+    return np.asarray(rigid - _CENTROID @ rigid)
 
 
 def size_of(centered: Floats) -> float:
@@ -47,15 +50,15 @@ def size_of(centered: Floats) -> float:
     return math.sqrt(np.vdot(centered, centered) / len(centered))
 
 
-def aligned(shape: Floats, target: Floats) -> Floats:
-    """A centred shape, turned to fit another as well as it can: orthogonal Procrustes."""
+def best_turn(shape: Floats, target: Floats) -> Floats:
+    """The matrix with which `shape @ turn` is nearest to `target`: orthogonal Procrustes."""
     left, _, right = np.linalg.svd(shape.T @ target)
-    return np.asarray(shape @ (left @ right))
+    return np.asarray(left @ right)
 
 
 def turn_from_sightline(points: Floats) -> Floats:
     """The head's orientation as the model sees it: unrotated, it faces straight at the lens."""
-    right = unit((points[_RIGHT_SIDE] - points[_LEFT_SIDE]).sum(axis=0))
+    right = unit(_RIGHT_LESS_LEFT @ points[_RIGID])
     up = points[_FOREHEAD] - points[_UNDER_NOSE]
     up = unit(up - right * (up @ right))
     (a, b, c), (x, y, z) = right.tolist(), up.tolist()

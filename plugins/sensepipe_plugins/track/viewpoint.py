@@ -5,7 +5,7 @@ from typing import Annotated
 
 from sensepipe import Filter, Out, Pose, Vec3, between, vec
 from sensepipe.geometry import ZERO, Floats, slerp
-from sensepipe_plugins.track.motion import MotionFilter
+from sensepipe_plugins.track._motion import MotionFilter
 from sensepipe_plugins.track.selection import PersonSelector
 
 FORGET_AFTER = 0.3

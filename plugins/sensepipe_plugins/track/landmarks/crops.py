@@ -33,10 +33,16 @@ class Crop(NamedTuple):
     def around(cls, points: Floats, angle: float, margin: float) -> Self:
         """The least square at that angle which holds the points, made `margin` times as wide."""
         axes = _axes(angle)
-        turned = points[:, :2] @ axes.T
-        low, high = turned.min(axis=0), turned.max(axis=0)
-        u, v = ((low + high) / 2 @ axes).tolist()
-        return cls(u, v, margin * float((high - low).max()), angle)
+        turned = axes @ points[:, :2].T
+        (left, top), (right, bottom) = turned.min(axis=1).tolist(), turned.max(axis=1).tolist()
+        x, y, cosine, sine = (
+            (left + right) / 2,
+            (top + bottom) / 2,
+            math.cos(angle),
+            math.sin(angle),
+        )
+        size = margin * max(right - left, bottom - top)
+        return cls(x * cosine - y * sine, x * sine + y * cosine, size, angle)
 
     def shifted(self, right: float, down: float) -> Self:
         """Moved along its own axes, by fractions of its side."""
@@ -47,11 +53,9 @@ class Crop(NamedTuple):
         """Its contents, `side` pixels square. Past the picture is black, or else the edge."""
         import cv2
 
-        step = _axes(self.angle).T * (self.size / side)
-        corner = (self.u, self.v) - step.sum(axis=1) * (side - 1) / 2
         square: Pixels = cv2.warpAffine(
             pixels,
-            np.column_stack([step, corner]),
+            self._placement(side, middle=(side - 1) / 2),
             (side, side),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE if repeat_edge else cv2.BORDER_CONSTANT,
@@ -63,9 +67,16 @@ class Crop(NamedTuple):
 
         z is scaled to the picture's pixels too. It grows away from the camera.
         """
-        mapped = points.astype(np.float64) * (self.size / side)
-        mapped[:, :2] = (mapped[:, :2] - self.size / 2) @ _axes(self.angle) + (self.u, self.v)
-        return mapped
+        (a, b, u), (c, d, v) = self._placement(side, middle=side / 2).tolist()
+        count = points.shape[1]
+        linear = np.array([[a, b, 0], [c, d, 0], [0, 0, self.size / side]])[:count, :count]
+        # By rows, as numpy is slow to add along a short axis.
+        return np.asarray(linear @ points.T + np.array([[u], [v], [0]])[:count]).T
+
+    def _placement(self, side: int, middle: float) -> Floats:
+        """The affine map to the picture, from a square whose centre is at `middle` on each axis."""
+        x, y = self.size / side * math.cos(self.angle), self.size / side * math.sin(self.angle)
+        return np.array([[x, -y, self.u - middle * (x - y)], [y, x, self.v - middle * (x + y)]])
 
     def unturned(self, vectors: NDArray[Any]) -> Floats:
         """Rows of x, y and z along its own axes, as rows along the picture's."""

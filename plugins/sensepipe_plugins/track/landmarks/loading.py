@@ -10,6 +10,8 @@ from sensepipe import ColorFrame, Filter, kinds_in, wired_schema
 from sensepipe_plugins.track.landmarks import store
 from sensepipe_plugins.track.landmarks.store import NoModels
 
+_PACKAGES = "ai-edge-litert opencv-contrib-python-headless"
+
 
 class UsesModels:
     """Mix this into a node for the setting that says where MediaPipe's models are."""
@@ -65,7 +67,7 @@ class ModelLoader:
 
     def _begin(self) -> None:
         if not (find_spec("ai_edge_litert") and find_spec("cv2")):
-            raise NoModels("tracking in colour needs an extra: pip install 'sensepipe[face]'")
+            raise NoModels(f"tracking in colour needs the face extra: pip install {_PACKAGES}")
         if self._folder:
             self._models = store.require_models(self._folder, self._names)
         elif len(cached := store.read_models(store.cache_folder(), self._names)) == len(
