@@ -86,7 +86,6 @@ class Keys(Sink):
 """
 
 
-@pytest.mark.wine
 def test_keys_and_clicks_are_stamped_while_the_gil_is_held(pipe, desktop):
     pipeline = """
         nodes.keys = { type = "mine:Keys", in.keys = "window" }
@@ -99,7 +98,9 @@ def test_keys_and_clicks_are_stamped_while_the_gil_is_held(pipe, desktop):
     """
     pipe.write(pipeline, "from sensepipe import platform\n" + INPUT)
     run = pipe.start("run", "p.toml", "--report", "report.json")
-    (epoch,) = eventually(lambda: pipe.lines("began"))
+    eventually(lambda: pipe.lines("began") or run.poll() is not None)
+    assert run.poll() is None, run.stderr.read()
+    (epoch,) = pipe.lines("began")
     desktop.xdotool("search", "--name", "under test", "windowfocus", "--sync")
     window = desktop.xdotool("search", "--name", "under test")
     began = platform.monotonic() - float(epoch)
