@@ -12,7 +12,7 @@ import pytest
 
 from sensepipe import BadFile, BadPipeline, DeviceError, Study
 from sensepipe_plugins.study import table
-from support.studies import alone, logged, pilot, rows_in
+from support.studies import Lab, alone, logged, pilot, rows_in
 from support.system import linux_only
 
 FILE_CALLS = {"open", "fsync", "unlink", "mkdir", "FileIO.truncate"}
@@ -210,20 +210,31 @@ def test_a_name_stays_text(tmp_path, name, cell):
     assert lines[1].startswith(f"{cell},1,1,")
 
 
-@pytest.mark.parametrize("is_foreseen", [True, False])
-def test_a_full_disk_stops_it_between_trials(tmp_path, folder, unbroken, monkeypatch, is_foreseen):
-    def refuse(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
+def test_a_filling_disk_stops_it_between_trials(tmp_path, folder, unbroken, monkeypatch):
     usage = shutil.disk_usage(tmp_path)._replace(free=1 << 20)
-    with monkeypatch.context() as full, alone(Judge, tmp_path, **DESIGN) as rig:
+    with monkeypatch.context() as patch, alone(Judge, tmp_path, **DESIGN) as rig:
         rig.run(5)
         done = len(logged(folder))
-        full.setattr(
-            *(shutil, "disk_usage", lambda _: usage) if is_foreseen else (os, "fsync", refuse)
-        )
-        with pytest.raises(DeviceError, match=r"trials so far are safe\. Put that right"):
+        patch.setattr(shutil, "disk_usage", lambda _: usage)
+        with pytest.raises(DeviceError, match=f"1 MiB free. The {done + 1} trials so far are safe"):
             rig.run()
-    assert len(logged(folder)) == done + 1
     pilot(Judge, tmp_path, **DESIGN)
     assert_same(folder, unbroken)
+
+
+def test_each_row_of_a_real_sitting_reaches_the_disk_or_stops_it(tmp_path, monkeypatch):
+    class Blink(Study):
+        def trial(self):
+            yield self.show("+", frames=1)
+
+    def sync(descriptor):
+        if os.path.samestat(os.fstat(descriptor), (lab.folder / "log.jsonl").stat()):
+            synced.append((len(lab.rows), len(lab.frames_with("thing 1"))))
+        if len(synced) == 4:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    synced = []
+    monkeypatch.setattr(os, "fsync", sync)
+    with Lab(Blink, tmp_path, repeats=5) as lab, pytest.raises(DeviceError, match="No space left"):
+        lab.run(1)
+    assert synced == [(0, 0), (1, 1), (2, 2), (3, 3)]

@@ -7,6 +7,7 @@ from sensepipe import (
     Controller,
     DeviceError,
     In,
+    Key,
     Marker,
     Model,
     Played,
@@ -195,6 +196,17 @@ def test_a_sound_is_sent_ahead_for_the_end_of_fixation_and_marked_when_it_began(
         lab.run(1)
         assert lab.study.sent("markers") == [Marker(time=0.54, code=7)]
     assert (lab.rows[0]["beep"], lab.rows[0]["late_sounds"]) == (0.54, 1)
+
+
+def test_a_click_has_its_place_and_is_no_key(tmp_path):
+    def trial(self):
+        how, click = yield self.first(key=self.key(), click=self.click())
+        return {"how": how, "x": click.x}
+
+    with Lab(study_of(trial), tmp_path) as lab:
+        lab.arrive("keys", Key(time=0.2, name="mouse_right", x=0.5, y=0))
+        lab.run(0.6)
+    assert (lab.rows[0]["how"], lab.rows[0]["x"]) == ("click", 0.5)
 
 
 def rate(self):

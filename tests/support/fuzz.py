@@ -10,6 +10,7 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
 import sys
 import tomllib
@@ -356,6 +357,36 @@ def sounds():
     return attempt
 
 
+def studies():
+    from support.studies import alone
+
+    class Judge(sp.Study):
+        def trial(self, gap: float, side: str = "", place: sp.Vec3 | None = None, level: float = 1):
+            return {"correct": (yield self.key("y", "n")).name == "y"}
+
+    table = b'gap;side;place\n0,5;left;"[1, 2, 3]"\n2;right;\n'
+    stairs = {"s": {"varies": "level", "range": [1, 9], "trials": 4}}
+
+    def run(conditions, seconds):
+        with alone(
+            Judge, "out", conditions=str(saved("c.csv", conditions)), staircases=stairs
+        ) as rig:
+            rig.run(seconds)
+
+    run(table, 2)
+    log = (file := Path("out/pilots/P1/sitting-1/log.jsonl")).read_bytes()
+
+    def attempt(rng):
+        shutil.rmtree("out", ignore_errors=True)
+        if rng.random() < 0.5:
+            return run(damaged(table, rng), 1)
+        file.parent.mkdir(parents=True)
+        file.write_bytes(saved("log.jsonl", damaged(log, rng)).read_bytes())
+        return run(table, 1)
+
+    return attempt
+
+
 TARGETS = [
     layouts,
     pipelines,
@@ -370,6 +401,7 @@ TARGETS = [
     link_pieces,
     lsl,
     sounds,
+    studies,
 ]
 
 if __name__ == "__main__":

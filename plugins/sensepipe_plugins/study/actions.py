@@ -17,7 +17,9 @@ class Action:
     """What a trial yields. The trial goes on when it is done, and is sent its result."""
 
     result: Any = None
+    """What its `yield` gives."""
     is_begun = False
+    """Whether it has been yielded."""
 
     def begin(self, context: Context) -> None:
         """Called when it is yielded, which may be more than once."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sensepipe import Many
+from sensepipe import BadFile, Many
 from sensepipe.tools import input_types
 from sensepipe_plugins.study.arrangement import Arrangement, Opening
 from sensepipe_plugins.study.asked import Asked
@@ -14,6 +14,7 @@ from sensepipe_plugins.study.conditions import Parameters
 from sensepipe_plugins.study.context import Context
 from sensepipe_plugins.study.design import BlockPlan
 from sensepipe_plugins.study.inbox import Inbox
+from sensepipe_plugins.study.log import NAME
 from sensepipe_plugins.study.messages import TrialSpan
 from sensepipe_plugins.study.pilot import IdealDevices, ScriptedParticipant
 from sensepipe_plugins.study.prompts import Script
@@ -33,6 +34,7 @@ class Authored(StudySettings, Verbs):
     _study_trial: Trial
 
     def simulate(self, asked: Asked) -> Any:
+        """What a scripted participant does."""
         raise NotImplementedError
 
 
@@ -52,6 +54,9 @@ def assemble(
     number = number_in(opening.participant)
     schedule = Schedule(blocks, study, seed, opening.sitting if number is None else number)
     for row in results.rows:
+        if not schedule.fits(row):
+            text = f"is damaged: trial {row['trial']} is not the one that this sitting has there."
+            raise BadFile(results.folder / NAME, text)
         schedule.record(row)
     context = Context(
         Stage(f"{now:.3f}/" * (now > 1)),

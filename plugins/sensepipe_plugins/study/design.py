@@ -15,8 +15,11 @@ from sensepipe_plugins.study.staircases import Count, Staircase
 
 MAX_TRIALS = 100_000
 Conditions = list[dict[str, Any]] | Path
+"""A list of tables, or a CSV file."""
 Order = Literal["shuffled", "rounds", "fixed"]
+"""How the trials of a block are ordered."""
 CatchShare = Annotated[float, between(0, 0.9)]
+"""How much of a block is catch trials."""
 
 
 @dataclass(frozen=True, kw_only=True)

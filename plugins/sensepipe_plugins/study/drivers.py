@@ -100,7 +100,7 @@ class LiveDriver(Driver):
         number = arrangement.sitting or study.sitting
         folder = folders.sitting_folder(root, participant, number, is_pilot(study))
         readers = readers_of(study)
-        results = Results(folder, self._design, study.say)
+        results = Results(folder, self._design, study.say, syncs=not study.scripted)
         try:
             opening = Opening(
                 participant=participant,
@@ -179,7 +179,7 @@ class ReplayDriver(Driver):
             folder = folders.new_replay_folder(root, opening.participant, opening.sitting)
         except OSError as error:
             raise BadFile(root, f"cannot be written: {error.strerror}.") from None
-        results = Results(folder, self._design, self._study.say)
+        results = Results(folder, self._design, self._study.say, syncs=False)
         results.add(*opening.rows)
         self._sitting = sitting = assemble(self._study, self._blocks, opening, results, time)
         self._feed = RecordedFeed(sitting.inbox, self._recording)

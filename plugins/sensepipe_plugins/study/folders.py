@@ -31,6 +31,7 @@ def _check_name(name: str) -> None:
 
 
 Participant = Annotated[str, Check(_check_name)]
+"""A name that a folder can have on any system."""
 
 
 def sitting_folder(results: Path, participant: str, sitting: int, pilot: bool) -> Path:

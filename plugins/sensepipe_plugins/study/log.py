@@ -72,7 +72,9 @@ def differences(before: Design, now: Design) -> list[str]:
 class LogWriter:
     """Each method returns once its line is on the disk, or raises OSError."""
 
-    def __init__(self, folder: Path, logged: Logged, design: Design) -> None:
+    def __init__(self, folder: Path, logged: Logged, design: Design, syncs: bool) -> None:
+        """Unless it `syncs`, a line outlasts a crash but not a power cut."""
+        self._syncs = syncs
         self._file = (folder / NAME).open("ab", buffering=0)
         self._file.truncate(logged.size if logged.rows else 0)
         if not logged.rows:
@@ -91,4 +93,5 @@ class LogWriter:
         data = f"{json.dumps(entry)}\n".encode()
         while data:  # a disk that is filling takes a part, and then refuses the rest
             data = data[self._file.write(data) :]
-        os.fsync(self._file.fileno())
+        if self._syncs:
+            os.fsync(self._file.fileno())

@@ -1,6 +1,7 @@
 """Instructions and rating scales. They are overlays, so they suit a screen and a headset alike."""
 
 from collections.abc import Generator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from sensepipe import Key, Text, Thing, vec
@@ -17,12 +18,14 @@ LEAST_READING = 0.3
 """A press sooner than this was meant for what came before."""
 _GO_ON = ("space", "enter", *TRIGGERS)
 _HALF_WIDTH = 0.8
+_words = partial(Text, overlay=True, backing="black")
+"""With a plate behind, so as to be legible on any background."""
 
 
 def instruct(text: str, buttons: str) -> Script[Key]:
     """`buttons` is what the participant holds: "controller", "stylus", or nothing."""
     others = {"controller": " or a trigger", "stylus": " or the stylus's button"}.get(buttons, "")
-    page = Text(text=text, position=vec(0, 0.1, 0), width=1.1, overlay=True)
+    page = _words(text=text, position=vec(0, 0.1, 0), width=1.1)
     yield Show({"text": page, "hint": _hint(f"Press space{others} to go on")})
     yield Pause(LEAST_READING)
     key: Key = yield Press((*_GO_ON, "stylus_1", "stylus_2"), scripted="space")
@@ -57,7 +60,7 @@ def ask(
 
 
 def confirm_ending() -> Script[bool]:
-    text = Text(text="End the study here?", position=vec(0, 0.1, 0), overlay=True)
+    text = _words(text="End the study here?", position=vec(0, 0.1, 0))
     hint = _hint("Y ends it. N goes on, from the start of the trial")
     yield Show({"text": text, "hint": hint}, is_stimulus=False)  # a headset may lie unworn
     return bool((yield Press(("y", "n", ESCAPE))).name == "y")
@@ -71,30 +74,27 @@ def _scale(
         "stylus": "Choose with the first button, then press the second",
     }
     things: dict[str, Thing] = {
-        "question": Text(text=question, position=vec(0, 0.4, 0), width=1.1, overlay=True),
+        "question": _words(text=question, position=vec(0, 0.4, 0), width=1.1),
         "hint": _hint(hints.get(buttons, "Choose with the arrow keys, then press Enter")),
     }
     spacing = 2 * _HALF_WIDTH / len(choices)
     places = [(index + 0.5) * spacing - _HALF_WIDTH for index in range(len(choices))]
     longest = max(len(word) for choice in choices for word in str(choice).split() or [""])
     for index, (choice, x) in enumerate(zip(choices, places, strict=True)):
-        things[f"choice {index}"] = Text(
+        things[f"choice {index}"] = _words(
             text=str(choice),
             position=vec(x, 0, 0),
             size=min(0.07, spacing / max(longest, 1)),
             width=spacing * 0.62,
             color="gold" if index == chosen else "white",
-            backing="royalblue" if index == chosen else None,
+            backing="royalblue" if index == chosen else "black",
             bold=index == chosen,
-            overlay=True,
         )
     for side, words, x in zip(("low", "high"), ends, (places[0], places[-1]), strict=False):
         below = vec(x, -0.15, 0)
-        things[side] = Text(
-            text=words, position=below, size=0.04, width=0.3, valign="top", overlay=True
-        )
+        things[side] = _words(text=words, position=below, size=0.04, width=0.3, valign="top")
     return things
 
 
 def _hint(text: str) -> Text:
-    return Text(text=text, position=vec(0, -0.75, 0), size=0.035, color="silver", overlay=True)
+    return _words(text=text, position=vec(0, -0.75, 0), size=0.035, color="silver")

@@ -26,7 +26,10 @@ def check_resumable(folder: Path, design: Design) -> None:
 class Results:
     """Its methods raise BadFile for a folder that is not to be used, and DeviceError for a disk."""
 
-    def __init__(self, folder: Path, design: Design, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: Path, design: Design, say: Callable[[str], None], syncs: bool
+    ) -> None:
+        """`syncs` is whether each row waits for the disk, as all that a person gave must."""
         self.folder, self._say = folder, say
         self.rows: list[Row] = []
         with ExitStack() as held, self.writing():
@@ -34,9 +37,9 @@ class Results:
             held.enter_context(_locked(folder))
             logged = _resumable_log(folder, design)
             self.rows = logged.rows
-            self._log = LogWriter(folder, logged, design)
+            self._log = LogWriter(folder, logged, design, syncs)
             held.callback(self._log.close)
-            self._table = Table(folder / "trials.csv", say)
+            self._table = Table(folder / "trials.csv", say, syncs)
             self._table.update(self.rows)
             self._held = held.pop_all()
 

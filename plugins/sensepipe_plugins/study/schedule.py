@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sensepipe_plugins.study.conditions import Condition
 from sensepipe_plugins.study.design import BlockPlan, DesignSettings
-from sensepipe_plugins.study.rows import Row
+from sensepipe_plugins.study.rows import Row, cells_of
 from sensepipe_plugins.study.shuffling import Seed, balanced_order, dealt, draw, shuffled
 from sensepipe_plugins.study.staircases import Track
 
@@ -85,6 +85,20 @@ class Schedule:
             block.practice,
             slot.attempt,
         )
+
+    def fits(self, row: Row) -> bool:
+        """Whether a row from a file can be the upcoming trial's."""
+        if self.is_finished or not row.keys() >= {"block", "practice"}:
+            return False
+        slot = self._slots[0]
+        if slot.staircase is not None:
+            staircase = self.block.staircases[slot.staircase]
+            level, (low, high) = row.get(staircase.varies), staircase.range
+            low, high = low - 1e-6 * abs(low), high + 1e-6 * abs(high)  # levels are rounded
+            if not (isinstance(level, float) and low <= level <= high and "correct" in row):
+                return False
+        expected = cells_of(slot.condition) | {"block": self.block.name}
+        return all(row.get(name) == value for name, value in expected.items())
 
     def record(self, row: Row) -> None:
         """Take the row of the upcoming trial, and move on."""

@@ -9,7 +9,9 @@ from sensepipe import between
 from sensepipe_plugins.study.psychometric import Posterior
 
 Count = Annotated[int, between(1, 10_000)]
+"""A whole number from 1."""
 Share = Annotated[float, between(0, 1)]
+"""A number from 0 to 1."""
 _UP_DOWN_ONLY = ("start", "steps", "down", "up")
 _PSI_ONLY = ("target",)
 
@@ -100,7 +102,11 @@ class _Axis:
     def level(self, place: float) -> float:
         """To nine digits, so that a table shows 0.04 and not 0.04000000000000001."""
         scaled = self._low + place * self._span
-        level = math.exp(scaled) if self._is_log else round(scaled / self._span, 12) * self._span
+        level = (
+            math.exp(scaled)
+            if self._is_log
+            else round(scaled, 12 - math.ceil(math.log10(self._span)))
+        )
         return float(f"{level:.9g}")
 
     def _scaled(self, level: float) -> float:
@@ -115,9 +121,11 @@ class Track:
         self._at_limit = 0
 
     def level(self) -> float:
+        """The one to try next."""
         return self._axis.level(self._posterior.most_telling_place())
 
     def update(self, level: float, correct: bool) -> None:
+        """Take the answer to a trial at that level."""
         place = self._axis.place(level)
         self._posterior.update(place, correct)
         self._at_limit += place < 1e-6 if correct else place > 1 - 1e-6

@@ -16,8 +16,8 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 class Table:
     """Raises OSError, unless the file is only held by another program."""
 
-    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
-        self._path, self._say = path, say
+    def __init__(self, path: Path, say: Callable[[str], None], syncs: bool) -> None:
+        self._path, self._say, self._syncs = path, say, syncs
         self._columns: list[str] = []
         self._count = 0
         self._stamp: tuple[int, int] | None = None
@@ -48,12 +48,12 @@ class Table:
         if not rows:
             return
         if is_ours and all(row.keys() <= set(self._columns) for row in new):
-            _write_through(self._path, "ab", _lines(new, self._columns))
+            _write_through(self._path, "ab", _lines(new, self._columns), self._syncs)
         else:
             if not is_ours:
                 self._keep_edits(rows)
             self._columns = columns_of(rows)
-            _write_through(part := self._path.with_suffix(".part"), "wb", _csv(rows))
+            _write_through(part := self._path.with_suffix(".part"), "wb", _csv(rows), self._syncs)
             try:
                 part.replace(self._path)
             finally:
@@ -107,11 +107,12 @@ def _cell(value: Any) -> str:
     return '"' + "'" * bool(is_formula) + text.replace('"', '""') + '"'
 
 
-def _write_through(path: Path, mode: str, data: bytes) -> None:
+def _write_through(path: Path, mode: str, data: bytes, syncs: bool = True) -> None:
     with path.open(mode) as file:
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+        if syncs:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def _stamp_of(path: Path) -> tuple[int, int] | None:
