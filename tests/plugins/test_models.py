@@ -19,7 +19,7 @@ from sensepipe_plugins.track.landmarks import download, store
 
 WHEEL = "mediapipe-0.10.21-cp312-cp312-manylinux_2_28_x86_64.whl"
 PIPELINE = """
-    nodes.camera = { type = "webcam.camera", file = "wall.png" }
+    nodes.camera = { type = "webcam.camera", file = "wall.png", fallback.type = "sim.camera" }
     nodes.eye = { type = "track.face", in.frame = "camera", restart = %s }
 """
 
@@ -135,6 +135,12 @@ def test_with_no_index_one_line_says_how_to_get_them(index, pipe):
     errors = pipe("run", "p.toml", "--for", "0.2", status=1).stderr
     (line,) = [line for line in errors.splitlines() if "could not be fetched" in line]
     assert "pipe models FOLDER" in line and "SENSEPIPE_MODELS" in line and "Traceback" not in errors
+
+
+def test_a_simulator_that_stands_in_for_a_webcam_fetches_nothing(index, pipe):
+    pipe.write(PIPELINE.replace('file = "wall.png", ', "") % "false")
+    assert "stands in" in pipe("run", "p.toml", "--virtual-time", "--for", "0.05").stderr
+    assert not cache().exists()
 
 
 def test_a_wheel_with_another_model_in_it_is_refused(index):

@@ -20,23 +20,30 @@ def open_inlet(
     messages: Sequence[type[Message]],
     schema: str | None,
     metrics: EdgeMetrics,
+    running_schema: Callable[[], str | None] | None = None,
 ) -> Inlet:
-    """Read any of `messages` from an output that sends `schema`, or `Raw` if that is None."""
+    """Read any of `messages` from an output that sends `schema`, or `Raw` if that is None.
+
+    `running_schema` says what is sent, where that depends on whether a fallback stands in.
+    """
     stamp = Raw.replace if Raw in messages else None
     if stamp is None and len(messages) == 1:
         return Inlet(source, ring, _decoder(messages, schema), None, metrics)
     inlet = _InletWithSchema(source, ring, _decoder(messages, schema), stamp, metrics)
-    inlet.schema = schema
+    inlet.schema = running_schema or (lambda: schema)
     return inlet
 
 
 class _InletWithSchema(Inlet):
-    schema: str | None
+    schema: Callable[[], str | None]
 
 
 def wired_schema(port: object) -> str | None:
-    """The schema that an input of `Raw`, or of a union, will be given. None from a `Raw` source."""
-    return port.schema if isinstance(port, _InletWithSchema) else None
+    """The schema that an input of `Raw`, or of a union, will be given. None from a `Raw` source.
+
+    Where a fallback would send another type than its node, a union's is settled by `warm_up`.
+    """
+    return port.schema() if isinstance(port, _InletWithSchema) else None
 
 
 def _decoder(messages: Sequence[type[Message]], schema: str | None) -> Callable[[Any], Message]:

@@ -61,6 +61,8 @@ class Edge(Struct, frozen=True):
     """Of what the output sends; None for `Raw`."""
     queued: bool
     """Whether the input may want every message."""
+    variant_schemas: tuple[str, ...] = ()
+    """For an input of a union, if the node and its fallback send different types: that of each."""
 
     @property
     def output(self) -> str:

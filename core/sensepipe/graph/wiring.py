@@ -103,7 +103,10 @@ class WiringResolver:
         readers = self._readers[f"{node}.{name}"]
         number = readers.setdefault(reader, len(readers))
         schema = None if message is Raw else _schema_or_blank(message)
-        return Edge(node, name, number, schema, queued=port.kind is not In)
+        sent = [each.outputs[name].message for each in draft.variants if name in each.outputs]
+        is_undecided = message is Raw and Raw not in sent and len(port.messages) > 1
+        variants = tuple(map(_schema_or_blank, sent)) if is_undecided else ()
+        return Edge(node, name, number, schema, port.kind is not In, variants)
 
     def _choose_output(self, source: Draft, name: str, needed: Port) -> str:
         outputs = source.main.outputs

@@ -97,6 +97,7 @@ class Assembler:
         ring.keep_history(link.reader, port.kind is not Queue)
         ages, waits = stats.link(name, link.output)
         metrics = EdgeMetrics(ages.add, ages.counters, self._now, waits.add)
-        inlet = open_inlet(link.output, ring, port.messages, link.schema, metrics)
+        running = partial(self._endpoints.running_schema, link) if link.variant_schemas else None
+        inlet = open_inlet(link.output, ring, port.messages, link.schema, metrics, running)
         inlet.is_sender_hung = partial(self._endpoints.is_hung, link.node)
         return inlet

@@ -59,6 +59,11 @@ class Endpoints:
         self._readers.keep_only([(k.output, k.reader) for node in nodes for k in node.links])
         self.writers.keep_only([output for node in nodes for output in node.outputs])
 
+    def running_schema(self, link: Edge) -> str | None:
+        """Which of a link's `variant_schemas` its source sends. None until that has begun."""
+        description = self.all_stats()[link.node].description
+        return link.variant_schemas[description.is_fallback] if description else None
+
     def all_stats(self) -> Mapping[str, NodeStats]:
         return {node.name: self._stats_of(node) for node in self.plan.nodes}
 
