@@ -53,6 +53,57 @@ def test_it_makes_do_with_the_parts_that_are_seen(data, parts):
     assert len(jumps_in(bodies_of(rows, parts=parts))) == 10
 
 
+def exaggerated(rows, size=1.0, duration=1.0):
+    return rows[0] + (rows - rows[0]) * [duration, *[size] * (rows.shape[1] - 1)]
+
+
+@pytest.mark.parametrize(
+    "move, change", [("touch-your-toes", {"duration": 2}), ("run-in-place", {"size": 1.4})]
+)
+def test_a_longer_stoop_or_a_livelier_run_is_still_no_jump(data, move, change):
+    clips = sorted(data.glob(f"skeletons/kinect/*{move}*.csv"))
+    wrong = [clip.stem for clip in clips if jumps_in(bodies_of(exaggerated(read(clip), **change)))]
+    assert clips and not wrong
+
+
+def bouncing(ankles):
+    """Someone with still arms, who stands and then bounces twice a second, up to 0.12 m."""
+    for time in np.arange(0, 3, 1 / 30):
+        phase = 2 * max(time - 1, 0)
+        wave = -np.sin(2 * np.pi * phase)
+        rise = wave * (0.12 if wave > 0 else 0.06)
+        parts = {
+            "head": (0, 1.6),
+            "hip": (0, 1),
+            "left_hand": (-0.3, 0.8),
+            "right_hand": (0.3, 0.8),
+        }
+        joints = {name: vec(x, y + rise, 2) for name, (x, y) in parts.items()}
+        for side, height in zip(("left", "right"), ankles(phase, max(rise, 0)), strict=False):
+            joints[f"{side}_ankle"] = vec(0, 0.08 + height, 2)
+        yield Bodies(time=time, bodies=(Body(id=1, joints=joints),))
+
+
+def lifting_each_in_turn(phase, flight):
+    swing = 0.3 * np.sin(np.pi * phase)
+    return flight + max(swing, 0), flight + max(-swing, 0)
+
+
+@pytest.mark.parametrize(
+    "ankles, jumps",
+    [
+        pytest.param(lambda _, flight: (flight, flight), 4, id="both feet leave the floor"),
+        pytest.param(lambda _, flight: (flight, flight + 0.25), 4, id="hopping on one leg"),
+        pytest.param(lambda *_: (), 4, id="no feet are seen"),
+        pytest.param(lambda *_: (0, 0), 0, id="the feet stay down"),
+        pytest.param(lambda _, flight: (0, 2 * flight), 0, id="one foot stays down"),
+        pytest.param(lifting_each_in_turn, 0, id="running"),
+    ],
+)
+def test_the_feet_decide_what_the_trunk_cannot(ankles, jumps):
+    assert len(jumps_in(bouncing(ankles))) == jumps
+
+
 def test_a_jump_is_its_own_persons(data):
     jumper, squatter = (
         read(data / f"skeletons/mocap/{n}.csv")[:480] for n in ("one-jump", "squats")

@@ -12,7 +12,8 @@ FORGET_AFTER = 1.5
 class JumpDetector(Filter):
     """An event for each jump of anybody in view, soon after they leave the floor.
 
-    Running, bowing and squatting give none. The camera's place must be set, so that y is up.
+    Running, bowing and squatting give none. Where the ankles are seen, both must leave the floor.
+    The camera's place must be set, so that y is up.
     """
 
     bodies: Queue[Bodies]
