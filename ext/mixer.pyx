@@ -11,7 +11,7 @@ from libc.stdint cimport int64_t, uint32_t, uintptr_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 from sample_clock cimport SampleClock, on_callback, start_clock
-from sensepipe_platform cimport load, monotonic, set_bits, store
+from sensepipe_platform cimport load, monotonic, request_realtime, set_bits, store
 from voice cimport (
     BLOCK, DELAY, HISTORY, PARAMETERS, PITCH, Source, Voice, has_ended, mix_voice, release_voice
 )
@@ -75,6 +75,7 @@ cdef struct State:
     int64_t events_sent, events_taken
 
     SampleClock clock
+    int64_t wants_priority
     # For Python to read at any time. Times are in microseconds.
     int64_t notifications  # a bit for each kind
     int64_t delivered, limited_blocks, underruns, calls, total_delay, worst_delay
@@ -184,6 +185,9 @@ cdef void on_data(char* device, void* out, const void* _, uint32_t frames) noexc
     cdef State* state = (<State**>(device + user_data_offset))[0]
     cdef SampleClock* clock = &state.clock
     on_callback(clock, monotonic(), frames / state.rate)
+    if load(&state.wants_priority):
+        store(&state.wants_priority, 0)
+        request_realtime()
     state.origin = clock.offset + clock.buffer + BLOCK / state.rate
     render(state, <float*>out, frames)
     store(&state.underruns, clock.underruns)
@@ -305,6 +309,10 @@ cdef class Mixer:
             state.mixed += <int64_t>quiet * BLOCK
             state.gain, state.held_for = 1, INFINITY
         return <int64_t>quiet
+
+    def raise_priority(self):
+        """Have the device's thread ask for real-time priority, at its next call."""
+        store(&self.state.wants_priority, 1)
 
     def was_notified(self, int kind):
         return bool(load(&self.state.notifications) >> kind & 1)

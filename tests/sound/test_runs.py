@@ -19,6 +19,7 @@ BEEPS = """
 type = "scene.objects"
 objects.beep = { tone = 880, seconds = 0.1, at = 0.25 }
 """
+NULL_PCM = "pcm.!default { type null hint { show on description Sink } }"
 OUT = """
 [nodes.out]
 type = "sound.out"
@@ -134,6 +135,14 @@ def test_the_dummy_that_a_server_falls_back_on_is_no_device(server):
     output.close()
     with pytest.raises(NoDevice, match="no sound device was found"):
         measure_device()
+
+
+@linux_only("ALSA is Linux's")
+def test_a_default_device_that_swallows_sound_is_no_device(pipe):
+    (config := pipe.folder / "asound.conf").write_text(NULL_PCM, "utf-8")
+    pipe.environment["ALSA_CONFIG_PATH"] = str(config)
+    pipe.write(BEEPS + OUT)
+    assert "faster than it could play it" in pipe("run", "p.toml", "--for", 1, status=1).stderr
 
 
 @needs_pulse

@@ -132,11 +132,16 @@ class DeviceOutput:
 
     def _settle(self) -> None:
         """Wait until it flows, so that its clock is known before the first sound."""
-        deadline = platform.monotonic() + _LONGEST_START
+        began = platform.monotonic()
+        time.sleep(_SETTLING)
         while (counters := self.mixer.counters())["delivered"] < 2 * self.latency + _SETTLING:
-            if platform.monotonic() > deadline:
+            if platform.monotonic() > began + _LONGEST_START:
                 raise NoDevice(f"{self.name} opens, but does not play")
             time.sleep(0.01)
+        # One that never makes its thread wait plays to nobody, and would spin at high priority.
+        if counters["delivered"] > platform.monotonic() - began + _STALL + 2 * self.latency:
+            raise NoDevice(f"{self.name} takes sound faster than it could play it")
+        self.mixer.raise_priority()
         self.at_start = counters
         self._delivered, self._delivered_at = counters["delivered"], platform.monotonic()
 
