@@ -10,6 +10,7 @@ WINDOWS_PYTHONS := 3.11 3.12 3.13
 WINE_PYTHON := 3.12
 # openni comes as source, and needs a newer setuptools than a new environment has.
 BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptools
+SOURCES := $(shell find core plugins pipelines -name __pycache__ -prune -o -type f -print)
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
 
@@ -31,10 +32,13 @@ test: setup test-packages .venv/.dev
 windows-wheel: windows-packages .venv/.dev
 	scripts/windows/wheel $(WINDOWS_PYTHONS)
 
-# TESTS chooses among them, as pytest's arguments do.
-test-windows: test-packages windows-packages .venv/.dev
+build/windows/.installed: .venv/.dev $(SOURCES) | test-packages windows-packages
 	scripts/windows/wheel $(WINE_PYTHON)
 	scripts/windows/with-wine scripts/windows/install $(WINE_PYTHON)
+	@touch $@
+
+# TESTS chooses among them, as pytest's arguments do.
+test-windows: build/windows/.installed
 	OPENBLAS_NUM_THREADS=1 scripts/windows/with-wine \
 		wine build/windows/venv$(WINE_PYTHON)/Scripts/python.exe \
 		-m pytest --numprocesses 4 --dist worksteal $(TESTS)
@@ -80,7 +84,7 @@ build/mediapipe: | setup
 	$@/bin/pip install --quiet mediapipe==0.10.21 || rm -rf $@
 
 weights: .venv/.training
-	$(MAKE) -j2 -C training
+	$(MAKE) -j2 -C training $(ONLY)
 
 docs: setup .venv/.dev
 	.venv/bin/pipe nodes --markdown > docs/nodes.md

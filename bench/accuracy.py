@@ -8,12 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from common import HERE, print_table
-from sensepipe import MAIN_JOINTS
+from sensepipe import BONES
 
 sys.path.append(str(HERE.parent / "tests"))
 from support.accuracy import SETS, Miss
 
-MARKS = dict(zip(MAIN_JOINTS, ("yellow", "red", "lime", "magenta"), strict=True))
 TILE, COLUMNS, MOST = (320, 240), 6, 24
 
 
@@ -25,10 +24,15 @@ def picture_of(miss: Miss) -> Image.Image:
     picture = Image.fromarray(shade.astype(np.uint8)).convert("RGB").resize(TILE)
     pen = ImageDraw.Draw(picture)
     for body in miss.seen.bodies:
-        for part, color in MARKS.items():
-            if (point := getattr(body, part)) is not None:
-                pixel = miss.frame.intrinsics.pixel(point) * TILE / metres.shape[::-1]
-                pen.circle(tuple(pixel), 4, outline=color, width=2)
+        pixels = {
+            name: tuple(miss.frame.intrinsics.pixel(point) * TILE / metres.shape[::-1])
+            for name, point in body.joints.items()
+        }
+        for ends in BONES:
+            if pixels.keys() >= set(ends):
+                pen.line([pixels[end] for end in ends], "yellow")
+        for name, pixel in pixels.items():
+            pen.circle(pixel, 2, {"left": "red", "right": "lime"}.get(name.split("_")[0], "yellow"))
     pen.text((4, 4), miss.label, "cyan", font_size=15)
     return picture
 
@@ -50,7 +54,9 @@ def main(names: list[str]) -> None:
     rows = []
     for name in names or SETS:
         score = SETS[name](Path(os.environ["SENSEPIPE_DATA"]))
-        rows.append([name, ", ".join(f"{key} {share:.1%}" for key, share in score.shares.items())])
+        figures = [f"{key} {share:.1%}" for key, share in score.shares.items()]
+        figures += [f"{key} {degrees:.1f} degrees" for key, degrees in score.medians.items()]
+        rows.append([name, ", ".join(figures)])
         if score.misses:
             save_sheet(score.misses, Path(f"out/misses-{name}.png"))
     print_table(["Data", "Right"], rows)

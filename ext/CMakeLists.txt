@@ -23,9 +23,14 @@ include_directories(${platform})
 # Builds [FOLDER/]NAME.pyx as the module PACKAGE._NAME, whose stub lies in that package.
 function(extension path package)
   get_filename_component(name ${path} NAME)
-  cython_transpile(${path}.pyx LANGUAGE C OUTPUT_VARIABLE source
-                   CYTHON_ARGS -3 -I ${plugins} -I ${platform} -I ${pxd}
-                               --module-name ${package}._${name})
+  if(TRANSPILED)  # another build's folder: Cython's C is the same for every system
+    file(RELATIVE_PATH source ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+    set(source ${TRANSPILED}/${source})
+  else()
+    cython_transpile(${path}.pyx LANGUAGE C OUTPUT_VARIABLE source
+                     CYTHON_ARGS -3 -I ${plugins} -I ${platform} -I ${pxd}
+                                 --module-name ${package}._${name})
+  endif()
   add_library(_${name} MODULE ${source})
   set_target_properties(_${name} PROPERTIES PREFIX "" SUFFIX ${suffix})
   target_link_libraries(_${name} PRIVATE Python::Module)
@@ -49,6 +54,10 @@ extension(depth sensepipe_plugins.track)
 extension(raycast sensepipe_plugins.sim)
 extension(motion sensepipe_plugins.track)
 extension(convolve sensepipe_plugins.track)
+target_include_directories(_convolve PRIVATE ${PROJECT_SOURCE_DIR})
+if(MINGW)  # its GCC does not align the stack for AVX (bug 54412)
+  target_compile_options(_convolve PRIVATE -Wa,-muse-unaligned-vector-move)
+endif()
 extension(align sensepipe_plugins.realsense)
 extension(mixer sensepipe_plugins.sound)
 add_subdirectory(haptics)

@@ -1,55 +1,82 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""The parts of a convolution that surround its matrix product, at which numpy is slow."""
+"""The layers of the tracker's networks."""
 
 import numpy as np
 
+from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport uint8_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 
-def windows(const float[:, :, :, ::1] pictures not None, int size, int stride):
-    """For pictures of (count, row, column, channel): each window's values, padded by one zero."""
-    cdef Py_ssize_t height = pictures.shape[1], width = pictures.shape[2]
-    cdef Py_ssize_t channels = pictures.shape[3], pixel = channels * sizeof(float)
-    if not (3 <= size <= min(height, width) and stride > 0):
-        raise ValueError("the windows do not fit")
-    cdef Py_ssize_t rows = (height + 2 - size) // stride + 1
-    cdef Py_ssize_t columns = (width + 2 - size) // stride + 1
-    laid_out = np.empty((pictures.shape[0], rows, columns, size * size * channels), np.float32)
-    cdef float[:, :, :, ::1] out = laid_out
-    cdef Py_ssize_t picture, row, column, line, y, x, first, last
-    cdef float* target
-    with nogil:
-        for picture in range(pictures.shape[0]):
-            for row in range(rows):
-                for column in range(columns):
-                    x = column * stride - 1
-                    first, last = max(0, -x), min(size, width - x)
-                    for line in range(size):
-                        y = row * stride - 1 + line
-                        target = &out[picture, row, column, line * size * channels]
-                        if last - first < size or not 0 <= y < height:
-                            memset(target, 0, size * pixel)
-                        if 0 <= y < height:
-                            memcpy(
-                                target + first * channels,
-                                &pictures[picture, y, x + first, 0],
-                                (last - first) * pixel,
-                            )
-    return laid_out
+cdef extern from "convolve_kernel.h" nogil:
+    enum:
+        TILE_PIXELS
+        TILE_CHANNELS
+
+    ctypedef struct Tile:
+        const float* windows[TILE_PIXELS]
+        float* outputs[TILE_PIXELS]
+        const float* weights
+        ptrdiff_t blocks, lines, line_length, line_stride
+
+    void convolve_tile(const Tile* tile)
 
 
-def add_bias(float[:, ::1] values not None, const float[::1] bias not None, float floor):
-    """In place, add `bias` to each row, then raise what is below `floor` to it."""
-    cdef Py_ssize_t row, column, columns = values.shape[1]
-    cdef float* line
-    if columns != bias.shape[0]:
-        raise ValueError("the bias does not fit")
-    with nogil:
-        for row in range(values.shape[0]):
-            line = &values[row, 0]
-            for column in range(columns):
-                line[column] = max(line[column] + bias[column], floor)
+cdef class Layer:
+    """Made from a matrix with a row for each input, and its bias as the last."""
+
+    cdef const float[:, :, ::1] weights
+    cdef Py_ssize_t inputs, outputs
+
+    def __init__(self, matrix):
+        self.inputs, self.outputs = len(matrix) - 1, matrix.shape[1]
+        spare = -matrix.shape[1] % TILE_CHANNELS
+        padded = np.pad(np.roll(matrix, 1, axis=0), ((0, 0), (0, spare)))
+        blocks = padded.reshape(len(matrix), -1, TILE_CHANNELS).swapaxes(0, 1)
+        self.weights = np.ascontiguousarray(blocks, np.float32)
+
+    def dense(self, inputs, bint rectify=True):
+        """A row of outputs for each run of inputs."""
+        return self._apply(inputs.reshape(-1, 1, 1, self.inputs), 1, 1, rectify)[:, 0, 0]
+
+    def convolve(self, pictures, int stride=1, int size=3):
+        """Rectified, for pictures of (count, row, column, channel), padded by one zero."""
+        count, height, width, channels = pictures.shape
+        padded = np.zeros((count, height + 2, width + 2, channels), np.float32)
+        padded[:, 1 : height + 1, 1 : width + 1] = pictures
+        return self._apply(padded, size, stride, True)
+
+    cdef _apply(self, inputs, int size, int stride, bint rectify):
+        cdef const float[:, :, :, ::1] pictures = np.ascontiguousarray(inputs, np.float32)
+        cdef Py_ssize_t height = pictures.shape[1], width = pictures.shape[2]
+        cdef Py_ssize_t channels = pictures.shape[3], blocks = self.weights.shape[0]
+        if not (0 < size <= min(height, width) and stride > 0):
+            raise ValueError("the windows do not fit")
+        if size * size * channels != self.inputs:
+            raise ValueError("the weights do not fit")
+        cdef Py_ssize_t rows = (height - size) // stride + 1, columns = (width - size) // stride + 1
+        sums = np.empty((pictures.shape[0], rows, columns, blocks * TILE_CHANNELS), np.float32)
+        cdef float[:, :, :, ::1] out = sums
+        cdef Py_ssize_t picture, row, column, filled = 0
+        cdef Tile tile
+        tile.weights, tile.blocks = &self.weights[0, 0, 0], blocks
+        tile.lines, tile.line_length, tile.line_stride = size, size * channels, width * channels
+        with nogil:
+            for picture in range(pictures.shape[0]):
+                for row in range(rows):
+                    for column in range(columns):
+                        tile.windows[filled] = &pictures[picture, row * stride, column * stride, 0]
+                        tile.outputs[filled] = &out[picture, row, column, 0]
+                        filled = (filled + 1) % TILE_PIXELS
+                        if filled == 0:
+                            convolve_tile(&tile)
+            if filled:  # the last tile is made up by repeating its first pixel
+                for column in range(filled, TILE_PIXELS):
+                    tile.windows[column], tile.outputs[column] = tile.windows[0], tile.outputs[0]
+                convolve_tile(&tile)
+        if rectify:
+            np.maximum(sums, 0, out=sums)
+        return sums[..., : self.outputs]
 
 
 def look_up(const uint8_t[::1] codes not None, const float[:, ::1] table not None):

@@ -94,23 +94,23 @@ cdef class DepthPicture:
             return None
         return u + best_right * spot.across, v + best_down * spot.down, best_depth
 
-    def patches(self, const double[:, :] spots, int side, double cell, int anchor, double relief):
-        """A square of codes about each (u, v, z), which lies on row `anchor`, in the middle.
+    def patches(self, const double[:, :] spots, shape, double cell, int anchor, double relief):
+        """Rows and columns of codes about each (u, v, z), which lies midway along row `anchor`.
 
         A code is how much nearer than z a cell is, with `relief` as FULL_SCALE.
         """
-        codes = np.empty((spots.shape[0], side, side), np.int8)
+        codes = np.empty((spots.shape[0], *shape), np.int8)
         cdef int8_t[:, :, ::1] out = codes
         cdef Py_ssize_t index, row, column
-        cdef double depth, nearer, gain = LAST_CODE / relief, middle = (side - 1) / 2.0
+        cdef double depth, nearer, gain = LAST_CODE / relief, middle = (out.shape[2] - 1) / 2.0
         cdef Spot spot
         if spots.shape[1] != 3:
             raise ValueError("a spot is u, v and z")
         with nogil:
             for index in range(spots.shape[0]):
                 spot = self.spot(spots[index, 0], spots[index, 1], spots[index, 2])
-                for row in range(side):
-                    for column in range(side):
+                for row in range(out.shape[1]):
+                    for column in range(out.shape[2]):
                         depth = self.at(&spot, (column - middle) * cell, (row - anchor) * cell)
                         nearer = min(max((spot.z - depth) * gain, -LAST_CODE), LAST_CODE)
                         if depth > 0:

@@ -1,14 +1,16 @@
-"""The two networks, for training. `track/networks.py` runs the same layers in numpy."""
+"""The two networks, for training. `track/networks.py` runs the same layers natively."""
 
 import torch
 from torch import nn
+
+from sensepipe_plugins.track.limbs import PARTS
 
 
 class Conv(nn.Sequential):
     """A convolution with batch normalisation, which is folded in for export."""
 
     def __init__(self, inputs: int, outputs: int, size: int = 3, stride: int = 1) -> None:
-        convolution = nn.Conv2d(inputs, outputs, size, stride, padding=1, bias=False)
+        convolution = nn.Conv2d(inputs, outputs, size, stride, padding=int(size > 1), bias=False)
         super().__init__(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
     def folded(self) -> tuple[torch.Tensor, torch.Tensor]:
@@ -20,7 +22,7 @@ class Conv(nn.Sequential):
 
 
 def channels_last(features: torch.Tensor) -> torch.Tensor:
-    """From NCHW to NHWC, as the numpy networks lay features out."""
+    """From NCHW to NHWC, as the tracker's networks lay features out."""
     return features.permute(0, 2, 3, 1)
 
 
@@ -39,24 +41,25 @@ class HeadModel(nn.Module):
 
 
 class BodyModel(nn.Module):
-    """For each part: a score and an offset in each of 16 by 16 cells, and a score for "unseen"."""
+    """For each part: a score and an offset in each of 20 by 16 cells, and a score for "unseen"."""
 
     def __init__(self) -> None:
         super().__init__()
         self.halve1, self.halve2, self.fine = Conv(3, 16, 4, 2), Conv(16, 32, 3, 2), Conv(32, 32)
-        self.halve3, self.coarse, self.halve4 = Conv(32, 64, 3, 2), Conv(64, 48), Conv(48, 48, 3, 2)
-        self.whole, self.spread = nn.Linear(48 * 16, 128), nn.Linear(128, 8 * 8 * 16)
-        self.rise, self.refine = Conv(48 + 16, 32), Conv(32, 32)
-        self.cells, self.unseen = nn.Linear(32, 3 * 4), nn.Linear(128, 3)
+        self.halve3, self.coarse, self.halve4 = Conv(32, 64, 3, 2), Conv(64, 64), Conv(64, 48, 3, 2)
+        self.whole, self.spread = nn.Linear(5 * 4 * 48, 160), nn.Linear(160, 10 * 8 * 16)
+        self.blend, self.rise = Conv(64 + 16, 64), nn.Linear(64, 2 * 2 * 32)
+        self.refine, self.cells = Conv(32, 48), nn.Linear(48, 4 * len(PARTS))
+        self.unseen = nn.Linear(160, len(PARTS))
 
     def forward(self, patches: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         fine = self.fine(self.halve2(self.halve1(patches)))
         coarse = self.coarse(self.halve3(fine))
         # Seeing the whole patch at once is what tells whose hand is whose, and left from right.
         whole = self.whole(channels_last(self.halve4(coarse)).flatten(1)).relu()
-        context = self.spread(whole).view(-1, 8, 8, 16).permute(0, 3, 1, 2)
-        risen = nn.functional.interpolate(
-            self.rise(torch.cat([coarse, context], 1)), scale_factor=2
-        )
-        cells = self.cells(channels_last(self.refine(fine + risen)))
-        return cells.view(-1, 256, 3, 4), self.unseen(whole)
+        context = self.spread(whole).view(-1, 10, 8, 16).permute(0, 3, 1, 2)
+        blended = channels_last(coarse + self.blend(torch.cat([coarse, context], 1)))
+        # A sub-pixel convolution: each coarse cell gives the features of its four fine ones.
+        risen = self.rise(blended).view(-1, 10, 8, 2, 64).transpose(2, 3).reshape(-1, 20, 16, 32)
+        cells = self.cells(channels_last(self.refine(fine + risen.permute(0, 3, 1, 2))))
+        return cells.view(-1, 20 * 16, 4, len(PARTS)), self.unseen(whole)

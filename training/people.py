@@ -38,25 +38,34 @@ def random_person(rng: Generator) -> tuple[Figure, str]:
     )
     trunk = turn(rng.normal(0, 0.18), -lean, rng.normal(0, 0.09))
     head = turn(rng.normal(0, 0.35), rng.normal(0.35 * lean - 0.05, 0.2), rng.normal(0, 0.12))
+    arms = random_arms(rng, trunk, is_sitting=stance == "sitting")
+    return figure(random_build(rng), Posture(arms, _legs(rng, stance), trunk, head)), stance
+
+
+def random_arms(rng: Generator, trunk: Floats, is_sitting: bool = False) -> tuple[Arm, Arm]:
+    """The left and the right, with each hand in one of HAND_PLACES or in the lap."""
     places = rng.choice(list(HAND_PLACES), 2, p=_SHARES / _SHARES.sum())
     paired = rng.random() < 0.35
     if paired:
         places[1] = places[0]
-    if stance == "sitting" and rng.random() < 0.5:
+    if is_sitting and rng.random() < 0.5:
         places[rng.integers(2)] = "lap"
     left, right = (
         _arm(rng, side, place, trunk) for side, place in zip((-1, 1), places, strict=True)
     )
     if paired and rng.random() < 0.5:  # people often move both arms alike
-        left = replace(
-            right,
-            hand=right.hand * (-1, 1, 1) + rng.normal(0, 0.03, 3),
-            elbow=right.elbow * (-1, 1, 1),
-        )
-    return figure(_build(rng), Posture((left, right), _legs(rng, stance), trunk, head)), stance
+        left = mirrored(rng, right)
+    return left, right
 
 
-def _build(rng: Generator) -> Proportions:
+def mirrored(rng: Generator, arm: Arm) -> Arm:
+    """The other arm, doing nearly the same."""
+    hand = arm.hand * (-1, 1, 1) + rng.normal(0, 0.03, 3)
+    return replace(arm, hand=hand, elbow=arm.elbow * (-1, 1, 1))
+
+
+def random_build(rng: Generator) -> Proportions:
+    """Mostly adults, of any girth, hair and clothes."""
     return Proportions(
         height=rng.uniform(0.68, 0.9) if rng.random() < 0.08 else rng.uniform(0.87, 1.1),
         girth=rng.uniform(0.85, 1.15) + rng.exponential(0.06),

@@ -19,15 +19,18 @@ class SensorNoise:
         self._rows, self._columns = np.indices(SIZE, np.float32)
 
     def degrade(
-        self, depth: np.ndarray, people: np.ndarray, hair: np.ndarray, focal: float
+        self, depth: np.ndarray, people: np.ndarray, hair: np.ndarray, focal: float, cut_out: float
     ) -> np.ndarray:
-        """`people` and `hair` are masks. Returns metres, with 0 for unknown."""
+        """`people` and `hair` are masks. Returns metres, with 0 for unknown.
+
+        `cut_out` is the chance that only the people are measured.
+        """
         rng = self._rng
         nearest = np.median(depth[people]) if people.any() else 3
         folds = self._noise(4 if nearest > 1.5 else 8) * rng.uniform(0, 0.012)
         depth = depth + folds * people
         lost = hair & (self._noise(2) < rng.uniform(-3, 1))
-        if rng.random() < 0.12:  # a background that was removed, or is out of range
+        if rng.random() < cut_out:
             lost |= ~people
         kind = rng.choice(
             [self._structured_light, self._stereo, self._time_of_flight], p=[0.45, 0.42, 0.13]

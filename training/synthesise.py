@@ -1,4 +1,4 @@
-"""Writes training examples: `synthesise.py FOLDER SEED SHOTS`."""
+"""Writes training examples: `synthesise.py head|body|reach SEED SHOTS OUT.npz`."""
 
 import sys
 from collections import defaultdict
@@ -7,13 +7,21 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from rooms import REGIONS, SyntheticFrame, random_frame
+from rooms import (
+    REGIONS,
+    SyntheticFrame,
+    everyday_frame,
+    exercise_frame,
+    low_hand_frame,
+    table_frame,
+)
 from sensepipe_plugins.track._depth import DepthPicture
 from sensepipe_plugins.track.limbs import PARTS
 from sensepipe_plugins.track.patches import BODY, HEAD, offsets, spots_of
 from sensors import SensorNoise
 
 ON_A_HEAD, CLEAR_OF_HEADS = 0.19, 0.28
+HANDS = ("left_hand", "right_hand")
 
 
 def head_examples(
@@ -24,7 +32,7 @@ def head_examples(
     proposed = picture.head_candidates(24)
     spots = [proposed[rng.random(len(proposed)) < 1 / (1 + np.arange(len(proposed)) / 8)]]
     heads = np.array([person["head"] for person in shot.people] + [(0, 0, 99)])
-    hands = [person[part] for person in shot.people for part in PARTS[:2] if rng.random() < 0.4]
+    hands = [person[part] for person in shot.people for part in HANDS if rng.random() < 0.4]
     shoulders = [head + rng.normal((0, -0.25, 0), (0.2, 0.05, 0.05)) for head in heads[:-1][:2]]
     for point in [*heads[:-1], *heads[:-1], *hands, *shoulders]:
         near = point + rng.normal(0, 0.035, 3) - (0, 0, 0.07)
@@ -39,7 +47,7 @@ def head_examples(
     is_head = (distance < ON_A_HEAD) & ~on_arm & (shown[nearest] > 0.3)
     kept = is_head | (distance > CLEAR_OF_HEADS) | (on_arm & (distance > ON_A_HEAD))
     targets = np.column_stack([is_head, offsets(spots, heads[nearest], lens) * is_head[:, None]])
-    return {"head_patches": HEAD.cut(picture, spots[kept]), "head_targets": targets[kept]}
+    return {"patches": HEAD.cut(picture, spots[kept]), "targets": targets[kept]}
 
 
 def body_examples(
@@ -53,8 +61,8 @@ def body_examples(
             places = offsets(spots[-1], np.array([person[part] for part in PARTS]), lens)
             targets.append(np.column_stack([[_is_shown(shot, index, p) for p in PARTS], places]))
     return {
-        "body_patches": BODY.cut(picture, np.reshape(spots, (-1, 3))),
-        "body_targets": np.reshape(targets, (-1, len(PARTS), 4)),
+        "patches": BODY.cut(picture, np.reshape(spots, (-1, 3))),
+        "targets": np.reshape(targets, (-1, len(PARTS), 4)),
     }
 
 
@@ -77,28 +85,33 @@ def _head_shown(shot: SyntheticFrame, index: int) -> float:
 
 
 def _is_shown(shot: SyntheticFrame, index: int, part: str) -> bool:
+    """A hand must itself be seen. Other joints lie inside the body, so any of that will do."""
     box, area = _around(shot, shot.people[index][part], 0.05)
     own = (shot.person[box] == index) & (shot.frame.depth[box] > 0)
-    if part == "hip":
-        return own.sum() > 0.45 * area
-    return (own & (shot.region[box] == REGIONS.index(part))).sum() > 0.15 * area
+    if part in HANDS:
+        return (own & (shot.region[box] == REGIONS.index(part))).sum() > 0.15 * area
+    return own.sum() > (0.45 if part.endswith("hip") else 0.25) * area
 
 
-def main(folder: Path, seed: int, shots: int) -> None:
+RECIPES = {
+    "head": (head_examples, {everyday_frame: 1.0}),
+    "body": (body_examples, {everyday_frame: 0.33, exercise_frame: 0.45, table_frame: 0.22}),
+    "reach": (body_examples, {low_hand_frame: 1.0}),
+}
+"""For each set: what cuts its examples, and each kind of frame with its share."""
+
+
+def main(kind: str, seed: int, shots: int, out: Path) -> None:
     rng = np.random.default_rng(seed)
     sensors, examples = SensorNoise(rng), defaultdict(list)
-    for _ in range(shots):
-        shot = random_frame(rng, sensors)
-        picture = DepthPicture(shot.frame)
-        for name, rows in (
-            head_examples(shot, picture, rng) | body_examples(shot, picture, rng)
-        ).items():
+    cut, shares = RECIPES[kind]
+    for new_frame in rng.choice(list(shares), shots, p=list(shares.values())):
+        shot = new_frame(rng, sensors)
+        for name, rows in cut(shot, DepthPicture(shot.frame), rng).items():
             examples[name].append(rows)
-    folder.mkdir(parents=True, exist_ok=True)
-    np.savez(
-        folder / f"{seed}.npz", **{name: np.concatenate(rows) for name, rows in examples.items()}
-    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    np.savez(out, **{name: np.concatenate(rows) for name, rows in examples.items()})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4]))

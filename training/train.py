@@ -1,4 +1,4 @@
-"""Trains one network and writes its weights: `train.py head|body EXAMPLES STEPS OUT.npz`."""
+"""Trains one network and writes its weights: `train.py head|body STEPS OUT.npz EXAMPLES...`."""
 
 import sys
 from pathlib import Path
@@ -6,10 +6,22 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.lr_scheduler import LambdaLR, LRScheduler, OneCycleLR
 
+from muon import Muon
 from networks import BodyModel, Conv, HeadModel
+from sensepipe_plugins.track.limbs import PARTS
 from sensepipe_plugins.track.networks import CELL_CENTRES, OFFSET_UNIT
 from sensepipe_plugins.track.patches import channels
+
+OTHER_SIDE = [
+    PARTS.index(part.replace("left", "right") if "left" in part else part.replace("right", "left"))
+    for part in PARTS
+]
+# The farther along an arm, the harder a joint is to find, and the more it is used.
+IMPORTANCE = {"hand": 2.0, "wrist": 1.2, "elbow": 1.5, "knee": 1.0, "ankle": 1.0}
+PART_WEIGHTS = torch.tensor([IMPORTANCE.get(part.split("_")[-1], 0.5) for part in PARTS])
+CENTRES = torch.from_numpy(CELL_CENTRES).float()
 
 
 def head_loss(network: HeadModel, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
@@ -23,15 +35,18 @@ def head_loss(network: HeadModel, patches: torch.Tensor, targets: torch.Tensor) 
 def body_loss(network: BodyModel, patches: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     """Which cell each part is in, if it is seen, and its offset from there."""
     cells, unseen = network(patches)
-    wanted = targets[:, None, :, 1:] - torch.from_numpy(CELL_CENTRES).float()[:, None]
-    squares = wanted[..., :2].square().sum(3)
-    seen = targets[:, None, :, 0] * (squares.amin(1, keepdim=True) < 0.15**2)
+    places = targets[..., 1:].mT  # by patch, axis and part
+    squares = (places[:, None, :2] - CENTRES[:, :2, None]).square().sum(2)
+    # The cells beyond the nearest nine would count for next to nothing.
+    squares, nearest = squares.topk(9, 1, largest=False)
+    seen = targets[:, None, :, 0] * (squares[:, :1] < 0.15**2)
+    total = torch.cat([cells[:, :, 0], unseen[:, None]], 1).logsumexp(1)
+    near = cells.gather(1, nearest[:, :, None].expand(-1, -1, 4, -1))
     shares = (-squares / (2 * 0.05**2)).softmax(1) * seen
-    scores = torch.cat([cells[..., 0], unseen[:, None]], 1)
-    mistakes = functional.cross_entropy(scores, torch.cat([shares, 1 - seen], 1))
-    nearby = (-squares / (2 * 0.09**2)).softmax(1) * seen
-    misses = (cells[..., 1:] - wanted / OFFSET_UNIT).abs().sum(3)
-    return torch.stack([mistakes, 0.7 * (misses * nearby).sum(1).mean()])
+    mistakes = total - (shares * near[:, :, 0]).sum(1) - (1 - seen[:, 0]) * unseen
+    wanted = (places[:, None] - CENTRES[nearest].mT) / OFFSET_UNIT
+    misses = (near[:, :, 1:] - wanted).abs().sum(2) * (-squares / (2 * 0.09**2)).softmax(1) * seen
+    return (torch.stack([mistakes, misses.sum(1)]) * PART_WEIGHTS).mean((1, 2))
 
 
 def mirror(patches: np.ndarray, targets: np.ndarray) -> None:
@@ -40,7 +55,7 @@ def mirror(patches: np.ndarray, targets: np.ndarray) -> None:
     patches[:half] = patches[:half, :, ::-1]
     targets[:half, ..., 1] *= -1
     if targets.ndim == 3:
-        targets[:half] = targets[:half, [1, 0, 2]]
+        targets[:half] = targets[:half, OTHER_SIDE]
 
 
 def export(network: torch.nn.Module, path: Path) -> None:
@@ -52,19 +67,36 @@ def export(network: torch.nn.Module, path: Path) -> None:
     np.savez(path, **arrays)
 
 
-def main(kind: str, folder: Path, steps: int, out: Path) -> None:
+def head_schedules(network: HeadModel, steps: int) -> list[LRScheduler]:
+    """AdamW for every layer."""
+    adam = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    return [OneCycleLR(adam, 4e-3, steps, pct_start=0.1)]
+
+
+def body_schedules(network: BodyModel, steps: int) -> list[LRScheduler]:
+    """Muon for the convolutions, which then learn in far fewer steps, and AdamW for the rest."""
+    kernels = [weight for weight in network.parameters() if weight.ndim == 4]
+    others = [weight for weight in network.parameters() if weight.ndim != 4]
+    adam = torch.optim.AdamW(others, 3e-3, weight_decay=0.05, fused=True)
+    return [
+        LambdaLR(optimiser, lambda step: min(step / 100, 1, (steps - step) / (0.8 * steps)))
+        for optimiser in (Muon(kernels, lr=0.012, weight_decay=0.03), adam)
+    ]
+
+
+def main(kind: str, steps: int, out: Path, examples: list[str]) -> None:
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     rng = np.random.default_rng(0)
-    files = [np.load(path) for path in sorted(folder.glob("*.npz"))]
-    patches = np.concatenate([file[f"{kind}_patches"] for file in files])
-    targets = np.concatenate([file[f"{kind}_targets"] for file in files]).astype(np.float32)
-    network, loss_of, batch = {
-        "head": (HeadModel(), head_loss, 192),
-        "body": (BodyModel(), body_loss, 32),
+    files = [np.load(path) for path in examples]
+    patches = np.concatenate([file["patches"] for file in files])
+    targets = np.concatenate([file["targets"] for file in files]).astype(np.float32)
+    model, loss_of, schedules_of, batch = {
+        "head": (HeadModel, head_loss, head_schedules, 192),
+        "body": (BodyModel, body_loss, body_schedules, 32),
     }[kind]
-    network.to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps, pct_start=0.1)
+    network = model().to(memory_format=torch.channels_last)
+    schedules = schedules_of(network, steps)
     recent = []
     for step in range(1, steps + 1):
         chosen = rng.integers(len(patches), size=batch)
@@ -72,10 +104,11 @@ def main(kind: str, folder: Path, steps: int, out: Path) -> None:
         mirror(codes, wanted)
         inputs = torch.from_numpy(channels(codes)).permute(0, 3, 1, 2)
         losses = loss_of(network, inputs, torch.from_numpy(wanted))
-        optimiser.zero_grad()
+        network.zero_grad()
         losses.sum().backward()
-        optimiser.step()
-        schedule.step()
+        for schedule in schedules:
+            schedule.optimizer.step()
+            schedule.step()
         recent.append(losses.detach())
         if step % 500 == 0 or step == steps:
             print(kind, step, torch.stack(recent).mean(0).numpy().round(4), flush=True)
@@ -84,4 +117,4 @@ def main(kind: str, folder: Path, steps: int, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4]))
+    main(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]), sys.argv[4:])

@@ -32,4 +32,4 @@ BONES: tuple[tuple[str, str], ...] = tuple(
 """Each joint's parent, and the joint."""
 
 MAIN_JOINTS = ("head", "left_hand", "right_hand", "hip")
-"""The joints that are also attributes of a `Body`, and that `track.bodies` finds."""
+"""The joints that are also attributes of a `Body`."""

@@ -12,17 +12,20 @@ from support.accuracy import SETS, play, track
 
 LENS = Intrinsics(fx=575, fy=575, cx=319.5, cy=239.5)
 TARGETS = {
-    "utd": {"one body": 1, "head": 0.98, "hip": 0.95, "left_hand": 0.8, "right_hand": 0.8},
+    "utd": {"one body": 1, "head": 0.98, "hip": 0.98, "left_hand": 0.87, "right_hand": 0.87}
+    | dict.fromkeys(["shoulders", "elbows", "knees", "ankles"], 0.92),
     "pasted": {"head": 0.95, "nobody else": 0.99},
     "room": {"head": 0.9, "nobody else": 0.99, "same id": 1},
     "stills": {"head": 1, "nobody else": 1},
     "desk": {"head": 1},
+    "table": {"hand": 0.95},
 }
 
 
 @pytest.mark.parametrize("name", SETS)
-def test_accuracy_on_real_data(data, name):
-    shares = SETS[name](data).shares
+def test_accuracy(data, name):
+    shares = (score := SETS[name](data)).shares
+    assert all(degrees < 12 for degrees in score.medians.values()), score.medians
     assert {
         figure: shares[figure] for figure, least in TARGETS[name].items() if shares[figure] < least
     } == {}
@@ -56,6 +59,8 @@ def test_all_parts_from_the_first_frame_at_any_size_and_tilt(
     (body,) = track([frame])[0].bodies
     for part, limit in {"head": 0.04, "hip": 0.1, "left_hand": 0.15, "right_hand": 0.15}.items():
         assert np.linalg.norm(getattr(body, part) - joints[part]) < limit, part
+    for name, point in body.joints.items():
+        assert np.linalg.norm(point - joints[name]) < 0.15, name
 
 
 def test_what_is_out_of_the_picture_or_behind_a_table_is_none():

@@ -1,16 +1,25 @@
 """Scores `track.bodies` on the labelled clips. Each function gives shares, and the misses."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from sensepipe import Bodies, DepthFrame
+from sensepipe import JOINTS, Bodies, DepthFrame, Pose, vec
+from sensepipe.geometry import rotation, rotation_matrix
 from sensepipe.testing import Rig
+from sensepipe_plugins.sim.anatomy import Arm, Posture, Proportions, figure
+from sensepipe_plugins.sim.sensor import SCALE, DepthSensor
+from sensepipe_plugins.sim.solids import BOX, Solids
 from support.scoring import points, read_table
 
 UTD_LIMITS = {"head": 0.10, "hip": 0.15, "left_hand": 0.15, "right_hand": 0.15}
+JOINT_LIMIT = 0.12
+SIDES = ("left", "right")
+HINGES = {"elbow": ("shoulder", "elbow", "wrist"), "knee": ("hip", "knee", "ankle")}
 
 
 class Miss(NamedTuple):
@@ -23,6 +32,7 @@ class Score:
     def __init__(self):
         self._hits, self._tries = Counter(), Counter()
         self.misses = []
+        self.errors = defaultdict(list)
 
     def note(self, figure, hit, where, frame, seen):
         self._hits[figure] += bool(hit)
@@ -30,9 +40,16 @@ class Score:
         if not hit:
             self.misses.append(Miss(f"{figure}: {where}", frame, seen))
 
+    def tries(self, figure):
+        return self._tries[figure]
+
     @property
     def shares(self):
         return {figure: self._hits[figure] / tries for figure, tries in self._tries.items()}
+
+    @property
+    def medians(self):
+        return {figure: np.median(errors) for figure, errors in self.errors.items()}
 
 
 def play(folder, seconds=999, **settings):
@@ -49,7 +66,7 @@ def track(frames):
 
 
 def is_near(seen, part, label, limit):
-    found = [getattr(body, part) for body in seen.bodies]
+    found = [body.joints.get(part) for body in seen.bodies]
     return any(point is not None and np.linalg.norm(point - label) < limit for point in found)
 
 
@@ -59,18 +76,57 @@ def aside(frame, point, pixel):
     return np.linalg.norm(lens.point(*pixel, point[2]) - point)
 
 
+def bend(joints, names):
+    """How far three joints are from a straight line, or infinity if one is missing."""
+    if not joints.keys() >= set(names):
+        return np.inf
+    upper, lower = np.diff([joints[name] for name in names], axis=0)
+    return np.arctan2(np.linalg.norm(np.cross(upper, lower)), upper @ lower)
+
+
 def score_utd(data):
+    """A joint or an angle that is not reported counts as wrong. Angles' errors are in degrees."""
     score = Score()
     for clip in sorted((data / "depth/utd").iterdir()):
-        frames, truth = play(clip), read_table(clip / "truth.csv")
-        labels = {part: points(truth, part) for part in UTD_LIMITS}
+        frames, truth = play(clip), read_table(clip / "joints.csv")
+        labels = {joint: points(truth, joint) for joint in JOINTS}
         for index, (frame, seen) in enumerate(zip(frames, track(frames), strict=True)):
-            where = f"{clip.name} {index}"
-            score.note("one body", len(seen.bodies) == 1, where, frame, seen)
+            where = (f"{clip.name} {index}", frame, seen)
+            true = {joint: places[index] for joint, places in labels.items()}
+            score.note("one body", len(seen.bodies) == 1, *where)
             for part, limit in UTD_LIMITS.items():
-                score.note(
-                    part, is_near(seen, part, labels[part][index], limit), where, frame, seen
-                )
+                score.note(part, is_near(seen, part, true[part], limit), *where)
+            for side, part in product(SIDES, ("shoulder", "elbow", "knee", "ankle")):
+                joint = f"{side}_{part}"
+                score.note(f"{part}s", is_near(seen, joint, true[joint], JOINT_LIMIT), *where)
+            found = seen.bodies[0].joints if seen.bodies else {}
+            for side, (hinge, parts) in product(SIDES, HINGES.items()):
+                names = [f"{side}_{part}" for part in parts]
+                error = abs(bend(found, names) - bend(true, names))
+                score.errors[f"{hinge} angle"].append(np.degrees(error))
+    return score
+
+
+def score_table(_, reaches=100):
+    """Simulated: at the shipped table, a hand reaches to a place low in the camera's picture."""
+    score, rng, camera = Score(), np.random.default_rng(0), Pose(position=vec(0, 0, 0))
+    sensor = DepthSensor((640, 480), camera, [(vec(0, 0, 2.5), vec(0, 0, 1))], rng)
+    top = Solids(np.array([(0, -0.32, 0.52)]), np.diag([0.6, 0.02, 0.44])[None], np.array([BOX]))
+    while score.tries("hand") < reaches:
+        side, hip = rng.integers(2), rng.uniform((-0.2, -0.45, 1.05), (0.2, -0.3, 1.2))
+        trunk = rotation_matrix(rotation(vec(-rng.uniform(0, 0.4), 0, 0)))
+        goal = rng.uniform((-0.25, -0.24, 0.45), (0.25, -0.08, 0.7))
+        arms = [Arm(vec(x * 0.24, -0.25, 0), vec(x * 0.5, -1, 0.3), vec(1, 0, 0)) for x in (-1, 1)]
+        arms[side] = replace(arms[side], hand=trunk.T @ (goal - hip), spread=rng.random())
+        person = figure(Proportions(), Posture(tuple(arms), trunk=trunk)).moved(np.eye(3), hip)
+        hand = person.joints[name := f"{SIDES[side]}_hand"]
+        u, v = sensor.intrinsics.pixel(hand)
+        if 10 < u < 630 and 300 < v < 470:
+            depth = np.empty((480, 640), np.uint16)
+            sensor.measure(Solids.joined([person.solids, top]), depth)
+            frame = DepthFrame(depth=depth, scale=SCALE, intrinsics=sensor.intrinsics)
+            (seen,) = track([frame])
+            score.note("hand", is_near(seen, name, hand, 0.1), hand.round(2), frame, seen)
     return score
 
 
@@ -150,4 +206,5 @@ SETS = {
     "room": score_room,
     "stills": score_stills,
     "desk": score_desk,
+    "table": score_table,
 }

@@ -13,6 +13,7 @@ from sensepipe_plugins.sim.solids import Solids
 Region = Literal["head", "hair", "trunk", "arm", "left_hand", "right_hand", "leg"]
 SIDES = (-1, 1)
 _X = vec(1, 0, 0)
+_SIDE_NAMES = {-1: "left", 1: "right"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,11 @@ class Proportions:
     shoulders: float = 1.0
     head: float = 1.0
     neck: float = 1.0
+    arms: float = 1.0
+    """Their length, like that of the legs."""
+    legs: float = 1.0
     sleeves: float = 1.0
+    trousers: float = 1.0
     hair: float = 0.0
     """Its thickness, in metres."""
     hair_length: float = 0.0
@@ -73,7 +78,10 @@ class Figure(NamedTuple):
     regions: list[Region]
     """What each solid belongs to."""
     joints: dict[str, Floats]
-    """head, hip, left_hand, right_hand, and sole: the point under the hip, level with the feet."""
+    """All of `JOINTS`, and "sole": the point under the hip, level with the feet.
+
+    They lie where a Kinect's skeleton has them, which is not always where the solids meet.
+    """
 
     def moved(self, turn: Floats, shift: Floats) -> "Figure":
         joints = {name: turn @ point + shift for name, point in self.joints.items()}
@@ -92,7 +100,7 @@ class _FigureBuilder:
         self._build = build
         self._trunk = posture.trunk * build.height
         self.limbs: list[tuple[Region, Floats, Floats, Floats, Any]] = []
-        self.joints = {"hip": vec(0, 0, 0)}
+        self.joints = {"hip": vec(0, 0, 0), "neck": self._trunk @ (0, 0.415, 0.025)}
         self._add_trunk()
         self._add_head(posture.head)
         for side, arm in zip(SIDES, posture.arms, strict=True):
@@ -107,6 +115,9 @@ class _FigureBuilder:
     ) -> None:
         radii = radii if isinstance(radii, tuple) else (radii,) * 3
         self.limbs.append((region, start, end, sideways, radii))
+
+    def _name_joints(self, side: int, **joints: Floats) -> None:
+        self.joints |= {f"{_SIDE_NAMES[side]}_{name}": point for name, point in joints.items()}
 
     def _add_trunk(self) -> None:
         build, trunk = self._build, self._trunk
@@ -161,7 +172,8 @@ class _FigureBuilder:
     def _add_arm(self, side: int, arm: Arm) -> None:
         size = self._build.height
         thick = size * self._build.sleeves * self._build.girth**0.6
-        upper, lower = 0.3 * size, 0.345 * size  # to the middle of the hand
+        length = size * self._build.arms
+        upper, lower = 0.3 * length, 0.345 * length  # to the middle of the hand
         shoulder = self._shoulder(side) + self._trunk @ (
             side * 0.012,
             0.1 * max(arm.hand[1] - 0.4, 0),
@@ -176,6 +188,8 @@ class _FigureBuilder:
         name: Region = "left_hand" if side < 0 else "right_hand"
         hand = self.joints[name] = shoulder + span * toward
         onward = unit(hand - elbow) * size
+        inset = self._trunk @ (-side * 0.022, -0.05, 0.01)
+        self._name_joints(side, shoulder=shoulder + inset, elbow=elbow, wrist=hand - 0.075 * onward)
         self._add("arm", shoulder, elbow, 0.046 * thick)
         self._add("arm", elbow, elbow + 0.1 * onward, 0.042 * thick)
         self._add("arm", elbow, hand - 0.09 * onward, 0.032 * thick)
@@ -199,11 +213,13 @@ class _FigureBuilder:
             )
 
         top = vec(side * 0.088 * thick, -0.12 * size, 0.005)
-        knee = top + bone(leg.forward, 0.42)
-        ankle = knee + bone(leg.forward - leg.bend, 0.42)
+        knee = top + bone(leg.forward, 0.42 * self._build.legs)
+        ankle = knee + (shin := bone(leg.forward - leg.bend, 0.42 * self._build.legs))
+        hip = vec(side * 0.078, -0.075, 0.005) * size
+        self._name_joints(side, hip=hip, knee=knee, ankle=ankle - 0.08 * shin)
         self._add("leg", top, (top + knee) / 2, 0.088 * thick)
-        self._add("leg", top, knee, 0.068 * thick)
-        self._add("leg", knee, ankle, 0.055 * thick)
+        self._add("leg", top, knee, 0.068 * thick * self._build.trousers**0.5)
+        self._add("leg", knee, ankle, 0.055 * thick * self._build.trousers)
         self._add(
             "leg", ankle + vec(0, -0.03, 0.02), ankle + vec(side * 0.03, -0.035, -0.15) * size, 0.04
         )

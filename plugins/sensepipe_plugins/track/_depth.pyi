@@ -16,5 +16,10 @@ class DepthPicture:
         self, u: float, v: float, z: float, reach: float
     ) -> tuple[float, float, float] | None: ...
     def patches(
-        self, spots: NDArray[np.float64], side: int, cell: float, anchor: int, relief: float
+        self,
+        spots: NDArray[np.float64],
+        shape: tuple[int, int],
+        cell: float,
+        anchor: int,
+        relief: float,
     ) -> NDArray[np.int8]: ...

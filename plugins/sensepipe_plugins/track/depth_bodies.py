@@ -1,11 +1,15 @@
 """Whole bodies from depth alone."""
 
+import math
+
 import numpy as np
 
 from sensepipe import Body, DepthFrame
+from sensepipe.geometry import Floats
 from sensepipe_plugins.track._depth import DepthPicture
+from sensepipe_plugins.track.association import Track
 from sensepipe_plugins.track.head_tracker import HeadTracker
-from sensepipe_plugins.track.limbs import LimbFinder
+from sensepipe_plugins.track.limbs import LEAST_CONFIDENCE, PARTS, LimbFinder
 
 
 class DepthBodyFinder:
@@ -16,12 +20,23 @@ class DepthBodyFinder:
         self._limbs = LimbFinder()
 
     def find(self, frame: DepthFrame) -> tuple[Body, ...]:
-        people = self._heads.in_view(frame)
+        if not (people := self._heads.in_view(frame)):
+            return ()
         heads = np.array([person.head for person in people])
-        limbs = self._limbs.find(DepthPicture(frame), frame.intrinsics, heads)
-        bodies = []
-        for person, parts in zip(people, limbs, strict=True):
-            names = ["head", *parts]
-            points = frame.pose.to_room(np.array([person.head, *parts.values()]))
-            bodies.append(Body(id=person.id, joints=dict(zip(names, points, strict=True))))
-        return tuple(bodies)
+        points, confidences = self._limbs.find(DepthPicture(frame), frame.intrinsics, heads)
+        skeletons = frame.pose.to_room(np.concatenate([heads[:, None], points], axis=1))
+        return tuple(map(_body, people, skeletons, confidences.tolist()))
+
+
+def _body(person: Track, skeleton: Floats, of_parts: list[float]) -> Body:
+    confidences = {"head": 0.5 + 0.5 * math.tanh(person.odds / 2)} | {
+        part: chance
+        for part, chance in zip(PARTS, of_parts, strict=True)
+        if chance > LEAST_CONFIDENCE
+    }
+    joints = {
+        name: point
+        for name, point in zip(("head", *PARTS), skeleton, strict=True)
+        if name in confidences
+    }
+    return Body(id=person.id, joints=joints, confidences=confidences)

@@ -6,82 +6,75 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.geometry import Floats
-from sensepipe_plugins.track._convolve import add_bias, windows
+from sensepipe_plugins.track._convolve import Layer
 from sensepipe_plugins.track.patches import BODY, channels
 
 Features = NDArray[np.float32]
 
 OFFSET_UNIT = 0.1
 """The metres in one unit of a network's offsets."""
-_CELLS = 16
+_CELL_SIDE = 4
+"""Of each of the body network's cells, in those of its patch."""
 
 
 def _cell_centres() -> Floats:
     """How far right of and below the head each of the body network's cells lies."""
-    stride = BODY.side // _CELLS
-    rows, columns = np.indices((_CELLS, _CELLS)).reshape(2, -1) * stride + (stride - 1) / 2
-    right, down = columns - (BODY.side - 1) / 2, rows - BODY.anchor
+    grid = np.indices([side // _CELL_SIDE for side in BODY.shape]).reshape(2, -1)
+    rows, columns = grid * _CELL_SIDE + (_CELL_SIDE - 1) / 2
+    right, down = columns - (BODY.shape[1] - 1) / 2, rows - BODY.anchor
     return np.asarray(np.column_stack([right, down, np.zeros_like(right)]) * BODY.cell)
 
 
 CELL_CENTRES = _cell_centres()
 
 
-class _Network:
-    def __init__(self, name: str) -> None:
-        # Each layer is a matrix, with its bias as the last row.
-        with np.load(Path(__file__).with_name("weights") / f"{name}.npz") as file:
-            self._layers: dict[str, Features] = {
-                k: file[k].astype(np.float32, order="C") for k in file
-            }
-
-    def _dense(self, name: str, inputs: Features, rectify: bool = True) -> Features:
-        layer = self._layers[name]
-        outputs = inputs.reshape(-1, len(layer) - 1) @ layer[:-1]
-        add_bias(outputs, layer[-1], 0 if rectify else -np.inf)
-        return outputs
-
-    def _convolve(self, name: str, inputs: Features, stride: int = 1, size: int = 3) -> Features:
-        laid_out = windows(inputs, size, stride)
-        return self._dense(name, laid_out).reshape(*laid_out.shape[:3], -1)
-
-    def _quarter(self, codes: NDArray[np.int8]) -> Features:
-        return self._convolve("halve2", self._convolve("halve1", channels(codes), 2, size=4), 2)
+def _load(name: str) -> dict[str, Layer]:
+    with np.load(Path(__file__).with_name("weights") / f"{name}.npz") as file:
+        return {layer: Layer(file[layer]) for layer in file}
 
 
-class HeadNetwork(_Network):
+def _quarter(layers: dict[str, Layer], codes: NDArray[np.int8]) -> Features:
+    return layers["halve2"].convolve(layers["halve1"].convolve(channels(codes), 2, size=4), 2)
+
+
+class HeadNetwork:
     """A convolutional network that scores a patch as a head."""
 
     def __init__(self) -> None:
-        super().__init__("head")
+        self._layers = _load("head")
 
     def __call__(self, codes: NDArray[np.int8]) -> tuple[Floats, Floats]:
         """For each patch: the log-odds that it is on a head, and the offset to its middle."""
-        features = self._convolve("mix", self._convolve("halve3", self._quarter(codes), 2))
-        answers = self._dense("answer", self._dense("hidden", features), rectify=False)
+        layers = self._layers
+        features = layers["mix"].convolve(layers["halve3"].convolve(_quarter(layers, codes), 2))
+        answers = layers["answer"].dense(layers["hidden"].dense(features), rectify=False)
         return answers[:, 0].astype(np.float64), answers[:, 1:].astype(np.float64) * OFFSET_UNIT
 
 
-class BodyNetwork(_Network):
+class BodyNetwork:
     """A convolutional network that gives a heatmap and offsets for each part."""
 
     def __init__(self) -> None:
-        super().__init__("body")
+        self._layers = _load("body")
 
-    def __call__(self, codes: NDArray[np.int8]) -> tuple[Floats, Floats]:
+    def __call__(self, codes: NDArray[np.int8]) -> tuple[Features, Features]:
         """By patch, part and cell: the chance that the part is seen there, and its offset.
 
-        The parts are the left hand, the right hand and the hip. Offsets are from the head.
+        An offset is from the cell's centre, in OFFSET_UNITs.
         """
-        fine = self._convolve("fine", self._quarter(codes))
-        coarse = self._convolve("coarse", self._convolve("halve3", fine, 2))
-        whole = self._dense("whole", self._convolve("halve4", coarse, 2))
-        context = self._dense("spread", whole, rectify=False).reshape(*coarse.shape[:3], -1)
-        risen = self._convolve("rise", np.concatenate([coarse, context], axis=3))
-        refined = self._convolve("refine", fine + risen.repeat(2, axis=1).repeat(2, axis=2))
-        cells = self._dense("cells", refined, rectify=False).reshape(len(codes), -1, 3, 4)
-        unseen = self._dense("unseen", whole, rectify=False)
-        scores = np.concatenate([cells[..., 0].mT, unseen[..., None]], axis=2, dtype=np.float64)
+        layers = self._layers
+        fine = layers["fine"].convolve(_quarter(layers, codes))
+        coarse = layers["coarse"].convolve(layers["halve3"].convolve(fine, 2))
+        count, rows, columns, _ = coarse.shape
+        whole = layers["whole"].dense(layers["halve4"].convolve(coarse, 2))
+        context = layers["spread"].dense(whole, rectify=False).reshape(count, rows, columns, -1)
+        coarse += layers["blend"].convolve(np.concatenate([coarse, context], axis=3))
+        risen = layers["rise"].dense(coarse, rectify=False).reshape(count, rows, columns, 2, -1)
+        fine += risen.swapaxes(2, 3).reshape(fine.shape)
+        cells = layers["cells"].dense(layers["refine"].convolve(fine), rectify=False)
+        cells = cells.reshape(count, len(CELL_CENTRES), 4, -1).transpose(0, 3, 1, 2)
+        unseen = layers["unseen"].dense(whole, rectify=False)
+        scores = np.dstack([cells[..., 0], unseen]).copy(order="C")
         chances = np.exp(scores - scores.max(axis=2, keepdims=True))
         chances /= chances.sum(axis=2, keepdims=True)
-        return chances[..., :-1], cells[..., 1:].swapaxes(1, 2) * OFFSET_UNIT + CELL_CENTRES
+        return chances[..., :-1], cells[..., 1:]

@@ -1,4 +1,4 @@
-"""What the networks see: squares of depth of a fixed size in metres, whatever the camera."""
+"""What the networks see: patches of depth of a fixed size in metres, whatever the camera."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from sensepipe_plugins.track._depth import FULL_SCALE, OUT_OF_VIEW, UNKNOWN, Dep
 class Patch(NamedTuple):
     """A spot is a row of (u, v, z): a pixel, and a depth that sets the scale."""
 
-    side: int
+    shape: tuple[int, int]
+    """Rows and columns."""
     cell: float
     anchor: int
     """The row that the spot lies on."""
@@ -22,11 +23,11 @@ class Patch(NamedTuple):
     """The depth, either side of the spot's, within which shape is kept."""
 
     def cut(self, picture: DepthPicture, spots: Floats) -> NDArray[np.int8]:
-        return picture.patches(spots, self.side, self.cell, self.anchor, self.relief)
+        return picture.patches(spots, self.shape, self.cell, self.anchor, self.relief)
 
 
-HEAD = Patch(side=32, cell=0.028, anchor=11, relief=0.5)
-BODY = Patch(side=64, cell=0.032, anchor=23, relief=0.9)
+HEAD = Patch(shape=(32, 32), cell=0.028, anchor=11, relief=0.5)
+BODY = Patch(shape=(80, 64), cell=0.032, anchor=22, relief=0.9)
 
 
 def _channels_of_codes() -> NDArray[np.float32]:
