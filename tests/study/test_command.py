@@ -103,6 +103,25 @@ def test_a_real_sitting_is_killed_and_resumed_and_replays_to_the_same_table(quic
     assert (set(folder.rglob("*")), (folder / "trials.csv").read_bytes()) == (files, table)
 
 
+def test_a_study_that_fails_and_restarts_within_its_run_goes_on_and_replays(quick):
+    once = """
+class Flaky(Quick):
+    def trial(self, word: str):
+        row = yield from super().trial(word)
+        if self.this_trial.number == 3 and not Path("failed").exists():
+            log("failed")
+            raise RuntimeError("a slip")
+        return row
+"""
+    quick.write(PIPELINE.replace('"mine:Quick"', '"mine:Flaky"\nrestart = true'), NODES + once)
+    assert "a slip" in quick.run("--virtual-time").stderr
+    table = quick.folder / "results/pilots/unnamed/sitting-1/trials.csv"
+    assert sorted(row["word"] for row in rows_in(table)) == sorted("abcd" * 3)
+    quick("replay", table.parent / "part-1/recording.mcap", "p.toml", "--virtual-time")
+    again = quick.folder / "results/replays/unnamed/sitting-1-replay-2/trials.csv"
+    assert again.read_bytes() == table.read_bytes()
+
+
 def example(pipe, name, most_lines):
     assert len((ROOT / "examples" / name / "study.py").read_text("utf-8").splitlines()) < most_lines
     for file in (ROOT / "examples" / name).glob("study.*"):

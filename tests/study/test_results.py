@@ -66,44 +66,42 @@ def assert_same(folder, unbroken):
         assert comparable(rows_in(folder / name)) == comparable(rows_in(unbroken / name))
 
 
-def killed_after(calls, results):
-    """Whether a child was killed, at that call into the files or the trial, before it finished."""
+def kill_after(calls, results, in_trials):
+    """Resume the sitting in a child, which is killed at that call into the files or the trial.
+
+    With `in_trials`, calls count only from its first trial.
+    """
     if (child := os.fork()) == 0:
-        left = calls
+        left, is_counting = calls, not in_trials
 
         def count(frame, event, function):
-            nonlocal left
+            nonlocal left, is_counting
+            is_counting |= (is_trial := frame.f_code.co_name == "trial")
             is_io = event in ("c_call", "c_return") and function.__qualname__ in FILE_CALLS
-            if (is_io or frame.f_code.co_name == "trial") and (left := left - 1) == 0:
+            if is_counting and (is_io or is_trial) and (left := left - 1) == 0:
                 os.kill(os.getpid(), signal.SIGKILL)
 
         try:
             with alone(Judge, results, **DESIGN) as rig:
                 sys.setprofile(count)
                 rig.run()
-        except BaseException as error:
-            os._exit("finished sitting" not in str(error))
-        os._exit(0)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert status in (0, -signal.SIGKILL)
-    return status != 0
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
 
 
 @linux_only("it forks")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_killed_at_fifty_moments_it_ends_as_an_unbroken_sitting_does(tmp_path, unbroken):
-    moments, kills, sittings = random.Random(0), 0, 0
-    while kills < 50:
-        results = tmp_path / str(sittings := sittings + 1)
-        while killed_after(moments.randint(1, 70), results):
-            kills += 1
-        folder = results / "pilots/P1/sitting-1"
-        assert_same(folder, unbroken)
-        assert [path.name for path in sorted(folder.glob("t*"))] == ["thresholds.csv", "trials.csv"]
-        assert len({row["part"] for row in logged(folder)}) > 5
+def test_killed_at_fifty_moments_it_ends_as_an_unbroken_sitting_does(tmp_path, folder, unbroken):
+    moments = random.Random(0)
+    for _ in range(50):
+        kill_after(moments.randint(1, 30), tmp_path, in_trials=moments.random() < 0.7)
+    rows = pilot(Judge, tmp_path, **DESIGN)
+    assert_same(folder, unbroken)
+    assert [path.name for path in sorted(folder.glob("t*"))] == ["thresholds.csv", "trials.csv"]
+    assert len({row["part"] for row in rows}) > 10
 
 
-@pytest.mark.wine
 @pytest.mark.parametrize("tail", [b'{"row": {"tri', b"\0\0\0\0\n"])
 def test_a_torn_last_row_is_run_again(tmp_path, folder, unbroken, tail):
     run_for(10, tmp_path)
@@ -113,6 +111,15 @@ def test_a_torn_last_row_is_run_again(tmp_path, folder, unbroken, tail):
     pilot(Judge, tmp_path, **DESIGN)
     assert_same(folder, unbroken)
     assert not list(folder.glob("*edited*"))
+
+
+def test_a_crash_after_the_last_trial_leaves_only_the_tables_to_finish(tmp_path, folder, unbroken):
+    shutil.copytree(unbroken, folder)
+    *lines, _ = (folder / "log.jsonl").read_bytes().splitlines(keepends=True)
+    (folder / "log.jsonl").write_bytes(b"".join(lines))
+    (folder / "thresholds.csv").write_bytes(b"partic")
+    assert pilot(Judge, tmp_path, **DESIGN) == logged(unbroken)
+    assert_same(folder, unbroken)
 
 
 def test_rows_with_different_keys_lose_nothing(unbroken):

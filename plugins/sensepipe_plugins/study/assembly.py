@@ -59,7 +59,7 @@ def assemble(
             raise BadFile(results.folder / NAME, text)
         schedule.record(row)
     context = Context(
-        Stage(f"{now:.3f}/" * (now > 1)),
+        Stage(f"{now:.3f}/" * (now > 0)),
         study.markers.send,
         study.forces.send,
         opening.input_delay,

@@ -113,7 +113,7 @@ def blocks_of(study: StudySettings) -> list[BlockPlan]:
 def design_of(study: StudySettings, blocks: list[BlockPlan], seed: int) -> Design:
     """What must not change within a sitting. Wording may, and so may code, to mend a crash."""
     planned = [asdict(block) for block in blocks]
-    design = {name: [block[name] for block in planned] for name in planned[0]}
+    design: Design = {name: [block[name] for block in planned] for name in planned[0]}
     design["blocks"] = design.pop("name")
     del design["instructions"]
     ours = ("block_order", "spoilt_by", "retries")

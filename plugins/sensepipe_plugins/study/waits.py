@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sensepipe import Key
+from sensepipe import DeviceError, Key
 from sensepipe_plugins.study.actions import Action
 from sensepipe_plugins.study.context import NEVER, Context
 from sensepipe_plugins.study.presses import is_among
@@ -105,6 +105,8 @@ class Until(Wait):
 
     def begin(self, context: Context) -> None:
         super().begin(context)
+        if not (self.stream.source or context.observer):
+            raise DeviceError(f"a trial waits on in.{self.stream.port}, which is not wired.")
         self._next = self.stream.number_at(self.since)
         self._true_since: float | None = None
         self._found: Outcome | None = None

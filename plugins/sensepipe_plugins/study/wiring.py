@@ -55,10 +55,9 @@ def wire_study(graph: Graph, name: str) -> None:
             )
         if port in facts[name].unwired and sources:
             inputs[port] = sources[0] if len(sources) == 1 else sources
-    for wire in survey(graph)[name].wires:
-        for node in {
-            source.partition(".")[0] for source in wire.sources if wire.place[-1] == "keys"
-        }:
+    keys = [s for w in survey(graph)[name].wires if w.place[-1] == "keys" for s in w.sources]
+    for node, _, _ in (source.partition(".") for source in keys):
+        if not graph.replays:  # in which Escape must still end the run
             _pass_keys_on(graph.nodes[node], facts[node])
     arrangement.unheard = ["sounds"] * ("played" not in inputs)
     arrangement.unheard += ["forces"] * (not _readers_of(f"{name}.forces", facts))
