@@ -9,7 +9,19 @@ import pytest
 from mcap.writer import Writer
 from PIL import Image
 
-from sensepipe import BadFile, Bodies, DepthFrame, Lines, Model, Points, Pose, Scene, Text
+from sensepipe import (
+    BadFile,
+    Bodies,
+    ColorFrame,
+    DepthFrame,
+    Lines,
+    Marker,
+    Model,
+    Points,
+    Pose,
+    Scene,
+    Text,
+)
 from sensepipe_plugins.record import Recording
 from support.mcaps import fields
 from support.pictures import is_red
@@ -59,6 +71,18 @@ def test_scenes_and_bodies_of_the_first_release_open_replay_and_export(pipe):
     assert table.hip_z.tolist() == pytest.approx([old["hip"][2] for old in stored])
     table = pandas.read_csv(pipe.folder / "out/props.scene.csv")
     assert table[["name", "type"]].to_numpy().tolist() == [["ball", "model"], ["label", "text"]]
+
+
+def test_a_recording_of_format_2_opens_whole_for_ever():
+    """Never make this file again. Its pictures are red on the left, and blue on the right."""
+    recording = Recording(Path(__file__).with_name("format-2.mcap"))
+    frames = list(recording.messages("camera.frame", ColorFrame))
+    assert [(frame.time, frame.intrinsics.fx) for frame in frames] == [(0, 40), (0.5, 40)]
+    assert frames[1].pixels[16, 4] == pytest.approx((200, 30, 30), abs=4)
+    assert frames[1].pixels[16, 40] == pytest.approx((20, 60, 220), abs=4)
+    assert [marker.code for marker in recording.messages("camera.markers", Marker)] == [7, 7]
+    (body,) = next(recording.messages("camera.bodies", Bodies)).bodies
+    assert body.confidences == {"left_knee": 0.75}
 
 
 def test_a_file_cut_anywhere_gives_all_that_is_before_the_cut(tmp_path):
