@@ -1,4 +1,4 @@
-"""Staircases, against a Weibull observer. They fit a logistic, so its shape is not theirs."""
+"""Staircases, against simulated observers whose thresholds are known."""
 
 import math
 
@@ -10,22 +10,28 @@ from sensepipe_plugins.study import Staircase
 from support.studies import pilot, rows_in
 
 
-def chance_right(level, threshold, target, guess=0.5, slope=2.5):
+def weibull_right(level, threshold, target, guess=0.5, slope=2.5):
     rise = 0.98 - guess
     scale = -math.log(1 - (target - guess) / rise)
     return guess + rise * (1 - math.exp(-scale * (level / threshold) ** slope))
 
 
+def logistic_right(level, threshold, target, guess, slope=3.5):
+    """Not the shape that is fitted."""
+    odds = (target - guess) / (0.98 - target) * (level / threshold) ** slope
+    return guess + (0.98 - guess) * odds / (1 + odds)
+
+
 @pytest.mark.parametrize(
-    ("settings", "target", "guess"),
+    ("settings", "target", "guess", "observer"),
     [
-        ({}, 0.75, 0.5),
-        ({"method": "up_down"}, 0.5 ** (1 / 2), 0.5),
-        ({"method": "up_down", "down": 3, "guess": 0.25}, 0.5 ** (1 / 3), 0.25),
-        ({"method": "up_down", "down": 1}, 0.5, 0),
+        ({}, 0.75, 0.5, weibull_right),
+        ({"method": "up_down"}, 0.5 ** (1 / 2), 0.5, logistic_right),
+        ({"method": "up_down", "down": 3, "guess": 0.25}, 0.5 ** (1 / 3), 0.25, weibull_right),
+        ({"method": "up_down", "down": 1}, 0.5, 0, weibull_right),
     ],
 )
-def test_a_known_threshold_is_found_without_bias_over_200_seeds(settings, target, guess):
+def test_a_known_threshold_is_found_without_bias_over_200_seeds(settings, target, guess, observer):
     staircase = Staircase(varies="gap", range=(0.001, 0.1), trials=60, **settings)
     errors, covered = [], 0
     for seed in range(200):
@@ -33,13 +39,15 @@ def test_a_known_threshold_is_found_without_bias_over_200_seeds(settings, target
         threshold = math.exp(rng.uniform(math.log(0.004), math.log(0.025)))
         for _ in range(staircase.trials):
             level = track.level()
-            track.update(level, rng.random() < chance_right(level, threshold, target, guess))
+            track.update(level, rng.random() < observer(level, threshold, target, guess))
         found = track.estimate()
         errors.append(math.log(found["threshold"] / threshold))
         covered += found["low"] < threshold < found["high"]
     print(f"bias {np.mean(errors):+.1%}, spread {np.std(errors):.1%}, covered {covered} of 200")
     assert found["target"] == pytest.approx(target, abs=1e-3)
-    assert abs(np.mean(errors)) < 0.05 and np.std(errors) < 0.25 and covered > 180
+    by_chance = 3 * np.std(errors) / math.sqrt(200)
+    assert abs(np.mean(errors)) < (by_chance if observer is weibull_right else 0.05)
+    assert np.std(errors) < 0.25 and covered > 180
 
 
 def test_two_down_one_up_takes_the_textbook_steps():

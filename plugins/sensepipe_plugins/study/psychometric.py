@@ -1,4 +1,4 @@
-"""A Bayesian fit of a logistic psychometric function, on a grid. Levels are places from 0 to 1."""
+"""A Bayesian fit of a psychometric function, on a grid. Levels are places from 0 to 1."""
 
 import math
 from functools import cached_property
@@ -9,13 +9,17 @@ from sensepipe.geometry import Floats
 
 PLACES = np.linspace(0, 1, 61)
 WIDTHS = np.geomspace(0.015, 0.15, 7)
-"""The logistic's scales: from 25% to 75% of its rise takes 2.2 of them."""
+"""The function's scales: from 25% to 75% of its rise takes 2.2 of them."""
+_WEIBULL_RATE = math.log(math.log(4) / math.log(4 / 3)) / math.log(9)
+"""Makes that as true of a Weibull as it is of a logistic."""
 
 
 class Posterior:
     """Over the threshold and the width, from a flat prior."""
 
-    def __init__(self, guess: float, lapse: float, target: float) -> None:
+    def __init__(self, guess: float, lapse: float, target: float, is_weibull: bool) -> None:
+        """A Weibull is for places that are the logarithms of levels. Otherwise it is a logistic."""
+        self._is_weibull = is_weibull
         self.target = target
         """The share of right answers at the threshold."""
         self._guess, self._rise = guess, 1 - guess - lapse
@@ -48,8 +52,12 @@ class Posterior:
     def _chance_right(self, place: Floats) -> Floats:
         """By threshold and width."""
         at_threshold = (self.target - self._guess) / self._rise
-        odds = (place - PLACES[:, None]) / WIDTHS + math.log(at_threshold / (1 - at_threshold))
-        return np.asarray(self._guess + self._rise / (1 + np.exp(-odds))).clip(1e-6, 1 - 1e-6)
+        above = (place - PLACES[:, None]) / WIDTHS
+        if self._is_weibull:
+            risen = -np.expm1(math.log1p(-at_threshold) * np.exp(_WEIBULL_RATE * above))
+        else:
+            risen = 1 / (1 + (1 / at_threshold - 1) * np.exp(-above))
+        return np.asarray(self._guess + self._rise * risen).clip(1e-6, 1 - 1e-6)
 
 
 def _plogp(chances: Floats) -> Floats:

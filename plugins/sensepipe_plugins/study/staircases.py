@@ -72,7 +72,7 @@ class Staircase:
     def begin(self) -> "Track":
         """A run of this staircase, before its first trial."""
         guess, target = self._shares()
-        posterior = Posterior(guess, self.lapse, target)
+        posterior = Posterior(guess, self.lapse, target, is_weibull=self.scale == "log")
         return Track(self, posterior) if self.method == "psi" else UpDownTrack(self, posterior)
 
     def _shares(self) -> tuple[float, float]:
