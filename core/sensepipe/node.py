@@ -47,6 +47,8 @@ class Run:
     """Seconds on its clock in each real one, as a replay's `--speed` sets."""
     epoch: float = field(default_factory=monotonic)
     """What `platform.monotonic` read when its clock began. True by the first step, in real time."""
+    is_ending: bool = False
+    """Whether it has been told to end, so that a `start` that waits should give up."""
 
     def monotonic_at(self, time: float) -> float:
         """What `platform.monotonic` reads at a time on the run's clock."""

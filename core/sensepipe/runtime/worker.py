@@ -202,7 +202,7 @@ class Worker:
     def _receive(self, command: Command) -> None:
         self._commands.put(command)
         if isinstance(command, Halt | Stop):
-            self._ending = True
+            self._ending = self._run.is_ending = True
         if isinstance(command, Halt | Revise | Stop):
             self._scheduler.halt()
 

@@ -149,7 +149,7 @@ class LslOut(Sink):
             raise DeviceError(f"{text} Leave it out, or choose `fields` of a fixed size.")
         self.say(f'the run waits until a program reads "{self.name}".')
         until = platform.monotonic() + self.wait_for_reader
-        while not self._outlet.has_readers():
+        while not (self._outlet.has_readers() or self.run.is_ending):
             if platform.monotonic() > until:
                 self.stop()
                 raise DeviceError(f'nothing read "{self.name}" in {self.wait_for_reader:g} s.')
