@@ -120,6 +120,8 @@ class Flaky(Quick):
     quick("replay", table.parent / "part-1/recording.mcap", "p.toml", "--virtual-time")
     again = quick.folder / "results/replays/unnamed/sitting-1-replay-2/trials.csv"
     assert again.read_bytes() == table.read_bytes()
+    cut = quick("replay", table.parent / "part-1/recording.mcap", "p.toml", "--for", 0.1)
+    assert "the replay was cut short" in cut.stdout + cut.stderr
 
 
 def example(pipe, name, most_lines):

@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 
 from sensepipe import (
+    BadFile,
     Controller,
     DeviceError,
     In,
     Key,
     Marker,
     Model,
+    Picture,
     Played,
     Pose,
+    Sound,
     Study,
     Stylus,
     Tone,
@@ -305,6 +308,34 @@ def returns_a_function(self):
 )
 def test_a_slip_in_a_trial_is_named(tmp_path, trial, words):
     with pytest.raises(TypeError, match=words):
+        pilot(study_of(trial), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("rigth", "Did you mean right"), ("return", '"enter"'), ("escape", "Escape")],
+)
+def test_a_key_that_would_never_come_is_refused(tmp_path, name, words):
+    def trial(self):
+        yield self.key("left", "ö", name, within=1)
+
+    with pytest.raises(ValueError, match=words):
+        pilot(study_of(trial), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "thing",
+    [Model(mesh="shpere"), Model(mesh="a.obj"), Picture(file="a.png"), Sound(file="a.wav")],
+)
+def test_a_pilot_loads_each_file_from_the_pipelines_folder(tmp_path, thing):
+    def trial(self):
+        yield self.show({"good": Model(mesh="good.obj"), "ball": Model(mesh="sphere")})
+        yield self.play(thing) if isinstance(thing, Sound) else self.show(thing)
+
+    name = thing.mesh if isinstance(thing, Model) else thing.file
+    (tmp_path / "good.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "utf-8")
+    (tmp_path / name).write_text("not what its name says", "utf-8")
+    with pytest.raises(BadFile, match=name):
         pilot(study_of(trial), tmp_path)
 
 

@@ -57,7 +57,7 @@ def logged(folder):
 
 def alone(cls, results, **settings):
     """A Rig for a study as `--pilot` has it."""
-    arrangement = json.dumps({"results": str(results), "is_alone": True})
+    arrangement = json.dumps({"home": str(results), "results": str(results), "is_alone": True})
     settings = {"participant": "P1", "scripted": True, **settings}
     return Rig(cls, arrangement=arrangement, **settings)
 

@@ -23,6 +23,8 @@ class Arrangement(msgspec.Struct, kw_only=True):
     """Whether the other nodes have been taken out, for a quick pilot."""
     unheard: list[str] = []
     """Which of "sounds" and "forces" no node takes from it."""
+    has_other_keys: bool = False
+    """Whether any keys come from a node that is no renderer, and so may have any name."""
     simulated: list[str] = []
     """The nodes that are simulations by their own type."""
     pipeline: str = ""

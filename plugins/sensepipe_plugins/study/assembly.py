@@ -13,6 +13,7 @@ from sensepipe_plugins.study.asked import Asked
 from sensepipe_plugins.study.conditions import Parameters
 from sensepipe_plugins.study.context import Context
 from sensepipe_plugins.study.design import BlockPlan
+from sensepipe_plugins.study.files import Files
 from sensepipe_plugins.study.inbox import Inbox
 from sensepipe_plugins.study.log import NAME
 from sensepipe_plugins.study.messages import TrialSpan
@@ -58,8 +59,9 @@ def assemble(
             text = f"is damaged: trial {row['trial']} is not the one that this sitting has there."
             raise BadFile(results.folder / NAME, text)
         schedule.record(row)
+    files = Files(arrangement.folder)
     context = Context(
-        Stage(f"{now:.3f}/" * (now > 0)),
+        Stage(f"{now:.3f}/" * (now > 0), files),
         study.markers.send,
         study.forces.send,
         opening.input_delay,
@@ -81,7 +83,7 @@ def assemble(
     participant = None
     if opening.is_scripted:
         context.observer = devices = IdealDevices(
-            inbox, "shown" not in wired, "played" not in wired
+            inbox, files, "shown" not in wired, "played" not in wired
         )
         sitting.participant = participant = ScriptedParticipant(inbox, generator(*seed))
         sitting.agendas += [devices.agenda, participant.agenda]
@@ -90,6 +92,7 @@ def assemble(
         return participant.choose(question, choices, context.time) if participant else None
 
     study._study_made, study._study_buttons, study._study_choose = [], author.buttons, choose
+    study._study_has_other_keys = arrangement.has_other_keys
     return sitting
 
 

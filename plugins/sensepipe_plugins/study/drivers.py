@@ -167,6 +167,12 @@ class ReplayDriver(Driver):
         elif due < NEVER:
             self._study.wake_at(due)
 
+    def close(self) -> None:
+        if self._sitting and self._next and not (self._next.opening or self._sitting.ending):
+            done = len(self._sitting.results.rows)
+            self._study.say(f"the replay was cut short, so its table ends at trial {done}.")
+        super().close()
+
     def _open(self, text: str, time: float) -> None:
         opening = opening_in(self._recording, text)
         free = {"participant", *own_settings(self._study)}

@@ -4,16 +4,16 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from sensepipe import BadFile, Exposure, Key, Message, Played, Record, Shown, Sound
+from sensepipe import Exposure, Key, Message, Played, Record, Shown
 from sensepipe_plugins.study.actions import Action
 from sensepipe_plugins.study.agenda import Agenda
 from sensepipe_plugins.study.asked import GUESS, Asked
+from sensepipe_plugins.study.files import Files
 from sensepipe_plugins.study.inbox import Inbox
 from sensepipe_plugins.study.presses import CLICKS
 from sensepipe_plugins.study.stage import Playing, Showing
@@ -26,9 +26,9 @@ READING_TIME = 0.5
 class IdealDevices:
     """A 60 Hz display and a speaker that are never late. Only frames that change anything exist."""
 
-    def __init__(self, inbox: Inbox, shows: bool, plays: bool) -> None:
+    def __init__(self, inbox: Inbox, files: Files, shows: bool, plays: bool) -> None:
         self.agenda = Agenda()
-        self._inbox, self._shows, self._plays = inbox, shows, plays
+        self._inbox, self._files, self._shows, self._plays = inbox, files, shows, plays
         self._free_at = 0
         if shows:
             inbox.notice(_frame(0))
@@ -36,6 +36,8 @@ class IdealDevices:
     def on_show(self, showing: Showing, now: float) -> None:
         if not self._shows:
             return
+        for thing in showing.objects.values():
+            self._files.load_once(thing)
         first = max(math.floor(now / PERIOD) + 1, round(showing.at / PERIOD), self._free_at)
         self._free_at = first + (showing.frames or 0)
         self._send(_frame(first, new=(showing.label,)))
@@ -49,8 +51,7 @@ class IdealDevices:
         if not self._plays:
             return
         sound = playing.sound
-        if isinstance(sound, Sound) and not Path(sound.file).is_file():
-            raise BadFile(sound.file, "there is no such file.")
+        self._files.load_once(sound)
         time = max(sound.at or 0, now)
         self._send(Played(time=time, name=playing.name, at=sound.at, simulated=True))
 

@@ -3,7 +3,7 @@
 import bisect
 from collections.abc import Collection
 
-from sensepipe import Controller, Key, Stylus
+from sensepipe import Controller, Key, Stylus, suggest
 
 _CONTROLLER_BUTTONS = ("trigger", "grip", "menu", "stick", "a")
 _STICK_PUSHED, _STICK_RELEASED = 0.6, 0.3
@@ -15,6 +15,22 @@ BUTTONS = (
 )
 CLICKS = ("mouse_left", "mouse_right", "mouse_middle")
 ESCAPE = "escape"
+_NAMED_KEYS = frozenset(
+    [
+        *("space", "enter", "tab", "backspace", "insert", "delete", "home", "end", "menu"),
+        *("left", "right", "up", "down", "page_up", "page_down", "print_screen", "pause"),
+        *(f"{name}_lock" for name in ("caps", "scroll", "num")),
+        *(f"f{number}" for number in range(1, 26)),
+        *(f"kp_{name}" for name in (*range(10), "decimal", "enter", "equal")),
+        *(f"kp_{name}" for name in ("add", "subtract", "multiply", "divide")),
+        *(f"{side}_{name}" for side in ("left", "right") for name in ("shift", "control")),
+        *(f"{side}_{name}" for side in ("left", "right") for name in ("alt", "super")),
+        *("stick_left", "stick_right", *BUTTONS, *CLICKS),
+    ]
+)
+"""Any other key is called by the one character that is printed on it."""
+_ELSEWHERE = {" ": "space", "return": "enter", "comma": ",", "period": ".", "slash": "/"}
+"""What other toolkits call some keys."""
 
 
 class Presses:
@@ -47,6 +63,16 @@ class Presses:
 
     def forget_before(self, time: float) -> None:
         self._keys = [key for key in self._keys if key.time >= time or key.name == ESCAPE]
+
+
+def check_key_name(name: str) -> None:
+    """Raises ValueError for one that would never come, so that every answer would be a miss."""
+    if name == ESCAPE:
+        raise ValueError("Escape cannot be an answer, as it asks whether to end the study.")
+    if name in _ELSEWHERE:
+        raise ValueError(f'that key is called "{_ELSEWHERE[name]}", and not "{name}".')
+    if len(name) != 1 and name not in _NAMED_KEYS:
+        raise ValueError(f'no key is called "{name}". {suggest(name, _NAMED_KEYS)}'.strip())
 
 
 def is_among(name: str, names: Collection[str]) -> bool:

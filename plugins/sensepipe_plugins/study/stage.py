@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from sensepipe import AudibleThing, Exposure, Played, Scene, Shown, Text, Thing
+from sensepipe_plugins.study.files import Files
 
 Things: TypeAlias = Scene | Thing | Mapping[str, Thing] | Sequence[Thing] | str | None
 """What can be shown: things by name or in a list, one thing, a scene, some words, or nothing."""
@@ -60,14 +61,14 @@ class Playing:
 class Stage:
     """Its scene is always whole: what is up now, and then all that is to follow."""
 
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, prefix: str, files: Files) -> None:
         """`prefix` keeps its labels apart from those of an earlier start."""
         self.period: float | None = None
         """The display's, once it has shown a frame."""
         self.showings: list[Showing] = []
         """Since it was last cleared. So are the sounds."""
         self.playings: list[Playing] = []
-        self._prefix, self._count = prefix, 0
+        self._prefix, self._count, self._files = prefix, 0, files
         self._timeline: list[Showing] = []
         self._unfinished: dict[str, Showing] = {}
         self._is_changed = self._has_new_frame = False
@@ -77,12 +78,14 @@ class Stage:
         return f"{word} {self._prefix}{self._count}"
 
     def show(self, showing: Showing) -> None:
+        showing.objects = self._located(showing.objects)
         self.showings.append(showing)
         self._timeline.append(showing)
         self._unfinished[showing.label] = showing
         self._is_changed = True
 
     def play(self, playing: Playing) -> None:
+        playing.sound = self._files.located(playing.sound)
         self.playings.append(playing)
         self._is_changed = True
 
@@ -111,7 +114,8 @@ class Stage:
         """The scene to send, if it has changed. What follows the hand is made anew each frame."""
         for showing in self._timeline if self._has_new_frame else ():
             if showing.redraw:
-                showing.objects, self._is_changed = objects_of(showing.redraw()), True
+                showing.objects = self._located(objects_of(showing.redraw()))
+                self._is_changed = True
         is_changed, self._is_changed, self._has_new_frame = self._is_changed, False, False
         if not is_changed:
             return None
@@ -126,6 +130,9 @@ class Stage:
         parents = {None, *first.objects}
         sounds = {each.name: each.sound for each in self.playings if each.sound.parent in parents}
         return first.replace(time=now, objects=first.objects | sounds, then=tuple(rest))
+
+    def _located(self, objects: dict[str, Thing]) -> dict[str, Thing]:
+        return {name: self._files.located(thing) for name, thing in objects.items()}
 
     def _drop_before(self, showing: Showing, itself: bool) -> None:
         places = [place for place, each in enumerate(self._timeline) if each is showing]

@@ -8,7 +8,7 @@ from sensepipe import AudibleThing, In, Key, Marker, Message, Queue
 from sensepipe_plugins.haptics import Forces
 from sensepipe_plugins.study import prompts
 from sensepipe_plugins.study.actions import Action, Mark, Nested, Play, Push, Show
-from sensepipe_plugins.study.presses import BUTTONS, CLICKS
+from sensepipe_plugins.study.presses import BUTTONS, CLICKS, check_key_name
 from sensepipe_plugins.study.prompts import Script
 from sensepipe_plugins.study.stage import Things
 from sensepipe_plugins.study.streams import Stream
@@ -24,6 +24,7 @@ class Verbs:
     _study_made: list[tuple[Action, str]]
     """Those of this trial, each with where it was made, so that a missing `yield` is noticed."""
     _study_buttons: str
+    _study_has_other_keys: bool
     _study_choose: Callable[[str, Sequence[Any]], int | None]
 
     def show(
@@ -75,7 +76,12 @@ class Verbs:
 
         A press counts from the last onset, answer or pause, and so does `within`, in seconds.
         """
-        return self._made(Press(names, within))
+        if names and isinstance(names[0], list | tuple):
+            raise TypeError('give each key by itself: key("left", "right"), or key(*names).')
+        press = Press(names, within)
+        for name in () if self._study_has_other_keys else names:
+            check_key_name(name)
+        return self._made(press)
 
     def click(self, *, within: float | None = None) -> Action:
         """As `key`, for any of the mouse's buttons. The `Key` has its `x` and `y`."""

@@ -59,6 +59,7 @@ def wire_study(graph: Graph, name: str) -> None:
     for node, _, _ in (source.partition(".") for source in keys):
         if not graph.replays:  # in which Escape must still end the run
             _pass_keys_on(graph.nodes[node], facts[node])
+    arrangement.has_other_keys = any(facts[s.partition(".")[0]].kind != "Renderer" for s in keys)
     arrangement.unheard = ["sounds"] * ("played" not in inputs)
     arrangement.unheard += ["forces"] * (not _readers_of(f"{name}.forces", facts))
     arrangement.simulated = [
