@@ -3,7 +3,7 @@
 import datetime
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -62,13 +62,15 @@ class Recorder(Sink):
         self._has_stepped = self._has_failed = False
         self._write_at: float | None = None
         self._replayed_fallbacks = _fallbacks_in_replayed(about)
-        with self._writing():
+        with self._writing(), ExitStack() as on_failure:  # after which no `stop` is called
             self._mcap = McapWriter(self.file.open("xb"), self.wake)
+            on_failure.callback(self._mcap.close)
             if self._from_the_start:
                 self._add_header(about)
                 self._mcap.check(wait=True)
             else:
                 self._begin_midway(about)
+            on_failure.pop_all()
         self.say(f"recording to {self.file}")
         self.wake_at(self.now)
 
