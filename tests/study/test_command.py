@@ -117,11 +117,11 @@ class Flaky(Quick):
     assert "a slip" in quick.run("--virtual-time").stderr
     table = quick.folder / "results/pilots/unnamed/sitting-1/trials.csv"
     assert sorted(row["word"] for row in rows_in(table)) == sorted("abcd" * 3)
-    quick("replay", table.parent / "part-1/recording.mcap", "p.toml", "--virtual-time")
+    replay = ("replay", table.parent / "part-1/recording.mcap", "p.toml", "--virtual-time")
+    assert "cut short" not in quick(*replay).stderr
     again = quick.folder / "results/replays/unnamed/sitting-1-replay-2/trials.csv"
     assert again.read_bytes() == table.read_bytes()
-    cut = quick("replay", table.parent / "part-1/recording.mcap", "p.toml", "--for", 0.1)
-    assert "the replay was cut short" in cut.stdout + cut.stderr
+    assert "the replay was cut short" in quick(*replay, "--for", 0.1).stderr
 
 
 def example(pipe, name, most_lines):
