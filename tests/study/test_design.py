@@ -148,6 +148,7 @@ def test_a_condition_may_be_a_choice_a_vector_a_colour_or_a_file(tmp_path, monke
     [
         ("size,count\n1,2.5", 'line 2, count is "2.5", which is not a whole number'),
         ("size,word\n1,a\nbig,b", 'line 3, size is "big", which is not a number'),
+        ("word,size\na,1\nb,2\nTotal,3", "line 4, which looks like a sum"),
         ("size;word\n1.250;a", "may be thousands or a fraction"),
         ("size,word\n,a", "must not be empty"),
         ("size,wrod\n1,a", 'takes no "wrod". Did you mean word?'),

@@ -18,6 +18,7 @@ from sensepipe.tables import CsvCells, read_cells
 Condition = dict[str, Any]
 """Plain values, as TOML and JSON hold them."""
 MAX_FILE_BYTES = 8 << 20
+_TOTALS = ("total", "totals", "grand total", "sum")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -89,6 +90,7 @@ def read_conditions(path: Path, parameters: Parameters) -> list[Condition]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise BadFile(path, "is a workbook. Save it as CSV UTF-8.")
     cells = read_cells(path, parameters.types)
+    _refuse_totals(path, cells)
     conditions = []
     for line, row in cells.rows.items():
         condition: Condition = {}
@@ -107,6 +109,15 @@ def read_conditions(path: Path, parameters: Parameters) -> list[Condition]:
                 raise BadFile(path, f"on line {line}, {text}") from None
         conditions.append(condition)
     return conditions
+
+
+def _refuse_totals(path: Path, cells: CsvCells) -> None:
+    """A spreadsheet's last row may add up the others, and would pass for one more condition."""
+    if len(cells.rows) > 1:
+        line, row = list(cells.rows.items())[-1]
+        if (label := next(filter(None, row.values()), "")).lower().rstrip(":") in _TOTALS:
+            text = f'ends with "{label}" on line {line}, which looks like a sum of the other rows.'
+            raise BadFile(path, f"{text} Delete that row, or move it up if it is a condition.")
 
 
 def _kinds(annotation: Any) -> set[Any]:
