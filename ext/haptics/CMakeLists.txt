@@ -14,7 +14,7 @@ foreach(name
     broadphase sweep inside contacts                    # geometry
     proxy enclosure seams pinch touch                   # the proxy
     matching reshape changes                            # a change of scene
-    jacobian passivity effects walls safety             # forces
+    jacobian passivity fields effects walls safety      # forces
     handoff tick servo)                                 # the loop
   extension(${name} sensepipe_plugins.haptics)
 endforeach()

@@ -138,5 +138,10 @@ cdef class SimulatedHand:
     def table(self):
         return <size_t>&self.device_table
 
+    @property
+    def velocity(self):
+        """A soft hand's true one at the last reading, in the device's frame."""
+        return self.state.velocity.x, self.state.velocity.y, self.state.velocity.z
+
     def aim(self, position, angles, int buttons):
         self.state.requested = Target(vec_from(position), vec_from(angles), 1, buttons)

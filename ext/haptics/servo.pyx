@@ -14,13 +14,15 @@ from sensepipe_platform cimport (
     thread_start,
 )
 from sensepipe_plugins.haptics._effects cimport SLOTS, Effect
+from sensepipe_plugins.haptics._fields cimport Field
 from sensepipe_plugins.haptics._handoff cimport Publisher
 from sensepipe_plugins.haptics._memory cimport allocate
 from sensepipe_plugins.haptics._safety cimport PERIOD, Limits
 from sensepipe_plugins.haptics._tick cimport SAMPLES, Loop, Sample, tick
+from sensepipe_plugins.haptics._triggers cimport Triggers
 from sensepipe_plugins.haptics._vectors cimport quat_from, vec_from
 from sensepipe_plugins.haptics.native cimport (
-    SP_DEVICE_VERSION, SP_NUMBERS, sp_device, sp_device_table, sp_effect,
+    SP_DEVICE_VERSION, sp_device, sp_device_table, sp_effect,
 )
 
 cdef double STOP_TIMEOUT = 0.5
@@ -81,6 +83,11 @@ cdef sp_device_table read_table(size_t address) except *:
     return table
 
 
+cdef fill(void* doubles, size_t size, numbers):
+    for index, number in enumerate(numbers[:size // sizeof(double)]):
+        (<double*>doubles)[index] = number
+
+
 cdef class Servo:
     """`stop` must be called after `start`, and before the device is closed."""
 
@@ -139,8 +146,12 @@ cdef class Servo:
             effect.fade, effect.until = entry.fade, entry.until
             effect.recovered_at = entry.recovered_at
             effect.stiffness, effect.damping = entry.stiffness, entry.damping
-            for index, number in enumerate(entry.numbers[:SP_NUMBERS]):
-                effect.numbers.values[index] = number
+            effect.is_field, effect.eased = not entry.function, entry.eased
+            fill(&effect.triggers, sizeof(Triggers), entry.triggers)
+            if effect.is_field:
+                fill(&effect.field, sizeof(Field), entry.numbers)
+            else:
+                fill(&effect.numbers, sizeof(effect.numbers), entry.numbers)
             effect += 1
         for sender in failed_senders:
             effect.sender, effect.function = sender, NULL

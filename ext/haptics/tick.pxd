@@ -7,6 +7,7 @@ from sensepipe_plugins.haptics._handoff cimport Handoff
 from sensepipe_plugins.haptics._proxy cimport Proxy
 from sensepipe_plugins.haptics._safety cimport Limiter
 from sensepipe_plugins.haptics._vectors cimport Quat, Vec
+from sensepipe_plugins.haptics._velocity cimport Estimate
 from sensepipe_plugins.haptics._walls cimport Ease
 from sensepipe_plugins.haptics.native cimport sp_device_table, sp_tip
 
@@ -15,14 +16,17 @@ cdef enum:
 
 
 cdef struct Sample:
-    # All doubles, as Python reads rows of them.
+    # Eight bytes to a number, as Python reads rows of them.
     double time
     Vec position
     Quat orientation
     Vec proxy
-    Vec force
+    Vec force, requested, velocity
+    Vec contact_point, contact_normal
     double buttons, touching, causes
     double cost, late, missed
+    double copy  # the row of an `Instances` that it touches, or -1
+    int64_t thing  # the id of what it touches, or 0
 
 
 cdef struct Loop:
@@ -41,6 +45,7 @@ cdef struct Loop:
     Vec stretch, wall_force  # the last tick's, before easing
     Limiter limiter
     sp_tip tip
+    Estimate estimate
     int buttons
     bint located
     double last_elapsed

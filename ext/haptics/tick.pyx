@@ -2,14 +2,17 @@
 """One tick: read the device, work out a force, make it safe, write it, and leave a sample."""
 
 from libc.stdint cimport int64_t
+from libc.string cimport memset
 
 from sensepipe_platform cimport load, monotonic, store
-from sensepipe_plugins.haptics._bodies cimport BodySet
+from sensepipe_plugins.haptics._bodies cimport LEVELS, BodySet
 from sensepipe_plugins.haptics._changes cimport place, replace_scene
+from sensepipe_plugins.haptics._contacts cimport Contact
 from sensepipe_plugins.haptics._effects cimport Effect, Mix, assign, mix
 from sensepipe_plugins.haptics._handoff cimport Snapshot, acknowledge, newest
+from sensepipe_plugins.haptics._proxy cimport Proxy, tip_radius
 from sensepipe_plugins.haptics._safety cimport (
-    CROWDED, DEVICE, NOT_A_NUMBER, ORPHANED, PERIOD, RUNAWAY, RUNAWAY_SPEED, STALL, STALLED,
+    CROWDED, DEVICE, NOT_A_NUMBER, ORPHANED, PEAK, PERIOD, RUNAWAY, RUNAWAY_SPEED, STALL, STALLED,
     STIFFNESS, UNSTABLE, Limits, make_safe, watch_for_freezing,
 )
 from sensepipe_plugins.haptics._touch cimport Touch, follow
@@ -17,11 +20,13 @@ from sensepipe_plugins.haptics._vectors cimport (
     Vec, along, clamped, compose, is_rotation, length, minus, plus, rotated, same, times, unrotated,
     zero,
 )
+from sensepipe_plugins.haptics._velocity cimport corrected, steady_estimate, velocity_ahead
 from sensepipe_plugins.haptics._walls cimport Wall, begin_ease, eased, has_slipped, wall_from
 from sensepipe_plugins.haptics.native cimport SP_NO_READING, SP_READY, sp_reading, sp_status, sp_tip
 
 cdef double SMOOTHING = 0.002  # of velocity, in seconds. An encoder's step is 0.055 m/s in a tick
 cdef double FARTHEST = 1000
+cdef double LONGEST_ESTIMATED = 0.005  # between ticks. An acceleration is not carried over more
 
 
 cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept nogil:
@@ -29,11 +34,14 @@ cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept no
     cdef double elapsed = max(time - loop.tip.time, 1e-6) if loop.written else PERIOD
     cdef Vec force = zero()
     cdef Sample sample
+    memset(&sample, 0, sizeof(Sample))
+    sample.copy = -1
     cdef int causes = sense(loop, time, elapsed)
     if causes & (NOT_A_NUMBER | DEVICE):
         idle(loop)
     else:
-        force = wanted_force(loop, elapsed, &causes)
+        force = wanted_force(loop, elapsed, &causes, &sample.requested)
+        describe_contact(&loop.proxy, loop.tip.position, &sample)
     if time - 1e-6 * load(&loop.fed_at) > STALL:
         causes |= STALLED
     if load(loop.orphaned) or load(&loop.stopping):
@@ -45,12 +53,30 @@ cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept no
     if loop.written - load(&loop.drained) < SAMPLES:
         sample.time, sample.position = time, loop.tip.position
         sample.orientation, sample.force = loop.tip.orientation, force
+        sample.velocity = loop.estimate.velocity
         sample.proxy = loop.proxy.position if loop.located else loop.tip.position
         sample.buttons, sample.causes = loop.buttons, causes
         sample.touching = not same(sample.proxy, sample.position)
         sample.cost, sample.late, sample.missed = monotonic() - began, late, missed
         loop.samples[loop.written % SAMPLES] = sample
         store(&loop.written, loop.written + 1)
+
+
+cdef void describe_contact(const Proxy* proxy, Vec tip, Sample* sample) noexcept nogil:
+    """Of several, the one that bears the most."""
+    if same(proxy.position, tip) or not proxy.contacts.count:
+        return
+    cdef const Contact* contact = &proxy.contacts.items[0]
+    cdef int index
+    for index in range(1, proxy.contacts.count):
+        if proxy.contacts.items[index].load > contact.load:
+            contact = &proxy.contacts.items[index]
+    cdef double radius = tip_radius(proxy, contact.body)
+    sample.contact_point = along(proxy.position, contact.plane.normal, -radius)
+    sample.contact_normal, sample.thing = contact.plane.normal, contact.body.id
+    if contact.body.copies:
+        sample.copy = contact.body.path[LEVELS - 1]
+        sample.thing -= contact.body.path[LEVELS - 1]
 
 
 cdef int sense(Loop* loop, double time, double elapsed) noexcept nogil:
@@ -71,6 +97,11 @@ cdef int sense(Loop* loop, double time, double elapsed) noexcept nogil:
     cdef Vec velocity = times(step, 1 / max(elapsed, loop.last_elapsed, PERIOD))
     loop.last_elapsed = elapsed
     tip.velocity = along(velocity, minus(tip.velocity, velocity), SMOOTHING / (elapsed + SMOOTHING))
+    if loop.located and elapsed < LONGEST_ESTIMATED:
+        loop.estimate = corrected(&loop.estimate, position, elapsed)
+    else:
+        loop.estimate = steady_estimate(position, tip.velocity)
+    loop.mixer.velocity = velocity_ahead(&loop.estimate, loop.limiter.limits.delay)
     watch_for_freezing(&loop.limiter, not same(step, zero()), tip.orientation, elapsed)
     if status != SP_READY:
         loop.located = False  # it may be anywhere by the time that it can push again
@@ -103,7 +134,8 @@ cdef void idle(Loop* loop) noexcept nogil:
     take_bodies(loop)
 
 
-cdef Vec wanted_force(Loop* loop, double elapsed, int* causes) noexcept nogil:
+cdef Vec wanted_force(Loop* loop, double elapsed, int* causes, Vec* requested) noexcept nogil:
+    """Within what the device renders stably. `requested` is set to what it would be otherwise."""
     cdef const Limits* limits = &loop.limiter.limits
     cdef const sp_tip* tip = &loop.tip
     take_effects(loop)
@@ -125,7 +157,12 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes) noexcept nogil:
         causes[0] |= STIFFNESS
     if loop.proxy.crowded:
         causes[0] |= CROWDED
+    if effects.clipped:
+        causes[0] |= PEAK
     if effects.turned_down:
         causes[0] |= UNSTABLE
     loop.stretch, loop.wall_force = touch.stretch, clamped(wall.force, most)
-    return plus(eased(&loop.ease, loop.wall_force), effects.force)
+    cdef Vec force = plus(eased(&loop.ease, loop.wall_force), effects.force)
+    cdef Vec withheld = plus(wall.withheld, minus(wall.force, loop.wall_force))
+    requested[0] = plus(force, plus(withheld, effects.withheld))
+    return force

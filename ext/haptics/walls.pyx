@@ -16,7 +16,7 @@ cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits
     """A damped spring, within what the effects have left of the device's stable range."""
     cdef double depth = length(touch.stretch)
     if depth == 0:
-        return Wall(zero(), False)
+        return Wall(zero(), zero(), False)
     cdef double stiffest = max(limits.stiffness - effects.stiffness, limits.stiffness / 4)
     cdef double stiffness = min(touch.material.stiffness, stiffest)
     # A spring that is rendered late gives back more than it took, unless it is damped this much.
@@ -30,6 +30,7 @@ cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits
     pressure += clamp(-damping * dot(velocity, outward), -pressure, pressure)
     return Wall(
         times(outward, pressure),
+        times(touch.stretch, touch.material.stiffness - stiffness),
         touch.material.stiffness > stiffest or touch.material.damping > most_damping,
     )
 

@@ -14,7 +14,7 @@ from sensepipe.testing import Rig
 from sensepipe_plugins.haptics import INCLUDE
 from support.system import IS_WINDOWS, compile_library
 
-OMNI_PEAK = 3.3
+OMNI_PEAK, PREMIUM_PEAK = 3.3, 8.5
 SUPPORT = Path(__file__).parent
 FLOOR = Model(mesh="box", size=(0.3, 0.05, 0.3), position=vec(0, -0.025, 0))
 """Its top is at y = 0."""
@@ -43,17 +43,18 @@ def stylus_on(
             yield rig
 
 
-def felt(states):
+def felt(states, peak=OMNI_PEAK):
     """Each field of the states as an array. Every test so also checks the peak force."""
     fields = ("time", "position", "orientation", "proxy", "force", "buttons", "touching", "limited")
+    fields += ("limited_by", "requested", "velocity")
     result = SimpleNamespace(**{k: np.array([getattr(s, k) for s in states]) for k in fields})
     result.newtons = np.linalg.norm(result.force, axis=1)
     result.steps = np.linalg.norm(np.diff(result.force, axis=0, prepend=[(0, 0, 0)]), axis=1)
-    assert result.newtons.max() <= OMNI_PEAK
+    assert result.newtons.max() <= peak
     return result
 
 
-def run_out(rig, each_frame=None, rate=30):
+def run_out(rig, each_frame=None, rate=30, peak=OMNI_PEAK):
     """To the path's end. `each_frame(time)` is called `rate` times a second."""
     states = []
     while not rig.finished:
@@ -61,7 +62,7 @@ def run_out(rig, each_frame=None, rate=30):
             each_frame(rig.now)
         rig.run(1 / rate)
         states += rig.sent("state")
-    return felt(states)
+    return felt(states, peak)
 
 
 def feel(rows, objects=None, **settings):

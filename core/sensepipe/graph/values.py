@@ -156,7 +156,7 @@ class Converter:
                 if not problems:
                     self.reloaded |= trial.reloaded
                     return converted
-                attempts.append(problems)
+                attempts.append((problems, _misshapen_keys(value, choice)))
         names = [str(v) for c in choices if get_origin(c) is Literal for v in get_args(c)]
         if names and Path in choices and isinstance(value, str) and _BARE_NAME.fullmatch(value):
             return self._fault(
@@ -164,7 +164,7 @@ class Converter:
             )
         if isinstance(value, str):
             attempts.reverse()  # a path's fault says more than a list of names does
-        self._problems.extend(sorted(attempts, key=len)[0])
+        self._problems.extend(min(attempts, key=lambda each: (len(each[0]), each[1]))[0])
         return FAULTY
 
     def _record(self, table: dict[str, Any], cls: Any, place: KeyPath) -> Any:
@@ -233,6 +233,14 @@ class Converter:
     def _fault(self, place: KeyPath, text: str) -> Any:
         self._problems.append(Problem(dotted_key(place), text))
         return FAULTY
+
+
+def _misshapen_keys(value: Any, annotation: Any) -> int:
+    """How many of a table's values are the wrong sort of thing for a record's fields."""
+    if not (isinstance(value, dict) and is_record(annotation)):
+        return 0
+    fields = fields_of(annotation)
+    return sum(not has_shape(value[key], fields[key].annotation) for key in value.keys() & fields)
 
 
 def _needs_converting(name: str, setting: Setting) -> bool:

@@ -235,3 +235,17 @@ class Stylus(Message):
     """Whether the tip is against a surface."""
     limited: bool = False
     """Whether safety changed the force."""
+    limited_by: str = ""
+    """The rules that did, with spaces between them, such as "peak speed"."""
+    requested: Vec3 = ZERO
+    """The force that surfaces and effects asked for, before any rule changed it."""
+    velocity: Vec3 = ZERO
+    """Of the tip, in metres a second."""
+    touched: str = ""
+    """The name, in its scene, of what the tip is against. Of several, the one pressed hardest."""
+    touched_copy: int = -1
+    """Its row, if that is an `Instances`."""
+    contact_point: Vec3 = ZERO
+    """On its surface, while `touching`."""
+    contact_normal: Vec3 = ZERO
+    """Out of its surface, toward the tip's side, while `touching`."""

@@ -4,22 +4,40 @@ from pathlib import Path
 
 import sensepipe
 from sensepipe_plugins.haptics._bvh import Tree
+from sensepipe_plugins.haptics.boundaries import Plane, Sphere
 from sensepipe_plugins.haptics.device import Device, Workspace
-from sensepipe_plugins.haptics.effects import Custom, Forces, Push, Spring, Vibration, Viscosity
+from sensepipe_plugins.haptics.effects import (
+    Channel,
+    Custom,
+    Field,
+    Forces,
+    Push,
+    Spring,
+    Vibration,
+    Viscosity,
+)
 from sensepipe_plugins.haptics.loop import StylusLoop
+from sensepipe_plugins.haptics.matrices import curl_matrix
+from sensepipe_plugins.haptics.rendering import unrenderable_fields
 
 __all__ = [
     "INCLUDE",
+    "Channel",
     "Custom",
     "Device",
+    "Field",
     "Forces",
+    "Plane",
     "Push",
+    "Sphere",
     "Spring",
     "StylusLoop",
     "Tree",
     "Vibration",
     "Viscosity",
     "Workspace",
+    "curl_matrix",
+    "unrenderable_fields",
 ]
 
 INCLUDE = Path(__file__).parent

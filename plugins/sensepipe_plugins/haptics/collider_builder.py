@@ -49,6 +49,13 @@ class ColliderBuilder:
                 source.job = self._threads.submit(source.colliders.update, scene, now)
         return self._joined() if changed else None
 
+    def name_of(self, thing: int) -> str:
+        """Its key in its scene, by the id that the tick knows it by."""
+        for source in self._sources:
+            if name := source.colliders.name_of(thing):
+                return name
+        return ""
+
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 

@@ -2,14 +2,17 @@
 
 import ctypes
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from sensepipe import BadFile, BadMessage, Many, platform
 from sensepipe_plugins.haptics._effects import EFFECTS, MOST_EFFECTS
-from sensepipe_plugins.haptics.effects import Custom, Effect, Forces
+from sensepipe_plugins.haptics.effects import Custom, Effect, Forces, Impedance
+
+_FUNCTIONS = EFFECTS | {"field": 0}
+"""The tick works out a field itself, so as to limit each of its parts on its own."""
 
 
 class Entry(NamedTuple):
@@ -24,6 +27,8 @@ class Entry(NamedTuple):
     until: float
     stiffness: float
     damping: float
+    triggers: tuple[float, ...]
+    eased: bool
     recovered_at: float = -math.inf
 
 
@@ -35,10 +40,18 @@ class _Sender:
 
 
 class EffectTable:
-    """The newest effects of each sender, and which senders have failed."""
+    """The newest effects of each sender, and which senders have failed.
 
-    def __init__(self, sources: Many[Forces], libraries: Sequence[Path]) -> None:
-        self._sources = sources
+    `review` is called with the name and the impedance of each effect that arrives.
+    """
+
+    def __init__(
+        self,
+        sources: Many[Forces],
+        libraries: Sequence[Path],
+        review: Callable[[str, Impedance], None],
+    ) -> None:
+        self._sources, self._review = sources, review
         self._libraries = [_load(path) for path in libraries]
         self._senders = [_Sender() for _ in sources]
         self._has_read = False
@@ -78,16 +91,23 @@ class EffectTable:
     def _entry(self, sender: int, name: str, effect: Effect, sent_at: float) -> Entry:
         function, numbers = effect.native()
         custom = isinstance(effect, Custom)
+        impedance = effect.impedance()
+        self._review(name, impedance)
+        waits = effect.starts_at is not None or effect.starts_on is not None
+        has_end = effect.ends_at is not None or effect.ends_on is not None
+        lasts = math.inf if effect.lasts is None else effect.lasts
         return Entry(
             id=hash((sender, name)),
             sender=sender,
-            function=self._find(function) if custom else EFFECTS[function],
+            function=self._find(function) if custom else _FUNCTIONS[function],
             custom=custom,
             numbers=numbers,
             fade=effect.fade,
-            until=math.inf if effect.lasts is None else sent_at + effect.lasts,
-            stiffness=getattr(effect, "stiffness", 0),
-            damping=getattr(effect, "damping", 0),
+            until=math.inf if waits else sent_at + lasts,
+            stiffness=impedance.stiffness,
+            damping=impedance.damping,
+            triggers=_triggers_of(effect, lasts if waits else math.inf),
+            eased=waits or has_end or (function == "field" and not custom),
         )
 
     def _find(self, name: str) -> int:
@@ -97,6 +117,17 @@ class EffectTable:
         raise BadMessage(
             f"none of this stylus's libraries exports a function sp_effect_{name}, with SP_EXPORT"
         )
+
+
+def _triggers_of(effect: Effect, lasts: float) -> tuple[float, ...]:
+    no_boundary = (0.0,) * 8
+    return (
+        -math.inf if effect.starts_at is None else effect.starts_at,
+        math.inf if effect.ends_at is None else effect.ends_at,
+        lasts,
+        *(effect.starts_on.native() if effect.starts_on else no_boundary),
+        *(effect.ends_on.native() if effect.ends_on else no_boundary),
+    )
 
 
 def _load(path: Path) -> ctypes.CDLL:

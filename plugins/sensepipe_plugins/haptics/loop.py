@@ -1,7 +1,10 @@
 """The node that every stylus is."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated
+
+import numpy as np
 
 from sensepipe import (
     DeviceError,
@@ -22,22 +25,30 @@ from sensepipe_plugins.haptics._servo import Servo
 from sensepipe_plugins.haptics.collider_builder import ColliderBuilder
 from sensepipe_plugins.haptics.device import Device, Workspace
 from sensepipe_plugins.haptics.effect_table import EffectTable
-from sensepipe_plugins.haptics.effects import Damping, Forces, Stiffness
+from sensepipe_plugins.haptics.effects import Damping, Forces, Impedance, Stiffness
 from sensepipe_plugins.haptics.heat import HeatFile, HeatMemory
+from sensepipe_plugins.haptics.rendering import shortfall
 from sensepipe_plugins.haptics.scene_colliders import Material
 
 TICK_TIMEOUT = 1.0
 """Seconds with no tick, after which a device's own thread is taken to have died."""
+MOST_NAMED = 8
+"""Of the effects that the device cannot render, as each message may bring new names."""
 _NOTICES = {
     Cause.HEAT: "the force is eased toward {0.continuous:g} N, which the motors can keep up.",
     Cause.STIFFNESS: "held to {0.stiffness:g} N/m and {0.damping:g} N s/m, to stay stable.",
-    Cause.UNSTABLE: "a custom effect made the stylus shake, so it was turned down.",
+    Cause.UNSTABLE: "a curl or a custom effect made the stylus shake, so it was turned down.",
     Cause.FROZEN: "the position has frozen, so there is no force until it moves.",
     Cause.NOT_A_NUMBER: "a position or a force was not a number, so the force was cut.",
     Cause.RUNAWAY: "the stylus moved too fast, so the force was cut.",
     Cause.STALLED: "its Python side stalled, so the force was cut.",
     Cause.CROWDED: "over 256 solids lie at the tip, so there is no force while it is among them.",
 }
+
+
+@cache
+def _rule_names(causes: int) -> str:
+    return " ".join(name.lower() for name, cause in Cause.__members__.items() if cause & causes)
 
 
 class StylusLoop(HapticLoop, Placed):
@@ -79,7 +90,9 @@ class StylusLoop(HapticLoop, Placed):
         """The ticks have ended."""
 
     def start(self) -> None:
-        self._effects = EffectTable(self.forces, self.libraries)
+        self._effects = EffectTable(self.forces, self.libraries, self._review)
+        self._softened: set[str] = set()
+        self._touched = 0, ""
         self._device = device = self.open_device()
         try:
             self._servo = Servo(device, self.placement, self.radius, self.shading, self.stop_flag)
@@ -152,7 +165,7 @@ class StylusLoop(HapticLoop, Placed):
     def _publish(self, ticks: Floats) -> Stylus | None:
         state, realtime = None, self._servo.realtime
         for tick in ticks:
-            buttons, touching, causes, cost, late, missed = tick[14:].tolist()
+            buttons, touching, causes, cost, late, missed, copy = tick[26:33].tolist()
             self.count_tick(cost, late, int(missed), realtime)
             if causes:
                 self._report(int(causes))
@@ -163,12 +176,33 @@ class StylusLoop(HapticLoop, Placed):
                     orientation=tick[4:8],
                     proxy=tick[8:11],
                     force=tick[11:14],
+                    requested=tick[14:17],
+                    velocity=tick[17:20],
+                    contact_point=tick[20:23],
+                    contact_normal=tick[23:26],
+                    touched=self._name_touched(tick) if touching else "",
+                    touched_copy=int(copy),
                     buttons=int(buttons),
                     touching=bool(touching),
                     limited=bool(causes),
+                    limited_by=_rule_names(int(causes)),
                 )
                 self.state.send(state)
         return state
+
+    def _name_touched(self, tick: Floats) -> str:
+        thing = int(tick.view(np.int64)[33])
+        if thing != self._touched[0]:
+            self._touched = thing, self._colliders.name_of(thing)
+        return self._touched[1]
+
+    def _review(self, name: str, wanted: Impedance) -> None:
+        device, named = self._device, self._softened
+        if name in named or len(named) == MOST_NAMED:
+            return
+        if excess := shortfall(wanted, device.stiffness, device.damping, device.delay):
+            named.add(name)
+            self.say(f'"{name}" is softened, as it asks for {excess}.')
 
     def _report(self, causes: int) -> None:
         for cause in [cause for cause in self._unreported if cause & causes]:

@@ -38,6 +38,8 @@ class SceneColliders:
         self._table = ColliderTable((source,))
         self._rows: dict[str, int] = {}
         self._free_rows: list[int] = []
+        self._names: dict[int, str] = {}
+        self._removed_names: dict[int, str] = {}
         self._mesh_of: dict[str, tuple[str | Mesh, HeldPose | None, CollisionMesh]] = {}
         self._copies: dict[int, ColliderTable] = {}
         self._copy_sets: dict[int, ColliderSet] = {}
@@ -52,6 +54,10 @@ class SceneColliders:
         built = self._table.build(now, self._copy_sets.values())
         self.next_expiry = min(t.next_expiry for t in [self._table, *self._copies.values()])
         return built
+
+    def name_of(self, thing: int) -> str:
+        """By its id, or nothing. The tick may still feel one that the last update removed."""
+        return self._names.get(thing) or self._removed_names.get(thing, "")
 
     def _changes_in(self, scene: Scene) -> SceneChanges:
         changes = self._tracker.update(scene)
@@ -94,6 +100,10 @@ class SceneColliders:
 
     def _remove(self, names: list[str]) -> None:
         rows = [self._rows.pop(name) for name in names if name in self._rows]
+        ids = self._table.rows["id"][rows].tolist()
+        self._removed_names = {thing: self._names[thing] for thing in ids}
+        for thing in ids:
+            del self._names[thing]
         for name in names:
             self._mesh_of.pop(name, None)
         for row in rows:
@@ -109,6 +119,7 @@ class SceneColliders:
         # Halved, to leave room for adding a copy's row.
         ids = [hash((self._source, name)) >> 1 for name in names]
         self._table.rows["id"][[self._rows[name] for name in names]] = ids
+        self._names.update(zip(ids, names, strict=True))
 
     def _place_models(
         self, models: list[tuple[int, str, Model]], changes: SceneChanges, now: float

@@ -5,7 +5,7 @@ from sensepipe_plugins.haptics.effects import AnyEffect, Forces
 
 
 class SteadyEffects(Source):
-    """Springs, pushes, viscosity and vibration that do not change."""
+    """Springs, pushes, fields and other effects that do not change."""
 
     forces: Out[Forces] = computed()
     effects: dict[str, AnyEffect] = {}

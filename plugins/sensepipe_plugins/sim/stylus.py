@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sensepipe import BadFile, In, Key, Pointer, Problem, Queue, Stylus, optional
-from sensepipe_plugins.haptics import Device, StylusLoop
+from sensepipe import BadFile, In, Key, Pointer, Problem, Queue, Stylus, optional, prepared_by
+from sensepipe.tools import Graph, configured
+from sensepipe_plugins.haptics import Device, StylusLoop, unrenderable_fields
 from sensepipe_plugins.sim._hand import SimulatedHand
 from sensepipe_plugins.sim.mouse import HINT, MouseHand
 from sensepipe_plugins.sim.path import read_path
@@ -33,6 +34,14 @@ DEVICE_MODELS = {
 }
 
 
+def check_fields(graph: Graph, name: str) -> None:
+    """A model's limits are known before it is opened, as a real device's are not."""
+    if isinstance(node := configured(graph, name), SimulatedStylus):
+        model, delay = DEVICE_MODELS[node.model], 0 if node.hand == "rigid" else Device.delay
+        graph.problems += unrenderable_fields(graph, name, model.stiffness, model.damping, delay)
+
+
+@prepared_by("sensepipe_plugins.sim.stylus:check_fields")
 class SimulatedStylus(StylusLoop):
     """A simulated PHANToM in a simulated hand, which follows the mouse or a path.
 
