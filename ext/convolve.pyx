@@ -18,6 +18,7 @@ cdef extern from "convolve_kernel.h" nogil:
         float* outputs[TILE_PIXELS]
         const float* weights
         ptrdiff_t blocks, lines, line_length, line_stride
+        bint rectifies
 
     void convolve_tile(const Tile* tile)
 
@@ -59,7 +60,7 @@ cdef class Layer:
         cdef float[:, :, :, ::1] out = sums
         cdef Py_ssize_t picture, row, column, filled = 0
         cdef Tile tile
-        tile.weights, tile.blocks = &self.weights[0, 0, 0], blocks
+        tile.weights, tile.blocks, tile.rectifies = &self.weights[0, 0, 0], blocks, rectify
         tile.lines, tile.line_length, tile.line_stride = size, size * channels, width * channels
         with nogil:
             for picture in range(pictures.shape[0]):
@@ -74,8 +75,6 @@ cdef class Layer:
                 for column in range(filled, TILE_PIXELS):
                     tile.windows[column], tile.outputs[column] = tile.windows[0], tile.outputs[0]
                 convolve_tile(&tile)
-        if rectify:
-            np.maximum(sums, 0, out=sums)
         return sums[..., : self.outputs]
 
 

@@ -12,6 +12,7 @@ typedef struct {
     float* outputs[TILE_PIXELS];
     const float* weights; /* by block of channels: its biases, then a row for each value */
     ptrdiff_t blocks, lines, line_length, line_stride;
+    int rectifies;
 } Tile;
 
 enum { VECTORS = TILE_CHANNELS * sizeof(float) / sizeof(sp_lanes) };
@@ -32,7 +33,8 @@ SP_INLINED void sum_tile(const Tile* tile) {
         }
         SP_UNROLLED_FOR (int pixel = 0; pixel < TILE_PIXELS; pixel++)
             SP_UNROLLED_FOR (int v = 0; v < VECTORS; v++)
-                ((sp_lanes*)tile->outputs[pixel])[block * VECTORS + v] = sums[pixel][v];
+                ((sp_lanes*)tile->outputs[pixel])[block * VECTORS + v] =
+                    tile->rectifies ? sp_positive_part(sums[pixel][v]) : sums[pixel][v];
     }
 }
 

@@ -101,25 +101,33 @@ cdef class DepthPicture:
         """
         codes = np.empty((spots.shape[0], *shape), np.int8)
         cdef int8_t[:, :, ::1] out = codes
-        cdef Py_ssize_t index, row, column
-        cdef double depth, nearer, gain = LAST_CODE / relief, middle = (out.shape[2] - 1) / 2.0
+        cdef Py_ssize_t[::1] columns = np.empty(out.shape[2], np.intp)
+        cdef Py_ssize_t index, row, column, v
+        cdef double gain = LAST_CODE / relief, middle = (out.shape[2] - 1) / 2.0, code
+        cdef uint16_t reading
         cdef Spot spot
         if spots.shape[1] != 3:
             raise ValueError("a spot is u, v and z")
         with nogil:
             for index in range(spots.shape[0]):
                 spot = self.spot(spots[index, 0], spots[index, 1], spots[index, 2])
+                for column in range(out.shape[2]):
+                    columns[column] = self.pixel(spot.u + (column - middle) * cell * spot.across, 1)
                 for row in range(out.shape[1]):
+                    v = self.pixel(spot.v + (row - anchor) * cell * spot.down, 0)
                     for column in range(out.shape[2]):
-                        depth = self.at(&spot, (column - middle) * cell, (row - anchor) * cell)
-                        nearer = min(max((spot.z - depth) * gain, -LAST_CODE), LAST_CODE)
-                        if depth > 0:
-                            out[index, row, column] = <int>(nearer + 128.5) - 128
-                        elif depth == 0:
-                            out[index, row, column] = UNKNOWN_CODE
-                        else:
+                        if v < 0 or columns[column] < 0:
                             out[index, row, column] = OUT_OF_VIEW_CODE
+                            continue
+                        reading = self.depth[v, columns[column]]
+                        code = (spot.z - reading * self.scale) * gain + 128.5
+                        code = min(max(code, 128.5 - LAST_CODE), 128.5 + LAST_CODE)
+                        out[index, row, column] = <int>code - 128 if reading else UNKNOWN_CODE
         return codes
+
+    cdef inline Py_ssize_t pixel(self, double place, int axis) noexcept nogil:
+        """The nearest row or column, or -1 outside the picture."""
+        return <Py_ssize_t>(place + 0.5) if 0 <= place + 0.5 < self.depth.shape[axis] else -1
 
     cdef inline Spot spot(self, double u, double v, double z) noexcept nogil:
         return Spot(u, v, z, self.fx / z, self.fy / z)

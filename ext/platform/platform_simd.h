@@ -3,10 +3,13 @@
 
 #ifdef __GNUC__
 typedef float sp_lanes __attribute__((vector_size(32), aligned(4)));
+typedef int sp_lane_mask __attribute__((vector_size(32), aligned(4)));
+#define sp_positive_part(x) ((sp_lanes)((sp_lane_mask)(x) & ((x) > 0)))
 #define SP_UNROLLED_FOR _Pragma("GCC unroll 16") for
 #define SP_INLINED static inline __attribute__((always_inline))
 #else
 typedef float sp_lanes;
+#define sp_positive_part(x) ((x) > 0 ? (x) : 0)
 #define SP_UNROLLED_FOR for
 #define SP_INLINED static inline
 #endif

@@ -133,6 +133,7 @@ def score_table(_, reaches=100):
 def score_pasted(data):
     """Each room is moved back until it starts 0.2 m behind the person. The noise is a Kinect's."""
     score, rng = Score(), np.random.default_rng(0)
+    noise = rng.normal(0, 0.0015, 2 * 320 * 240)  # each frame takes a random stretch of it
     rooms = [play(folder)[0] for folder in sorted((data / "depth/stills").glob("empty-*"))]
     for number, clip in enumerate(sorted((data / "depth/utd").iterdir())):
         frames, labels = play(clip), points(read_table(clip / "truth.csv"), "head")
@@ -141,8 +142,10 @@ def score_pasted(data):
 
         def pasted(frame, room=room):
             metres = np.where(frame.depth > 0, frame.depth / 1000, room)
-            metres += rng.normal(0, 0.0015, metres.shape) * metres**2
-            metres[rng.random(metres.shape) < 0.02] = 0
+            metres += (
+                noise[rng.integers(metres.size) :][: metres.size].reshape(metres.shape) * metres**2
+            )
+            metres.flat[rng.integers(metres.size, size=metres.size // 50)] = 0
             return frame.replace(depth=(metres * 1000).astype(np.uint16))
 
         frames = list(map(pasted, frames))

@@ -44,22 +44,22 @@ class HeadFinder:
     ) -> list[HeadDetection]:
         """Detections, likeliest first. Places where heads are `expected` are always scored."""
         spots = [self._proposals(picture, lens, expected)]
-        spots += [_spots_on(picture, lens, head, _REFINE_OFFSETS[:1], 0.22) for head in expected]
+        spots += _spots_on(picture, lens, expected, _REFINE_OFFSETS[:1], 0.22)
         odds, heads = self._score(picture, lens, np.concatenate(spots))
         # A known head is refined even if its first score was spoilt, as by a hand.
         known = [HeadDetection(head, REFINE_ODDS) for head in expected]
         rough = _non_maximum_suppression([*map(HeadDetection, heads, odds), *known])[:MOST_HEADS]
-        samples = [
-            _spots_on(picture, lens, detection.head, _REFINE_OFFSETS, 0.13) for detection in rough
-        ]
+        samples = _spots_on(picture, lens, [each.head for each in rough], _REFINE_OFFSETS, 0.13)
         odds, heads = self._score(picture, lens, np.concatenate([np.empty((0, 3)), *samples]))
+        chances = 1 / (1 + np.exp(-odds.clip(-20, 20)))
         detections, first = [], 0
         for count in filter(None, map(len, samples)):
             these = slice(first, first := first + count)
-            weights = 1 / (1 + np.exp(-odds[these].clip(-20, 20)))
-            head = weights @ heads[these] / weights.sum()
+            head = chances[these] @ heads[these] / chances[these].sum()
             detections.append(
-                HeadDetection(head, odds[these].mean(), _is_at_edge(head, picture, lens))
+                HeadDetection(
+                    head, sum(odds[these].tolist()) / count, _is_at_edge(head, picture, lens)
+                )
             )
         return _non_maximum_suppression(detections)
 
@@ -86,26 +86,33 @@ class HeadFinder:
 
 
 def _is_at_edge(head: Floats, picture: DepthPicture, lens: Intrinsics) -> bool:
-    u, v = lens.pixel(head)
+    x, y, z = head.tolist()
+    u, v = lens.cx - lens.fx * x / z, lens.cy - lens.fy * y / z
     # Many cameras measure nothing in their outermost pixels.
-    margin = CLEAR_OF_EDGES * lens.fx / head[2] + 0.03 * picture.width
+    margin = CLEAR_OF_EDGES * lens.fx / z + 0.03 * picture.width
     return bool(min(u, v, picture.width - u) < margin)
 
 
 def _spots_on(
-    picture: DepthPicture, lens: Intrinsics, head: Floats, offsets: Floats, reach: float
-) -> Floats:
-    """The readings nearest to some places on a head. A hand in front of it is passed over."""
-    wanted = spots_of(head + offsets, lens).tolist() if head[2] > 0.2 else []
-    found = [picture.nearest_surface(u, v, z, reach) for u, v, z in wanted]
-    return np.reshape([spot for spot in found if spot], (-1, 3))
+    picture: DepthPicture, lens: Intrinsics, heads: list[Floats], offsets: Floats, reach: float
+) -> list[Floats]:
+    """The readings nearest to some places on each head. A hand in front of it is passed over."""
+    places = np.reshape([head for head in heads if head[2] > 0.2], (-1, 1, 3)) + offsets
+    found = (
+        [picture.nearest_surface(u, v, z, reach) for u, v, z in wanted]
+        for wanted in spots_of(places, lens).tolist()
+    )
+    return [np.array([spot for spot in spots if spot]).reshape(-1, 3) for spots in found]
 
 
 def _non_maximum_suppression(detections: list[HeadDetection]) -> list[HeadDetection]:
     kept: list[HeadDetection] = []
+    places: list[list[float]] = []  # as lists, which math.dist reads far faster
     for detection in sorted(detections, key=lambda detection: -detection.odds):
         if detection.odds < REFINE_ODDS:
             break
-        if all(math.dist(detection.head, other.head) > HEADS_APART for other in kept):
+        place = detection.head.tolist()
+        if all(math.dist(place, other) > HEADS_APART for other in places):
             kept.append(detection)
+            places.append(place)
     return kept

@@ -74,7 +74,9 @@ class BodyNetwork:
         cells = layers["cells"].dense(layers["refine"].convolve(fine), rectify=False)
         cells = cells.reshape(count, len(CELL_CENTRES), 4, -1).transpose(0, 3, 1, 2)
         unseen = layers["unseen"].dense(whole, rectify=False)
-        scores = np.dstack([cells[..., 0], unseen]).copy(order="C")
-        chances = np.exp(scores - scores.max(axis=2, keepdims=True))
+        chances = np.empty((*unseen.shape, len(CELL_CENTRES) + 1), np.float32)
+        chances[..., :-1], chances[..., -1] = cells[..., 0], unseen
+        chances -= chances.max(axis=2, keepdims=True)
+        np.exp(chances, out=chances)
         chances /= chances.sum(axis=2, keepdims=True)
         return chances[..., :-1], cells[..., 1:]
