@@ -15,7 +15,9 @@ import tempfile
 import time
 from bisect import bisect_left
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from ctypes import c_int, c_ulong, c_void_p
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean, median, pstdev
 
@@ -88,8 +90,15 @@ def connect(name: str) -> tuple[ctypes.CDLL, c_void_p]:
     return x, c_void_p(x.XOpenDisplay(name.encode()))
 
 
+def act_as_hardware() -> None:
+    """A finger and a photodiode never wait for a processor. Both stand-ins mostly sleep."""
+    with suppress(PermissionError):
+        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(10))
+
+
 def observe(name: str, connection) -> None:
     """Sends the time of each frame and whether its patch was white, once it is asked to."""
+    act_as_hardware()
     (x, display), damage = connect(name), ctypes.CDLL("libXdamage.so.1")
     root, event, frames = c_ulong(x.XDefaultRootWindow(display)), (c_ulong * 24)(), []
     every_rectangle, all_planes, z_pixmap = 0, c_ulong(-1), 2
@@ -114,6 +123,7 @@ def press_keys(desktop) -> list[float]:
     desktop.xdotool("search", "--name", "timing", "windowfocus", "--sync", "mousemove", 900, 900)
     (x, display), test = connect(desktop.name), ctypes.CDLL("libXtst.so.6")
     key = x.XKeysymToKeycode(display, c_ulong(ord("a"))) & 0xFF
+    act_as_hardware()
     time.sleep(3)  # for the run's clock to start
     presses, end = [], time.monotonic() + SECONDS - 5
     while time.monotonic() < end:
@@ -164,7 +174,8 @@ def main() -> None:
             error_row("`shown`", onsets, "within 1"),
         ],
     )
-    times = [time for time, _ in frames]
+    # One frame may come as several reports of damage.
+    times = [now for (last, _), (now, _) in pairwise(frames) if now - last > PERIOD / 8]
     had = [
         (round((end - start) / PERIOD), bisect_left(times, end) - bisect_left(times, start))
         for start, end in zip(seen[::2], seen[1::2], strict=False)

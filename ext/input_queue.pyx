@@ -8,7 +8,7 @@ writer and one reader. glfw's functions are given by address, as its library is 
 from libc.stdint cimport int64_t
 from libc.string cimport strncpy
 from sensepipe_platform cimport (
-    exchange, handle_t, load, monotonic, sleep_until, store, wakeup_signal
+    exchange, handle_t, load, monotonic, request_prompt_wakeups, sleep_until, store, wakeup_signal
 )
 
 cdef enum:
@@ -19,11 +19,10 @@ cdef enum:
 cpdef enum:
     KEY, BUTTON, MOTION, WHEEL
 
-cdef double POLL_EVERY = 0.00025
+cdef double POLL_EVERY = 0.0003
 cdef double WAIT_FOR_ROOM = 0.001
 
-ctypedef void (*WaitEvents)() noexcept nogil
-ctypedef void (*WaitEventsTimeout)(double) noexcept nogil
+ctypedef void (*HandleEvents)() noexcept nogil
 ctypedef const char* (*GetKeyName)(int, int) noexcept nogil
 
 
@@ -37,15 +36,14 @@ cdef struct Event:
 cdef Event[LENGTH] events
 cdef int64_t written = 0, taken = 0, is_leaving = 0, is_polling = 0
 cdef handle_t arrived
-cdef WaitEvents wait_events
-cdef WaitEventsTimeout wait_events_timeout
+cdef HandleEvents wait_events, poll_events
 cdef GetKeyName get_key_name
 
 
-def connect(size_t wait, size_t wait_timeout, size_t key_name, handle_t wakeup):
+def connect(size_t wait, size_t poll, size_t key_name, handle_t wakeup):
     """The wakeup is signalled for each event, and must stay open."""
-    global wait_events, wait_events_timeout, get_key_name, arrived
-    wait_events, wait_events_timeout = <WaitEvents>wait, <WaitEventsTimeout>wait_timeout
+    global wait_events, poll_events, get_key_name, arrived
+    wait_events, poll_events = <HandleEvents>wait, <HandleEvents>poll
     get_key_name, arrived = <GetKeyName>key_name, wakeup
 
 
@@ -59,12 +57,19 @@ def callbacks():
     }
 
 
+def raise_priority():
+    """Of the calling thread, which would otherwise wait out a slice of the one that draws."""
+    request_prompt_wakeups()
+
+
 def process_events():
     """Until `leave` has been called, and glfw woken."""
     with nogil:
         while not exchange(&is_leaving, 0):
             if load(&is_polling):
-                wait_events_timeout(POLL_EVERY)
+                # A wait would spin while the socket held a reply for the driver, and hold that up.
+                poll_events()
+                sleep_until(monotonic() + POLL_EVERY)
             else:
                 wait_events()
 

@@ -116,12 +116,9 @@ static inline void sp_thread_join(sp_thread* thread) {
     pthread_join((pthread_t)thread->id, NULL);
 }
 
-static inline int sp_request_realtime(void) {
-    /* Below the 50 of the kernel's interrupt threads, which serve the devices. */
-    struct sched_param priority = {.sched_priority = 40};
-    if (sched_setscheduler(0, SCHED_FIFO, &priority) == 0) return 1;
-
+static inline void sp_request_prompt_wakeups(void) {
     /* From Linux 6.12, an ordinary thread that asks for short time slices is woken first. */
+    enum { NOT_INHERITED = 1 };
     struct {
         uint32_t size, policy;
         uint64_t flags;
@@ -129,7 +126,15 @@ static inline int sp_request_realtime(void) {
         uint32_t priority;
         uint64_t runtime, deadline, period;
     } request = {.size = sizeof request, .nice = getpriority(PRIO_PROCESS, 0), .runtime = 100000};
-    syscall(SYS_sched_setattr, 0, &request, 0);
+    request.flags = NOT_INHERITED;
+    if (sched_getscheduler(0) == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &request, 0);
+}
+
+static inline int sp_request_realtime(void) {
+    /* Below the 50 of the kernel's interrupt threads, which serve the devices. */
+    struct sched_param priority = {.sched_priority = 40};
+    if (sched_setscheduler(0, SCHED_FIFO, &priority) == 0) return 1;
+    sp_request_prompt_wakeups();
     return 0;
 }
 

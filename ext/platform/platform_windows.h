@@ -138,10 +138,14 @@ static inline void sp_thread_join(sp_thread* thread) {
     CloseHandle((HANDLE)thread->id);
 }
 
+static inline void sp_request_prompt_wakeups(void) {
+    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_HIGHEST);
+}
+
 static inline int sp_request_realtime(void) {
     /* MMCSS lends real-time priority to any user. Without it, the highest ordinary one must do. */
     DWORD index = 0;
-    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_HIGHEST);
+    sp_request_prompt_wakeups();
     HANDLE task = AvSetMmThreadCharacteristicsW(L"Pro Audio", &index);
     if (task) SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_TIME_CRITICAL);
     return sp_is_realtime();

@@ -55,6 +55,8 @@ static inline void sp_thread_join(sp_thread* thread);
 /* Asks for real-time priority for the calling thread, which must then never spin. Returns whether
  * that was granted. If not, the thread gets the best that an ordinary one can. */
 static inline int sp_request_realtime(void);
+/* For a thread that works only briefly: to be woken ahead of others, at an ordinary priority. */
+static inline void sp_request_prompt_wakeups(void);
 static inline int sp_is_realtime(void);
 
 /* Handles. What one stands for has no name, and lasts while any process has it open or mapped.

@@ -25,6 +25,7 @@ cdef extern from "sensepipe_platform.h" nogil:
 
     void thread_join "sp_thread_join" (Thread* thread)
     bint request_realtime "sp_request_realtime" ()
+    void request_prompt_wakeups "sp_request_prompt_wakeups" ()
     bint is_realtime "sp_is_realtime" ()
 
     ctypedef intptr_t handle_t "sp_handle"

@@ -45,6 +45,7 @@ class DesktopWindow:
         self.picture = self._target.picture
 
     def activate(self) -> None:
+        self._events.before_driver(self._renderer.keys.wanted)
         glfw.make_context_current(self._window.handle)
 
     def begin(self) -> Frame:
@@ -75,19 +76,21 @@ class DesktopWindow:
         if self._is_timed:
             self.ctx.finish()  # so that the next refresh is the one that takes it
         self._is_timed, self._swapped_at = False, platform.monotonic()
-        with self._events.beside_driver(self._renderer.keys.wanted):
-            glfw.swap_buffers(self._window.handle)
+        glfw.swap_buffers(self._window.handle)
+        self._events.after_driver()
 
     def presented(self) -> Presentation:
         renderer, self._is_timed = self._renderer, True
-        with self._events.beside_driver(renderer.keys.wanted):
-            found = self._swaps.presented(self._swapped_at, self._window.monitor.position == (0, 0))
+        self._events.before_driver(renderer.keys.wanted)
+        found = self._swaps.presented(self._swapped_at, self._window.monitor.position == (0, 0))
+        self._events.after_driver()
         has_own_rate = abs((renderer.rate or self.rate) / self.rate - 1) > _SAME_RATE
         period = None if has_own_rate else found.period
         return Presentation(on_run_clock(renderer, found.time), found.source, period)
 
     def close(self) -> None:
         glfw.make_context_current(None)  # or it could not be destroyed on another thread
+        self._events.after_driver()
         self._events.call(self._window.destroy)
 
     @cached_property

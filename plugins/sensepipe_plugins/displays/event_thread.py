@@ -10,9 +10,8 @@ Input is stamped there in native code, which never waits for the GIL. A second t
 import ctypes
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 from functools import cache
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
@@ -53,9 +52,9 @@ class EventThread:
         self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
         self._listeners: dict[int, Callable[[InputEvent], None]] = {}
         self._listeners_lock, self._input_arrived = threading.Lock(), platform.Wakeup.create()
-        functions = ("glfwWaitEvents", "glfwWaitEventsTimeout", "glfwGetKeyName")
-        wait_events, wait_timeout, key_name = (_address(getattr(glfw._glfw, f)) for f in functions)
-        _input_queue.connect(wait_events, wait_timeout, key_name, self._input_arrived.handle.value)
+        functions = ("glfwWaitEvents", "glfwPollEvents", "glfwGetKeyName")
+        wait_events, poll_events, key_name = (_address(getattr(glfw._glfw, f)) for f in functions)
+        _input_queue.connect(wait_events, poll_events, key_name, self._input_arrived.handle.value)
         started: Future[int] = Future()
         threading.Thread(target=self._run, args=[started], name="windows", daemon=True).start()
         self._native_id = started.result()
@@ -72,22 +71,19 @@ class EventThread:
         with self._listeners_lock:
             del self._listeners[_address(window)]
 
-    @contextmanager
-    def beside_driver(self, keeps_time: bool) -> Iterator[None]:
-        """For a swap, or a wait for one.
+    def before_driver(self, keeps_time: bool) -> None:
+        """Call this before a frame's OpenGL, and `after_driver` when that is over.
 
-        On X11 the driver shares glfw's socket, and may take events from it without waking glfw. So
-        glfw is woken afterwards or, if input `keeps_time`, looks often all the while.
+        On X11 the driver shares glfw's socket, and any call may take events from it without waking
+        glfw. So glfw is woken afterwards or, if input `keeps_time`, looks often all the while.
         """
-        if polls := keeps_time and platform.WINDOW_SYSTEM == "x11":
+        if keeps_time and platform.WINDOW_SYSTEM == "x11":
             _input_queue.set_polling(True)
             glfw.post_empty_event()
-        try:
-            yield
-        finally:
-            if polls:
-                _input_queue.set_polling(False)
-            glfw.post_empty_event()
+
+    def after_driver(self) -> None:
+        _input_queue.set_polling(False)
+        glfw.post_empty_event()
 
     def call_after_drag(self, function: Callable[[], None]) -> None:
         """Have it called there, and wait for that unless a drag is in the way.
@@ -113,6 +109,7 @@ class EventThread:
         return future
 
     def _run(self, started: Future[int]) -> None:
+        _input_queue.raise_priority()
         _resolve(started, _initialise)
         while not started.exception():
             _input_queue.process_events()
