@@ -33,6 +33,7 @@ class _Showing:
     step: _Step
     began: float | None = None
     missed: int = 0
+    drawn: int = 0
 
 
 class TimedScenes:
@@ -106,6 +107,7 @@ class TimedScenes:
     ) -> tuple[list[str], list[Exposure]]:
         """The runtime calls this, with when it was seen. Gives the new labels, and what ended."""
         showing, new = self._showing, []
+        showing.drawn += 1
         for each in (*self._left, showing):
             each.missed += missed if each.began is not None else 0
         if showing.began is None:
@@ -119,6 +121,7 @@ class TimedScenes:
         """The runtime calls this in place of `end_frame`, for a frame that nobody is timing."""
         if not self._is_plain:
             self._left.clear()
+            self._showing.drawn += 1
             if self._showing.began is None:
                 self._showing.began = time
 
@@ -236,4 +239,6 @@ def _exposure(showing: _Showing, ended: float, period: float) -> Exposure:
         return never
     delay = 0 if scene.at is None else max(round((began - scene.at) / period), 0)
     frames = max(round((ended - began) / period), 1)
-    return never.replace(began=began, frames=frames, missed=showing.missed, delay=delay)
+    # With no vsync, frames that are each a little slow lose a refresh between them.
+    missed = max(showing.missed, frames - showing.drawn)
+    return never.replace(began=began, frames=frames, missed=missed, delay=delay)

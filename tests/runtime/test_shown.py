@@ -209,6 +209,23 @@ class Monitor(Paper):
         return Presentation(self.renderer.now, "swap", self.period if self.is_synced else None)
 
 
+def test_frames_that_are_each_a_little_slow_are_marked_for_what_they_lose_together():
+    class Lags(Notes):
+        def open_display(self):
+            self.run.virtual = False
+            return Monitor(self, is_synced=False)
+
+        def step(self):
+            self.display.sleep(1.2 * PERIOD)
+
+    with Rig(Lags) as rig:
+        rig.send("scene", scene("target", frames=12))
+        rig.run(0.5)
+        (exposure,) = (each for shown in rig.sent("shown") for each in shown.ended)
+        drawn = rig.node.drawn.count("target")
+    assert drawn < 12 and exposure.missed == exposure.frames - drawn and not exposure.exact
+
+
 @pytest.mark.parametrize("is_synced", [True, False])
 def test_with_slow_frames_a_stimulus_has_its_frames_or_is_marked(is_synced):
     class Stumbles(Notes):
