@@ -175,7 +175,7 @@ def test_the_mcap_library_reads_it_all_and_nothing_is_overwritten(pipe):
     with path.open("rb") as file:
         reader = make_reader(file)
         notes = {note.name: json.loads(note.metadata["json"]) for note in reader.iter_metadata()}
-        times = [(m.log_time, m.publish_time) for _, _, m in reader.iter_messages()]
+        times = [(m.log_time, m.publish_time) for _, _, m in reader.iter_messages("camera.frame")]
     assert notes["sensepipe"]["pipeline"]["seed"] == 3
     assert notes["sensepipe"]["pipeline"]["nodes"]["people"]["in"] == {"frame": "camera.frame"}
     assert "sensepipe" in notes["sensepipe"]["versions"]

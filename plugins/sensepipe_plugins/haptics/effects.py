@@ -32,8 +32,11 @@ class Impedance(NamedTuple):
     """The most that an effect asks of a device, in any direction."""
 
     stiffness: float
+    """In N/m."""
     damping: float
+    """In N s/m."""
     curl: float = 0
+    """In N s/m, across the velocity."""
 
 
 class Effect(Record):
