@@ -24,7 +24,7 @@ include_directories(${platform})
 function(extension path package)
   get_filename_component(name ${path} NAME)
   if(TRANSPILED)  # another build's folder: Cython's C is the same for every system
-    file(RELATIVE_PATH source ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+    file(RELATIVE_PATH source ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${path}.c)
     set(source ${TRANSPILED}/${source})
   else()
     cython_transpile(${path}.pyx LANGUAGE C OUTPUT_VARIABLE source

@@ -1,4 +1,5 @@
 import ctypes
+import os
 import subprocess
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def pylsl():
     libc = ctypes.CDLL(None)
     with Path("/proc/thread-self/ns/net").open("rb") as before:
         if libc.unshare(NEW_NETWORK):
-            pytest.skip("network namespaces need root")
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("network namespaces need root")
         try:
             subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
             yield _pylsl()
