@@ -78,9 +78,7 @@ from sensepipe.timed_scenes import TimedScenes
 from sensepipe.traits import observer, prepared_by, simulates
 from sensepipe.velocities import VelocityEstimator
 
-if TYPE_CHECKING:  # which cannot follow the hook that adds it, and would let any name pass
-    from sensepipe_plugins.study import Study as Study
-else:
+if not TYPE_CHECKING:  # or a type checker would let any name pass
     from sensepipe.plugins import added_class as __getattr__  # noqa: F401
 
 __all__ = [
