@@ -236,7 +236,8 @@ def test_a_stock_inlet_gets_every_message_to_the_last_with_its_true_time(pylsl, 
     assert len(truths) == 10
     assert np.abs(np.add(marks["stamps"], marks["correction"]) - truths).max() < 0.0002
     assert [row[0] for row in stylus["samples"]] == list(range(1, 1001))
-    assert len(run.stderr.splitlines()) == 5, "liblsl's own log is not shown"
+    assert "no channel carries" in run.stderr and "limited_by" in run.stderr  # which is text
+    assert len(run.stderr.splitlines()) == 6, "liblsl's own log is not shown"
     # Either would wait for a reader, and fail, if it had an outlet.
     replay = pipe("replay", "r.mcap", "p.toml", "--speed", "10")
     assert replay.stderr.count("sends nothing in a replay") == 2

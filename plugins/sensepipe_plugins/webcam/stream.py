@@ -21,9 +21,9 @@ WARM_UP = 10.0
 POLL_EVERY = 0.001
 QUIET_SHARE = 0.6
 """For this share of a period after a frame, no other is expected, so it is not polled."""
-STALE_AFTER = 0.15
-"""After this long unread, a queue may have filled and refused newer frames. It is thrown away,
-unless its last frame is known to be more recent."""
+STALE_AFTER, STALE_PERIODS = 0.15, 4
+"""After so many seconds or periods unread, a queue may have filled and refused newer frames. It is
+thrown away, unless its last frame is known to be more recent."""
 _NONBLOCK = 4  # AVFMT_FLAG_NONBLOCK, which has no name among the options
 _OPTIONS = {"fflags": str(_NONBLOCK), "max_ts_probe": "0", "fpsprobesize": "0"}
 
@@ -56,6 +56,7 @@ class WebcamStream:
         self._decoder = self._container.streams.video[0].codec_context
         self._decoder.thread_count = 1  # each further thread would hold a frame back
         self._quiet = QUIET_SHARE / mode.rate if mode.rate else 0
+        self._stale_after = min(STALE_AFTER, STALE_PERIODS / mode.rate if mode.rate else math.inf)
         self._polled_at = self._quiet_until = -math.inf
         self._stamp = self._gap = math.nan
 
@@ -64,8 +65,8 @@ class WebcamStream:
         deadline = platform.monotonic() + timeout
         while True:
             packets, now = self._waiting_packets(), platform.monotonic()
-            is_recent = self.stamps_capture and 0 <= now - self._stamp < STALE_AFTER
-            is_stale = now - self._polled_at > STALE_AFTER and not is_recent
+            is_recent = self.stamps_capture and 0 <= now - self._stamp < self._stale_after
+            is_stale = now - self._polled_at > self._stale_after and not is_recent
             self._polled_at = now
             if is_stale:
                 self._stamp = math.nan
