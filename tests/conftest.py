@@ -16,11 +16,30 @@ settings.load_profile("steady")
 # So that no test plays through the speakers. Those of sound start a server of their own.
 os.environ |= {"PULSE_SERVER": f"unix:{ROOT / 'build/no-server'}", "ALSA_CONFIG_PATH": os.devnull}
 
-ALL_UNDER_WINE = ["platform", "channels/test_ring.py", "runtime", "cli"]
+ALL_UNDER_WINE = [
+    "platform",
+    "channels/test_ring.py",
+    *(
+        f"runtime/test_{name}.py"
+        for name in ("chaos", "memory", "supervisor", "timing", "withdrawal")
+    ),
+]
+
+
+def is_all_under_wine(path):
+    return any(path.is_relative_to(ROOT / "tests" / name) for name in ALL_UNDER_WINE)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Importing the files that have no marked test would take a minute under Wine."""
+    if config.option.markexpr == "wine" and collection_path.match("test_*.py"):
+        is_marked = "mark.wine" in collection_path.read_text("utf-8")
+        return None if is_marked or is_all_under_wine(collection_path) else True
+    return None
 
 
 def pytest_itemcollected(item):
-    if any(item.path.is_relative_to(ROOT / "tests" / name) for name in ALL_UNDER_WINE):
+    if is_all_under_wine(item.path):
         item.add_marker(pytest.mark.wine)
 
 

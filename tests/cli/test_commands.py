@@ -38,6 +38,7 @@ def test_bad_arguments(pipe, arguments, complaint):
     assert complaint in stderr and "Traceback" not in stderr
 
 
+@pytest.mark.wine
 def test_a_notepad_file_in_an_odd_folder_runs_from_elsewhere(pipe):
     folder = pipe.folder / "mes données"
     folder.mkdir()
@@ -100,6 +101,7 @@ def test_checking_imports_no_sdk_or_opengl(pipe):
     }
 
 
+@pytest.mark.wine
 def test_a_terminal_gets_the_live_table_and_what_nodes_print(pipe):
     pipe.write(
         """

@@ -52,7 +52,7 @@ def test_the_last_message_and_the_status_outlast_a_worker(launch):
     request(worker, remote.echo, "last")
     request(worker, remote.exit_with, 3)
     assert worker.has_exited(60) and reply(worker) == "last"
-    assert worker.connection.poll()
+    assert worker.connection.poll(60)  # its pipe may close a moment after it has exited
     with pytest.raises(EOFError):
         worker.connection.receive()
     with pytest.raises(ConnectionError):

@@ -101,6 +101,7 @@ def test_commands_may_come_from_a_pipe(pipe, when, clock):
     assert pipe.lines() == ["went on"]
 
 
+@pytest.mark.wine
 def test_nothing_disturbs_or_ends_a_node_that_is_stopped(pipe):
     terminal = at_prompt(pipe, "--for=4", pipeline=STOPS + 'nodes.b.type = "mine:Chatty"')
     assert "before the prompt" in terminal.before
@@ -208,6 +209,7 @@ def test_a_script_gets_the_prompt_and_then_its_own_input_back(pipe):
     assert terminal.status() == 0
 
 
+@pytest.mark.wine
 def test_python_dash_m_is_the_pipe_command(pipe):
     pipe.write('nodes.a = { type = "mine:Count", upto = 2 }')
     terminal = Terminal(

@@ -53,6 +53,7 @@ def test_when_a_fallback_must_not_stand_in(pipe, arguments):
     assert line.endswith("wand: no wand is attached") and pipe.numbers() == []
 
 
+@pytest.mark.wine
 def test_an_unplugged_device_is_reported_once_and_started_until_it_is_back(pipe):
     pipe.write(
         'nodes.wand = { type = "mine:Loose", fallback = "mine:Count" }',

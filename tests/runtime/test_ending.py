@@ -106,6 +106,7 @@ def test_a_source_that_finishes_through_a_helper_is_waited_for(pipe, call):
     assert result.nodes["long"]["steps"] == 5 and result.seconds == pytest.approx(0.4)
 
 
+@pytest.mark.wine
 def test_two_runs_in_one_folder_write_files_of_their_own(pipe):
     pipe.write(
         'nodes.save = { type = "mine:Save", rate = 50 }',

@@ -70,6 +70,7 @@ def test_a_node_with_no_ports_can_end_the_run_and_is_stopped(pipe, clock):
 
 
 @both_clocks
+@pytest.mark.wine
 def test_many_and_raw_carry_messages_of_several_sources(pipe, clock):
     pipe.write(
         """
@@ -196,6 +197,7 @@ def test_a_stuck_node_holds_nobody_up_and_its_gap_is_reported(pipe):
     assert pipe.numbers() == list(range(20_000))
 
 
+@pytest.mark.wine
 def test_large_messages_that_are_held_never_change(pipe):
     pipe.write(
         """
@@ -270,6 +272,7 @@ def test_each_wake_at_gets_its_step_however_late(pipe, clock):
     assert pipe.run(*clock, "--for", 20).nodes["a"]["steps"] == 5
 
 
+@pytest.mark.wine
 def test_a_thread_can_wake_a_node(pipe):
     pipe.write(
         'nodes.a = { type = "mine:Server" }',
