@@ -21,7 +21,8 @@ from sensepipe import (
     vec,
 )
 from sensepipe_plugins.haptics import Spring
-from support.studies import PERIOD, Lab, pilot
+from support.paper import PERIOD
+from support.studies import Lab, pilot
 
 BOX = Model(mesh="box")
 ONSET = 32 * PERIOD

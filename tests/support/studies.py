@@ -4,30 +4,9 @@ import csv
 import json
 from contextlib import ExitStack
 
-import numpy as np
-
-from sensepipe import Frame, In, Key, Renderer, Scene
+from sensepipe import In, Key, Renderer, Scene
 from sensepipe.testing import Rig
-
-PERIOD = 1 / 60
-
-
-class _Paper:
-    ctx, rate = None, 60
-
-    def __init__(self, renderer):
-        self.renderer = renderer
-
-    def begin(self):
-        return Frame(self.renderer.now + PERIOD, (1, 1))
-
-    def targets(self, views):
-        return iter(views)
-
-    def picture(self):
-        return np.zeros((1, 1, 3), np.uint8)
-
-    activate = present = close = lambda self: None
+from support.paper import PERIOD, Paper
 
 
 class Screen(Renderer):
@@ -37,7 +16,7 @@ class Screen(Renderer):
 
     def open_display(self):
         self.drawn = {}
-        return _Paper(self)
+        return Paper(self)
 
     def draw(self, ctx, view):
         scene = self.scene.latest()

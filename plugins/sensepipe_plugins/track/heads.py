@@ -86,10 +86,9 @@ class HeadFinder:
 
 
 def _is_at_edge(head: Floats, picture: DepthPicture, lens: Intrinsics) -> bool:
-    x, y, z = head.tolist()
-    u, v = lens.cx - lens.fx * x / z, lens.cy - lens.fy * y / z
+    u, v = lens.pixel(head)
     # Many cameras measure nothing in their outermost pixels.
-    margin = CLEAR_OF_EDGES * lens.fx / z + 0.03 * picture.width
+    margin = CLEAR_OF_EDGES * lens.fx / head[2] + 0.03 * picture.width
     return bool(min(u, v, picture.width - u) < margin)
 
 
