@@ -40,6 +40,7 @@ from sensepipe.messages.scene import (
     Scene,
 )
 from sensepipe.messages.sounds import AudibleThing, Played, Sound, Tone
+from sensepipe.messages.surfaces import Blob, Blobs, Heights, Presence, Touch, Touches
 from sensepipe.messages.things import Thing
 from sensepipe.messages.tracking import (
     Bodies,
@@ -91,6 +92,8 @@ __all__ = [
     "BadFile",
     "BadMessage",
     "BadPipeline",
+    "Blob",
+    "Blobs",
     "Bodies",
     "Body",
     "Check",
@@ -115,6 +118,7 @@ __all__ = [
     "Hand",
     "Hands",
     "HapticLoop",
+    "Heights",
     "In",
     "Instances",
     "Intrinsics",
@@ -140,6 +144,7 @@ __all__ = [
     "Points",
     "Port",
     "Pose",
+    "Presence",
     "Presentation",
     "Problem",
     "Projector",
@@ -169,6 +174,8 @@ __all__ = [
     "TimedScenes",
     "Times",
     "Tone",
+    "Touch",
+    "Touches",
     "UniformValue",
     "Uniforms",
     "Vec3",
