@@ -40,7 +40,7 @@ from sensepipe.messages.scene import (
     Scene,
 )
 from sensepipe.messages.sounds import AudibleThing, Played, Sound, Tone
-from sensepipe.messages.surfaces import Blob, Blobs, Heights, Presence, Touch, Touches
+from sensepipe.messages.surfaces import Blob, Blobs, Heights, Presence, SurfaceTouch, SurfaceTouches
 from sensepipe.messages.things import Thing
 from sensepipe.messages.tracking import (
     Bodies,
@@ -168,14 +168,14 @@ __all__ = [
     "Sound",
     "Source",
     "Stylus",
+    "SurfaceTouch",
+    "SurfaceTouches",
     "Text",
     "Thing",
     "Time",
     "TimedScenes",
     "Times",
     "Tone",
-    "Touch",
-    "Touches",
     "UniformValue",
     "Uniforms",
     "Vec3",

@@ -45,7 +45,7 @@ class Heights(Message):
         return np.asarray((1 - t) * upper + t * lower)
 
 
-class Touch(Record):
+class SurfaceTouch(Record):
     """One finger that is down on a surface."""
 
     id: int
@@ -58,10 +58,10 @@ class Touch(Record):
     """Its place in the tracked rectangle: from 0 to 1 to the right, and from 0 to 1 down."""
 
 
-class Touches(Message):
+class SurfaceTouches(Message):
     """Every finger that is down."""
 
-    touches: tuple[Touch, ...] = ()
+    touches: tuple[SurfaceTouch, ...] = ()
     """The oldest first. It is empty when there is none."""
 
 
@@ -83,7 +83,7 @@ class Blob(Record):
     settled: bool = False
     """Whether it has lain so long that it is part of the surface, and of its `Heights`."""
     uv: tuple[float, float] = (0, 0)
-    """Its place in the tracked rectangle, as a `Touch` has."""
+    """Its place in the tracked rectangle, as a `SurfaceTouch` has."""
     uv_size: tuple[float, float] = (0, 0)
     """The length and the width of an ellipse like it, in the units of `uv`."""
     uv_angle: float = 0
