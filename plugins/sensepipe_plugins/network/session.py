@@ -1,5 +1,6 @@
 """Zenoh, closed to all but a rig's own machines."""
 
+import atexit
 import base64
 import json
 import os
@@ -7,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 
 from sensepipe import DeviceError
 from sensepipe.serving import bind
@@ -67,11 +69,17 @@ def open_session(key: KeyFile, address: str, dials: bool = False) -> zenoh.Sessi
 
 
 def close_in_background(session: zenoh.Session) -> threading.Thread:
-    """Close it on a thread, as one whose connection is full and cut takes many seconds."""
+    """Close it on a thread, as one whose connection is full and cut takes many seconds.
+
+    A thread that returns from Zenoh while Python is shutting down aborts the process. So until
+    this one has returned, the link's process, which holds no other node, ends without shutting down.
+    """
+    exit_at_once = atexit.register(partial(os._exit, 0))
 
     def close() -> None:
         with suppress(zenoh.ZError):
             session.close()  # type: ignore[no-untyped-call]
+        atexit.unregister(exit_at_once)
 
     (thread := threading.Thread(target=close, daemon=True)).start()
     return thread
