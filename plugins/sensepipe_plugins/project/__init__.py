@@ -10,4 +10,5 @@ def sensepipe_nodes() -> dict[str, str]:
         "project.monitor": "sensepipe_plugins.project.monitor:MonitorProjector",
         "project.camera": "sensepipe_plugins.project.camera:CameraProjector",
         "project.headset": "sensepipe_plugins.project.headset:HeadsetProjector",
+        "project.projector": "sensepipe_plugins.project.projector:VideoProjector",
     }
