@@ -12,7 +12,7 @@ cdef enum:
 
 
 cdef struct Material:
-    double stiffness, friction, damping
+    double stiffness, friction, damping, static_friction, bumps
 
 
 cdef struct Body:

@@ -6,6 +6,7 @@ import numpy as np
 from libc.math cimport INFINITY
 
 from sensepipe_plugins.haptics._boxes cimport Item, Node, empty, enclose_children, grow, partition
+from sensepipe_plugins.haptics._bumps cimport Mapping
 from sensepipe_plugins.haptics._memory cimport allocate
 from sensepipe_plugins.haptics._mesh cimport (
     Face, Mesh, Shape, Triangle, cast, front_of, scaled_shape,
@@ -35,12 +36,14 @@ cdef class Tree:
     cdef object memory
     cdef object __weakref__
 
-    def __init__(self, vertices, triangles):
-        if len(rims := self.build(vertices, triangles)):
+    def __init__(self, vertices, triangles, bumps=None):
+        mappings = bumps.mappings(vertices, triangles) if bumps else ()
+        if len(rims := self.build(vertices, triangles, mappings)):
             vertices, triangles = with_holes_filled(np.asarray(vertices), triangles, rims)
-            self.build(vertices, triangles)
+            self.build(vertices, triangles, mappings)
+        self.memory.append(bumps)
 
-    cdef build(self, vertices, triangles):
+    cdef build(self, vertices, triangles, mappings):
         cdef const float[:, ::1] points = np.ascontiguousarray(vertices, np.float32)
         cdef const int[:, ::1] corners = np.ascontiguousarray(triangles, np.intc)
         cdef size_t count = corners.shape[0]
@@ -62,6 +65,8 @@ cdef class Tree:
                     sorted_corners[index, corner] = corners[items[index].index, corner]
         if not kept:
             raise ValueError("none of its triangles has any area")
+        if len(mappings):
+            self.mesh.mappings = sorted_mappings(self.memory, mappings, items, kept)
         return analyze(&self.mesh, np.asarray(points), &sorted_corners[0, 0], kept, self.cast)
 
     @property
@@ -80,6 +85,18 @@ cdef class Tree:
             if cast(&shape, start[0], delta[0], &out[row]) < 0:
                 out[row] = INFINITY
         return shares
+
+
+cdef Mapping* sorted_mappings(list memory, rows, const Item* items, int count) except NULL:
+    """In the tree's order. The lids of holes come after the last row, and have none."""
+    cdef const Mapping* given = <Mapping*><size_t>rows.ctypes.data
+    cdef Mapping* mappings = <Mapping*>allocate(memory, count * sizeof(Mapping))
+    cdef int index, known = len(rows)
+    with nogil:
+        for index in range(count):
+            if items[index].index < known:
+                mappings[index] = given[items[index].index]
+    return mappings
 
 
 cdef with_holes_filled(vertices, triangles, rims):

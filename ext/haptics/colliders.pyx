@@ -19,7 +19,7 @@ cdef double MOST_SLACK = 1.5  # how far refitting may let the boxes grow, before
 
 COLLIDER = np.dtype([
     ("id", "i8"), ("mesh", "u8"), ("members", "u8"),
-    ("position", "3f8"), ("orientation", "4f8"), ("scale", "3f8"), ("material", "3f8"),
+    ("position", "3f8"), ("orientation", "4f8"), ("scale", "3f8"), ("material", "5f8"),
 ])
 
 

@@ -46,10 +46,13 @@ cdef inline Vec nearest_for_tip(
     return nearest_allowed(lowered, tip, centre)
 
 
-cdef inline double friction_reach(const Contacts* contacts, Vec tip, Vec centre) noexcept nogil:
+cdef inline double friction_reach(
+    const Contacts* contacts, Vec tip, Vec centre, bint is_stuck
+) noexcept nogil:
     """How far the ball may lag. By Coulomb's law, it stays while the tip is in a cone below it."""
     cdef Contacts lowered
-    cdef double friction = material_felt(contacts).friction
+    cdef Material material = material_felt(contacts)
+    cdef double friction = material.static_friction if is_stuck else material.friction
     if friction == 0:
         return 0
     return friction * length(minus(nearest_for_tip(contacts, tip, centre, &lowered), tip))

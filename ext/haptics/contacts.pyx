@@ -84,13 +84,14 @@ cdef void share_load(Contacts* contacts, Vec push, const int* bearing, int count
 
 
 cdef Material material_felt(const Contacts* contacts) noexcept nogil:
-    cdef Material mix = Material(0, 0, 0)
+    cdef Material mix = Material(0, 0, 0, 0, 0)
     cdef const Contact* contact
     cdef int index
     for index in range(contacts.count):
         contact = &contacts.items[index]
         mix.stiffness += contact.load * contact.body.material.stiffness
         mix.friction += contact.load * contact.body.material.friction
+        mix.static_friction += contact.load * contact.body.material.static_friction
         mix.damping += contact.load * contact.body.material.damping
     return mix
 

@@ -9,6 +9,7 @@ from libc.stdint cimport int16_t, int8_t
 from sensepipe_plugins.haptics._boxes cimport (
     DEEPEST, Node, SweptBox, box_distance_squared, entry, swept_box,
 )
+from sensepipe_plugins.haptics._bumps cimport Mapping
 from sensepipe_plugins.haptics._vectors cimport (
     Vec, cross, dot, length, minus, ones, scaled, to_vec, unscaled,
 )
@@ -37,6 +38,7 @@ cdef struct Mesh:
     Node* nodes
     Triangle* triangles
     Face* faces
+    const Mapping* mappings  # NULL if it has no normal map
     bint has_rims  # edges with a triangle on one side only
     Vec mouth  # the middle of the widest rim
     double mouth_range  # from how far it is a plain way out

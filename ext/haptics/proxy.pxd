@@ -42,6 +42,9 @@ cdef struct Proxy:
     Contacts contacts
     Probe missing[MOST_MISSING]  # surfaces that were near until a moment ago
     int missing_count
+    Vec crept  # how far the ball has gone by itself, since it last counted as sliding
+    int64_t slid_at
+    bint is_stuck  # so that static friction holds it
     int64_t ticks
 
 

@@ -105,7 +105,7 @@ cdef Vec slide(Proxy* proxy, Vec tip, bint friction) noexcept nogil:
         allowed = nearest_allowed(contacts, tip, proxy.centre)
         delta = minus(allowed, proxy.centre)
         span = length(delta)
-        grip = friction_reach(contacts, tip, proxy.centre) if friction else 0
+        grip = friction_reach(contacts, tip, proxy.centre, proxy.is_stuck) if friction else 0
         if round == MOST_ROUNDS or (span <= grip + close_enough and not same(allowed, tip)):
             break
         if not same(allowed, tip):

@@ -5,11 +5,12 @@ from sensepipe_plugins.haptics._effects cimport Mix
 from sensepipe_plugins.haptics._safety cimport Limits
 from sensepipe_plugins.haptics._touch cimport Touch
 from sensepipe_plugins.haptics._vectors cimport (
-    Vec, clamp, clamped, dot, length, minus, plus, shortened, times, zero,
+    Vec, along, clamp, clamped, dot, length, minus, plus, shortened, times, zero,
 )
 
 cdef double EASE_TICKS = 33  # a frame, at 30 Hz
 cdef double STEEPEST_EASE = 0.03  # newtons a tick
+cdef double LEAST_BLUR = 0.02  # of a bump's slope, that counts as a limit
 
 
 cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits) noexcept nogil:
@@ -28,10 +29,14 @@ cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits
     # So that it begins at nothing, and never pulls.
     cdef double pressure = stiffness * depth
     pressure += clamp(-damping * dot(velocity, outward), -pressure, pressure)
+    cdef Vec sliding = along(velocity, outward, -dot(velocity, outward))
+    cdef Vec drag = clamped(times(sliding, touch.ripple * min(least_damping, damping)), pressure)
+    cdef Vec withheld = times(touch.stretch, touch.material.stiffness - stiffness)
+    cdef bint is_past = touch.material.stiffness > stiffest or touch.material.damping > most_damping
     return Wall(
-        times(outward, pressure),
-        times(touch.stretch, touch.material.stiffness - stiffness),
-        touch.material.stiffness > stiffest or touch.material.damping > most_damping,
+        minus(times(outward, pressure), drag),
+        along(withheld, touch.blurred, touch.material.stiffness),
+        is_past or length(touch.blurred) > LEAST_BLUR * depth,
     )
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sensepipe.assets.materials import Textures
 from sensepipe.assets.off import read_off
 from sensepipe.assets.ply import read_ply
 from sensepipe.assets.stl import read_stl
@@ -11,7 +12,7 @@ from sensepipe.assets.surface import Surface
 from sensepipe.assets.wavefront import read_obj
 
 
-def read_mesh(path: Path, textures: bool) -> Surface:
+def read_mesh(path: Path, textures: Textures) -> Surface:
     """By the file's suffix. Raises ValueError if it is faulty."""
     if not path.stat().st_size:
         raise ValueError("it is empty")

@@ -9,6 +9,7 @@ import numpy as np
 from sensepipe import BadFile, BadMessage, Mesh
 from sensepipe.assets import shapes
 from sensepipe.assets.mannequin import mannequin
+from sensepipe.assets.materials import Textures
 from sensepipe.assets.rabbit import rabbit
 from sensepipe.assets.surface import Part, Surface, linear
 from sensepipe.platform import long_path
@@ -30,10 +31,11 @@ _SHAPES: dict[str, Callable[[], Part]] = {
 _SUFFIXES = (".obj", ".ply", ".stl", ".off", ".glb", ".gltf", ".vrm")
 
 
-def load_surface(mesh: str | Mesh, textures: bool = True) -> Surface:
+def load_surface(mesh: str | Mesh, textures: Textures = True) -> Surface:
     """Load a shape, a file, or triangles from a message. Raises BadFile or BadMessage.
 
     Without `textures`, a reader may save time by finding its pictures but not decoding them.
+    With "normal", it decodes only normal maps.
     """
     if isinstance(mesh, Mesh):
         colors = None if mesh.colors is None else linear(mesh.colors / 255)
@@ -66,7 +68,7 @@ def file_stamp(mesh: str) -> tuple[int, int] | None:
     return status and (status.st_mtime_ns, status.st_size)
 
 
-def _read(path: Path, textures: bool) -> Surface:
+def _read(path: Path, textures: Textures) -> Surface:
     if path.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"give one of {', '.join(_SHAPES)}, or a file of {', '.join(_SUFFIXES)}")
     if path.stat().st_size > MAX_FILE_BYTES:

@@ -10,6 +10,8 @@ from sensepipe.geometry import Floats
 
 Wrap = Literal["repeat", "mirror", "clamp"]
 """What a texture shows beyond its edges."""
+Textures = bool | Literal["normal"]
+"""Which of a file's pictures are decoded: all, none, or its normal maps."""
 Filter = Literal["nearest", "linear"]
 """Whether a texture gives its nearest pixel, or blends those around."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sensepipe.assets.materials import Material, Texture
+from sensepipe.assets.materials import Material, Texture, Textures
 from sensepipe.assets.mtl_maps import MapStatement, MapTextures, parse_map
 from sensepipe.assets.named_files import NamedFiles
 from sensepipe.assets.surface import linear
@@ -16,7 +16,8 @@ from sensepipe.assets.text_lines import plain_text
 from sensepipe.geometry import Floats
 
 _NUMBERS = ("kd", "ke", "d", "tr", "pr", "pm", "ps", "pc", "aniso")
-_MAPS = ("map_kd", "map_d", "map_ke", "map_pr", "map_pm", "norm", "bump")
+_NORMAL_MAPS = ("norm", "bump")
+_MAPS = ("map_kd", "map_d", "map_ke", "map_pr", "map_pm", *_NORMAL_MAPS)
 _ALIASES = {
     "map_bump": "bump",
     "map_kn": "norm",
@@ -58,7 +59,7 @@ class _Statements:
 
 
 def read_materials(
-    libraries: list[str], used: set[str], files: NamedFiles, decode: bool
+    libraries: list[str], used: set[str], files: NamedFiles, decode: Textures
 ) -> defaultdict[str, MtlMaterial]:
     """The materials that are `used`, by name, with their maps if it is to `decode` them.
 
@@ -82,7 +83,12 @@ def read_materials(
         for each in defined.values()
         for statement in each.maps.values()
     }
-    needed = [paths[each.folder, s.name] for each in wanted.values() for s in each.maps.values()]
+    needed = [
+        paths[each.folder, statement.name]
+        for each in wanted.values()
+        for keyword, statement in each.maps.items()
+        if decode != "normal" or keyword in _NORMAL_MAPS
+    ]
     pictures = files.decode({str(path): path for path in needed if path and decode})
     textures, materials = MapTextures(files.remarks), defaultdict(MtlMaterial)
     for name, each in wanted.items():
@@ -179,7 +185,7 @@ def _with_maps(
             roughness=1 if "map_pr" in maps else material.roughness,
             metallic=1 if "map_pm" in maps else material.metallic,
         )
-    if keyword := next((keyword for keyword in ("norm", "bump") if keyword in maps), None):
+    if keyword := next((keyword for keyword in _NORMAL_MAPS if keyword in maps), None):
         texture, scale = textures.normal_map(maps[keyword]), said.maps[keyword].bump_multiplier
         material = replace(material, normal_texture=texture, normal_scale=scale)
     return material

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe.assets.materials import Texture
+from sensepipe.assets.materials import Texture, Textures
 from sensepipe.assets.named_files import NamedFiles
 from sensepipe.assets.ply_elements import Element, Lists, read_elements
 from sensepipe.assets.polygon_mesh import (
@@ -31,7 +31,7 @@ _FIRST_HARMONIC = 0.5 / np.sqrt(np.pi)
 _NO_LISTS = Lists(np.empty(0, np.intp), np.empty(0, np.intp))
 
 
-def read_ply(path: Path, textures: bool) -> Surface:
+def read_ply(path: Path, textures: Textures) -> Surface:
     """Raises ValueError if the file is faulty."""
     ply, files = read_elements(path.read_bytes()), NamedFiles(path)
     vertex, face, strips, edge = (
@@ -45,7 +45,7 @@ def read_ply(path: Path, textures: bool) -> Surface:
     ]
     has_uvs = len(mesh.corners) > 0 and (mesh.uvs is not None or "texcoord" in face.lists)
     paths = {name: found for name in names if (found := files.find(name))}
-    pictures = files.decode(paths if has_uvs and textures else {})
+    pictures = files.decode(paths if has_uvs and textures is True else {})
     remarks = ply.remarks + _remarks(ply.elements, mesh, bool(pictures))
     if paths and not has_uvs:
         remarks.append("Its texture is not shown, as it has no faces with texture coordinates.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sensepipe.assets.materials import Textures
 from sensepipe.assets.mtl import MtlMaterial, read_materials
 from sensepipe.assets.named_files import NamedFiles
 from sensepipe.assets.polygon_mesh import check_indices, line_part, plain_grey, unit_normals
@@ -28,7 +29,7 @@ from sensepipe.geometry import Floats
 _ABSENT = 1 << 31  # past every index, so that corners without one sort last
 
 
-def read_obj(path: Path, textures: bool) -> Surface:
+def read_obj(path: Path, textures: Textures) -> Surface:
     """Raises ValueError if the file is faulty."""
     text = plain_text(path.read_bytes())
     text = without_comments(text.replace(b"\\\n", b" ") if b"\\" in text else text)

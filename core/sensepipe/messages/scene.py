@@ -74,6 +74,10 @@ class MeshThing(VisibleThing, abstract=True):
     """Coulomb's coefficient."""
     damping: float | None = None
     """In newton seconds a metre."""
+    static_friction: float | None = None
+    """What a stylus at rest on it must overcome, which is then `friction`'s as it slides."""
+    bumps: float = 1.0
+    """How strongly a stylus feels its file's normal maps, from 0 to 10."""
     metallic: float | None = None
     """From 0, for paint, plastic or clay, to 1, for bare metal. None keeps the mesh's own."""
     roughness: float | None = None
@@ -111,6 +115,8 @@ class MeshThing(VisibleThing, abstract=True):
             for name in ("opacity", "stiffness", "friction", "damping"):
                 if not 0 <= (value := getattr(self, name) or 0) < math.inf:
                     raise ValueError(f"{name} must be finite and not negative: {value}")
+        if self.static_friction is not None or self.bumps != 1:
+            self._check_feel()
         if self.metallic or self.roughness:
             for name in ("metallic", "roughness"):
                 if not 0 <= (value := getattr(self, name) or 0) <= 1:
@@ -121,6 +127,13 @@ class MeshThing(VisibleThing, abstract=True):
             self._check_animation()
         if self.shader is not None or self.uniforms:
             self._check_shader()
+
+    def _check_feel(self) -> None:
+        if not 0 <= self.bumps <= 10:
+            raise ValueError(f"bumps must be from 0 to 10: {self.bumps}")
+        static = self.static_friction
+        if static is not None and not (self.friction or 0) <= static < math.inf:
+            raise ValueError(f"static_friction must be finite, and no less than friction: {static}")
 
     def _check_shader(self) -> None:
         make_plain(self, "shader")

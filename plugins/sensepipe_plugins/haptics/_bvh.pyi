@@ -5,7 +5,8 @@ from sensepipe.geometry import Floats
 class Tree:
     """A bounding volume hierarchy over a mesh's triangles, for casting rays and for touch."""
 
-    def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None: ...
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, bumps: object = None) -> None:
+        """`bumps` is for the stylus's own use."""
     @property
     def address(self) -> int:
         """Of its C structure, for native code. It is valid while the tree lives."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sensepipe import BadFile, Mesh
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.haptics._bvh import Tree
+from sensepipe_plugins.haptics.bump_maps import BumpMaps
 
 if TYPE_CHECKING:  # every command imports this module, and `assets` is slow to import
     from sensepipe.assets import Surface
@@ -61,6 +62,7 @@ class CollisionMesh:
     ) -> None:
         self.stamp, self._is_posed = stamp, posed is not None
         self._vertices, self._triangles = (posed or surface).joined()
+        self._bumps = BumpMaps(surface)
         self._middle, self._sides = surface.bounds.mean(axis=0), np.ptp(surface.bounds, axis=0)
         # A tree holds floats, which are too coarse for a mesh far from its origin unless centred.
         self._origin = self._middle if centred else ZERO
@@ -108,8 +110,9 @@ class CollisionMesh:
         tree = self._trees.get(stretch)
         if tree is None and self._has_area:
             vertices = self._vertices - (self._middle if stretch else self._origin)
+            vertices *= stretch or 1
             try:
-                tree = self._trees[stretch] = Tree(vertices * (stretch or 1), self._triangles)
+                tree = self._trees[stretch] = Tree(vertices, self._triangles, self._bumps)
             except ValueError:
                 return None
             self._recent.append(tree)
@@ -175,7 +178,7 @@ def _load_rigged(name: str, stamp: object) -> "Surface":
 def _read(name: str) -> "Surface":
     from sensepipe.assets import load_surface
 
-    surface = load_surface(name, textures=False)
+    surface = load_surface(name, textures="normal")
     if not surface.parts:
         raise BadFile(name, "has only points or lines, which cannot be felt. Set solid = false.")
     return surface

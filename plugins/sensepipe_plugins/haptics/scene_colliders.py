@@ -143,7 +143,7 @@ class SceneColliders:
             table.rows["id"] = self._table.rows["id"][row] + np.arange(count)
         if count:
             mesh, poses = self._mesh_for(name, thing), _poses_of(thing, position, orientation)
-            materials = np.broadcast_to(self._material_of(thing), (count, 3))
+            materials = np.broadcast_to(self._material_of(thing), (count, 5))
             table.place(np.arange(count), mesh, poses, _sizes_of(thing), materials, now, True)
         self._build_copies(row, now)
 
@@ -159,12 +159,17 @@ class SceneColliders:
             last = self._mesh_of[name] = mesh, pose, self._meshes.get(mesh, pose)
         return last[2]
 
-    def _material_of(self, thing: Model | Instances) -> tuple[float, float, float]:
+    def _material_of(self, thing: Model | Instances) -> tuple[float, ...]:
+        """As the tick's own `Material`."""
         stiffness, friction, damping = self._default
+        friction = friction if thing.friction is None else thing.friction
+        static_friction = friction if thing.static_friction is None else thing.static_friction
         return (
             stiffness if thing.stiffness is None else thing.stiffness,
-            friction if thing.friction is None else thing.friction,
+            min(friction, static_friction),
             damping if thing.damping is None else thing.damping,
+            static_friction,
+            thing.bumps,
         )
 
 

@@ -72,7 +72,7 @@ def close_in_background(session: zenoh.Session) -> threading.Thread:
     """Close it on a thread, as one whose connection is full and cut takes many seconds.
 
     A thread that returns from Zenoh while Python is shutting down aborts the process. So until
-    this one has returned, the link's process, which holds no other node, ends without shutting down.
+    this one has returned, the process, which holds only the link, ends without shutting down.
     """
     exit_at_once = atexit.register(partial(os._exit, 0))
 

@@ -94,6 +94,10 @@ class Prop(Placement):
     """In N/m. Without it, the stylus's; and so for `friction`, and `damping` in N s/m."""
     friction: Annotated[float, between(0, 10)] | None = None
     damping: Annotated[float, between(0, 1e3, "N s/m")] | None = None
+    static_friction: Annotated[float, between(0, 10)] | None = None
+    """What a stylus at rest on it must overcome. It is no less than `friction`."""
+    bumps: Annotated[float, between(0, 10)] = 1.0
+    """How strongly a stylus feels its file's normal maps."""
 
     def thing(self) -> Thing:
         fields = self._place() | {name: getattr(self, name) for name in _AS_WRITTEN}
@@ -116,6 +120,8 @@ class Prop(Placement):
             for problem in model_problems(str(self.mesh), self.animation):
                 yield Problem(f"{place}.{problem.place}", problem.text)
         yield from shader_problems(self.shader, self.uniforms, "model", f"{place}.")
+        if self.static_friction is not None and self.static_friction < (self.friction or 0):
+            yield Problem(f"{place}.static_friction", "cannot be less than `friction`.")
         for key, default in _PLAYBACK.items():
             if getattr(self, key) == default:
                 continue
@@ -130,7 +136,7 @@ class Prop(Placement):
 _AS_WRITTEN = (
     *("size", "color", "shadow", "opacity", "metallic", "roughness", "emissive", "lit"),
     *("animation", "animation_time", "animation_speed", "animation_loop", "animation_start"),
-    *("solid", "stiffness", "friction", "damping"),
+    *("solid", "stiffness", "friction", "damping", "static_friction", "bumps"),
 )
 _POLL_EVERY = 0.1
 _PLAYBACK = {

@@ -12,7 +12,7 @@ import numpy as np
 from sensepipe.assets.gltf import schema
 from sensepipe.assets.gltf.document import Document, embedded, is_embedded
 from sensepipe.assets.gltf.schema import TextureInfo, item
-from sensepipe.assets.materials import Filter, Material, Texture, Wrap
+from sensepipe.assets.materials import Filter, Material, Texture, Textures, Wrap
 from sensepipe.geometry import Floats
 
 _NEAREST = 9728
@@ -34,7 +34,7 @@ _ALPHA_MODES: dict[str, Literal["opaque", "mask", "blend"]] = {
 class Materials:
     """Decodes the `used` materials' pictures together. Without `decode`, it only finds them."""
 
-    def __init__(self, document: Document, used: Iterable[int], decode: bool) -> None:
+    def __init__(self, document: Document, used: Iterable[int], decode: Textures) -> None:
         self._document = document
         self._made: dict[tuple[int, int], Material] = {}
         materials = [item(document.gltf.materials, index, "material") for index in used]
@@ -42,6 +42,10 @@ class Materials:
         self._names = {i: self._name(i) for i in sorted(i for i in images if i is not None)}
         sources = {name: self._source(image) for image, name in self._names.items()}
         found = {name: source for name, source in sources.items() if source is not None}
+        if decode == "normal":
+            maps = {self._image(info) for m in materials if (info := _textures(m).get("normal"))}
+            names = {name for image, name in self._names.items() if image in maps}
+            found = {name: source for name, source in found.items() if name in names}
         self._pixels = document.files.decode(found) if decode else {}
 
     def get(self, index: int | None, uv_sets: int) -> Material | None:

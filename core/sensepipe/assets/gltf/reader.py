@@ -17,7 +17,7 @@ from sensepipe.assets.gltf.nodes import NodeTree, instance_colors, instance_coun
 from sensepipe.assets.gltf.placing import copies, skin_of, skinned, with_weights
 from sensepipe.assets.gltf.primitives import Geometry, Size, read_geometry, size_of
 from sensepipe.assets.gltf.schema import Primitive, item
-from sensepipe.assets.materials import Material
+from sensepipe.assets.materials import Material, Textures
 from sensepipe.assets.rig import Skin
 from sensepipe.assets.surface import MAX_TRIANGLES, MAX_VERTICES, LinePart, Part, PointPart, Surface
 
@@ -27,14 +27,14 @@ MOST_SEPARATE_PARTS = 64
 _STILL = "Its points and lines stay where they rest, as only triangles are animated."
 
 
-def read_gltf(path: Path, textures: bool = True) -> Surface:
+def read_gltf(path: Path, textures: Textures = True) -> Surface:
     """Raises ValueError if the file is faulty, past a limit, or needs what is not read."""
     with np.errstate(all="ignore"):  # a Surface refuses whatever has overflowed
         return _Reader(Document(path), textures).surface()
 
 
 class _Reader:
-    def __init__(self, document: Document, textures: bool) -> None:
+    def __init__(self, document: Document, textures: Textures) -> None:
         self._document, self._tree = document, NodeTree(document.gltf)
         self._placements = self._shown_primitives()
         self._rigging = RigBuilder(document, self._tree)
