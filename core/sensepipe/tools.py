@@ -7,6 +7,7 @@ from sensepipe.graph.plan import KeyPath, Origins, RawValue
 from sensepipe.graph.preparing import configured, input_types, prepare, setting_names
 from sensepipe.graph.read import Graph, read
 from sensepipe.graph.survey import NodeInfo, OutputInfo, Wire, rewire, survey, table_as, table_at
+from sensepipe.graph.writing import write_settings
 from sensepipe.launcher.launch import launch, live_flags
 from sensepipe.options import Argument, File, Overrides, RunOptions
 from sensepipe.plugins import Plugins, load, node_class
@@ -47,6 +48,7 @@ __all__ = [
     "survey",
     "table_as",
     "table_at",
+    "write_settings",
 ]
 
 

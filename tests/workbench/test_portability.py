@@ -13,7 +13,7 @@ from PIL import Image
 
 from sensepipe import BadFile, platform
 from sensepipe.assets import load_surface
-from sensepipe_plugins.calibrate.writing import write_settings
+from sensepipe.tools import write_settings
 from sensepipe_plugins.record import Recording, attachments
 from sensepipe_plugins.record.format import AttachedFile
 from support.command import ROOT

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import MAIN_JOINTS, SensepipeError
 from sensepipe.geometry import Floats
-from sensepipe.tools import Graph
+from sensepipe.tools import Graph, write_settings
 from sensepipe_plugins.calibrate.fitting import (
     Fit,
     PoorFit,
@@ -23,7 +23,6 @@ from sensepipe_plugins.calibrate.fitting import (
 )
 from sensepipe_plugins.calibrate.lens_commands import lens, pattern
 from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun, read_samples
-from sensepipe_plugins.calibrate.writing import write_settings
 
 if TYPE_CHECKING:
     Part = str

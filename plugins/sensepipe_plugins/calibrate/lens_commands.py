@@ -12,10 +12,10 @@ from sensepipe import BadFile, ColorFrame, In, SensepipeError, Sink
 from sensepipe.assets import compress_picture, is_still_picture, load_picture
 from sensepipe.geometry import Floats
 from sensepipe.platform import create_numbered
+from sensepipe.tools import write_settings
 from sensepipe_plugins.calibrate.fitting import PoorFit
 from sensepipe_plugins.calibrate.lens import BOARD, chessboard, find_corners, fit_lens, is_new_view
 from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun
-from sensepipe_plugins.calibrate.writing import write_settings
 
 ENOUGH_VIEWS, ENOUGH_DOUBT, MOST_VIEWS = 15, 0.01, 100
 
