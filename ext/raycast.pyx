@@ -78,6 +78,62 @@ def cast(
                         depth[v, u], owners[v, u] = z, solid
 
 
+cdef inline void fill_triangle(
+    float* depth, int width, int height, const double* a, const double* b, const double* c
+) noexcept nogil:
+    """Each corner is a column, a row and 1 / depth, which is linear across the picture."""
+    cdef double area = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+    if area == 0 or not (a[2] > 0 and b[2] > 0 and c[2] > 0):
+        return
+    cdef int left = <int>(min(max(min(a[0], b[0], c[0]), -1.0), <double>width) + 1)
+    cdef int right = <int>(max(min(max(a[0], b[0], c[0]) + 1, <double>width), 0.0))
+    cdef int top = <int>(min(max(min(a[1], b[1], c[1]), -1.0), <double>height) + 1)
+    cdef int bottom = <int>(max(min(max(a[1], b[1], c[1]) + 1, <double>height), 0.0))
+    cdef double s, t, z, per_area = 1 / area
+    cdef int u, v
+    for v in range(top, bottom):
+        for u in range(left, right):
+            s = ((u - a[0]) * (c[1] - a[1]) - (v - a[1]) * (c[0] - a[0])) * per_area
+            t = ((b[0] - a[0]) * (v - a[1]) - (b[1] - a[1]) * (u - a[0])) * per_area
+            if s >= -1e-9 and t >= -1e-9 and s + t <= 1 + 1e-9:
+                z = 1 / (a[2] + s * (b[2] - a[2]) + t * (c[2] - a[2]))
+                if z < depth[v * width + u]:
+                    depth[v * width + u] = z
+
+
+def rasterise(float[:, ::1] depth, const double[:, :, ::1] grid):
+    """Draw a sheet into `depth`. Each point of its grid is a column, a row and 1 / depth.
+
+    A triangle is left out if that last is not positive at one of its corners.
+    """
+    cdef Py_ssize_t row, column
+    cdef int height = depth.shape[0], width = depth.shape[1]
+    cdef const double* upper
+    cdef const double* lower
+    if grid.shape[2] != 3:
+        raise ValueError("each point needs three numbers")
+    with nogil:
+        for row in range(grid.shape[0] - 1):
+            for column in range(grid.shape[1] - 1):
+                upper, lower = &grid[row, column, 0], &grid[row + 1, column, 0]
+                fill_triangle(&depth[0, 0], width, height, upper, lower, lower + 3)
+                fill_triangle(&depth[0, 0], width, height, upper, lower + 3, upper + 3)
+
+
+def cast_shadows(float[:, ::1] depth, float disparity):
+    """Zero what an emitter to the picture's left cannot light. `disparity` is in pixels, at 1 m."""
+    cdef Py_ssize_t u, v
+    cdef float lit_to, column
+    with nogil:
+        for v in range(depth.shape[0]):
+            lit_to = -INFINITY
+            for u in range(depth.shape[1]):
+                column = u + disparity / depth[v, u]  # in the emitter's own picture
+                if column < lit_to:
+                    depth[v, u] = 0
+                lit_to = max(lit_to, column)
+
+
 def digitise(
     const float[::1] depth, const float[::1] noise, float nearest, float farthest, uint16_t[::1] out
 ):
