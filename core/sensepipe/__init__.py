@@ -28,6 +28,7 @@ from sensepipe.messages.display import Exposure, Key, Photo, Pointer, Shown, Vie
 from sensepipe.messages.hands import FINGERS, HAND_JOINTS, Hand, Hands
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.markers import Marker
+from sensepipe.messages.physics import Contact, Joint
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.samples import Samples
 from sensepipe.messages.scene import (
@@ -99,6 +100,7 @@ __all__ = [
     "Check",
     "Color",
     "ColorFrame",
+    "Contact",
     "Controller",
     "DepthCamera",
     "DepthFrame",
@@ -122,6 +124,7 @@ __all__ = [
     "In",
     "Instances",
     "Intrinsics",
+    "Joint",
     "Key",
     "Length",
     "Light",

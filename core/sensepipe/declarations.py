@@ -79,6 +79,22 @@ class Declaration:
         return ports
 
 
+def inputs_in(ports: dict[str, Port]) -> dict[str, Port]:
+    return {name: port for name, port in ports.items() if port.kind is not Out}
+
+
+def outputs_in(ports: dict[str, Port]) -> dict[str, Port]:
+    """By the names that pipelines use."""
+    return {public_name(name, ports): port for name, port in ports.items() if port.kind is Out}
+
+
+def public_name(attribute: str, ports: dict[str, Port]) -> str:
+    """An output may have an input's name: beside the input `scene`, it is declared as `scene_`."""
+    twin = ports.get(attribute.removesuffix("_"))
+    is_twin = ports[attribute].kind is Out and twin is not None and twin.kind is not Out
+    return attribute.removesuffix("_") if is_twin else attribute
+
+
 def declaration_of(cls: type[Node]) -> Declaration:
     """Raises BadDeclaration, if the class is not fit to be a node."""
     kind = next((k for k in KINDS if isinstance(cls, type) and issubclass(cls, k)), None)

@@ -58,7 +58,10 @@ class Many(tuple[Reader[M_co], ...]):
 
 
 class Out(Protocol[M_contra]):
-    """An output. Sending never waits for a reader."""
+    """An output. Sending never waits for a reader.
+
+    To give it the name of one of the node's inputs, such as `scene`, declare it as `scene_`.
+    """
 
     @property
     def wanted(self) -> bool:

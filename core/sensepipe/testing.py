@@ -18,7 +18,7 @@ from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import open_inlet
 from sensepipe.channels.raw import pack
 from sensepipe.channels.schema import schema_of
-from sensepipe.declarations import Declaration, Port, declaration_of
+from sensepipe.declarations import Declaration, Port, declaration_of, inputs_in, outputs_in
 from sensepipe.errors import BadMessage, BadPipeline, Problem, suggest
 from sensepipe.graph.instantiate import instantiate, is_input_driven, is_paced
 from sensepipe.graph.plan import Edge, NodePlan, NodeSpec, Origins, Plan, RawValue
@@ -64,9 +64,10 @@ class Rig:
         self._input_driven = plan.nodes[0].spec.input_driven
         self._scheduler = schedule(plan.nodes[:1], context)
         (self._task,) = self._scheduler.tasks
-        self._test_endpoints = {
-            name: self._test_endpoint(name, port) for name, port in self._ports.items()
-        }
+        self._senders, self._receivers = (
+            {name: self._test_endpoint(name, port) for name, port in side(self._ports).items()}
+            for side in (inputs_in, outputs_in)
+        )
 
     def __enter__(self) -> Self:
         with self._unwrapping_failures():
@@ -145,12 +146,12 @@ class Rig:
         return list(self._endpoint_for(port, output=True))
 
     def _endpoint_for(self, name: str, output: bool) -> Any:
-        names = [key for key, port in self._ports.items() if (port.kind is Out) == output]
+        names = self._receivers if output else self._senders
         if name not in names:
             raise ValueError(
                 f'no {"output" if output else "input"} "{name}". {suggest(name, names)}'
             )
-        return self._test_endpoints[name]
+        return names[name]
 
     def _test_endpoint(self, name: str, port: Port) -> Any:
         if port.kind is Out:
@@ -197,8 +198,8 @@ def _test_plan(declaration: Declaration, settings: dict[str, Any]) -> tuple[Plan
     if problems or (problems := list((node := instantiate(declaration, values)).check_settings())):
         raise BadPipeline(cls.__name__, problems)
     ports = declaration.ports_of(node)
-    inputs = {k: (_link("test", k, port),) for k, port in ports.items() if port.kind is not Out}
-    outputs = {k: (_link("node", k, port),) for k, port in ports.items() if port.kind is Out}
+    inputs = {k: (_link("test", k, port),) for k, port in inputs_in(ports).items()}
+    outputs = {k: (_link("node", k, port),) for k, port in outputs_in(ports).items()}
     woken = is_input_driven(declaration, node.rate is not None, is_paced(node))
     nodes = (
         NodePlan(

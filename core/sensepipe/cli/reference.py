@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 import msgspec
 import numpy as np
 
-from sensepipe.declarations import REQUIRED, Declaration, Setting
+from sensepipe.declarations import REQUIRED, Declaration, Setting, public_name
 from sensepipe.docstrings import attribute_docstrings
 from sensepipe.errors import SensepipeError
 from sensepipe.graph.annotations import fields_of, is_record, noun
@@ -86,7 +86,8 @@ def _rows(declaration: Declaration) -> Iterator[KeyDescription]:
     for name, port in sorted(declaration.ports.items(), key=lambda item: item[1].kind is Out):
         takes = f"{port.kind.__name__}[{port.names(' | ')}]"
         need = "optional" if port.mark is Mark.OPTIONAL else "required"
-        key, need = (name, "output") if port.kind is Out else (f"in.{name}", need)
+        output = public_name(name, declaration.ports)
+        key, need = (output, "output") if port.kind is Out else (f"in.{name}", need)
         yield KeyDescription(key, takes, need, meanings.get(name, ""))
     settings = dict(declaration.settings)
     if declaration.cls.rate is None and meanings["rate"] == attribute_docstrings(Node)["rate"]:

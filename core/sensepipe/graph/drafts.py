@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe.channels.schema import schema_of
-from sensepipe.declarations import FRAMEWORK_KEYS, REQUIRED, Declaration, Port
+from sensepipe.declarations import (
+    FRAMEWORK_KEYS,
+    REQUIRED,
+    Declaration,
+    Port,
+    inputs_in,
+    outputs_in,
+)
 from sensepipe.errors import Problem, SensepipeError, closest
 from sensepipe.graph.instantiate import (
     UNTRUSTED_CODE,
@@ -22,7 +29,6 @@ from sensepipe.graph.values import FAULTY, Converter
 from sensepipe.messages.raw import Raw
 from sensepipe.node import Filter, Node, Sink, Source
 from sensepipe.plugins import Plugins, describe_error
-from sensepipe.ports import Out
 from sensepipe.records import Message
 
 
@@ -44,11 +50,11 @@ class Variant:
 
     @property
     def inputs(self) -> dict[str, Port]:
-        return {name: port for name, port in self.ports.items() if port.kind is not Out}
+        return inputs_in(self.ports)
 
     @property
     def outputs(self) -> dict[str, Port]:
-        return {name: port for name, port in self.ports.items() if port.kind is Out}
+        return outputs_in(self.ports)
 
     @property
     def input_driven(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from sensepipe.declarations import REQUIRED, Declaration, declaration_of
 from sensepipe.errors import suggest
-from sensepipe.messages import display, hands, markers, scene, tracking
+from sensepipe.messages import display, hands, markers, physics, scene, tracking
 from sensepipe.node import Filter, Node, Sink
 from sensepipe.platform import long_path
 from sensepipe.plugins import PluginError, load
@@ -59,7 +59,7 @@ def _import_from(folder: Path) -> None:
 def message_type(name: str, is_untrusted: bool) -> type[Message]:
     """From a shipped type's name, or "module:Class"."""
     if ":" not in name:
-        modules = (display, hands, markers, scene, tracking)
+        modules = (display, hands, markers, physics, scene, tracking)
         offered = [value for module in modules for value in vars(module).values()]
         shipped = {cls.__name__: cls for cls in offered if _is_message(cls) and cls is not Message}
         if name not in shipped:

@@ -1,5 +1,6 @@
 """Checks and conversions that the kinds of thing apply to their fields."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,14 @@ def as_array(record: Record, name: str, dtype: type, row: tuple[int, ...]) -> ND
     array = array if array.size else array.reshape(0, *row)
     msgspec.structs.force_setattr(record, name, array)
     return array
+
+
+def as_vector(record: Record, name: str) -> NDArray[np.float64]:
+    """Three numbers in any sequence, as a `vec` that is finite."""
+    vector = as_array(record, name, np.float64, ())
+    if vector.shape != (3,) or not math.isfinite(math.hypot(*vector.tolist())):
+        raise ValueError(f"{name} must be three finite numbers: {vector}")
+    return vector
 
 
 def make_plain(record: Record, name: str) -> None:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from sensepipe.geometry import Quaternion, Vec3
 from sensepipe.messages.billboards import Picture, Text, Video
-from sensepipe.messages.fields import as_array, check_color, make_plain
+from sensepipe.messages.fields import as_array, as_vector, check_color, make_plain
 from sensepipe.messages.lights import Environment, Light
+from sensepipe.messages.physics import HEAVIEST, LIGHTEST, Joint
 from sensepipe.messages.sounds import Sound, Tone
 from sensepipe.messages.things import Thing, tag_of, thing_from
 from sensepipe.messages.uniforms import UniformValue, plain_uniforms
@@ -67,17 +68,19 @@ class MeshThing(VisibleThing, abstract=True):
     opacity: float = 1.0
     """From 0, unseen, to 1, opaque. Only an opaque one casts a shadow."""
     solid: bool = True
-    """Whether a stylus feels it."""
+    """Whether a stylus feels it, and moving things strike it."""
     stiffness: float | None = None
     """In newtons a metre. For this and the next two, None leaves it to the stylus."""
     friction: float | None = None
-    """Coulomb's coefficient."""
+    """Coulomb's coefficient, for a stylus and for moving things."""
     damping: float | None = None
     """In newton seconds a metre."""
     static_friction: float | None = None
     """What a stylus at rest on it must overcome, which is then `friction`'s as it slides."""
     bumps: float = 1.0
     """How strongly a stylus feels its file's normal maps, from 0 to 10."""
+    bounce: float = 0.0
+    """The share of its speed that a knock gives back, from 0 to 1. The greater of two counts."""
     metallic: float | None = None
     """From 0, for paint, plastic or clay, to 1, for bare metal. None keeps the mesh's own."""
     roughness: float | None = None
@@ -117,8 +120,8 @@ class MeshThing(VisibleThing, abstract=True):
                     raise ValueError(f"{name} must be finite and not negative: {value}")
         if self.static_friction is not None or self.bumps != 1:
             self._check_feel()
-        if self.metallic or self.roughness:
-            for name in ("metallic", "roughness"):
+        if self.metallic or self.roughness or self.bounce:
+            for name in ("metallic", "roughness", "bounce"):
                 if not 0 <= (value := getattr(self, name) or 0) <= 1:
                     raise ValueError(f"{name} must be from 0 to 1: {value}")
         if self.emissive is not None:
@@ -177,11 +180,34 @@ class Model(MeshThing):
     that at rest. It cannot also have an `animation`."""
     bone_positions: dict[str, Vec3] | None = None
     """The same for their translations, in the file's units."""
+    mass: float | None = None
+    """In kilograms, from 0.0001 to 500. With one, `physics.world` moves it."""
+    velocity: Vec3 | None = None
+    """In the room, in metres a second: at first, or now if `physics.world` sent it."""
+    angular_velocity: Vec3 | None = None
+    """The same for its spin, in radians a second."""
+    joint: Joint | None = None
+    """A hinge or a slider, which holds it to its parent or the room."""
 
     def __post_init__(self) -> None:
         MeshThing.__post_init__(self)
         if self.bone_rotations or self.bone_positions:
             self._check_bones()
+        if self.mass is not None:
+            self._check_motion(self.mass)
+        elif self.joint or self.velocity is not None or self.angular_velocity is not None:
+            raise ValueError("a velocity or a joint does nothing without a mass")
+
+    def _check_motion(self, mass: float) -> None:
+        if not LIGHTEST <= mass <= HEAVIEST:
+            raise ValueError(
+                f"mass must be from {LIGHTEST:g} to {HEAVIEST:g} kg, not {mass:g}. "
+                "Leave it out for a thing that stands still"
+            )
+        if self.velocity is not None:
+            as_vector(self, "velocity")
+        if self.angular_velocity is not None:
+            as_vector(self, "angular_velocity")
 
     def _check_bones(self) -> None:
         if self.animation is not None:

@@ -9,7 +9,7 @@ from sensepipe.channels._outlet import Outlet
 from sensepipe.channels.inputs import Unwired, open_inlet
 from sensepipe.channels.outputs import PackingOutlet
 from sensepipe.channels.schema import schema_of
-from sensepipe.declarations import SHOWN, Declaration, Port
+from sensepipe.declarations import SHOWN, Declaration, Port, public_name
 from sensepipe.display import Renderer
 from sensepipe.errors import BadPipeline, Problem
 from sensepipe.graph.instantiate import instantiate
@@ -50,7 +50,9 @@ class Assembler:
         inherits = spec.input_driven or declaration.kind is Projector
         timed_by = next(iter(spec.inputs), None) if inherits else None
         default_time = self.inherited_time.get if timed_by else self._now
-        for name, port in declaration.ports_of(node).items():
+        ports = declaration.ports_of(node)
+        for attribute, port in ports.items():
+            name = public_name(attribute, ports)
             end: object
             if port.kind is Out:
                 output = f"{self._name}.{name}"
@@ -74,7 +76,7 @@ class Assembler:
                     inlets = [TimedScenes(inlet, self._now()) for inlet in inlets]
                     self.scenes += inlets
                 end = Many(inlets) if port.kind is Many else inlets[0] if inlets else Unwired()
-            setattr(node, name, end)
+            setattr(node, attribute, end)
         return node
 
     def _warn_if_unheard(self, output: str, sound: str) -> None:

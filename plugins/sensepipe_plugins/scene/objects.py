@@ -33,7 +33,9 @@ from sensepipe import (
     unpack,
 )
 from sensepipe.assets import Shape, find_clip, load_panorama, load_surface, shader_problems
+from sensepipe.geometry import ZERO
 from sensepipe_plugins.scene.billboards import Label, Movie, Poster, billboard_problems
+from sensepipe_plugins.scene.joints import HingeEntry, SliderEntry
 from sensepipe_plugins.scene.lights import EnvironmentSettings, EnvironmentSource, Lamp
 from sensepipe_plugins.scene.placement import Placement
 from sensepipe_plugins.scene.sounds import AudibleEntry, SoundEntry, ToneEntry
@@ -89,7 +91,7 @@ class Prop(Placement):
     uniforms: dict[str, UniformValue] = {}
     """The shader's own values, by name."""
     solid: bool = True
-    """Whether a stylus feels it."""
+    """Whether a stylus feels it, and moving things strike it."""
     stiffness: Annotated[float, between(0, 1e6, "N/m")] | None = None
     """In N/m. Without it, the stylus's; and so for `friction`, and `damping` in N s/m."""
     friction: Annotated[float, between(0, 10)] | None = None
@@ -98,17 +100,48 @@ class Prop(Placement):
     """What a stylus at rest on it must overcome. It is no less than `friction`."""
     bumps: Annotated[float, between(0, 10)] = 1.0
     """How strongly a stylus feels its file's normal maps."""
+    mass: Annotated[float, between(1e-4, 500, "kg")] | None = None
+    """With one, `physics.world` moves it. With `positions` too, the copies are "name.0" onward."""
+    bounce: Annotated[float, between(0, 1)] = 0.0
+    """The share of its speed that a knock gives back."""
+    velocity: Vec3 | None = None
+    """At first, in the room, in metres a second."""
+    angular_velocity_deg: Vec3 | None = None
+    """At first, about the room's x, y and z, in degrees a second."""
+    hinge: HingeEntry | None = None
+    """Lets it only turn, as a door does, on its parent or the room."""
+    slider: SliderEntry | None = None
+    """Lets it only slide, as a drawer does."""
+
+    def things(self, name: str) -> dict[str, Thing]:
+        """Copies that move apart are each a model, in a group that has this one's name."""
+        if self.mass is None or self.positions is None:
+            return {name: self.thing()}
+        one = self.replace(parent=name, rotation_deg=ZERO, positions=None)
+        copies = (one.replace(position=place).thing() for place in self.positions)
+        return {name: Placement.thing(self)} | {f"{name}.{i}": c for i, c in enumerate(copies)}
 
     def thing(self) -> Thing:
         fields = self._place() | {name: getattr(self, name) for name in _AS_WRITTEN}
         if self.shader:
             fields |= {"shader": str(self.shader), "uniforms": self.uniforms or None}
         if self.positions is None:
-            return Model(mesh=str(self.mesh), **fields)
+            return Model(mesh=str(self.mesh), **fields, **self._motion())
         positions = np.array(self.positions, np.float32)
         phases = self.animation_phases
         fields["animation_phases"] = None if phases is None else np.array(phases, np.float32)
         return Instances(mesh=str(self.mesh), positions=positions, **fields)
+
+    def _motion(self) -> dict[str, Any]:
+        if self.mass is None:
+            return {}
+        spin, joint = self.angular_velocity_deg, self.hinge or self.slider
+        return {
+            "mass": self.mass,
+            "velocity": self.velocity,
+            "angular_velocity": None if spin is None else np.radians(spin),
+            "joint": joint and joint.joint(),
+        }
 
     def plays(self) -> bool:
         """Whether its pose goes by the clock."""
@@ -131,13 +164,25 @@ class Prop(Placement):
                 yield Problem(f"{place}.{key}", "does nothing, as animation_time holds it still.")
         if self.animation_phases is not None and self.positions is None:
             yield Problem(f"{place}.animation_phases", "needs `positions`, one for each copy.")
+        yield from self._motion_problems(place)
+
+    def _motion_problems(self, place: str) -> Iterator[Problem]:
+        given = [key for key in _MOTION if getattr(self, key) is not None]
+        if self.mass is None:
+            yield from (Problem(f"{place}.{key}", "needs a `mass`, in kg.") for key in given)
+        elif (self.hinge or self.slider) and len(given) > 1:
+            yield Problem(f"{place}.{given[0]}", f"cannot go with a `{given[-1]}`.")
+        elif self.animation_phases is not None:
+            yield Problem(f"{place}.animation_phases", "cannot go with a `mass`.")
 
 
 _AS_WRITTEN = (
     *("size", "color", "shadow", "opacity", "metallic", "roughness", "emissive", "lit"),
     *("animation", "animation_time", "animation_speed", "animation_loop", "animation_start"),
     *("solid", "stiffness", "friction", "damping", "static_friction", "bumps"),
+    "bounce",
 )
+_MOTION = ("velocity", "angular_velocity_deg", "hinge", "slider")
 _POLL_EVERY = 0.1
 _PLAYBACK = {
     "animation_time": None,
@@ -151,6 +196,12 @@ if TYPE_CHECKING:
 else:
     _SHIPPED = Prop | Lamp | Label | Poster | Movie | SoundEntry | ToneEntry | Text | Placement
     Entry = reduce(or_, installed_kinds(), _SHIPPED)
+
+
+def _things_of(name: str, entry: Entry) -> dict[str, Thing]:
+    if isinstance(entry, Prop):
+        return entry.things(name)
+    return {name: entry if isinstance(entry, Thing) else entry.thing()}
 
 
 class Objects(Source):
@@ -221,8 +272,15 @@ class Objects(Source):
         )
 
     def _scene(self) -> Scene:
-        entries = self.objects.items()
-        things = {k: v if isinstance(v, Thing) else v.thing() for k, v in entries}
+        things: dict[str, Thing] = {}
+        for name, entry in self.objects.items():
+            try:
+                made = _things_of(name, entry)
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+            if taken := made.keys() & things.keys():
+                raise ValueError(f'"{min(taken)}" is the name of both an object and a copy')
+            things |= made
         if environment := self._environment():
             name = "environment"
             while name in things:

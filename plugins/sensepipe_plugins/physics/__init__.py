@@ -1,0 +1,8 @@
+"""Rigid bodies, on MuJoCo."""
+
+import sensepipe
+
+
+@sensepipe.hookimpl
+def sensepipe_nodes() -> dict[str, str]:
+    return {"physics.world": "sensepipe_plugins.physics.node:World"}
