@@ -49,6 +49,8 @@ class Run:
     """What `platform.monotonic` read when its clock began. True by the first step, in real time."""
     is_ending: bool = False
     """Whether it has been told to end, so that a `start` that waits should give up."""
+    kiosk: bool = False
+    """Whether nobody attends it, as `--kiosk` has it. Let no visitor end it or edit it."""
 
     def monotonic_at(self, time: float) -> float:
         """What `platform.monotonic` reads at a time on the run's clock."""

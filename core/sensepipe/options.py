@@ -43,6 +43,9 @@ class RunOptions:
     watch: Annotated[
         bool, Argument("Take up each saved edit of the pipeline, or of its nodes' files.")
     ] = False
+    kiosk: Annotated[
+        bool, Argument("Run unattended: restart every node, wait for devices, and keep logs.")
+    ] = False
     plugin_flags: Mapping[str, Any] = field(default_factory=dict)
     """The value of each plugin's flag that was given, by its keyword."""
 

@@ -20,7 +20,7 @@ def run(file: str | PathLike[str], **options: Any) -> dict[str, Any]:
     """What `pipe run` does. Returns the report; raises SensepipeError if the run fails.
 
     The options are `seconds`, `headless`, `virtual`, `no_fallback`, `snapshot`, `report`, `watch`,
-    `set`, as in `set={"eye.noise": 0.01}`, and the keyword of each flag that a plugin adds.
+    `kiosk`, `set`, as in `set={"eye.noise": 0.01}`, and the keyword of each plugin's flag.
     """
     from sensepipe.launcher.launch import run_file  # which a worker never needs
 

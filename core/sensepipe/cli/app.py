@@ -9,6 +9,7 @@ from typing import Any, Literal
 from cyclopts import App, Parameter
 
 from sensepipe.cli.commands import as_command
+from sensepipe.cli.service import service
 from sensepipe.graph.check import plan_file
 from sensepipe.graph.mermaid import mermaid
 from sensepipe.launcher.launch import run_file
@@ -70,7 +71,7 @@ def build_app(everything: bool = False) -> App:
         default_parameter=Parameter(negative=()),
         exit_on_error=False,
     )
-    for command in (run, check, graph, nodes, schema, completion):
+    for command in (run, check, service, graph, nodes, schema, completion):
         app.command(as_command(command))
     commands = Plugins.installed().commands
     asked_for = sys.argv[1] if len(sys.argv) > 1 and not everything else ""

@@ -11,7 +11,8 @@ from sensepipe.runtime.run_state import RunState
 class EventLog:
     """A `RunListener` that prints a line for each event."""
 
-    streams = OutputStreams()
+    def streams_for(self, process: str) -> OutputStreams:
+        return OutputStreams()
 
     def event(self, time: float, node: str, text: str) -> None:
         with suppress(OSError):  # a terminal that has hung up must not spoil the stop
@@ -22,6 +23,9 @@ class EventLog:
 
     def progress(self, state: RunState, time: float) -> None:
         pass
+
+    def ended(self, reason: str) -> None:
+        """The run is over, for the reason that its report gives."""
 
     def suspended(self) -> AbstractContextManager[None]:
         return nullcontext()

@@ -29,7 +29,7 @@ from sensepipe.runtime.supervisor import Supervisor
 
 def run_file(file: Path, options: RunOptions) -> dict[str, Any]:
     """Read, check and run a pipeline. Returns the report."""
-    return launch(lambda: read(file, options.overrides), options)
+    return launch(lambda: read(file, options.overrides), options, name=file.stem)
 
 
 def launch(
@@ -39,11 +39,13 @@ def launch(
     has_devices: bool = True,
     on_event: Callable[[float, str, str], None] | None = None,
     replayed: bool = False,
+    name: str = "run",
 ) -> dict[str, Any]:
     """Check and run the graph that `load` gives. Returns the report.
 
     `load` applies the overrides itself. A watched run calls it again after each edit.
     `on_event` is given each event's time, node and text, in place of the log and the live table.
+    `name` is that of a kiosk's folder of logs.
     """
     options = _with_time_chosen(options)
     _check_options(options)
@@ -57,21 +59,33 @@ def launch(
         speed,
         has_devices,
         replayed,
+        options.kiosk,
     )
-    with closing(platform.open_launcher(WORKER_MODULE)) as launcher, isolated_imports():
+    with (
+        closing(platform.open_launcher(WORKER_MODULE)) as launcher,
+        _kiosk(name) if options.kiosk else nullcontext() as log,
+        isolated_imports(),
+    ):
         plan = _plan(graph := load(), options)
         _prepare_outputs(options)
         watcher = (
             Watcher(graph.file, plan, lambda: _plan(load(), options)) if options.watch else None
         )
-        live_table = sys.stderr.isatty() and not options.virtual
-        with nullcontext(EventRelay(on_event)) if on_event else _listener(live_table) as listener:
+        chosen = EventRelay(on_event) if on_event else log
+        with nullcontext(chosen) if chosen else _listener(options) as listener:
             supervisor = Supervisor(plan, for_workers, listener, launcher, watcher)
             with platform.stop_requests_to(supervisor.interrupt):
                 report = supervisor.run()
+            listener.ended(report["ended"])
     if options.report:
         _write_report(platform.long_path(options.report), report)
     return report
+
+
+def checked_plan(graph: Graph, options: RunOptions) -> Plan:
+    """What `launch` would run. Raises as that does, for a fault in either."""
+    _check_options(options := _with_time_chosen(options))
+    return _plan(graph, options)
 
 
 def live_flags(options: RunOptions) -> list[str]:
@@ -90,20 +104,30 @@ def _with_time_chosen(options: RunOptions) -> RunOptions:
 def _check_options(options: RunOptions) -> None:
     if options.seconds is not None and not 0 < options.seconds < math.inf:
         raise SensepipeError(f"--for needs a number of seconds above 0, not {options.seconds:g}.")
-    if options.virtual and (names := ["--watch"] * options.watch + live_flags(options)):
+    names = ["--watch"] * options.watch + ["--kiosk"] * options.kiosk + live_flags(options)
+    if options.virtual and names:
         raise SensepipeError(f"{names[0]} needs real time. Leave out --virtual-time.")
 
 
 def _plan(graph: Graph, options: RunOptions) -> Plan:
     graph.options = options
     plan = check(graph)
-    if options.no_fallback:
-        return replace(plan, nodes=tuple(replace(node, fallback=None) for node in plan.nodes))
-    return plan
+    nodes = plan.nodes
+    if options.no_fallback or options.kiosk:
+        nodes = tuple(replace(node, fallback=None) for node in nodes)
+    if options.kiosk:
+        nodes = tuple(replace(node, restart=True) for node in nodes)
+    return replace(plan, nodes=nodes)
 
 
-def _listener(live_table: bool) -> AbstractContextManager[EventLog]:
-    if not live_table:
+def _kiosk(name: str) -> AbstractContextManager[EventLog]:
+    from sensepipe.launcher.kiosk import kiosk  # which other runs need not wait for
+
+    return kiosk(name)
+
+
+def _listener(options: RunOptions) -> AbstractContextManager[EventLog]:
+    if options.virtual or not sys.stderr.isatty():
         return nullcontext(EventLog())
     from sensepipe.launcher.live import LiveTable  # rich takes a while to import
 

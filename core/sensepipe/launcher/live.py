@@ -37,7 +37,6 @@ class LiveTable(EventLog):
         self._printing = threading.Lock()
         # What nodes print must pass through here, or each redraw would wipe it out.
         printed, self._sink = os.pipe()
-        self.streams = OutputStreams(self._sink if sys.stdout.isatty() else 1, self._sink)
         self._relay = threading.Thread(target=self._relay_lines, args=[printed], daemon=True)
 
     def __enter__(self) -> Self:
@@ -50,6 +49,9 @@ class LiveTable(EventLog):
         self._relay.join(0.1)
         with suppress(OSError):
             self._live.stop()
+
+    def streams_for(self, process: str) -> OutputStreams:
+        return OutputStreams(self._sink if sys.stdout.isatty() else 1, self._sink)
 
     def event(self, time: float, node: str, text: str) -> None:
         """A tall one, such as a QR code, is not pushed off the screen until its node says more."""

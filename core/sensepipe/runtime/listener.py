@@ -8,9 +8,10 @@ from sensepipe.runtime.run_state import RunState
 
 
 class RunListener(Protocol):
-    """The event log, or the live table."""
+    """The event log, the live table, or a kiosk's log."""
 
-    streams: OutputStreams
+    def streams_for(self, process: str) -> OutputStreams:
+        """Where that worker should print."""
 
     def event(self, time: float, node: str, text: str) -> None:
         """Show a message from a node, or about one."""

@@ -24,6 +24,7 @@ class Options(msgspec.Struct, frozen=True):
     """Of the clock, in real time."""
     has_devices: bool = True
     replayed: bool = False
+    kiosk: bool = False
 
 
 class Handles(msgspec.Struct, frozen=True):

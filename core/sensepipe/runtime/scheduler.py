@@ -42,7 +42,8 @@ class Scheduler:
         tasks, now, sleep_until = self.tasks, self._clock.now, self._clock.sleep_until
         polls = [task.poll for task in tasks]
         heartbeat, expect_at, speed = self._heartbeat, self._heartbeat.expect_at, self._clock.speed
-        paced = next((task for task in tasks if task.paced), None)
+        # One that failed before it was built may yet turn out to be paced.
+        may_be_paced = [task for task in tasks if task.paced or not task.running]
         longest_wait = LONGEST_DEVICE_WAIT if len(tasks) == 1 else LONGEST_SHARED_DEVICE_WAIT
         while not self._halted and (time := now()) < self._until:
             expect_at(time)
@@ -53,10 +54,12 @@ class Scheduler:
                 return
             time = now()
             deadline = max(time, min(deadline, self._until, time + heartbeat.period * speed))
-            if paced and paced.active:
-                timeout = min(deadline - time, longest_wait)
-                expect_at(time + timeout)
-                paced.wait(timeout)
+            for task in may_be_paced:
+                if task.paced and task.active:
+                    timeout = min(deadline - time, longest_wait)
+                    expect_at(time + timeout)
+                    task.wait(timeout)
+                    break
             else:
                 expect_at(deadline)
                 sleep_until(deadline)

@@ -41,6 +41,8 @@ from sensepipe.runtime.worker_pool import WorkerPool
 POLL_EVERY = 0.1
 PROGRESS_EVERY = 1.0
 SLOW_START, IMPORT_TIMEOUT, EDIT_STOP_TIMEOUT = 3.0, 20.0, 5.0
+KIOSK_PATIENCE = 7.0
+"""How much longer a kiosk's clock waits for a slow start. The node then joins in when it can."""
 # How long a node gets to end its step, and to stop: normally, and counted from a signal.
 STEP_TIMEOUT, STOP_TIMEOUT = 5.0, 30.0
 SIGNAL_HALT_TIMEOUT, SIGNAL_LAST_STEPS_TIMEOUT, SIGNAL_STOP_TIMEOUT = 0.7, 1.1, 1.8
@@ -98,7 +100,8 @@ class Supervisor:
         self._await_start(lambda worker: not worker.started)
         if not self._state.ending:
             for worker in self._pool.living():
-                worker.request(WarmUp())
+                if worker.started:
+                    worker.request(WarmUp())
             self._await_start(lambda worker: worker.busy)
 
     def _await_start(self, is_late: Callable[[WorkerHandle], bool]) -> None:
@@ -108,7 +111,7 @@ class Supervisor:
         if not self._serve(ready, SLOW_START):
             for worker in filter(is_late, self._pool.living()):
                 self._log(worker.label, "is slow to start. The clock is waiting for it.")
-            self._serve(ready)
+            self._serve(ready, KIOSK_PATIENCE if self._options.kiosk else math.inf)
 
     def _run_until_end(self) -> None:
         self._state.epoch = platform.monotonic()

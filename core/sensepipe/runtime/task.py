@@ -241,6 +241,7 @@ class Task(NodeHost):
             self.end_run("the debugger was quit")
             return
         unplugged = isinstance(error, Disconnected) and self.running
+        is_late = isinstance(error, DeviceError) and self.run.kiosk and not self.running
         try:
             self._stop_node()
         except NODE_ERRORS as second:
@@ -248,13 +249,16 @@ class Task(NodeHost):
                 self.say(f"stop() also {explain(second)}")
         if unplugged:
             self.say(f"disconnected: {explain(error).rstrip('.')}. Waiting for it to come back.")
-            self.stats.set_state(State.DISCONNECTED, explain(error))
-            self._retry_after(self._reconnect, RECONNECT_EVERY)
+            self._await_device(error)
+        elif is_late and hasattr(self, "node"):
+            if self.stats.problem != explain(error):  # or an earlier process has said so
+                self.say(f"{explain(error).rstrip('.')}. Waiting for it.")
+            self._await_device(error)
         elif self._before_edit:
             self.say(f"{explain(error)}\nIt goes on as it was before the edit.")
             self._healthy = (State.ROLLED_BACK, explain(error))
             self._undo_edit(*self._before_edit)
-        elif self._plan.restart and not isinstance(error, BadFile):
+        elif self._plan.restart and (self.run.kiosk or not isinstance(error, BadFile)):
             delay = self._backoff.delay(self.now())
             self.say(explain(error))
             self.say(f"restarting in {delay:g} s.")
@@ -277,6 +281,10 @@ class Task(NodeHost):
     def _retry_after(self, retry: Callable[[], None], delay: float) -> None:
         self.timer, self._retry = Timer(), retry
         self.timer.alarm_at(self.now() + delay)
+
+    def _await_device(self, error: BaseException) -> None:
+        self.stats.set_state(State.DISCONNECTED, explain(error))
+        self._retry_after(self._reconnect, RECONNECT_EVERY)
 
     def _reconnect(self) -> None:
         for ring in self._input_rings():

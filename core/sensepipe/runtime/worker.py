@@ -69,7 +69,7 @@ class Worker:
         self._run.has_devices = options.has_devices and not options.virtual
         self._run.seconds, self._run.watched = options.seconds, options.watched
         self._run.replayed, self._run.speed = options.replayed, options.speed
-        self._run.epoch = job.history.epoch or self._run.epoch
+        self._run.epoch, self._run.kiosk = job.history.epoch or self._run.epoch, options.kiosk
         self._context = context = WorkerContext(
             self._run,
             plan.origins,
@@ -86,6 +86,9 @@ class Worker:
     def serve(self) -> None:
         platform.on_stop_request(lambda _: self._receive(Stop()))
         self._debugger.install()
+        if self._run.kiosk:
+            self._debugger.detach = DebuggerDetach(quit=False)  # nobody is there to continue
+            platform.forbid_crash_dumps()
         threading.Thread(target=self._listen, daemon=True).start()
         self._report_failure_of(self._start)
         while not isinstance(command := self._commands.get(), Stop):

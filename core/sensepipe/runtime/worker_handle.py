@@ -7,9 +7,12 @@ from sensepipe.graph.plan import NodePlan
 from sensepipe.platform import Launcher, OutputStreams
 from sensepipe.runtime.failures import Backoff
 from sensepipe.runtime.protocol import Command, ControlConnection, Notification
+from sensepipe.runtime.trouble import TroubleTimer
 
 HUNG_AFTER = 3.0
 START_HUNG_AFTER = 30.0
+KIOSK_HUNG_AFTER, KIOSK_START_HUNG_AFTER = 24.0, 120.0
+"""The most that those grow to in a kiosk, which may meet many hangs over the months."""
 
 
 class WorkerHandle:
@@ -25,7 +28,7 @@ class WorkerHandle:
         self.alive = False
         self.started = False
         self.pending_replies = 0
-        self._timeout = HUNG_AFTER
+        self._timeout, self._start_timeout = HUNG_AFTER, START_HUNG_AFTER
 
     @property
     def label(self) -> str:
@@ -40,6 +43,7 @@ class WorkerHandle:
         self.control = ControlConnection(self._process.connection, Notification)
         self.alive, self.started, self.launch_at, self.pending_replies = True, False, None, 0
         self._last_heartbeat, self.answer_by = (-1.0, time.monotonic()), math.inf
+        self.downtime = TroubleTimer()
 
     def send(self, command: Command) -> None:
         if self.alive:
@@ -57,15 +61,20 @@ class WorkerHandle:
     def has_exited(self) -> bool:
         return self._process.has_exited()
 
-    def has_hung(self, heartbeat: float) -> bool:
+    def has_hung(self, heartbeat: float, is_kiosk: bool) -> bool:
         """Whether the heartbeat has stood still too long. Each hang doubles the allowance."""
         now = time.monotonic()
         if heartbeat != self._last_heartbeat[0]:
             self._last_heartbeat = (heartbeat, now)
-        hung = now - self._last_heartbeat[1] > (self._timeout if self.started else START_HUNG_AFTER)
-        if hung:
-            self._timeout *= 2
-        return hung
+        if now - self._last_heartbeat[1] <= (
+            self._timeout if self.started else self._start_timeout
+        ):
+            return False
+        if self.started:
+            self._timeout = min(2 * self._timeout, KIOSK_HUNG_AFTER if is_kiosk else math.inf)
+        elif is_kiosk:
+            self._start_timeout = min(2 * self._start_timeout, KIOSK_START_HUNG_AFTER)
+        return True
 
     def extend_timeouts(self, seconds: float) -> None:
         """Leave out time that was spent in the debugger."""

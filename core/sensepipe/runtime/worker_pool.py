@@ -13,6 +13,10 @@ from sensepipe.runtime.run_state import RunState
 from sensepipe.runtime.stats import RESTARTS, State
 from sensepipe.runtime.worker_handle import WorkerHandle
 
+RENEW_AFTER = 30.0
+"""Seconds for which a kiosk's nodes are tried again in one process. Some SDKs find a device only
+as they are loaded, and some leak at each try."""
+
 
 class WorkerPool:
     def __init__(self, state: RunState, listener: RunListener, launcher: Launcher) -> None:
@@ -32,9 +36,12 @@ class WorkerPool:
     def launch(self, worker: WorkerHandle) -> None:
         state = self._state
         try:
-            worker.launch(self._launcher, self._listener.streams)
+            worker.launch(self._launcher, self._listener.streams_for(worker.name))
         except OSError as error:
-            raise SensepipeError(f"{worker.label}: its process cannot start: {error}") from None
+            if not state.options.kiosk:
+                raise SensepipeError(f"{worker.label}: its process cannot start: {error}") from None
+            self._on_worker_exit(worker, f"cannot start: {error}")  # memory may come free
+            return
         history = History(state.settled, set(state.completion.finished), state.epoch)
         handles = self._resources.handles_for(worker.nodes)
         worker.send(Assign(state.plan, worker.name, state.options, handles, history))
@@ -56,6 +63,7 @@ class WorkerPool:
 
     def check_health(self) -> None:
         """Kill the workers that have hung, and launch those that are due."""
+        is_kiosk = self._state.options.kiosk
         for worker in self.workers.values():
             waits_for_others = worker.started and self._state.epoch is None
             watched = worker.alive and self._can_restart(worker) and not waits_for_others
@@ -68,9 +76,19 @@ class WorkerPool:
                 self._resources.clean_up_after(worker.nodes)
                 self._log(worker, "its process was stuck, and starts again.")
                 worker.launch_at = 0
-            elif watched and worker.has_hung(self._resources.heartbeats[worker.name].due):
+            elif watched and worker.has_hung(self._resources.heartbeats[worker.name].due, is_kiosk):
                 worker.reap()
                 self._on_worker_exit(worker, "hung")
+            elif is_kiosk and watched and worker.started and self._downtime(worker) > RENEW_AFTER:
+                worker.reap()
+                self._resources.clean_up_after(worker.nodes)
+                worker.launch_at = 0
+
+    def _downtime(self, worker: WorkerHandle) -> float:
+        """For how long none of its nodes has run. A projector only runs with its renderer."""
+        states = {self._resources.stats[n.name].state for n in worker.nodes if not n.renderer}
+        is_down = states <= {State.DISCONNECTED, State.RESTARTING}
+        return worker.downtime.update(is_down, time.monotonic())
 
     def _on_worker_exit(self, worker: WorkerHandle, how: str) -> None:
         run = self._state

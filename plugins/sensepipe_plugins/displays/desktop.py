@@ -59,7 +59,8 @@ class DesktopWindow:
             title = " | ".join([self._title, *notes])
             self._events.call_after_drag(partial(window.set_title, title))
             self._titled = True
-        if (now := platform.monotonic()) > self._refresh_at and not self._is_timed:
+        may_refresh = renderer.run.kiosk or not self._is_timed
+        if (now := platform.monotonic()) > self._refresh_at and may_refresh:
             self._events.call_after_drag(window.refresh)
             self._refresh_at = now + _REFRESH_EVERY
         ((x, y), size), monitor = window.geometry, window.monitor

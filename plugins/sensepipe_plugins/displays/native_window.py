@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sensepipe import NoDevice, Renderer, platform
+from sensepipe import DeviceError, Disconnected, NoDevice, Renderer, platform
 from sensepipe_plugins.displays.event_thread import event_thread, glfw, last_error
 from sensepipe_plugins.displays.monitors import choose_monitor, list_monitors
 from sensepipe_plugins.displays.window_input import WindowInput
+
+_PLACE = ("names", "position", "size")
 
 
 class Geometry(NamedTuple):
@@ -36,6 +38,8 @@ class NativeWindow:
         for register, callback in callbacks:
             register(window, self._keeping_failure(callback))
         event_thread().listen(window, self._keeping_failure(self._input.handle))
+        if renderer.run.kiosk:
+            glfw.set_input_mode(window, glfw.CURSOR, glfw.CURSOR_HIDDEN)
         if not renderer.fullscreen:
             if renderer.monitor is not None:
                 self._move_to_monitor()
@@ -44,6 +48,9 @@ class NativeWindow:
 
     def refresh(self) -> None:
         """No event tells of a monitor that is rearranged. One that is unplugged is remembered."""
+        if self._renderer.run.kiosk:
+            platform.postpone_screen_saver()
+            self._keeping_failure(self._check_monitor)()
         same = (each for each in list_monitors() if each.names[0] == self.monitor.names[0])
         self.monitor = next(same, self.monitor)
         self._measure()
@@ -71,6 +78,18 @@ class NativeWindow:
             advice = platform.OPENGL_ADVICE
             raise NoDevice(f"OpenGL 3.3 is not available ({last_error()}). {advice}")
         return window
+
+    def _check_monitor(self) -> None:
+        """A desktop moves the window of a monitor that goes, and nobody is there to put it back."""
+        renderer = self._renderer
+        if renderer.fullscreen or renderer.monitor is not None:
+            try:
+                found = choose_monitor(list_monitors(), renderer.monitor)
+            except DeviceError as error:
+                raise Disconnected(str(error)) from None
+            is_same = all(getattr(found, key) == getattr(self.monitor, key) for key in _PLACE)
+            if not is_same or (renderer.fullscreen and not glfw.get_window_monitor(self.handle)):
+                raise Disconnected("its monitor has changed")
 
     def _move_to_monitor(self) -> None:
         """To its corner, with room for the title bar, whose height depends on the monitor."""
@@ -101,4 +120,5 @@ class NativeWindow:
             self._is_measured = True
 
     def _close(self, why: str) -> None:
-        self.why_closed = why
+        if not self._renderer.run.kiosk:
+            self.why_closed = why

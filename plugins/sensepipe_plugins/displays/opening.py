@@ -17,6 +17,9 @@ def open_display(renderer: Renderer, config: WindowConfig = _DEFAULT_CONFIG) -> 
 
         return DesktopWindow(renderer, config)
     wants_a_monitor = renderer.fullscreen or renderer.monitor is not None
+    if renderer.run.kiosk and not renderer.run.headless:
+        reason, advice = platform.NO_DESKTOP_REASON, platform.DESKTOP_ADVICE
+        raise DeviceError(f"a kiosk needs --headless or a display, and {reason}. {advice}")
     if wants_a_monitor and not (renderer.run.headless or renderer.run.virtual):
         setting = "fullscreen" if renderer.fullscreen else "monitor"
         raise DeviceError(

@@ -29,6 +29,8 @@ class WindowInput:
         renderer, pressed = self._renderer, event.action == glfw.PRESS
         time = on_run_clock(renderer, event.time)
         if event.kind == KEY:
+            if event.code == glfw.KEY_ESCAPE and renderer.run.kiosk:
+                return
             name = event.name or _KEY_NAMES[event.code]
             renderer.keys.send(Key(time=time, name=name, pressed=pressed))
             if event.code == glfw.KEY_ESCAPE and renderer.escape_ends_run:

@@ -59,6 +59,7 @@ from sensepipe.platform.linux.paths import (
     shell_quote,
 )
 from sensepipe.platform.linux.processes import describe_exit, raise_handle_limit
+from sensepipe.platform.linux.service import service_definition
 from sensepipe.platform.linux.signals import (
     CTRL_C_STATUS,
     interrupt_when,
@@ -72,6 +73,12 @@ from sensepipe.platform.linux.sockets import (
     wait_for_socket,
 )
 from sensepipe.platform.linux.spawn import SpawnLauncher
+from sensepipe.platform.linux.unattended import (
+    forbid_crash_dumps,
+    notify_service,
+    postpone_screen_saver,
+    staying_awake,
+)
 from sensepipe.platform.linux.usb import usb_devices
 from sensepipe.platform.linux.webcams import webcam_fault, webcam_input, webcam_modes, webcams
 
@@ -101,6 +108,7 @@ __all__ = [
     "firewall_advice",
     "font_advice",
     "font_folders",
+    "forbid_crash_dumps",
     "has_desktop",
     "headless_gl_options",
     "interrupt_when",
@@ -116,15 +124,19 @@ __all__ = [
     "monitor_details",
     "name_lock",
     "native_clock_reading",
+    "notify_service",
     "on_stop_request",
     "path_problem",
+    "postpone_screen_saver",
     "prepare_windowing",
     "private_opener",
     "raise_handle_limit",
+    "service_definition",
     "share_port",
     "shell_quote",
     "short_ascii_path",
     "state_folder",
+    "staying_awake",
     "stop_requests_to",
     "system_advice",
     "usb_devices",

@@ -57,6 +57,7 @@ from sensepipe.platform.windows.paths import (
     shell_quote,
 )
 from sensepipe.platform.windows.processes import describe_exit, raise_handle_limit
+from sensepipe.platform.windows.service import service_definition
 from sensepipe.platform.windows.short_paths import short_ascii_path
 from sensepipe.platform.windows.signals import (
     CTRL_C_STATUS,
@@ -71,6 +72,12 @@ from sensepipe.platform.windows.sockets import (
     wait_for_socket,
 )
 from sensepipe.platform.windows.spawn import SpawnLauncher
+from sensepipe.platform.windows.unattended import (
+    forbid_crash_dumps,
+    notify_service,
+    postpone_screen_saver,
+    staying_awake,
+)
 from sensepipe.platform.windows.usb import usb_devices
 from sensepipe.platform.windows.webcams import webcam_fault, webcam_input, webcam_modes, webcams
 
@@ -100,6 +107,7 @@ __all__ = [
     "firewall_advice",
     "font_advice",
     "font_folders",
+    "forbid_crash_dumps",
     "has_desktop",
     "headless_gl_options",
     "interrupt_when",
@@ -115,15 +123,19 @@ __all__ = [
     "monitor_details",
     "name_lock",
     "native_clock_reading",
+    "notify_service",
     "on_stop_request",
     "path_problem",
+    "postpone_screen_saver",
     "prepare_windowing",
     "private_opener",
     "raise_handle_limit",
+    "service_definition",
     "share_port",
     "shell_quote",
     "short_ascii_path",
     "state_folder",
+    "staying_awake",
     "stop_requests_to",
     "system_advice",
     "usb_devices",
