@@ -64,7 +64,7 @@ lint: .venv/.dev
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/mypy --platform win32 --cache-dir .mypy_cache/windows core/sensepipe/platform/windows/*.py
-	.venv/bin/cython-lint ext/*.pyx ext/*.pxd ext/platform/*.pyx ext/platform/*.pxd ext/haptics/*.pyx ext/haptics/*.pxd
+	.venv/bin/cython-lint ext/*.pyx ext/*.pxd ext/platform/*.pyx ext/platform/*.pxd ext/haptics/*.pyx ext/haptics/*.pxd ext/surface/*
 	@# -S leaves out the editable install, which makes the whole checkout look like one package.
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 

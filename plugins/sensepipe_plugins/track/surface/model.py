@@ -1,0 +1,111 @@
+"""One camera's view of a surface, from when it is learnt until the camera is disturbed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensepipe import Blob, DepthFrame, Pose, SurfaceTouch
+from sensepipe.geometry import Floats
+from sensepipe_plugins.track.surface._surface import Background, FingertipFinder
+from sensepipe_plugins.track.surface.blobs import BlobFollower, describe
+from sensepipe_plugins.track.surface.disturbance import DisturbanceDetector, View
+from sensepipe_plugins.track.surface.heights import HeightGrid
+from sensepipe_plugins.track.surface.layout import Rectangle
+from sensepipe_plugins.track.surface.regions import FINGER_AREA, RegionFinder
+from sensepipe_plugins.track.surface.touches import TouchFollower
+
+LEARNING_FRAMES = 10
+FRAMES_A_SWEEP = 4
+"""After those, each frame teaches the background a quarter of its rows."""
+CELLS_A_RADIAN = 140
+NODE_SPACING = 0.0035
+WIDEST_FINGER = 0.028
+"""A wider tip is two fingers together, if it is part of a hand."""
+
+
+class Options(NamedTuple):
+    """The node's settings."""
+
+    cell: float | None
+    touch_height: float
+    settle: float
+    is_bounded: bool
+    """Whether to drop what is outside the rectangle."""
+
+
+class SurfaceModel:
+    def __init__(
+        self,
+        frame: DepthFrame,
+        pose: Pose,
+        rectangle: Rectangle,
+        options: Options,
+        ids: Iterator[int],
+    ) -> None:
+        lens, readings = frame.intrinsics, frame.depth[::4, ::4]
+        pixel = float(np.median(readings[readings > 0])) * frame.scale / lens.fx
+        self._pose, self._rectangle, self._is_bounded = pose, rectangle, options.is_bounded
+        cell = min(max(round(lens.fx / CELLS_A_RADIAN), 2), 16)
+        self._background = Background(frame.depth.shape, frame.scale, cell)
+        stride = min(max(round(NODE_SPACING / pixel), 1), 8)
+        self._fingertips = FingertipFinder(self._background, lens, stride)
+        self._regions = RegionFinder(self._background, lens, options.settle)
+        self._disturbance = DisturbanceDetector(self._background)
+        self._touches = TouchFollower(ids, options.touch_height)
+        self._blobs = BlobFollower(ids)
+        self._frames = 0
+        self.pixel = pixel
+        """A pixel's width on the surface."""
+        self.grid = HeightGrid(rectangle, lens, pose, options.cell or 3 * pixel, pixel)
+
+    @property
+    def is_learning(self) -> bool:
+        return self._frames < LEARNING_FRAMES
+
+    @property
+    def margin(self) -> float:
+        """The median pixel's margin, which is three standard deviations unless that is tiny."""
+        known = self._background.depths[::8, ::8] > 0
+        return float(np.median(self._background.margins[::8, ::8][known])) if known.any() else 0
+
+    def judge(self, frame: DepthFrame) -> View:
+        return self._disturbance.judge(frame.depth, frame.scale) if self._frames else View.CLEAR
+
+    def learn(self, frame: DepthFrame) -> None:
+        self._background.learn(frame.depth, self._regions.held, 0, 1)
+        self._frames += 1
+        if self._frames == 1 or not self.is_learning:
+            self._regions.find_edges()
+            self.grid.update(self._background.depths, steady=False)
+
+    def track(
+        self, frame: DepthFrame, time: float
+    ) -> tuple[tuple[SurfaceTouch, ...], tuple[Blob, ...]]:
+        tips = self._fingertips.find(frame.depth)
+        regions, areas = self._regions.find(frame.depth, tips[:, 5:], time)
+        self._frames += 1
+        phase = self._frames % FRAMES_A_SWEEP
+        self._background.learn(frame.depth, self._regions.held, phase, FRAMES_A_SWEEP)
+        if phase == 0:
+            self.grid.update(self._background.depths, steady=True)
+
+        positions, heights, widths = self._pose.to_room(tips[:, :3]), tips[:, 3], tips[:, 4]
+        count = (areas > np.where(widths > WIDEST_FINGER, FINGER_AREA, 0)) & self._holds(positions)
+        touches = self._touches.update(positions[count], heights[count], self._rectangle, time)
+        found = [
+            (region, describe(region, self._pose, self._rectangle))
+            for region in regions
+            if not self._is_bounded or self._holds(self._pose.to_room(region.points)).any()
+        ]
+        return touches, self._blobs.update(found, self._background.depths, time)
+
+    def release(self) -> None:
+        """End every touch, and every blob that moves."""
+        self._touches.clear()
+        self._blobs.clear()
+
+    def _holds(self, points: Floats) -> NDArray[np.bool_]:
+        inside = np.abs(self._rectangle.uv(points) - 0.5) <= 0.5
+        return (inside[:, 0] & inside[:, 1]) | (not self._is_bounded)

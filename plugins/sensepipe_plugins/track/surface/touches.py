@@ -1,0 +1,39 @@
+"""From fingertips to touches."""
+
+from collections.abc import Iterator
+
+from sensepipe import SurfaceTouch
+from sensepipe.geometry import Floats
+from sensepipe_plugins.track.surface.following import Follower
+from sensepipe_plugins.track.surface.layout import Rectangle
+
+FINGER_WIDTH = 0.02
+HYSTERESIS = 0.0015
+
+
+class TouchFollower:
+    def __init__(self, ids: Iterator[int], touch_height: float) -> None:
+        self._follower = Follower(ids, FINGER_WIDTH, sightings=2, misses=2)
+        self._touch_height = touch_height
+
+    def update(
+        self, positions: Floats, heights: Floats, rectangle: Rectangle, time: float
+    ) -> tuple[SurfaceTouch, ...]:
+        """A finger that is lost keeps its touch for a moment, but not one that is seen to lift."""
+        is_down = heights < self._touch_height
+        for row, track in self._follower.match(positions, time).items():
+            is_down[row] = heights[row] < self._touch_height + HYSTERESIS
+            if not is_down[row]:
+                self._follower.tracks.remove(track)
+        return tuple(
+            SurfaceTouch(
+                id=track.id,
+                position=track.position,
+                velocity=track.velocity,
+                uv=tuple(rectangle.uv(track.position).tolist()),
+            )
+            for track in self._follower.update(positions[is_down], time)
+        )
+
+    def clear(self) -> None:
+        self._follower.tracks.clear()
