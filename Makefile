@@ -48,6 +48,8 @@ monado:
 
 soak: setup test-packages .venv/.dev
 	.venv/bin/pytest tests/soak -rP --numprocesses 3 --dist worksteal
+	.venv/bin/pytest -m soak --numprocesses 3 --dist worksteal
+	SWEEP=10 .venv/bin/pytest tests/haptics/test_proxy.py --numprocesses 2
 
 fuzz: setup .venv/.dev
 	FUZZ_CASES=$(or $(CASES),5000) FUZZ_SEED=$(or $(SEED),$$(date +%s)) \

@@ -39,7 +39,7 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def pytest_itemcollected(item):
-    if is_all_under_wine(item.path):
+    if is_all_under_wine(item.path) and not item.get_closest_marker("soak"):
         item.add_marker(pytest.mark.wine)
 
 

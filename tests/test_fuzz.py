@@ -13,7 +13,7 @@ from support.system import linux_only
 
 pytestmark = linux_only("it caps each case's memory and CPU time with Linux's limits")
 
-CASES, SEED = int(os.environ.get("FUZZ_CASES", 100)), os.environ.get("FUZZ_SEED", "0")
+CASES, SEED = int(os.environ.get("FUZZ_CASES", 40)), os.environ.get("FUZZ_SEED", "0")
 
 
 @pytest.mark.timeout(180 + CASES)

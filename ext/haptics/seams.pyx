@@ -134,7 +134,8 @@ cdef Vec cross_seam(Proxy* proxy, Vec tip, Vec allowed) noexcept nogil:
     cdef Vec goal = nearest_allowed(&faces, tip, start)
     if same(goal, tip):
         return allowed
-    cdef Vec delta = shortened(minus(goal, start), friction_reach(&faces, tip, start, proxy.is_stuck))
+    cdef double grip = friction_reach(&faces, tip, start, proxy.is_stuck)
+    cdef Vec delta = shortened(minus(goal, start), grip)
     cdef Contacts edges = proxy.contacts
     proxy.contacts = faces
     if same(delta, zero()):

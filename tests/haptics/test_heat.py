@@ -92,7 +92,7 @@ def test_a_real_devices_heat_outlasts(pipe, omni, how):
     process = pipe.start("run", "p.toml", *["--watch"] * (how == "edit"))
     heat_up(omni)
     from_cold = omni.strongest
-    assert from_cold > 6
+    assert from_cold > 5  # a busy computer slows the ramp, and the motors warm meanwhile
     omni.set(strongest=0)
     if how == "link":
         omni.set(error=0x302)

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import BadFile, BadMessage, Model, Scene, vec
 from sensepipe.assets import load_surface
+from support.soak import SWEEP
 from support.touch import (
     as_model,
     at_speed,
@@ -44,7 +45,7 @@ def unit_vectors(rng, count):
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-@settings(max_examples=60)
+@settings(max_examples=20 * SWEEP)
 @given(seeds, speeds, tips, st.sampled_from([0.0002, 0]))
 def test_it_never_crosses_a_thin_plate(seed, speed, tip, thickness):
     rng = np.random.default_rng(seed)
@@ -75,7 +76,7 @@ def funnel(sides, half_angle):
     return vertices, [(0, 1 + n, 1 + (n + 1) % sides) for n in range(sides)], normals
 
 
-@settings(max_examples=120)
+@settings(max_examples=40 * SWEEP)
 @given(seeds, speeds, tips, st.sampled_from([2, 3, 4, 9]), st.sampled_from([4, 20, 45, 80]))
 def test_it_never_crosses_a_crease_or_corner_and_comes_free(seed, speed, tip, sides, degrees):
     rng = np.random.default_rng(seed)
@@ -89,7 +90,7 @@ def test_it_never_crosses_a_crease_or_corner_and_comes_free(seed, speed, tip, si
     assert not touch.touching[-1]
 
 
-@settings(max_examples=40)
+@settings(max_examples=13 * SWEEP)
 @given(
     seeds, st.sampled_from([2, 3, 5]), st.sampled_from([10, 45, 70]), st.sampled_from([0, 0.002])
 )
@@ -115,7 +116,7 @@ def wander_through(rng, speed, strokes=8):
     )
 
 
-@settings(max_examples=30)
+@settings(max_examples=10 * SWEEP)
 @given(seeds, speeds, tips)
 def test_it_stays_out_of_a_bumpy_ball(seed, speed, tip):
     vertices, triangles = bumpy_ball(4)
@@ -167,7 +168,7 @@ def test_a_spoilt_mesh_feels_like_the_clean_one(spoil, radius):
     assert not spoilt.touching[-1]
 
 
-@settings(max_examples=20)
+@settings(max_examples=10 * SWEEP)
 @given(seeds, speeds)
 def test_a_hole_neither_lets_it_in_nor_traps_it(seed, speed):
     rng, ball = np.random.default_rng(seed), trimesh.creation.icosphere(3, 0.05)
@@ -258,7 +259,7 @@ def test_a_mesh_with_nans_is_refused(tmp_path):
         feel(rows, {"it": Model(mesh=tmp_path / "nan.obj")})
 
 
-@settings(max_examples=30)
+@settings(max_examples=10 * SWEEP)
 @given(seeds, tips, st.sampled_from([0.05, 0.5, 1.2]))
 def test_a_moving_plate_pushes_it_along(seed, tip, speed):
     rng = np.random.default_rng(seed)

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from support.command import ROOT, eventually
 from support.gltf import slider
 from support.hosts import address_of
+from support.soak import in_soak
 
 STREAMS = """
 nodes.stamp.type = "mine:Stamp"
@@ -44,7 +46,7 @@ def test_times_agree_within_1_ms_over_a_delay_with_a_skewed_clock(rig, tmp_path)
     assert link["drift_ppm"] == pytest.approx(500, abs=300)
 
 
-@pytest.mark.parametrize("seconds", [0.6, 3.5])
+@pytest.mark.parametrize("seconds", [3.5, *in_soak(0.6)])
 def test_after_a_cut_nothing_stale_comes_and_gaps_are_counted(rig, seconds):
     rig = rig(STREAMS + FRAMES)
     for name in ("two", "one"):
@@ -136,7 +138,7 @@ def test_machines_die_and_return_and_a_still_state_comes_again(rig):
     ("file", "old", "new", "words"),
     [
         ("p.toml", '"every"', '"all"', "the two differ in nodes.tally"),
-        ("mine.py", "truth: float", "truth: float | None", "differ in the layout of Stamped"),
+        *in_soak(("mine.py", "truth: float", "truth: float | None", "in the layout of Stamped")),
         ("p.keys", None, None, "not from the same `pipe keys`"),
     ],
 )
@@ -291,3 +293,23 @@ def test_machines_that_began_at_different_moments_animate_together(rig, pipe):
     began = np.median(rig.notes("first", 10))
     rig.start("two")
     eventually(lambda: abs(np.median(rig.notes("second", 5)[0, -5:]) - began) < 0.01)
+
+
+def test_a_process_ends_cleanly_while_a_session_is_still_closing(rig):
+    script = """if True:
+        import sys, time
+        from sensepipe_plugins.network.session import close_all, zenoh
+
+        class Lingering:
+            "It keeps returning from Zenoh, so it is sure to do so as Python shuts down."
+            def close(self):
+                while True:
+                    zenoh.open(zenoh.Config.from_json5("{scouting: {delay: 0}}")).close()
+            def __del__(self, sleep=time.sleep):
+                sleep(1)
+
+        close_all([Lingering()])
+        sys.slow_to_shut_down = Lingering()
+    """
+    hosts = rig(STREAMS).hosts
+    assert subprocess.run([*hosts.within("one"), sys.executable, "-c", script]).returncode == 0

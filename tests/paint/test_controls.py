@@ -5,6 +5,7 @@ import pytest
 
 from sensepipe.geometry import rotation_matrix
 from support.painter import ABOVE, CRIMSON, CUBE, WHITE, painter_of, write_canvas
+from support.soak import in_soak
 
 
 def painted(painter):
@@ -33,7 +34,7 @@ def test_other_turns_are_not_twists(painter):
     assert painter.play(script).tools_shown == ["Brush"]
 
 
-@pytest.mark.parametrize("moving", [False, True])
+@pytest.mark.parametrize("moving", [False, *in_soak(True)])
 def test_a_minute_of_navigation_never_changes_the_tool(painter, moving):
     """A hand reaches for one pose after another, each in 0.4 to 1.5 s, and trembles."""
     rng, script = np.random.default_rng(1), painter.script.go((0, 0, 0.005))

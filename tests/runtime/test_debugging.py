@@ -11,6 +11,7 @@ from sensepipe.runtime.supervisor import SIGNAL_STOP_TIMEOUT
 from sensepipe.runtime.worker_handle import HUNG_AFTER
 from support.command import PIPE, eventually
 from support.openhaptics import Omni, build_library
+from support.soak import in_soak
 from support.system import IS_WINDOWS
 from support.terminal import Terminal
 
@@ -89,7 +90,7 @@ def run_with(pipe, commands, *arguments, pipeline=STOPS):
     return shown, said
 
 
-@pytest.mark.parametrize("clock", [[], ["--virtual-time"]])
+@pytest.mark.parametrize("clock", [[], *in_soak(["--virtual-time"])])
 @pytest.mark.parametrize("when", ["start", "step", "draw", "stop"])
 def test_commands_may_come_from_a_pipe(pipe, when, clock):
     node = '"mine:Draws", size = [8, 8]' if when == "draw" else '"mine:Stops", upto = 5'

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.command import SIGKILL, eventually
+from support.soak import in_soak
 from support.system import IS_WINDOWS, linux_only, windows_only
 from support.usage import holders_of, shared_memory_of
 
@@ -166,7 +167,7 @@ def test_a_console_event_as_workers_start_leaves_nothing_behind(pipe, number):
 
 
 @linux_only("the last test is Windows's")
-@pytest.mark.parametrize("number", SIGNALS)
+@pytest.mark.parametrize("number", [SIGNALS[0], *in_soak(*SIGNALS[1:])])
 def test_a_signal_at_any_moment_of_start_up_leaves_nothing_behind(pipe, number):
     pipe.write(STUCK_PIPELINE, STUCK)
     for processes, pause in [(1, 0), (1, 0.15), (2, 0), (3, 0.05)]:

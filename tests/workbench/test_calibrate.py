@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from support.soak import in_soak
 from support.system import IS_WINDOWS
 
 TURN = Rotation.from_euler("YXZ", [10, -75, 3], degrees=True)
@@ -72,7 +73,7 @@ def save_samples(pipe, marks, points):
     np.savetxt(pipe.folder / "s.csv", rows, "%.5f", ",", header="u,v,x,y,z", comments="")
 
 
-@pytest.mark.parametrize("sight", [False, True])
+@pytest.mark.parametrize("sight", [True, *in_soak(False)])
 def test_guided_samples_find_the_corners_within_10_mm(pipe, sight):
     pipe.write(RIG, HELPER)
     before = (pipe.folder / "p.toml").read_bytes()

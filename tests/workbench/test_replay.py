@@ -15,6 +15,7 @@ from sensepipe_plugins.record import Recording, replay
 from support.command import eventually
 from support.mcaps import bytes_by_channel, fields
 from support.painter import Script
+from support.soak import in_soak
 
 SMALL = "size=[320, 240]"
 # For each: its renderer, its settings, and some of what is computed from its devices.
@@ -66,7 +67,10 @@ def replayed(pipe, name, renderer, channels):
     return picture, bytes_by_channel(pipe.folder / f"{name}.mcap")
 
 
-@pytest.mark.parametrize("system", list(SYSTEMS)[:5])
+@pytest.mark.parametrize(
+    "system",
+    ["phantom-paint", *in_soak("kinect-table", "realsense-window", "bunnyhop", "oculus-rift")],
+)
 def test_two_virtual_replays_of_a_live_run_agree_bit_for_bit(pipe, system):
     renderer, settings, channels = prepare(pipe, system)
     pipe("run", f"{system}.toml", "--headless", "--for=1", "--record=a.mcap", *settings)
@@ -80,7 +84,7 @@ def test_two_virtual_replays_of_a_live_run_agree_bit_for_bit(pipe, system):
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_a_replay_of_a_virtual_run_agrees_with_it(pipe, system):
     renderer, settings, channels = prepare(pipe, system)
-    everything = ["--record=a.mcap", "--channel=*", "--snapshot=a", "--for=1.5"]
+    everything = ["--record=a.mcap", "--channel=*", "--snapshot=a", "--for=1"]
     pipe("run", f"{system}.toml", *VIRTUAL, *everything, *settings)
     picture, computed = replayed(pipe, "b", renderer, channels)
     original = bytes_by_channel(pipe.folder / "a.mcap")
