@@ -21,7 +21,7 @@ from sensepipe.node import Node, Projector
 from sensepipe.ports import Many, Out, Queue
 from sensepipe.runtime.endpoints import Endpoints
 from sensepipe.runtime.output_paths import OutputPaths
-from sensepipe.runtime.unheard import SceneOutlet, may_be_heard
+from sensepipe.runtime.unread_things import SceneOutlet
 from sensepipe.timed_scenes import TimedScenes
 
 
@@ -62,7 +62,7 @@ class Assembler:
                 kind = PackingOutlet if is_packed else unpacked
                 end = kind(output, port.message, writer, self._now, default_time)
                 if isinstance(end, SceneOutlet):
-                    end.on_first_sound = partial(self._warn_if_unheard, output)
+                    end.watch(output, lambda: self._endpoints.plan, self._say)
                 self.outlets.append(end)
                 if port is SHOWN:
                     self.shown = end
@@ -78,11 +78,6 @@ class Assembler:
                 end = Many(inlets) if port.kind is Many else inlets[0] if inlets else Unwired()
             setattr(node, attribute, end)
         return node
-
-    def _warn_if_unheard(self, output: str, sound: str) -> None:
-        if not may_be_heard(output, self._endpoints.plan):
-            advice = f'Add a node of type "sound.out", with in.scene = "{output}".'
-            self._say(f'"{sound}" is a sound, and nothing plays it. {advice}')
 
     def _settings(self, declaration: Declaration, spec: NodeSpec) -> dict[str, Any]:
         problems: list[Problem] = []

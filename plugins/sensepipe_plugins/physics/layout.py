@@ -5,13 +5,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sensepipe import BadFile, BadMessage, Instances, Model, Scene, SceneTracker, Thing
+from sensepipe import BadFile, BadMessage, Instances, Mesh, Model, Scene, SceneTracker, Thing
+from sensepipe.geometry import Floats
 from sensepipe_plugins.physics import solids
 from sensepipe_plugins.physics.followers import Follower
 from sensepipe_plugins.physics.shapes import Piece, ShapeCache
 from sensepipe_plugins.physics.solids import Solid
 
 MAX_MOVING, MAX_COPIES, MAX_PIECES = 1000, 5000, 20_000
+_SMALLEST = 0.001
+_STEADY_SECONDS, _QUICK_TRIANGLES = 0.25, 100
 
 
 class Layout:
@@ -28,7 +31,10 @@ class Layout:
         self.paths_changed = False
         self.restarted: dict[str, None] = {}
         """Those with a mass that are to begin from what their node wrote."""
-        self._warn, self._tracker, self._shapes = warn, SceneTracker(), ShapeCache(warn)
+        self._warn, self._tracker, self._shapes = warn, SceneTracker(), ShapeCache()
+        self._reshaped: dict[str, float] = {}
+        """When each mesh last changed, if that was lately."""
+        self._deferred: dict[str, Mesh] = {}
 
     def update(
         self, things: dict[str, Thing], stamps: dict[str, float], now: float, slack: float
@@ -43,6 +49,7 @@ class Layout:
             if (solid := self._solid_of(name, thing, pose)) is None:
                 self._remove(name)
                 continue
+            solid = self._steadied(name, solid, now)
             old, self.solids[name] = self.solids.get(name), solid
             self.needs_compiling |= old is None or not solids.is_built_alike(old, solid)
             if solid.mass is None:
@@ -52,6 +59,15 @@ class Layout:
                 self.needs_compiling |= name in self.lost
                 self.lost.discard(name)
             self._follow(name, solid, stamps.get(name, now), now, slack)
+
+    def settle(self, now: float) -> None:
+        """Take up the meshes that have stopped changing."""
+        for name in [name for name, at in self._reshaped.items() if now - at > _STEADY_SECONDS]:
+            del self._reshaped[name]
+            if mesh := self._deferred.pop(name, None):
+                solid = self.solids[name]
+                self.solids[name] = solid._replace(thing=solid.thing.replace(mesh=mesh))
+                self.needs_compiling = True
 
     def lose(self, name: str) -> None:
         self.lost.add(name)
@@ -65,9 +81,7 @@ class Layout:
             if name in self.lost:
                 continue
             try:
-                copies = [self._shapes.pieces(solid.thing.mesh, size) for size in solid.sizes()]
-                if not all(copies):
-                    raise ValueError("its mesh has no triangles")
+                copies = self._pieces_of(name, solid)
                 if count + sum(map(len, copies)) > MAX_PIECES:
                     raise ValueError(f"a world holds at most {MAX_PIECES:,} convex pieces")
                 if moving == MAX_MOVING and solid.mass:
@@ -82,7 +96,37 @@ class Layout:
         self._shapes.forget_unused()
         return found
 
-    def _solid_of(self, name: str, thing: Thing, pose: np.ndarray) -> Solid | None:
+    def _pieces_of(self, name: str, solid: Solid) -> list[list[Piece]]:
+        sizes = solid.sizes()
+        shapes = {size: self._shapes.shape(solid.thing.mesh, size) for size in dict.fromkeys(sizes)}
+        for pieces, misfit in shapes.values():
+            if not pieces:
+                raise ValueError("its mesh has no surface")
+            if solid.mass and 2 * max(map(_reach, pieces)) < _SMALLEST:
+                raise ValueError(f"it is under {_SMALLEST * 1000:g} mm across")
+            if misfit:
+                self._warn(
+                    f'"{name}" is too intricate, so things may stop {misfit * 100:.1f} cm short of '
+                    "it. Give it solid = false, and add simpler shapes with opacity = 0."
+                )
+        return [shapes[size].pieces for size in sizes]
+
+    def _steadied(self, name: str, solid: Solid, now: float) -> Solid:
+        """A large mesh that changes again and again keeps its old shape, until it pauses."""
+        old, mesh = self.solids.get(name), solid.thing.mesh
+        waiting = self._deferred.pop(name, None)
+        if not (old and isinstance(mesh, Mesh) and len(mesh.triangles) > _QUICK_TRIANGLES):
+            return solid
+        is_restless = name in self._reshaped
+        if not solids.is_same_mesh(mesh, waiting or old.thing.mesh):
+            self._reshaped[name] = now
+        if not is_restless or solids.is_same_mesh(mesh, old.thing.mesh):
+            return solid
+        self._deferred[name] = mesh
+        self._warn(f'the mesh of "{name}" keeps changing. Physics takes it up only when it pauses.')
+        return solid._replace(thing=solid.thing.replace(mesh=old.thing.mesh))
+
+    def _solid_of(self, name: str, thing: Thing, pose: Floats) -> Solid | None:
         if not (isinstance(thing, Model | Instances) and solids.takes_part(thing)):
             return None
         try:
@@ -112,6 +156,7 @@ class Layout:
         self.needs_compiling |= self.solids.pop(name, None) is not None
         self.followers.pop(name, None)
         self.restarted.pop(name, None)
+        self._deferred.pop(name, None)
         self.lost.discard(name)
 
 

@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from sensepipe import Mesh, Model, vec
 from sensepipe.assets import file_stamp, load_surface, model_matrix
 from sensepipe.geometry import UNROTATED, ZERO, Floats, rotation
-from sensepipe_plugins.physics.decomposition import Hull, convex_pieces
+from sensepipe_plugins.physics.decomposition import Decomposition
+from sensepipe_plugins.physics.hull_cache import cached_decomposition
+from sensepipe_plugins.physics.triangles import Indices
 
 Size = float | tuple[float, float, float] | None
 _UPRIGHT = rotation(vec(-math.pi / 2, 0, 0))  # MuJoCo's cylinders lie along z
 _THINNEST, _THICKEST = 0.001, 0.02
+_TOLERANCE, _LARGE = 0.01, 0.5
+"""Pieces fit to this share of a mesh's longest side, or of so many metres if it is longer."""
+_POOR_FIT = 5
+_LEAST_VOLUME = 1e-14
+T = TypeVar("T")
 
 
 class Piece(NamedTuple):
@@ -28,35 +35,42 @@ class Piece(NamedTuple):
     vertices: Floats | None = None
 
 
+class Shape(NamedTuple):
+    pieces: list[Piece]
+    misfit: float = 0
+    """How far they stand off the surface in places, in metres, if that is more than is usual."""
+
+
 class ShapeCache:
-    """Keeps the pieces of what is in use. `forget_unused` ends one round of asking."""
+    """Keeps the shapes that are in use. `forget_unused` ends one round of asking."""
 
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self._say = say
-        self._hulls: dict[Hashable, tuple[list[Hull], Floats]] = {}
-        self._pieces: dict[tuple[Hashable, Size], list[Piece]] = {}
-        self._used: set[tuple[Hashable, Size]] = set()
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, Any] = {}
+        self._used: dict[Hashable, Any] = {}
 
-    def pieces(self, mesh: str | Mesh, size: Size) -> list[Piece]:
+    def shape(self, mesh: str | Mesh, size: Size) -> Shape:
         """Raises BadFile or BadMessage, for a mesh that cannot be loaded."""
         if isinstance(mesh, str) and (piece := primitive(mesh, size)):
-            return [piece]
+            return Shape([piece])
         key = _key_of(mesh)
-        self._used.add((key, size))
-        if key not in self._hulls:
-            surface = load_surface(mesh, textures=False)
-            self._hulls[key] = convex_pieces(*surface.joined()), surface.bounds
-        if (key, size) not in self._pieces:
-            hulls, bounds = self._hulls[key]
-            matrix = model_matrix(Model(mesh=mesh, size=size), bounds)
-            self._pieces[key, size] = [_placed(hull, matrix) for hull in hulls]
-        return self._pieces[key, size]
+        vertices, triangles, bounds = self._get(key, lambda: _load(mesh))
+        matrix = model_matrix(Model(mesh=mesh, size=size), bounds)
+        side = float((matrix.diagonal()[:3] * (bounds[1] - bounds[0])).max())
+        # By halves, so that things of about one size share a decomposition.
+        tolerance = _TOLERANCE / 2 ** min(math.ceil(math.log2(max(side / _LARGE, 1))), 6)
+        found = self._get(
+            (key, tolerance), lambda: cached_decomposition(vertices, triangles, tolerance)
+        )
+        pieces = self._get((key, "pieces", size), lambda: _placed(found, matrix))
+        return Shape(pieces, found.error * side if found.error > _POOR_FIT * tolerance else 0)
 
     def forget_unused(self) -> None:
-        meshes = {key for key, _ in self._used}
-        self._hulls = {key: kept for key, kept in self._hulls.items() if key in meshes}
-        self._pieces = {key: kept for key, kept in self._pieces.items() if key in self._used}
-        self._used = set()
+        self._kept, self._used = self._used, {}
+
+    def _get(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._used:
+            self._used[key] = self._kept[key] if key in self._kept else make()
+        return cast(T, self._used[key])
 
 
 def primitive(shape: str, size: Size) -> Piece | None:
@@ -82,6 +96,15 @@ def _key_of(mesh: str | Mesh) -> Hashable:
     return mesh.vertices.tobytes(), mesh.triangles.tobytes()
 
 
-def _placed(hull: Hull, matrix: Floats) -> Piece:
-    volume = hull.volume * float(np.linalg.det(matrix))
-    return Piece("mesh", volume, vertices=hull.vertices @ matrix[:3, :3].T + matrix[:3, 3])
+def _load(mesh: str | Mesh) -> tuple[Floats, Indices, Floats]:
+    surface = load_surface(mesh, textures=False)
+    return *surface.joined(), surface.bounds
+
+
+def _placed(found: Decomposition, matrix: Floats) -> list[Piece]:
+    scale, shift = matrix.diagonal()[:3], matrix[:3, 3]
+    return [
+        Piece("mesh", volume, vertices=hull * scale + shift)
+        for hull, volume in zip(found.hulls, found.volumes * scale.prod(), strict=True)
+        if volume > _LEAST_VOLUME
+    ]

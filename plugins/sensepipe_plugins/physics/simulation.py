@@ -43,6 +43,7 @@ class Simulation:
         """Each is called before every step, and may push bodies."""
         self.knocks: list[Contact] = []
         """Those of the last `advance_to`."""
+        self._epoch, self._steps = time, 0
         self._warn, self._detector = warn, KnockDetector()
         self._starts: dict[str, Floats] = {}
         log = mujoco.MjLogConfig.get()
@@ -84,17 +85,20 @@ class Simulation:
         """Take the whole steps that fit before a time."""
         self.knocks = []
         if not self.bodies:
-            self.time = time
+            self.skip_to(time)
             return
-        while self.time + self.timestep <= time + 1e-9:
+        while self.time + self.timestep <= time + 1e-7:
             self._step()
             if is_out_of_time():
                 break
         self._drop_lost()
+        self.layout.settle(self.time)
+        if self.layout.needs_compiling:
+            self.take_changes()
 
     def skip_to(self, time: float) -> None:
         """Move the clock on, with nothing else moving but the followers."""
-        self.time = time
+        self.time, self._epoch, self._steps = time, time, 0
         self._place_followers()
 
     def nearest(self, point: Floats, reach: float) -> Hit | None:
@@ -133,7 +137,8 @@ class Simulation:
             contacts.set_references(self._world.geom_bounces if is_knock else None)
             self._rolling.resist(contacts, self.timestep)
         mujoco.mj_step2(model, data)
-        self.time += self.timestep
+        self._steps += 1
+        self.time = self._epoch + self._steps * self.timestep
         engine.is_stale = True
         if self.before_step:
             data.xfrc_applied.fill(0)
@@ -148,8 +153,7 @@ class Simulation:
 
     def _compile(self) -> None:
         layout = self.layout
-        is_needed = any(solid.mass for solid in layout.solids.values())
-        pieces = layout.pieces() if is_needed else {}
+        pieces = layout.pieces()
         solids = {name: layout.solids[name] for name in pieces}
         following = {name for name, each in layout.followers.items() if each.has_moved}
         self._world = compiler.compile_world(solids, pieces, following, self.gravity, self.timestep)
@@ -211,4 +215,3 @@ class Simulation:
             if not kept:
                 self._warn(f'"{name}" has left the world. It is gone until it is placed anew.')
                 self.layout.lose(name)
-        self.take_changes()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensepipe import Instances, Joint, Model, Thing
+from sensepipe import Instances, Joint, Mesh, Model, Thing
 from sensepipe.geometry import UNROTATED, ZERO, Floats, compose, compose_each, rotate_each, unit
 from sensepipe_plugins.physics.shapes import Size
 
@@ -64,7 +64,11 @@ def solid_of(thing: Model | Instances, things: dict[str, Thing], room_pose: Floa
     poses = pose[None] if isinstance(thing, Model) else carried(pose, _copies(thing))
     if not (np.abs(poses) < FARTHEST).all():
         raise ValueError(f"its place must be finite, and within {FARTHEST / 1000:g} km")
-    return Solid(thing, owner, poses)
+    solid = Solid(thing, owner, poses)
+    sizes = np.array([size for size in solid.sizes() if size is not None])
+    if not ((sizes > 0) & (sizes < FARTHEST)).all():
+        raise ValueError(f"its size must be above 0, and under {FARTHEST / 1000:g} km")
+    return solid
 
 
 def carried(frame: Floats, poses: Floats) -> Floats:
@@ -73,16 +77,19 @@ def carried(frame: Floats, poses: Floats) -> Floats:
     return np.concatenate([positions, compose_each(frame[3:], poses[..., 3:])], axis=-1)
 
 
-def has_same_shape(old: Solid, new: Solid) -> bool:
-    is_alike = len(old.poses) == len(new.poses) and old.sizes() == new.sizes()
-    return is_alike and old.thing.mesh == new.thing.mesh
+def is_same_mesh(old: str | Mesh, new: str | Mesh) -> bool:
+    """But for its colours and normals."""
+    if isinstance(old, str) or isinstance(new, str):
+        return old == new
+    return not _differ(old, new, ("vertices", "triangles"))
 
 
 def is_built_alike(old: Solid, new: Solid) -> bool:
     """Whether one compiled model serves for both."""
     is_attached = new.owner is not None and not new.is_free
     return (
-        has_same_shape(old, new)
+        old.sizes() == new.sizes()
+        and is_same_mesh(old.thing.mesh, new.thing.mesh)
         and not _differ(old.thing, new.thing, ("solid", "friction", "bounce", "parent"))
         and (old.mass, old.owner, _mechanism(old)) == (new.mass, new.owner, _mechanism(new))
         and (not is_attached or np.array_equal(old.poses, new.poses))
