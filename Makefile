@@ -4,7 +4,8 @@ RUN_PACKAGES := gcc libc6-dev libegl1 libgl1 libgl1-mesa-dri fonts-dejavu-core \
 	libfreenect0.5 libopenhmd0 libopenni2-0 libusb-1.0-0
 TEST_PACKAGES := fonts-lohit-deva fonts-noto-color-emoji fonts-tlwg-loma-otf fonts-wqy-microhei \
 	chromium g++ git iproute2 libfreenect-bin libfreenect-dev liblo-tools \
-	libopenni2-dev nftables pulseaudio pulseaudio-utils vde-switch vde-wirefilter xdotool xvfb
+	libopenni2-dev libxss1 nftables pulseaudio pulseaudio-utils systemd \
+	vde-switch vde-wirefilter xdotool xvfb
 WINDOWS_PACKAGES := gcc-mingw-w64-x86-64-win32 g++-mingw-w64-x86-64-win32 wine wine64 xauth
 WINDOWS_PYTHONS := 3.11 3.12 3.13
 WINE_PYTHON := 3.12

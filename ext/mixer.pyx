@@ -184,7 +184,7 @@ cdef void on_data(char* device, void* out, const void* _, uint32_t frames) noexc
     """miniaudio's `ma_device_data_proc`."""
     cdef State* state = (<State**>(device + user_data_offset))[0]
     cdef SampleClock* clock = &state.clock
-    on_callback(clock, monotonic(), frames / state.rate)
+    on_callback(clock, monotonic(), frames)
     if load(&state.wants_priority):
         store(&state.wants_priority, 0)
         request_realtime()
@@ -236,7 +236,7 @@ cdef class Mixer:
         self.state.gain = self.state.ahead_gain = 1
         self.state.smoothing = 1 - exp(-BLOCK / rate / SMOOTHING_SECONDS)
         self.state.shadow = 1 - exp(-2 * M_PI * SHADOW_HERTZ / rate)
-        start_clock(&self.state.clock, buffer)
+        start_clock(&self.state.clock, rate, buffer)
 
     def __dealloc__(self):
         free(self.state)
@@ -352,11 +352,11 @@ cdef class ClockEstimator:
 
     cdef SampleClock clock
 
-    def __init__(self, double buffer):
-        start_clock(&self.clock, buffer)
+    def __init__(self, double rate, double buffer):
+        start_clock(&self.clock, rate, buffer)
 
-    def on_callback(self, double now, double seconds):
-        on_callback(&self.clock, now, seconds)
+    def on_callback(self, double now, int64_t frames):
+        on_callback(&self.clock, now, frames)
         return self.clock.offset + self.clock.buffer
 
     @property

@@ -13,10 +13,11 @@ cdef enum:
 
 
 cdef struct SampleClock:
+    double rate
     double buffer  # the seconds that the device holds
     double window  # the seconds over which each of `least` is taken
     double offset
-    double written  # in seconds
+    int64_t frames  # a sum of seconds would gather rounding errors, of seconds in a year
     double last_call
     double window_began
     double least[WINDOWS]
@@ -27,8 +28,8 @@ cdef struct SampleClock:
     double worst_delay
 
 
-cdef inline void start_clock(SampleClock* clock, double buffer) noexcept nogil:
-    clock.buffer, clock.window = buffer, fmax(0.125, buffer)
+cdef inline void start_clock(SampleClock* clock, double rate, double buffer) noexcept nogil:
+    clock.rate, clock.buffer, clock.window = rate, buffer, fmax(0.125, buffer)
     clock.offset = INFINITY
 
 
@@ -39,12 +40,13 @@ cdef inline void restart_from(SampleClock* clock, double offset, double now) noe
     clock.offset, clock.window_began = offset, now
 
 
-cdef inline void on_callback(SampleClock* clock, double now, double seconds) noexcept nogil:
-    """The device has asked, at `now`, for so many seconds of sound."""
+cdef inline void on_callback(SampleClock* clock, double now, int64_t frames) noexcept nogil:
+    """The device has asked, at `now`, for so many frames."""
+    cdef double seconds = frames / clock.rate, written = clock.frames / clock.rate
     cdef double step = 0.002  # a greater change is a jump, and a lesser one is drift
     cdef double slew = 0.001 * seconds  # ten times what a poor crystal drifts
-    cdef double reading = now - clock.written - seconds, least = INFINITY, delay
-    cdef bint ran_dry = now - clock.written - clock.offset > clock.buffer
+    cdef double reading = now - written - seconds, least = INFINITY, delay
+    cdef bint ran_dry = now - written - clock.offset > clock.buffer
     cdef int k
 
     if ran_dry or reading < clock.offset - step:
@@ -60,7 +62,7 @@ cdef inline void on_callback(SampleClock* clock, double now, double seconds) noe
     clock.least[clock.newest] = fmin(clock.least[clock.newest], reading)
     for k in range(WINDOWS):
         least = fmin(least, clock.least[k])
-    if clock.written < 2 * clock.window:  # while it settles, there is nothing to keep smooth
+    if written < 2 * clock.window:  # while it settles, there is nothing to keep smooth
         clock.offset = least
     else:
         clock.offset += fmin(fmax(least - clock.offset, -slew), slew)
@@ -69,5 +71,5 @@ cdef inline void on_callback(SampleClock* clock, double now, double seconds) noe
     clock.calls += 1
     clock.total_delay += delay
     clock.worst_delay = fmax(clock.worst_delay, delay)
-    clock.written += seconds
+    clock.frames += frames
     clock.last_call = now

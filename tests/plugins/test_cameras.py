@@ -5,12 +5,10 @@ Each is shown a blue wall at 2 m, with a red patch at 1 m that is centred on x =
 
 import functools
 import json
-import shutil
 import signal
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +16,7 @@ import pytest
 from sensepipe import platform
 from support.command import ROOT, eventually
 from support.recordings import FRAMES, NEEDS_OPENNI, write_clip, write_db3, write_oni
-from support.standins import build, build_named, let_load_from
+from support.standins import build_camera, let_load_from
 from support.system import IS_WINDOWS, windows_only
 
 SUPPORT = ROOT / "tests/support"
@@ -45,19 +43,7 @@ def standin(tmp_path_factory):
 
     @functools.cache
     def folder_of(kind):
-        folder = tmp_path_factory.mktemp(kind)
-        if kind == "freenect":
-            headers = ["-idirafter", "/usr/include"]  # libfreenect's are for any system
-            build_named("freenect_standin.c", folder, "freenect", "-w", *headers, version="0.5")
-            return folder
-        # OpenNI2 takes its drivers from beside itself, so this is a copy of it with only ours.
-        shutil.copy(next(Path("/usr/lib").glob("*/libOpenNI2.so.0")), folder)
-        drivers = folder / "OpenNI2/Drivers"
-        source = "kinect2_standin.cpp" if kind == "kinect2" else "openni_standin.cpp"
-        flags = [f"-D{kind.upper()}", "-w", "-I/usr/include/openni2", "-lstdc++", "-lm"]
-        build(source, drivers / "libStandin.so.0", *flags)
-        shutil.copy(next(Path("/usr/lib").glob("*/OpenNI2/Drivers/libOniFile.so.0")), drivers)
-        return folder
+        return build_camera(kind, tmp_path_factory.mktemp(kind))
 
     return folder_of
 

@@ -5,17 +5,17 @@ import pytest
 
 from sensepipe_plugins.sound._mixer import ClockEstimator
 
-PERIOD, BUFFER = 0.01, 0.04
+RATE, FRAMES, PERIOD, BUFFER = 48_000, 480, 0.01, 0.04
 
 
 def errors_of(drift=0.0, gap=0.0, count=6000):
     """The device asks when a period has been played, and its thread wakes up to 20 ms later."""
-    rng, estimator, errors, now = np.random.default_rng(1), ClockEstimator(BUFFER), [], 0.0
+    rng, estimator, errors, now = np.random.default_rng(1), ClockEstimator(RATE, BUFFER), [], 0.0
     for call in range(count):
         first_frame_at = 100 + call * PERIOD * drift + gap * (call >= count // 2)
         asked_at = first_frame_at + (call + 1) * PERIOD - BUFFER
         now = max(now, asked_at + min(rng.exponential(0.001) + 0.02 * (rng.random() < 0.01), 0.02))
-        errors.append(estimator.on_callback(now, PERIOD) - first_frame_at)
+        errors.append(estimator.on_callback(now, FRAMES) - first_frame_at)
     return np.array(errors), estimator.underruns
 
 
@@ -32,3 +32,12 @@ def test_a_gap_is_counted_once_and_soon_allowed_for(gap):
     errors, underruns = errors_of(gap=gap)
     assert underruns == 1
     assert abs(errors[3030:]).max() < 0.0005
+
+
+def test_after_a_year_each_callback_still_adds_no_error():
+    """A year has three billion, so a nanosecond from each would put sounds seconds out."""
+    year, estimator = 365 * 86400, ClockEstimator(RATE, BUFFER)
+    estimator.on_callback(100 + year - BUFFER, year * RATE)
+    for call in range(1, 20_001):
+        first_frame_at = estimator.on_callback(100 + year - BUFFER + call * PERIOD, FRAMES)
+    assert first_frame_at == pytest.approx(100, abs=1e-7)

@@ -20,7 +20,7 @@ from sensepipe.runtime.run_state import RunState
 
 _FORMAT = logging.Formatter("%(asctime)s %(name)s: %(message)s", "%Y-%m-%d %H:%M:%S%z")
 _MOST_WAITING = 2000
-_FLUSH_TIMEOUT = 1.0
+_FLUSH_TIMEOUT = 3.0
 
 
 @contextmanager
@@ -83,7 +83,7 @@ class KioskListener(EventLog):
     def close(self) -> None:
         for sink, relay in self._pipes.values():
             os.close(sink)
-            relay.join(0.1)
+            relay.join(_FLUSH_TIMEOUT)
         self._renew_quotas(math.inf)
         self._files.close()
         self._terminal.close()

@@ -11,6 +11,7 @@ from sensepipe_plugins.drawing.compiling import compile_program, ours, theirs
 from sensepipe_plugins.drawing.fullscreen_pass import FULL_VIEW, FullscreenPass
 from sensepipe_plugins.drawing.programs import built_in, set_uniforms
 from sensepipe_plugins.drawing.render_target import RenderTarget
+from sensepipe_plugins.drawing.shader_clock import clock_uniforms
 
 
 class PostProcessedDisplay(DisplayDecorator):
@@ -40,7 +41,7 @@ class PostProcessedDisplay(DisplayDecorator):
 
     def targets(self, views: Sequence[View]) -> Iterator[View]:
         yield from self._target.targets(views)
-        values = {"time": self._seen_at} if self._has_time else {}
+        values = clock_uniforms(self._seen_at) if self._has_time else {}
         for name, value in self._shading.uniforms.items():
             values[name] = value() if callable(value) else value
         if view_uniforms := self._shading.view_uniforms:

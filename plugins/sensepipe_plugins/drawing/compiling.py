@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import moderngl
 
 from sensepipe import BadFile
 from sensepipe.assets import ShaderSource
 from sensepipe_plugins.drawing.programs import built_in, is_software
+from sensepipe_plugins.drawing.shader_clock import with_exact_time
 
 PREFIX = "sensepipe_"
 """Of our names in such a shader, and of the user's that had to give way to ours."""
@@ -16,6 +18,7 @@ Line = tuple[str, str | None]
 """Its text, and its place if the user wrote it."""
 
 _MOST_ERRORS = 5
+_HEAD = re.compile(r"(?:[ \t]*(?:#[ \t]*(?:version|extension|define).*)?(?<!\\)\n)*")
 # Mesa has "0:12(5): error: ", NVIDIA "0(12) : error C1008: ", and AMD and Intel "ERROR: 0:12: ".
 _LOG_LINE = re.compile(
     r"(?P<before>ERROR: |WARNING: )?\d+(?::(?P<line>\d+)(?:\(\d+\))?|\((?P<nvidia>\d+)\) ?): *"
@@ -54,12 +57,24 @@ def compile_program(
     header += ours(*(f"#define {name}" for name in names))
     stages = header + vertex, header + fragment
     texts = ["".join(f"{text}\n" for text, _ in lines) for lines in stages]
+    if (exact := list(map(_with_clock, texts))) != texts:
+        with suppress(moderngl.Error):  # the driver has no doubles, or the fault is told below
+            return ctx.program(exact[0], exact[1])
     try:
         return ctx.program(texts[0], texts[1])
     except moderngl.Error as error:
         heading, _, log = str(error).rpartition("===\n")
         places = [place for _, place in stages["vertex_shader" not in heading]]
         raise BadFile(*explained(log, places, str(source.files[0])).split(": ", 1)) from None
+
+
+def _with_clock(text: str) -> str:
+    """Our functions follow the directives at its head, as an `#extension` must precede all code."""
+    if (exact := with_exact_time(text)) == text:
+        return text
+    head = _HEAD.match(exact)
+    end = head.end() if head else 0
+    return exact[:end] + built_in("clock") + exact[end:]
 
 
 def explained(log: str, places: Sequence[str | None], file: str) -> str:

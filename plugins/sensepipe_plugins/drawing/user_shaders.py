@@ -12,6 +12,7 @@ from sensepipe import BadFile, View, platform
 from sensepipe.assets import ShaderInterface, ShaderSource, ShaderUse, file_stamp, load_shader
 from sensepipe_plugins.drawing.compiling import PREFIX, compile_program, ours, theirs
 from sensepipe_plugins.drawing.programs import built_in, set_uniforms
+from sensepipe_plugins.drawing.shader_clock import clock_uniforms
 
 POLL_SECONDS = 0.1
 # A mesh's attributes and our own variables have these names, so the user's are given others.
@@ -50,6 +51,7 @@ class CompiledShader:
     ) -> moderngl.Program:
         """Every uniform is set, as other things may have used the program since."""
         program = self.program(defines)
+        set_uniforms(program, sensepipe_clock=supplied["sensepipe_clock"])
         for name, (uniform, default) in self._defaults[defines].items():
             if name in self.interface.supplied and name not in values:
                 set_uniforms(program, **{name: supplied[name]})
@@ -140,4 +142,5 @@ class ShaderBinding:
 def supplied_uniforms(ctx: moderngl.Context, view: View, now: float) -> dict[str, Any]:
     """Those that the renderer gives both to models and to a last pass."""
     resolution = tuple(ctx.viewport[2:])
-    return {"time": now, "resolution": resolution, "eye_side": _EYE_SIDES[view.eye], "picture": 0}
+    uniforms = {"resolution": resolution, "eye_side": _EYE_SIDES[view.eye], "picture": 0}
+    return uniforms | clock_uniforms(now)

@@ -49,8 +49,8 @@ class Mixer:
     def counters(self) -> dict[str, float]: ...
 
 class ClockEstimator:
-    def __init__(self, buffer: float) -> None: ...
-    def on_callback(self, now: float, seconds: float) -> float:
+    def __init__(self, rate: float, buffer: float) -> None: ...
+    def on_callback(self, now: float, frames: int) -> float:
         """Gives the time at which the device's frame 0 left its output."""
 
     @property
