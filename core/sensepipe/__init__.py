@@ -56,6 +56,7 @@ from sensepipe.messages.tracking import (
 )
 from sensepipe.messages.uniforms import Uniforms, UniformValue
 from sensepipe.messages.visible import EyeSide, VisibleThing
+from sensepipe.messages.vr import PlayArea, Rumble
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.platform import state_folder, usb_devices
 from sensepipe.plugins import installed_kinds
@@ -142,6 +143,7 @@ __all__ = [
     "Photo",
     "Picture",
     "Placed",
+    "PlayArea",
     "Played",
     "Pointer",
     "Points",
@@ -159,6 +161,7 @@ __all__ = [
     "ReloadedPath",
     "Renderer",
     "Rewrite",
+    "Rumble",
     "Run",
     "RunStart",
     "Samples",

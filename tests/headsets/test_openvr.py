@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from sensepipe import Model, Scene, vec
+from sensepipe import Model, Rumble, Scene, vec
 from sensepipe.testing import Rig
 from support.command import eventually
 from support.pictures import dot, is_red, middle_of, pixel_in_eye
 from support.pose_age import check_pose_age
 from support.steamvr import SIZE, TANGENTS, SteamVR, build_runtime
+from support.vr import withdraw
 
 NO_FOCUS, REQUEST_FAILED, NO_HEADSET, MISMATCHED_MANIFEST = 101, 1, 108, 15
 PIPELINE = """
@@ -161,14 +162,33 @@ WAND = {"trigger": 1, "grip": 2, "application_menu": 4, "trackpad": 8}
         ("hpmotioncontroller", "right", TOUCH | {"b": 4, "a": 16}),
     ],
 )
-def test_each_button_has_a_bit_of_its_own(vr, controller, side, bits):
+def test_each_button_has_a_bit_of_its_own_and_the_motor_is_bound(vr, controller, side, bits):
     vr.set(hands=(1, 1))
     vr.place(1, (0, 1, 0))
     with Rig("openvr.headset", detail=0.05) as rig:
+        rig.send("rumble", Rumble(side=side, amplitude=0.25, seconds=0.02, frequency=100))
         for button in bits:
             vr.hold(side, controller, [button])
             frame(rig)
         assert [hand.buttons for hand in rig.sent(f"{side}_hand")] == list(bits.values())
+    assert vr.felt(side, controller) == [pytest.approx([0.02, 100, 0.25])]
+    assert vr.felt("left" if side == "right" else "right", controller) == []
+
+
+@pytest.mark.parametrize(("fails", "seconds"), [(False, 0.3), (True, 0.1)])
+def test_a_long_vibration_goes_in_pieces_so_that_it_can_stop(vr, fails, seconds):
+    vr.set(hands=(1, 2))
+    with Rig("openvr.headset", detail=0.05, size=(16, 8)) as rig:
+        rig.send("rumble", Rumble(seconds=0.3))
+        rig.wait(0.009)
+        if fails:
+            withdraw(rig, "rumble")
+        for _ in range(40):
+            rig.wait(0.009)
+    for side in ("left", "right"):
+        assert (
+            seconds - 1e-6 <= sum(pulse[0] for pulse in vr.felt(side, "knuckles")) < 1.1 * seconds
+        )
 
 
 @pytest.mark.wine
@@ -177,8 +197,12 @@ def test_a_runtime_that_refuses_the_bindings_still_gives_buttons(vr):
     vr.place(1, (0, 1, 0))
     with Rig("openvr.headset") as rig:
         vr.hold("left", "vive_controller", ["grip", "trackpad"], 0.5, trackpad=(1, 0))
+        rig.send("rumble", Rumble(side="left", amplitude=0.5, seconds=0.025))
         frame(rig)
         (hand,) = rig.sent("left_hand")
+        for _ in range(4):
+            frame(rig)
+    assert [pulse[0] for pulse in vr.felt("left", None)] == pytest.approx([0.002] * 3)
     assert (hand.buttons, hand.trigger, hand.stick) == (2 + 8, 0.5, (1, 0))
     assert "refuses the controllers' bindings (mismatched action manifest)" in rig.said[0]
 

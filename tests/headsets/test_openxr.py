@@ -8,17 +8,19 @@ import signal
 
 import pytest
 
-from sensepipe import Model, platform
+from sensepipe import Model, Rumble, platform
 from sensepipe.testing import Rig
 from sensepipe_plugins.openxr.headset import prepare_pyopenxr
 from support.command import eventually
 from support.easel import Easel
 from support.standins import Panel, build
 from support.system import IS_WINDOWS, IS_WINE, linux_only
+from support.vr import withdraw
 
 GL_SRGB8_ALPHA8 = 0x8C43
 STEAMVR, OTHER = b"SteamVR/OpenXR", b"Another"
-COUNTS = ("hangs", "unplugged", "lost", "instances", "sessions", "polls", "ready")
+COUNTS = ("hangs", "unplugged", "lost", "instances", "sessions", "polls", "ready", "unfocused")
+MOTOR = [("nanoseconds", "i8"), ("frequency", "f4"), ("amplitude", "f4")]
 ON_LINUX = linux_only("SteamVR hangs as it is closed only on Linux")
 PIPELINE = 'nodes.headset = { type = "openxr.headset", fallback = "sim.headset", size = [32, 16] }'
 
@@ -47,7 +49,8 @@ def xr(manifest, pipe, monkeypatch):
         pipe.environment[name] = str(file)
         monkeypatch.setenv(name, str(file))
     pipe.write(PIPELINE)
-    return Panel(pipe.folder / "panel", [("name", "S32"), *((name, "i4") for name in COUNTS)])
+    fields = [("name", "S32"), *((name, "i4") for name in COUNTS)]
+    return Panel(pipe.folder / "panel", [*fields, ("profile", "S64"), ("motors", MOTOR, 2)])
 
 
 def told(stderr):
@@ -83,6 +86,29 @@ def test_a_frame_is_timed_by_the_runtimes_prediction(xr):
         presented = display._runtime.presented
         assert presented(Sighting(seen_at, None, ())) == (seen_at, "openxr", pytest.approx(0.01))
         assert presented(Sighting(rig.now - 0.015, None, ())).time == pytest.approx(0.005)
+
+
+@pytest.mark.parametrize(
+    "profile",
+    [
+        pytest.param("valve/index_controller", marks=pytest.mark.wine),
+        "khr/simple_controller",
+        "oculus/touch_controller",
+    ],
+)
+def test_a_controller_vibrates_until_its_sender_fails(xr, profile):
+    xr.set(name=OTHER, ready=1, profile=f"/interaction_profiles/{profile}".encode())
+    with Rig("openxr.headset", size=(32, 16)) as rig:
+        rig.send("rumble", Rumble(side="right", amplitude=0.75, seconds=1.5, frequency=90))
+        rig.wait(0.01)
+        assert xr.motors.tolist() == [(0, 0, 0), (1_500_000_000, 90, 0.75)]
+        withdraw(rig, "rumble")
+        rig.wait(0.01)
+        assert xr.motors.tolist() == [(0, 0, 0), (0, 0, 0)]
+        xr.set(unfocused=1)
+        rig.send("rumble", Rumble())
+        rig.wait(0.01)
+        assert rig.said == []
 
 
 @ON_LINUX

@@ -38,6 +38,8 @@ static struct __attribute__((packed)) {
     float actions[2][HANDLES][2]; /* for each hand and handle, x and y */
     int format, color_space;
     float since_vsync; /* 0 if it is not known */
+    int pulse_count;
+    struct { uint32_t action, source; float seconds, frequency, amplitude; } pulses[256];
     unsigned char pictures[2][HEIGHT][WIDTH][4];
 } *panel;
 static int submitted[2];
@@ -138,12 +140,28 @@ static int analog(uint64_t action, Analog *data, uint32_t size, uint64_t hand) {
     return 0;
 }
 
+static int vibrate(uint64_t action, float delay, float seconds, float frequency, float amplitude,
+                   uint64_t hand) {
+    panel->misuses += delay != 0 || amplitude < 0 || amplitude > 1;
+    int index = panel->pulse_count++ % 256;
+    panel->pulses[index].action = action, panel->pulses[index].source = hand;
+    panel->pulses[index].seconds = seconds, panel->pulses[index].frequency = frequency;
+    panel->pulses[index].amplitude = amplitude;
+    return 0;
+}
+
+static void legacy_pulse(uint32_t device, uint32_t axis, unsigned short microseconds) {
+    panel->misuses += axis || microseconds > 3999 || *panel->manifest;
+    vibrate(0, 0, 1e-6f * microseconds, 0, 1, device);
+}
+
 static void *input_010[33] = {
-    set_manifest, handle_of, handle_of, handle_of, update_actions, digital, analog,
+    set_manifest, handle_of, handle_of, handle_of, update_actions, digital, analog, [21] = vibrate,
 };
 static void *system_023[47] = {
     [0] = size, [2] = projection, [4] = eye_to_head, [5] = time_since_vsync, [17] = index_of,
-    [22] = property, [29] = poll_event, [34] = controller, [44] = acknowledge,
+    [22] = property, [29] = poll_event, [34] = controller, [36] = legacy_pulse,
+    [44] = acknowledge,
 };
 static void *compositor_029[53] = {[0] = set_space, [2] = wait_for_poses, [6] = submit};
 

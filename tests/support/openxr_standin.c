@@ -1,5 +1,6 @@
 /* An OpenXR runtime for the real loader. Its sessions stay idle until they are made ready, and
-   track nothing. xrDestroyInstance can hang, as SteamVR's does on Linux. The file XR_STANDIN is
+   track nothing. Its controllers vibrate through the bindings that were suggested for the panel's
+   profile. xrDestroyInstance can hang, as SteamVR's does on Linux. The file XR_STANDIN is
    its panel. */
 #include <stdint.h>
 #include <string.h>
@@ -9,12 +10,18 @@
 
 enum { GRAPHICS_DEVICE_INVALID = -38 };
 enum { EVENT_UNAVAILABLE = 4, INSTANCE_LOST = -13, NO_HEADSET = -35, NAME_DUPLICATED = -44 };
+enum { NOT_FOCUSED = 8, VALIDATION_FAILURE = -1, PATH_UNSUPPORTED = -22, TYPE_MISMATCH = -27 };
 typedef struct { int type; void *next; } Header;
 typedef struct { Header header; char name[128]; uint32_t version; } Extension;
 typedef struct { Header header; uint64_t version; char name[128]; } Properties;
 typedef struct { Header header; uint32_t widths[2], heights[2], samples[2]; } ViewSizes;
 typedef struct { Header header; uint64_t session; int state; } StateChanged;
 typedef struct { Header header; int64_t shown_at, period; } FrameState;
+typedef struct { Header header; char name[64]; int kind; uint32_t count; const uint64_t *hands; } ActionInfo;
+typedef struct { uint64_t action, path; } Binding;
+typedef struct { Header header; uint64_t profile; uint32_t count; const Binding *bindings; } Suggestion;
+typedef struct { Header header; uint64_t action, hand; } HapticInfo;
+typedef struct { Header header; int64_t duration; float frequency, amplitude; } Vibration;
 typedef struct {
     int type;
     uint32_t version;
@@ -26,9 +33,15 @@ typedef struct {
 
 static struct __attribute__((packed)) {
     char name[32];
-    int hangs, unplugged, lost, instances, sessions, polls, ready;
+    int hangs, unplugged, lost, instances, sessions, polls, ready, unfocused;
+    char profile[64];
+    struct __attribute__((packed)) { int64_t duration; float frequency, amplitude; } motors[2];
 } *panel;
 static int action_sets;
+static char paths[256][64];
+static int action_kinds[64], actions;
+static Binding bindings[64];
+static uint32_t binding_count;
 
 /* The runtime's clock is a day ahead of the system's. */
 static const int64_t SECOND = 1000000000, DAY = 86400 * SECOND;
@@ -125,7 +138,46 @@ static int create_session(void *instance, const Header *info, uint64_t *made) {
 static int create_action_set(void *instance, const void *info, uint64_t *made) {
     return *made = 1, action_sets++ ? NAME_DUPLICATED : 0;
 }
-static int destroy_action_set(void *set) { return action_sets--, 0; }
+static int destroy_action_set(void *set) { return action_sets--, actions = 0; }
+
+static int string_to_path(void *instance, const char *text, uint64_t *path) {
+    for (*path = 1; *paths[*path] && strcmp(paths[*path], text);) ++*path;
+    return strcpy(paths[*path], text), 0;
+}
+
+static int create_action(void *set, const ActionInfo *info, uint64_t *made) {
+    return action_kinds[*made = ++actions] = info->kind, 0;
+}
+
+static int suggest_bindings(void *instance, const Suggestion *suggestion) {
+    for (uint32_t index = 0; index < suggestion->count; index++) {
+        const char *output = strstr(paths[suggestion->bindings[index].path], "/output/");
+        if (output && strcmp(output, "/output/haptic")) return PATH_UNSUPPORTED;
+    }
+    if (!strcmp(paths[suggestion->profile], panel->profile))
+        memcpy(bindings, suggestion->bindings, (binding_count = suggestion->count) * sizeof *bindings);
+    return 0;
+}
+
+/* With no hand named, it is each hand that the action is bound to. */
+static int apply_haptics(void *session, const HapticInfo *info, const Vibration *vibration) {
+    enum { HAPTIC_VIBRATION = 13, HAPTIC_ACTION_INFO = 59, VIBRATION_OUTPUT = 100 };
+    static const char *MOTORS[] = {"/user/hand/left/output/haptic", "/user/hand/right/output/haptic"};
+    if (info->header.type != HAPTIC_ACTION_INFO || vibration->header.type != HAPTIC_VIBRATION)
+        return VALIDATION_FAILURE;
+    if (action_kinds[info->action] != VIBRATION_OUTPUT) return TYPE_MISMATCH;
+    if (panel->unfocused) return NOT_FOCUSED;
+    for (const Binding *bound = bindings; bound < bindings + binding_count; bound++)
+        for (int side = 0; side < 2; side++)
+            if (bound->action == info->action && !strcmp(paths[bound->path], MOTORS[side]) &&
+                !strncmp(MOTORS[side], paths[info->hand], strlen(paths[info->hand])))
+                memcpy((void *)&panel->motors[side], &vibration->duration, sizeof *panel->motors);
+    return 0;
+}
+
+static int stop_haptics(void *session, const HapticInfo *info) {
+    return apply_haptics(session, info, &(Vibration){{13}});
+}
 
 static int poll_event(void *instance, StateChanged *event) {
     enum { STATE_CHANGED = 18, READY = 2 };
@@ -150,6 +202,11 @@ static int get_address(void *instance, const char *name, void **address) {
         {"xrCreateSession", create_session},
         {"xrCreateActionSet", create_action_set},
         {"xrDestroyActionSet", destroy_action_set},
+        {"xrStringToPath", string_to_path},
+        {"xrCreateAction", create_action},
+        {"xrSuggestInteractionProfileBindings", suggest_bindings},
+        {"xrApplyHapticFeedback", apply_haptics},
+        {"xrStopHapticFeedback", stop_haptics},
         {"xrPollEvent", poll_event},
         {"xrWaitFrame", wait_frame},
         {CONVERT_TIME, convert_time},

@@ -14,6 +14,7 @@ _POSE = [("matrix", "f4", (3, 4)), ("velocity", "3f4"), ("spin", "3f4"), ("resul
 _POSE += [("valid", "?"), ("there", "?"), ("padding", "u2")]
 _STATE = [("packet", "u4"), ("down", "u8"), ("touched", "u8"), ("axes", "10f4")]
 _STATE = np.dtype(_STATE, align=IS_WINDOWS)  # as openvr.h packs it
+_PULSE = [("action", "u4"), ("source", "u4"), ("seconds", "f4"), ("hz", "f4"), ("amplitude", "f4")]
 _COUNTS = "init_error wait_error quit acknowledged running space frames misuses"
 _FIELDS = [
     *((name, "i4") for name in _COUNTS.split()),
@@ -29,6 +30,8 @@ _FIELDS = [
     ("format", "i4"),
     ("color_space", "i4"),
     ("since_vsync", "f4"),
+    ("pulse_count", "i4"),
+    ("pulses", _PULSE, 256),
     ("pictures", "u1", (2, SIZE[1], SIZE[0], 4)),
 ]
 # As SteamVR's own legacy bindings have them, on an Index and a Vive.
@@ -76,16 +79,38 @@ class SteamVR(Panel):
                 handle = list(self.names).index(action.encode())
                 self._struct["actions"][0, hand, handle] = values[name, part]
 
-    def _bindings(self, controller_type):
-        if not (manifest := self._struct["manifest"][0].decode()):
-            return
+    def felt(self, side, controller_type):
+        """The seconds, frequency and amplitude of each pulse that is bound to that hand's motor."""
+        hand, pulses = f"/user/hand/{side}", self.pulses[: self.pulse_count].tolist()
+        if not self._struct["manifest"][0]:
+            device = self.hands[("left", "right").index(side)]
+            return [pulse for _, source, *pulse in pulses if source == device]
+        kinds, groups = self._read_manifest(controller_type)
+        outputs = {
+            binding["output"]
+            for group in groups
+            for binding in group["haptics"]
+            if binding["path"] == f"{hand}/output/haptic"
+            if kinds[binding["output"]] == "vibration"
+        }
+        names = [name.decode() for name in self.names]
+        return [p for a, s, *p in pulses if names[a] in outputs and names[s] in ("", hand)]
+
+    def _read_manifest(self, controller_type):
+        manifest = self._struct["manifest"][0].decode()
         declared = json.loads(Path(manifest).read_bytes())
         kinds = {action["name"]: action["type"] for action in declared["actions"]}
         files = {one["controller_type"]: one["binding_url"] for one in declared["default_bindings"]}
         bound = json.loads(Path(manifest).with_name(files[controller_type]).read_bytes())
         assert bound["controller_type"] == controller_type
-        for group in declared["action_sets"]:
-            for source in bound["bindings"][group["name"]]["sources"]:
+        return kinds, [bound["bindings"][group["name"]] for group in declared["action_sets"]]
+
+    def _bindings(self, controller_type):
+        if not self._struct["manifest"][0]:
+            return
+        kinds, groups = self._read_manifest(controller_type)
+        for group in groups:
+            for source in group["sources"]:
                 for part, binding in source["inputs"].items():
                     assert kinds[binding["output"]] == _KINDS[part]
                     yield source["path"], part, binding["output"]

@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Literal
 
 from sensepipe.geometry import UNROTATED, ZERO, Quaternion, Vec3
+from sensepipe.messages.vr import AreaPlace
 from sensepipe.records import Message, Record
 
 FINGERS = ("thumb", "index", "middle", "ring", "little")
@@ -66,3 +67,5 @@ class Hands(Message):
 
     hands: tuple[Hand, ...] = ()
     """The longest known first. It is empty when none is seen."""
+    play_area: AreaPlace = (0, 0, 0, 0)
+    """The x, y, z and yaw of the `PlayArea` that has moved them, if a headset passed them on."""

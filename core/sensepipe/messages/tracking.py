@@ -1,7 +1,7 @@
 """What sensors and trackers say about the room."""
 
 import math
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sensepipe import geometry
 from sensepipe.geometry import UNROTATED, ZERO, Floats, Quaternion, Vec3
+from sensepipe.messages.vr import AreaPlace
 from sensepipe.records import Message, Record
 from sensepipe.skeleton import MAIN_JOINTS
 
@@ -111,6 +112,16 @@ class Controller(Pose):
     """How far it is pulled, from 0 to 1."""
     stick: tuple[float, float] = (0, 0)
     """From -1 to 1, to the right and forward."""
+    side: Literal["left", "right"] | None = None
+    """The hand that holds it, if that is known."""
+    play_area: AreaPlace = (0, 0, 0, 0)
+    """The x, y, z and yaw of its `PlayArea`. What a change in these moves is not motion."""
+
+    def toward(self, later: Self, fraction: float) -> Self:
+        """As a `Pose` does, but never part of the way through a teleport."""
+        if later.play_area != self.play_area:
+            return later if fraction >= 1 else self
+        return Pose.toward(self, later, fraction)
 
 
 class Intrinsics(Record):

@@ -16,10 +16,13 @@ class SceneRenderer(Renderer):
     scene: Many[Scene] = optional()
     """One source, or a list."""
 
+    _own: Scene | None = None
+    """What a subclass shows of its own accord, in this frame."""
+
     def start(self) -> None:
         from sensepipe_plugins.drawing.scene_drawer import SceneDrawer
 
-        layers = len(self.scene) + 1  # the last is for a notice
+        layers = len(self.scene) + 2  # the last are for its own scene, and for a notice
         self._drawer = SceneDrawer(self.display.ctx, layers, self.say, self.run.watched)
         self._lit_background = any(rgb(self.background))
         self._scenes: list[Scene | None] = []
@@ -41,7 +44,7 @@ class SceneRenderer(Renderer):
         notice = _overlay(view.notice) if view.notice else None
         seen_at = self.next_frame.time
         waits = self.run.virtual or seen_at == 0  # a real clock stands at 0 in `warm_up`
-        scenes = [*self._scenes, notice]
+        scenes = [*self._scenes, self._own, notice]
         waits |= self._must_be_whole
         for index, waiting in self._to_preload:
             with unseen(ctx, rgb(self.background)):

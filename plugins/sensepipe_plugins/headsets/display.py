@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from sensepipe import Display, Frame, Presentation, Renderer, View
+from sensepipe import Display, Frame, Presentation, Renderer, Rumble, View
 from sensepipe_plugins.displays.decorator import DisplayDecorator
 from sensepipe_plugins.drawing.fullscreen_pass import FULL_VIEW, FullscreenPass
 from sensepipe_plugins.drawing.programs import program
 from sensepipe_plugins.drawing.render_target import RenderTarget
+from sensepipe_plugins.headsets.rumble import Rumbler
 from sensepipe_plugins.headsets.runtime import Runtime
 from sensepipe_plugins.headsets.tracking import HeadsetTracking
 
@@ -23,10 +24,11 @@ class HeadsetDisplay(DisplayDecorator):
         renderer: Renderer,
         runtime: Runtime,
         tracking: HeadsetTracking,
+        rumbler: Rumbler,
         detail: float,
     ) -> None:
         super().__init__(window)
-        self._runtime, self._tracking = runtime, tracking
+        self._runtime, self._tracking, self._rumbler = runtime, tracking, rumbler
         width, height = (max(round(side * detail), 1) for side in runtime.size)
         self._size = (width, height)
         self._eye_targets = [
@@ -35,7 +37,7 @@ class HeadsetDisplay(DisplayDecorator):
         ]
         self._copy = FullscreenPass(program(self.ctx, "cover", "copy"))
         self._renderer, self._window = renderer, Frame(0, renderer.size)
-        self._wanted = True
+        self._wanted, self._has_refused = True, False
         runtime.attach(self.ctx, self._size)
 
     def wait(self, timeout: float) -> bool:
@@ -45,12 +47,15 @@ class HeadsetDisplay(DisplayDecorator):
         if not due:
             super().begin()  # so that the window can still be closed
             self._tracking.mark_all_lost()
+            self._rumbler.discard()
         return due
 
     def begin(self) -> Frame:
         self._window = super().begin()
         with self._untracked_on_failure():
             sighting = self._runtime.look()
+            vibrate = getattr(self._runtime, "vibrate", self._refuse)
+            self._rumbler.update(vibrate, self._renderer.now)
         self._sighting, self._wanted = sighting, sighting.wanted
         views = self._tracking.update(sighting, self._renderer.now)
         return Frame(sighting.seen_at, self._size, stereo=True, views=views)
@@ -93,6 +98,11 @@ class HeadsetDisplay(DisplayDecorator):
         except Exception:
             self._tracking.mark_all_lost()
             raise
+
+    def _refuse(self, rumble: Rumble) -> None:
+        if not self._has_refused:
+            self._has_refused = True
+            self._renderer.say("in.rumble does nothing, as this runtime has no `vibrate`.")
 
     def _mirror(self) -> None:
         """Side by side, as large as will fit."""

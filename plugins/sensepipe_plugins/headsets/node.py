@@ -7,12 +7,18 @@ from functools import cached_property
 from sensepipe import (
     Controller,
     Display,
+    Hands,
     In,
     Length,
+    Many,
     Out,
     Placed,
+    PlayArea,
     Pose,
     Problem,
+    Rumble,
+    Scene,
+    Thing,
     Views,
     external,
     optional,
@@ -20,11 +26,13 @@ from sensepipe import (
 from sensepipe_plugins.displays.config import Detail, WindowConfig
 from sensepipe_plugins.displays.opening import open_display
 from sensepipe_plugins.drawing.last_pass_renderer import LastPassRenderer
+from sensepipe_plugins.headsets.play_area import Locomotion, Movable
+from sensepipe_plugins.headsets.rumble import Rumbler
 from sensepipe_plugins.headsets.runtime import Runtime
 from sensepipe_plugins.headsets.tracking import HeadsetTracking
 
 
-class Headset(LastPassRenderer, Placed):
+class Headset(Movable, LastPassRenderer, Placed):
     """Draws scenes in a headset, whose runtime a subclass opens. The window mirrors both eyes."""
 
     views: In[Views] = optional()
@@ -35,6 +43,14 @@ class Headset(LastPassRenderer, Placed):
     """The controller in that hand."""
     right_hand: Out[Controller] = external()
     """The controller in that hand."""
+    hands: Out[Hands] = external()
+    """`in.tracked_hands`, moved with the play area."""
+    play_area: Out[PlayArea] = external()
+    """Where the play area is, each time that it moves."""
+    rumble: Many[Rumble] = optional()
+    """Vibrations for the controllers."""
+    rumbled: Out[Rumble] = external()
+    """Each hand's vibration as it begins, and one with no amplitude where it is cut short."""
 
     seated: bool = False
     """Whether `position` is where a seated wearer's eyes start, and not the floor's middle."""
@@ -63,7 +79,8 @@ class Headset(LastPassRenderer, Placed):
             window_closing.callback(window.close)
             from sensepipe_plugins.headsets.display import HeadsetDisplay
 
-            display = HeadsetDisplay(window, self, runtime, self._tracking, self.detail)
+            rumbler = Rumbler(self.rumble, self.rumbled)
+            display = HeadsetDisplay(window, self, runtime, self._tracking, rumbler, self.detail)
             on_failure.pop_all()
         self._headset_display = display
         return display
@@ -71,10 +88,22 @@ class Headset(LastPassRenderer, Placed):
     def wait(self, timeout: float) -> bool:
         return self._headset_display.wait(timeout)
 
+    def _read_scenes(self) -> None:
+        super()._read_scenes()
+        things = self._tracking.locomotion.things() | self._own_things()
+        self._own = Scene(objects=things) if things else None
+
+    def _own_things(self) -> dict[str, Thing]:
+        return {}
+
     @cached_property
     def _tracking(self) -> HeadsetTracking:
         """One for all connections, so that the view is still held when a runtime comes back."""
-        return HeadsetTracking(self.placement, self.seated, (self.near, self.far), self._send_pose)
+        locomotion = Locomotion(self, floor=0 if self.seated else float(self.position[1]))
+        clip_distances = (self.near, self.far)
+        return HeadsetTracking(
+            self.placement, self.seated, clip_distances, self._send_pose, locomotion
+        )
 
     def _send_pose(self, output: str, pose: Pose) -> None:
         getattr(self, output).send(pose)

@@ -37,6 +37,9 @@ class Runtime(Protocol):
 
     It may also have `presented(sighting)`, which is called after `submit` while frames are being
     timed, and gives a `Presentation` without waiting. Otherwise `shown` has the sighting's time.
+
+    With `vibrate(rumble)`, its controllers vibrate. That is called after `look`, with a `Rumble`
+    for one hand, whose `time` is now. One with no amplitude stops it.
     """
 
     size: tuple[int, int]

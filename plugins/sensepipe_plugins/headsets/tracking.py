@@ -6,6 +6,7 @@ from typing import TypeVar
 from sensepipe import Controller, Pose, Views, vec
 from sensepipe.geometry import compose, rotation
 from sensepipe_plugins.headsets.eyes import Eye, eye_views
+from sensepipe_plugins.headsets.play_area import Locomotion, Steering
 from sensepipe_plugins.headsets.runtime import EYE_HEIGHT, Sighting
 
 P = TypeVar("P", bound=Pose)
@@ -23,29 +24,42 @@ class HeadsetTracking:
         seated: bool,
         clip_distances: tuple[float, float],
         send: Callable[[str, Pose], None],
+        locomotion: Locomotion,
     ) -> None:
         self._origin, self._clip_distances, self._send = origin, clip_distances, send
+        self.locomotion = locomotion
         standing = Pose(position=vec(0, 0 if seated else EYE_HEIGHT, 0))
         head = origin.carrying(standing).replace(tracked=False)
         hand = Controller(position=head.to_room(vec(0, -0.6, 0)), tracked=False)
         self._last: dict[str, Pose] = {"head": head, "left_hand": hand, "right_hand": hand}
+        """As they would be if the play area had not moved."""
         self._sent_as_lost: set[str] = set()
 
     def update(self, sighting: Sighting, now: float) -> Views:
-        """Send one frame's poses, and give its views."""
-        for name, pose in zip(self._last, [sighting.head, *sighting.hands], strict=True):
-            if pose and pose.is_finite():
-                self._last[name] = pose = self._origin.carrying(pose)
-                self._sent_as_lost.discard(name)
-                self._send(name, _without_prediction(pose, now))
+        """Move the play area, and then send one frame's poses, and give its views."""
+        given = zip(self._last, [sighting.head, *sighting.hands], strict=True)
+        seen = {name: self._origin.carrying(p) for name, p in given if p and p.is_finite()}
+        self._last |= seen
+        moves = self.locomotion.moves
+        steering = {
+            name: Steering(pose.stick, pose)
+            for name, pose in seen.items()
+            if isinstance(pose, Controller) and "head" in seen
+        }
+        self.locomotion.update(self._last["head"].predicted(sighting.seen_at).position, steering)
+        self._sent_as_lost -= set(self._last if self.locomotion.moves != moves else seen)
+        for name in self._last:
+            if name in seen:
+                self._send_carried(name, _without_prediction(seen[name], now))
             else:
                 self._mark_lost(name)
-        head = self._last["head"].predicted(sighting.seen_at)
+        head = self.locomotion.carried(self._last["head"]).predicted(sighting.seen_at)
         left, right = (Eye(head.carrying(eye.pose), eye.tangents) for eye in sighting.eyes)
         return Views(time=now, views=eye_views(head, left, right, *self._clip_distances))
 
     def mark_all_lost(self) -> None:
         """Send each pose as untracked, unless that has been done."""
+        self.locomotion.cancel()
         for name in self._last:
             self._mark_lost(name)
 
@@ -55,7 +69,12 @@ class HeadsetTracking:
             last = self._last[name]
             held = type(last)(position=last.position, orientation=last.orientation, tracked=False)
             self._last[name] = held
-            self._send(name, held)
+            self._send_carried(name, held)
+
+    def _send_carried(self, name: str, pose: Pose) -> None:
+        if isinstance(pose, Controller):
+            pose = pose.replace(side=name.removesuffix("_hand"))
+        self._send(name, self.locomotion.carried(pose))
 
 
 def _without_prediction(pose: P, now: float) -> P:

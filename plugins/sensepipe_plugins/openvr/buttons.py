@@ -1,9 +1,11 @@
-"""A controller's buttons, trigger and stick."""
+"""A controller's buttons, trigger and stick, and its motor."""
 
 from pathlib import Path
 from typing import Any
 
 import openvr
+
+from sensepipe import Rumble
 
 MANIFEST = Path(__file__).with_name("bindings") / "actions.json"
 _SET = "/actions/hands"
@@ -20,6 +22,8 @@ _BUTTONS = {
 class ActionInput:
     """Through SteamVR Input. The legacy state has one bit for both an Index's A and its grip."""
 
+    LONGEST_PULSE = 0.1
+
     def __init__(self) -> None:
         self._input = api = openvr.VRInput()
         api.setActionManifestPath(str(MANIFEST))
@@ -29,6 +33,7 @@ class ActionInput:
         *self._buttons, self._trigger, self._stick = (
             api.getActionHandle(f"{_SET}/in/{name}") for name in (*_BUTTONS, "trigger", "stick")
         )
+        self._rumble = api.getActionHandle(f"{_SET}/out/rumble")
 
     def update(self) -> None:
         self._input.updateActionState(self._active)
@@ -44,9 +49,16 @@ class ActionInput:
             "stick": (stick.x, stick.y),
         }
 
+    def pulse(self, side: int, device: int, rumble: Rumble, seconds: float) -> None:
+        self._input.triggerHapticVibrationAction(
+            self._rumble, 0, seconds, rumble.frequency, rumble.amplitude, self._hands[side]
+        )
+
 
 class LegacyInput:
     """For a runtime that refuses the actions, as when it has other ones for this program."""
+
+    LONGEST_PULSE = 0.004
 
     def __init__(self, system: Any) -> None:
         self._system = system
@@ -63,3 +75,7 @@ class LegacyInput:
             "trigger": trigger.x,
             "stick": (stick.x, stick.y),
         }
+
+    def pulse(self, side: int, device: int, rumble: Rumble, seconds: float) -> None:
+        """With one in each frame, its length is felt as its strength."""
+        self._system.triggerHapticPulse(device, 0, round(3999 * rumble.amplitude))

@@ -18,11 +18,13 @@ from sensepipe import (
     NoDevice,
     Pose,
     Presentation,
+    Rumble,
     platform,
     vec,
 )
 from sensepipe.geometry import Floats, quaternion_of
 from sensepipe_plugins.openvr.buttons import ActionInput, LegacyInput
+from sensepipe_plugins.openvr.vibration import Motor
 from sensepipe_plugins.render import Eye, Headset, Sighting
 
 RUNNING_START = 0.003
@@ -49,6 +51,7 @@ class OpenVRRuntime:
         except errors.OpenVRError as error:
             raise _startup_error(error) from None
         self._buttons = self._open_buttons()  # which must come before any event is polled
+        self._motors = [Motor(self._buttons, side) for side in range(2)]
         seated, standing = openvr.TrackingUniverseSeated, openvr.TrackingUniverseStanding
         self._compositor.setTrackingSpace(seated if headset.seated else standing)
         self.size: tuple[int, int] = self._system.getRecommendedRenderTargetSize()
@@ -84,12 +87,16 @@ class OpenVRRuntime:
         tracked = Pose(time=seen_at, **_motion_fields(head)) if head.bPoseIsValid else None
         return Sighting(seen_at, tracked, (left, right), hands)
 
+    def vibrate(self, rumble: Rumble) -> None:
+        self._motors[rumble.side == "right"].play(rumble)
+
     def submit(self, pictures: list[moderngl.Framebuffer]) -> None:
         for eye, picture in zip(_EYES, pictures, strict=True):
             name = picture.color_attachments[0].glo
             texture = openvr.Texture_t(name, openvr.TextureType_OpenGL, openvr.ColorSpace_Gamma)
             with _translating_errors():
                 self._compositor.submit(eye, texture)
+        self._feed_motors()
 
     def presented(self, sighting: Sighting) -> Presentation:
         """At the refresh that the frame was meant for or, if that has gone by, at the next."""
@@ -102,7 +109,7 @@ class OpenVRRuntime:
         return Presentation(last + ahead * period, "openvr", period)
 
     def close(self) -> None:
-        del self._system, self._compositor, self._buttons  # a call would crash, and now raises
+        del self._system, self._compositor, self._buttons, self._motors  # or a call would crash
         openvr.shutdown()
 
     def _open_buttons(self) -> ActionInput | LegacyInput:
@@ -112,6 +119,12 @@ class OpenVRRuntime:
             refusal = f"SteamVR refuses the controllers' bindings ({_error_text(error)})"
             self._headset.say(f"{refusal}, so an Index's A will read as its grip.")
             return LegacyInput(self._system)
+
+    def _feed_motors(self) -> None:
+        for motor, role in zip(self._motors, _HANDS, strict=True):
+            device = self._system.getTrackedDeviceIndexForControllerRole(role)
+            with _translating_errors():
+                motor.feed(device, self._headset.now, self._period)
 
     def _property(self, which: int) -> float:
         with suppress(errors.TrackedPropertyError):

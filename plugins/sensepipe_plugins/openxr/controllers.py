@@ -5,7 +5,7 @@ from typing import Any
 
 import xr
 
-from sensepipe import Controller
+from sensepipe import Controller, Rumble
 from sensepipe_plugins.openxr.spaces import locate
 
 SIDES = ("left", "right")
@@ -16,6 +16,7 @@ _KINDS = {
     "trigger": xr.ActionType.FLOAT_INPUT,
     "stick": xr.ActionType.VECTOR2F_INPUT,
     **dict.fromkeys(BUTTONS, xr.ActionType.BOOLEAN_INPUT),
+    "rumble": xr.ActionType.VIBRATION_OUTPUT,
 }
 _COMMON = {"aim": "aim/pose", "fire": "trigger/value", "trigger": "trigger/value"}
 _STICK = {"stick": "thumbstick", "click": "thumbstick/click"}
@@ -67,9 +68,8 @@ class Controllers:
             for name, kind in _KINDS.items()
         }
         for profile, inputs in _PROFILES.items():
-            _suggest_bindings(
-                instance, profile, [(actions[name], way) for name, way in inputs.items()]
-            )
+            bound = [(actions[name], "input", way) for name, way in inputs.items()]
+            _suggest_bindings(instance, profile, [*bound, (actions["rumble"], "output", "haptic")])
         xr.attach_session_action_sets(
             session, xr.SessionActionSetsAttachInfo(action_sets=[action_set])
         )
@@ -82,6 +82,20 @@ class Controllers:
             {name: xr.ActionStateGetInfo(action, path) for name, action in actions.items()}
             for path in paths
         ]
+        self._motors = {
+            side: xr.HapticActionInfo(actions["rumble"], path)
+            for side, path in zip(SIDES, paths, strict=True)
+        }
+
+    def vibrate(self, rumble: Rumble) -> None:
+        motor = self._motors[rumble.side]
+        with suppress(xr.SessionNotFocused):
+            if rumble.amplitude:
+                nanoseconds = round(1e9 * rumble.seconds)
+                vibration = xr.HapticVibration(nanoseconds, rumble.frequency, rumble.amplitude)
+                xr.apply_haptic_feedback(self._session, motor, vibration)
+            else:
+                xr.stop_haptic_feedback(self._session, motor)
 
     def read(
         self, base: Any, when: int, time: float
@@ -110,13 +124,13 @@ class Controllers:
 
 
 def _suggest_bindings(
-    instance: Any, profile: str, inputs: list[tuple[Any, str | tuple[str, str]]]
+    instance: Any, profile: str, bound: list[tuple[Any, str, str | tuple[str, str]]]
 ) -> None:
     bindings = [
         xr.ActionSuggestedBinding(
-            action, xr.string_to_path(instance, f"/user/hand/{side}/input/{way}")
+            action, xr.string_to_path(instance, f"/user/hand/{side}/{direction}/{way}")
         )
-        for action, ways in inputs
+        for action, direction, ways in bound
         for side, way in zip(SIDES, (ways, ways) if isinstance(ways, str) else ways, strict=True)
     ]
     path = xr.string_to_path(instance, f"/interaction_profiles/{profile}")

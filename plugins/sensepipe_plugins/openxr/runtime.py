@@ -9,7 +9,7 @@ from typing import Any, Final
 import moderngl
 import xr
 
-from sensepipe import Disconnected, Pose, Presentation
+from sensepipe import Disconnected, Pose, Presentation, Rumble
 from sensepipe.geometry import ZERO
 from sensepipe_plugins.openxr.controllers import Controllers
 from sensepipe_plugins.openxr.instance import XrInstance, translating_errors
@@ -86,6 +86,10 @@ class OpenXRRuntime:
         hands = self._controllers.read(self._room, when, seen_at)
         wanted = bool(self._frame.should_render and len(self._views))
         return Sighting(seen_at, head, self._eyes, hands, wanted)
+
+    @translating_errors()
+    def vibrate(self, rumble: Rumble) -> None:
+        self._controllers.vibrate(rumble)
 
     @translating_errors()
     def submit(self, pictures: list[moderngl.Framebuffer]) -> None:

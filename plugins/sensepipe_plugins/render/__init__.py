@@ -11,6 +11,7 @@ from sensepipe_plugins.drawing.last_pass_renderer import LastPassRenderer
 from sensepipe_plugins.drawing.scene_renderer import SceneRenderer
 from sensepipe_plugins.headsets.eyes import Eye, eye_views
 from sensepipe_plugins.headsets.node import Headset
+from sensepipe_plugins.headsets.play_area import Locomotion, Movable, Steering
 from sensepipe_plugins.headsets.runtime import EYE_HEIGHT, Runtime, Sighting
 
 __all__ = [
@@ -20,10 +21,13 @@ __all__ = [
     "EyeDistance",
     "Headset",
     "LastPassRenderer",
+    "Locomotion",
+    "Movable",
     "Runtime",
     "SceneRenderer",
     "Shading",
     "Sighting",
+    "Steering",
     "Stereo",
     "eye_views",
     "open_shaded",

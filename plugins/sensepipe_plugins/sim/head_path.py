@@ -24,8 +24,14 @@ _TRACKED = Column("number", ("is_tracked", "head_tracked", "tracking", "valid", 
 class HeadPath:
     """Raises BadFile. Its first row is at time 0. One with empty cells is a loss of tracking."""
 
-    def __init__(self, path: Path) -> None:
-        poses = PoseTable(path, _OWNERS, {"tracked": _TRACKED})
+    def __init__(
+        self,
+        path: Path,
+        owners: tuple[str, ...] = _OWNERS,
+        more: dict[str, Column] | None = None,
+        what: str = "head",
+    ) -> None:
+        poses = PoseTable(path, owners, {"tracked": _TRACKED, **(more or {})})
         self.table, times = poses.table, poses.times
         given = [p for p in (poses.places, poses.quaternions, poses.angles) if p is not None]
         if not given:
@@ -35,7 +41,7 @@ class HeadPath:
         if "tracked" in self.table.columns:
             lost |= self.table.columns["tracked"] == 0
         if lost.all():
-            raise BadFile(path, "has no row without empty cells, in which the head is tracked.")
+            raise BadFile(path, f"has no row without empty cells, in which the {what} is tracked.")
         zeros = np.zeros((len(times), 3))
         self.has_places = poses.places is not None
         self._places = (zeros if poses.places is None else poses.places).copy()
@@ -47,6 +53,9 @@ class HeadPath:
         self._angles = zeros if poses.angles is None else poses.angles
         self._times = times - times[0]
         self.length = float(self._times[-1])
+
+    def row_at(self, time: float) -> int:
+        return max(int(np.searchsorted(self._times, time, "right")) - 1, 0)
 
     def pose(self, time: float) -> Pose | None:
         after = int(np.searchsorted(self._times, time, "right"))

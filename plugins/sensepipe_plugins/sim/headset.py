@@ -2,14 +2,31 @@
 
 from collections import deque
 from collections.abc import Iterator
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
-from sensepipe import Controller, In, Key, Out, Pointer, Pose, Problem, optional, simulates, vec
+from sensepipe import (
+    BadFile,
+    Controller,
+    In,
+    Out,
+    Pose,
+    Problem,
+    Rumble,
+    Text,
+    Thing,
+    optional,
+    simulates,
+    vec,
+)
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
+from sensepipe_plugins.sim.controller_path import ControllerPath
 from sensepipe_plugins.sim.head import HeadMotion
+from sensepipe_plugins.sim.mouse_hands import HINT, MouseHands
 
-RIGHT_HAND_OFFSET = vec(0.18, -0.25, -0.4)
-"""The right hand, from the head."""
+SHOWN_FOR = 0.15
+"""The least time for which a vibration is shown, so that it can be read."""
 _KEPT_IN_REPLAY = (
     "in.scene",
     "rate",
@@ -30,24 +47,54 @@ _KEPT_IN_REPLAY = (
 class SimulatedHeadset(HeadMotion, Headset):
     """A headset in a window. The mouse turns the head, and its buttons are the triggers.
 
-    W, A, S and D walk, and Q and E sink and rise. The hands are held out before the head.
+    W, A, S and D walk, and Q and E sink and rise. With Shift or Ctrl down, the mouse moves the
+    right or the left hand. It tells the other keys as it starts.
     """
 
     worn: In[Pose] = optional()
     """A head in the room to follow, in place of the mouse and keys."""
     eye_distance: EyeDistance = 0.063
     """In metres."""
+    left_path: Path | None = None
+    """A CSV file of the left controller's poses and buttons, to play in place of the mouse's."""
+    right_path: Path | None = None
+    """The same, for the right. The node finishes when all its paths have ended."""
 
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
         yield from self.path_problems()
+        for key in ("left_path", "right_path"):
+            try:
+                if path := getattr(self, key):
+                    ControllerPath(path)
+            except BadFile as error:
+                yield Problem(key, str(error))
+
+    def is_finite(self) -> bool:
+        return any((self.path, self.left_path, self.right_path))
 
     def is_live(self) -> bool:
         return False
 
     def open_runtime(self) -> Runtime:
         self.start_motion(self.now)
-        return _SimulatedRuntime(self)
+        if not (self.run.headless or self.run.replayed or self.is_finite()):
+            self.say(HINT)
+        self._runtime = _SimulatedRuntime(self)
+        return self._runtime
+
+    def _own_things(self) -> dict[str, Thing]:
+        return {
+            f"{side} rumble": Text(
+                text=f"(( {rumble.amplitude:.0%} ))",
+                position=vec(-0.5 if side == "left" else 0.5, -0.8, 0),
+                size=0.12,
+                overlay=True,
+                backing="black",
+            )
+            for side, rumble in self._runtime.rumbles.items()
+            if rumble.amplitude and self.now < rumble.time + max(rumble.seconds, SHOWN_FOR)
+        }
 
 
 class _OutputTap:
@@ -72,7 +119,12 @@ class _SimulatedRuntime:
         self._headset = headset
         self._pointers = headset.pointer = _OutputTap(headset.pointer)
         self._keys = headset.keys = _OutputTap(headset.keys)
-        self._pointer: Pointer | None = None
+        self._began, self._hands = headset.now, MouseHands(headset.now)
+        files = (headset.left_path, headset.right_path)
+        self._paths = [ControllerPath(file) if file else None for file in files]
+        for note in (note for path in self._paths if path for note in path.table.notes()):
+            headset.say(note)
+        self.rumbles: dict[str, Rumble] = {}
         self.size = width, height = max(headset.size[0] // 2, 1), headset.size[1]
         wide = width / height  # 90 degrees high, with square pixels
         left, right = (
@@ -92,20 +144,21 @@ class _SimulatedRuntime:
 
     def look(self) -> Sighting:
         headset, now = self._headset, self._headset.now
-        self._pointer = pointer = [self._pointer, *self._pointers.take()][-1]
-        keys: list[Key] = self._keys.take()
+        keys = self._keys.take()
+        self._hands.take(sorted([*keys, *self._pointers.take()], key=attrgetter("time")))
         seen_at = now + 1 / (headset.rate or headset.display.rate)
-        if headset.has_path_ended(now):
+        if headset.is_finite() and self._have_paths_ended(now):
             headset.finish()
+        head: Pose | None
         if worn := headset.worn.latest():
-            head: Pose | None = headset.placement.undone().carrying(worn)
-            return Sighting(seen_at, head if worn.tracked else None, self._eyes)
-        if not (head := headset.head_pose(pointer, keys, now)):
-            return Sighting(seen_at, None, self._eyes)
-        head = head.replace(position=head.position + self._eye_height)
-        buttons = pointer.buttons if pointer else 0
-        hands = (_hand(head, -1, buttons >> 1 & 1), _hand(head, 1, buttons & 1))
-        return Sighting(seen_at, head, self._eyes, hands)
+            head = headset.placement.undone().carrying(worn) if worn.tracked else None
+            return Sighting(seen_at, head, self._eyes, self._controllers(None, now))
+        if head := headset.head_pose(self._hands.head_pointer(), keys, now):
+            head = head.replace(position=head.position + self._eye_height)
+        return Sighting(seen_at, head, self._eyes, self._controllers(head, now))
+
+    def vibrate(self, rumble: Rumble) -> None:
+        self.rumbles[rumble.side] = rumble
 
     def submit(self, pictures: object) -> None:
         pass
@@ -113,9 +166,16 @@ class _SimulatedRuntime:
     def close(self) -> None:
         pass
 
+    def _controllers(
+        self, head: Pose | None, now: float
+    ) -> tuple[Controller | None, Controller | None]:
+        by_mouse = [head.carrying(held) if head else None for held in self._hands.controllers(now)]
+        left, right = (
+            path.controller(now - self._began, now) if path else held
+            for path, held in zip(self._paths, by_mouse, strict=True)
+        )
+        return left, right
 
-def _hand(head: Pose, side: int, pulled: int) -> Controller:
-    held = Controller(
-        time=head.time, position=RIGHT_HAND_OFFSET * (side, 1, 1), buttons=pulled, trigger=pulled
-    )
-    return head.carrying(held)
+    def _have_paths_ended(self, now: float) -> bool:
+        is_head_done = self._headset.path is None or self._headset.has_path_ended(now)
+        return is_head_done and all(now - self._began >= p.length for p in self._paths if p)
