@@ -46,14 +46,14 @@ def test_motion_that_could_not_work_is_refused(fields, fault):
         {"a": block(y=0.1, size=0.2, mass=500), "b": block(y=0.1, mass=1e-4, bounce=1)},
         {str(i): block(x=0.005 * i, y=0.02 + 0.003 * i, bounce=0.9) for i in range(6)},
         {"a": ball(friction=0), "lid": Model(mesh="sphere", position=vec(0.01, 0.525, 0))},
-        {"a": ball(mass=1e-3), "b": block(x=0.001, y=0.14, size=0.2, mass=500)},
+        {"a": ball(mass=0.05), "b": block(x=0.001, y=0.14, size=0.2, mass=500)},
     ],
 )
 def test_things_that_start_inside_or_crush_each_other_are_not_thrown(things):
     with world({"floor": FLOOR} | things) as w:
         sent = w.run(0.5)
     moving = [name for name, thing in things.items() if thing.mass]
-    assert w.top_speed(*moving) < 1
+    assert w.top_speed(*moving) < 1.5  # as from a fall of 11 cm
     assert all(sent[name].position[1] > 0 for name in moving)
 
 

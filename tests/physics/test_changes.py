@@ -16,7 +16,7 @@ def table(x=0.0, y=0.0, **fields):
 
 def test_other_things_pass_through_and_only_solid_models_are_struck():
     things = {
-        "lamp": Light(),
+        "lamp": Light(kind="point"),
         "words": Text(text="hi", position=vec(0, 0.1, 0)),
         "ghost": table(y=0.1, solid=False),
         "unseen": table(opacity=0),

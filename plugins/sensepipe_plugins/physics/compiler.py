@@ -68,7 +68,7 @@ def _set_options(spec: Any, gravity: Floats, timestep: float) -> None:
     option.enableflags = int(enable.mjENBL_SLEEP) | int(enable.mjENBL_SPECULATIVE)
     option.disableflags = int(disable.mjDSBL_AUTORESET) | int(disable.mjDSBL_SENSOR)
     option.sleep_tolerance = 1e-4
-    option.iterations, option.tolerance = 30, 1e-7
+    option.iterations, option.tolerance = 60, 1e-7
     spec.memory = 256 << 20
 
 

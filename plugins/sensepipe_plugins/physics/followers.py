@@ -13,7 +13,7 @@ from sensepipe.geometry import Floats, compose_each
 _LONGEST_INTERVAL = 0.25
 """After so many seconds with no new pose, a body is taken to have been at rest."""
 _LONGEST_FIRST_MOVE, _FIRST_SPEED, _FIRST_SECONDS = 0.03, 0.3, 0.025
-_SUDDEN_SPEED, _TOP_SPEED = 1.5, 20.0
+_SUDDEN_SPEED, _TOP_SPEED = 0.5, 20.0
 _CONJUGATE = np.array([-1.0, -1.0, -1.0, 1.0])
 
 
@@ -43,7 +43,8 @@ class Follower:
             return
         interval = stamp - self._stamp
         if 0 < interval <= _LONGEST_INTERVAL:
-            rates, seconds = moves / interval, interval + slack
+            # Keep to the node's own pace, however unevenly its poses are read.
+            rates, seconds = moves / interval, interval + min(max(self.arrival - now, 0), slack)
             surprise = self._travel(rates - self._node_rates)
             glides = surprise < _SUDDEN_SPEED + self._travel(self._node_rates) / 2
             glides &= self._travel(rates) < _TOP_SPEED

@@ -11,7 +11,7 @@ from sensepipe import Contact, Model
 from sensepipe.geometry import ZERO, Floats, unit
 from sensepipe_plugins.physics import compiler
 from sensepipe_plugins.physics.bodies import Engine, Hit, RigidBody
-from sensepipe_plugins.physics.contact_law import Contacts
+from sensepipe_plugins.physics.contact_law import ContactLaw, Contacts
 from sensepipe_plugins.physics.followers import FollowerTable
 from sensepipe_plugins.physics.knocks import KNOCK_SPEED, KnockDetector
 from sensepipe_plugins.physics.layout import Layout
@@ -132,11 +132,13 @@ class Simulation:
         if data.ncon and len((contacts := Contacts(model, data)).velocities):
             if are_following:
                 contacts.move_followers(self._paths.twists_at(self.time))
-            if is_knock := contacts.velocities[:, 0].min() < -KNOCK_SPEED:
+            self._law.prepare(contacts)
+            if has_knock := contacts.velocities[:, 0].min() < -KNOCK_SPEED:
                 self.knocks += self._detector.knocks(contacts, self._world, self.time)
-            contacts.set_references(self._world.geom_bounces if is_knock else None)
+            self._law.apply(contacts, has_knock)
             self._rolling.resist(contacts, self.timestep)
         mujoco.mj_step2(model, data)
+        self._law.finish()
         self._steps += 1
         self.time = self._epoch + self._steps * self.timestep
         engine.is_stale = True
@@ -175,6 +177,7 @@ class Simulation:
         self._by_id = {body.id: body for body in self.bodies.values()}
         self._starts = {name: self._starts.get(name, ZERO) for name in self.bodies}
         self._paths = FollowerTable([layout.followers[name] for name in self._world.followers])
+        self._law = ContactLaw(self.model, self._engine.data, self._world.geom_bounces)
         self._rolling = RollingResistance(self._engine, list(self.bodies.values()), self.gravity)
         self.generation += 1
 
@@ -191,6 +194,7 @@ class Simulation:
     def _restart(self, body: RigidBody, pose: Floats) -> None:
         model = self.layout.things[body.name]
         assert isinstance(model, Model)
+        self._law.expect_overlaps()
         self._by_id[body.id], self._starts[body.name] = body, pose[:3]
         if joint := model.joint:
             low, high = joint.limits or (-math.inf, math.inf)
