@@ -8,7 +8,7 @@ from sensepipe.channels.inputs import wired_schema
 from sensepipe.channels.raw import fields_in, kinds_in, pack, raw_from, unpack, unpacker
 from sensepipe.channels.schema import schema_of
 from sensepipe.devices import DeviceClock, Placed
-from sensepipe.display import Display, Presentation, Renderer
+from sensepipe.display import Display, Presentation, Renderer, has_warp_setting
 from sensepipe.errors import (
     BadFile,
     BadMessage,
@@ -80,6 +80,7 @@ from sensepipe.tables import read_table
 from sensepipe.timed_scenes import TimedScenes
 from sensepipe.traits import observer, prepared_by, simulates
 from sensepipe.velocities import VelocityEstimator
+from sensepipe.warp import Blend, Warp, WarpShape
 
 if not TYPE_CHECKING:  # or a type checker would let any name pass
     from sensepipe.plugins import added_class as __getattr__  # noqa: F401
@@ -94,6 +95,7 @@ __all__ = [
     "BadFile",
     "BadMessage",
     "BadPipeline",
+    "Blend",
     "Blob",
     "Blobs",
     "Bodies",
@@ -190,11 +192,14 @@ __all__ = [
     "View",
     "Views",
     "VisibleThing",
+    "Warp",
+    "WarpShape",
     "between",
     "computed",
     "external",
     "fields_in",
     "geometry",
+    "has_warp_setting",
     "hookimpl",
     "installed_kinds",
     "kinds_in",

@@ -7,7 +7,7 @@ import typing
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, get_args, get_origin
 
-from sensepipe.display import Renderer
+from sensepipe.display import Renderer, has_warp_setting
 from sensepipe.errors import SensepipeError
 from sensepipe.messages.display import Shown
 from sensepipe.messages.raw import Raw
@@ -114,6 +114,8 @@ def declaration_of(cls: type[Node]) -> Declaration:
             raise BadDeclaration(
                 f"{cls.__name__}.{name}: sensepipe uses that name. Choose another."
             )
+        if name == "warp" and annotation == inherited.get(name) and not has_warp_setting(cls):
+            continue  # a method or a constant of the user's own
         default = getattr(cls, name, REQUIRED)
         if (get_origin(annotation) or annotation) in PORT_KINDS:
             owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))

@@ -1,5 +1,6 @@
 """Renderers, and the displays that they draw on. Plugins supply the displays."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
@@ -11,6 +12,7 @@ from sensepipe.node import Frame, Node
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import In, Out, external, optional, unlisted
 from sensepipe.settings import Color, between
+from sensepipe.warp import Warp
 
 Pixels = Annotated[int, between(1, 8192, "pixels")]
 """The type of a setting for a window's width or height."""
@@ -96,6 +98,11 @@ class Renderer(Node):
     """If false, Escape is a key like any other, for a node that asks before it ends the run."""
     clicks_are_keys: bool = False
     """Whether `keys` also has the mouse's buttons, each with its own time and place."""
+    warp: Warp | None = None
+    """For a video projector: keystone, a warp grid, mirroring and masks.
+
+    A subclass that uses the name for its own ends keeps it, and cannot be warped.
+    """
 
     _sensepipe_display: Display
     _sensepipe_frame: Frame
@@ -117,3 +124,11 @@ class Renderer(Node):
 
     def draw(self, ctx: Any, view: View) -> None:
         """Draw one view. Its target is bound and cleared. `step` runs first, once a frame."""
+
+
+def has_warp_setting(cls: type[Node]) -> bool:
+    """Whether a class is a renderer whose `warp` is the usual one, and no name of its own."""
+    users = (
+        base for base in cls.__mro__ if "warp" in {*vars(base), *inspect.get_annotations(base)}
+    )
+    return next(users, None) is Renderer

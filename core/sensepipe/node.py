@@ -47,6 +47,10 @@ class Run:
     """Seconds on its clock in each real one, as a replay's `--speed` sets."""
     epoch: float = field(default_factory=monotonic)
     """What `platform.monotonic` read when its clock began. True by the first step, in real time."""
+    file: Path | None = None
+    """The pipeline's, if it was read from one."""
+    flags: frozenset[str] = frozenset()
+    """The keywords of the plugins' flags that it was started with."""
     is_ending: bool = False
     """Whether it has been told to end, so that a `start` that waits should give up."""
     kiosk: bool = False

@@ -3,6 +3,7 @@
 import errno
 import os
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -53,3 +54,10 @@ def test_a_full_disk_leaves_the_file_whole_and_nothing_beside_it(tmp_path, monke
     with pytest.raises(BadFile, match="No space left"):
         write_settings(file, "w", {"size": [1, 2]})
     assert list(tmp_path.iterdir()) == [file] and file.read_text("utf-8") == LAYOUTS["plain"]
+
+
+def test_writers_at_the_same_time_lose_none_of_each_others_settings(tmp_path):
+    (file := tmp_path / "p.toml").write_bytes(b"[nodes.w]\n")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda key: write_settings(file, "w", {key: 1}, backup=False), "abcdefgh"))
+    assert tomllib.loads(file.read_text("utf-8"))["nodes"]["w"] == dict.fromkeys("abcdefgh", 1)

@@ -1,11 +1,13 @@
 """Writes settings into the user's own file, which keeps its comments and gains a backup."""
 
 import os
+import random
 import shutil
+import time
 import tomllib
 from codecs import BOM_UTF8
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from sensepipe import platform
 from sensepipe.errors import BadFile
 
 _LONGEST_LINE = 80
+_LONGEST_WAIT = 5.0
 
 
 def write_settings(
@@ -34,7 +37,7 @@ def write_settings(
     draft = file.with_name(f".{file.name}.{os.getpid()}.part")
     names = (file.with_name(f"{file.name}{f'.{n}' * (n > 1)}.bak") for n in count(1))
     try:
-        with ExitStack() as unless_saved:
+        with _turn_at(file), ExitStack() as unless_saved:
             old = platform.retry_while_in_use(file.read_bytes)
             text = _edited(file, old, node, settings)
             if backup:
@@ -55,6 +58,19 @@ def write_settings(
     except OSError as error:
         raise BadFile(file, f"cannot be written: {error.strerror}.") from None
     return f"Written to {named}." + (f" It was copied to {copy.name}." if backup else "")
+
+
+@contextmanager
+def _turn_at(file: Path) -> Iterator[None]:
+    """Two windows may save at once, and each must start from what the other wrote."""
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while time.monotonic() < deadline:
+        with platform.name_lock(file) as is_ours:
+            if is_ours:
+                yield
+                return
+        time.sleep(random.uniform(0.005, 0.05))  # both may have given way
+    raise BadFile(file, "is being written by another run.")
 
 
 def _remove(file: Path) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import os
 import sys
 import uuid
 from collections.abc import Callable
@@ -67,6 +68,8 @@ def launch(
         isolated_imports(),
     ):
         plan = _plan(graph := load(), options)
+        file, flags = graph.file and os.fsencode(graph.file), tuple(options.plugin_flags)
+        for_workers = replace(for_workers, file=file, flags=flags)
         _prepare_outputs(options)
         watcher = (
             Watcher(graph.file, plan, lambda: _plan(load(), options)) if options.watch else None

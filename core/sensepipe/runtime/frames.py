@@ -9,11 +9,12 @@ import numpy as np
 
 from sensepipe import platform
 from sensepipe.declarations import declaration_of
-from sensepipe.display import Display, Renderer
+from sensepipe.display import Display, Renderer, has_warp_setting
 from sensepipe.errors import Disconnected
 from sensepipe.graph.plan import Plan
 from sensepipe.messages.display import Photo, View
 from sensepipe.node import Frame, Projector
+from sensepipe.plugins import Plugins, load
 from sensepipe.ports import Mark
 from sensepipe.runtime.frame_timing import FrameTiming
 from sensepipe.runtime.task import NODE_ERRORS, Task
@@ -58,7 +59,11 @@ class RendererTask(Task):
 
     def _open(self) -> None:
         self._close_blank()
+        is_warped = has_warp_setting(type(self.node)) and self.node.warp is not None
         display = self.node._sensepipe_display = self.node.open_display()
+        if is_warped:
+            ensure_warped = load(Plugins.installed().displays.target("warped"))
+            display = self.node._sensepipe_display = ensure_warped(self.node)
         self.node._sensepipe_frame = Frame(self.now(), self.node.size)
         ports, clock = self._assembler, self._context.clock
         self._timing = FrameTiming(self.node, ports.scenes, ports.shown, clock, self.paced)

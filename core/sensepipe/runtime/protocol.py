@@ -25,6 +25,8 @@ class Options(msgspec.Struct, frozen=True):
     has_devices: bool = True
     replayed: bool = False
     kiosk: bool = False
+    file: bytes | None = None
+    flags: tuple[str, ...] = ()
 
 
 class Handles(msgspec.Struct, frozen=True):

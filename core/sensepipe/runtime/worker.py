@@ -70,6 +70,8 @@ class Worker:
         self._run.seconds, self._run.watched = options.seconds, options.watched
         self._run.replayed, self._run.speed = options.replayed, options.speed
         self._run.epoch, self._run.kiosk = job.history.epoch or self._run.epoch, options.kiosk
+        self._run.file = platform.long_path(os.fsdecode(options.file)) if options.file else None
+        self._run.flags = frozenset(options.flags)
         self._context = context = WorkerContext(
             self._run,
             plan.origins,

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
-from sensepipe import View, between
+from sensepipe import Display, Key, Pointer, Renderer, View, between
 
 Detail = Annotated[float, between(0.01, 2)]
 """The type of a setting that scales the width and height of what is drawn."""
+
+InputFilter = Callable[[Key | Pointer], Key | Pointer | None]
+"""Gives what a window sends in place of a message, if anything. It runs on the input thread."""
 
 
 class WindowConfig(NamedTuple):
@@ -18,6 +21,12 @@ class WindowConfig(NamedTuple):
     """Whether it waits for the monitor."""
     default_rate: float = 60
     """For when there is no monitor to ask."""
+    on_glass: Callable[[Display], Display] | None = None
+    """Decorates the window itself, with what no warp may move."""
+    input_filter: InputFilter | None = None
+
+
+WindowOpener = Callable[[Renderer, WindowConfig], Display]
 
 
 class Shading(NamedTuple):

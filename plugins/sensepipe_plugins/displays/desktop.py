@@ -27,7 +27,9 @@ class DesktopWindow:
         self._titled = self._is_timed = False
         self._vsync = config.vsync and not renderer.run.virtual
         self._refresh_at = platform.monotonic() + _REFRESH_EVERY
-        self._window = self._events.call(partial(NativeWindow, renderer, self._title))
+        self._window = self._events.call(
+            partial(NativeWindow, renderer, self._title, config.input_filter)
+        )
         self.rate = float(self._window.monitor.rate or config.default_rate)
         with ExitStack() as on_failure:
             on_failure.callback(self.close)

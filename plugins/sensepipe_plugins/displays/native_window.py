@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from sensepipe import DeviceError, Disconnected, NoDevice, Renderer, platform
+from sensepipe_plugins.displays.config import InputFilter
 from sensepipe_plugins.displays.event_thread import event_thread, glfw, last_error
 from sensepipe_plugins.displays.monitors import choose_monitor, list_monitors
 from sensepipe_plugins.displays.window_input import WindowInput
@@ -21,9 +22,9 @@ class Geometry(NamedTuple):
 class NativeWindow:
     """Sends a renderer's keys and pointer as they come. Any thread may read its attributes."""
 
-    def __init__(self, renderer: Renderer, title: str) -> None:
+    def __init__(self, renderer: Renderer, title: str, input_filter: InputFilter | None) -> None:
         self._renderer = renderer
-        self._input = WindowInput(renderer, self._close)
+        self._input = WindowInput(renderer, self._close, input_filter)
         self.why_closed: str | None = None
         self._is_measured = False
         self.failure: Exception | None = None

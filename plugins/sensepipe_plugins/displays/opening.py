@@ -3,15 +3,60 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from weakref import WeakValueDictionary
 
-from sensepipe import DeviceError, Display, Renderer, platform
-from sensepipe_plugins.displays.config import Shading, WindowConfig
+from sensepipe import DeviceError, Display, Renderer, Warp, has_warp_setting, platform
+from sensepipe_plugins.displays.config import Shading, WindowConfig, WindowOpener
 
 _DEFAULT_CONFIG = WindowConfig()
+_WARPED: WeakValueDictionary[int, Renderer] = WeakValueDictionary()
+"""The renderers whose display has just been opened behind their warp."""
 
 
 def open_display(renderer: Renderer, config: WindowConfig = _DEFAULT_CONFIG) -> Display:
-    """A window, or an offscreen display if the run is headless or there is no desktop."""
+    """A window, or an offscreen display if the run is headless or there is no desktop.
+
+    Its frames pass through the renderer's `warp`, if it has one.
+    """
+    return _warped(renderer, config, _open_glass)
+
+
+def ensure_warped(renderer: Renderer) -> Display:
+    """A renderer's open display, which is put behind its `warp` if it is one of its own making."""
+    display = renderer.display
+    if _WARPED.pop(id(renderer), None) is renderer:
+        return display
+    import moderngl
+
+    if not isinstance(display.ctx, moderngl.Context):
+        display.close()
+        raise DeviceError("its display does not draw with moderngl, so it cannot take a warp.")
+    display.activate()
+    warped = _warped(renderer, _DEFAULT_CONFIG, lambda *_: display)
+    del _WARPED[id(renderer)]
+    return warped
+
+
+def _warped(renderer: Renderer, config: WindowConfig, open_window: WindowOpener) -> Display:
+    warp, run = renderer.warp if has_warp_setting(type(renderer)) else None, renderer.run
+    if not isinstance(warp, Warp):
+        return open_window(renderer, config)
+    _WARPED[id(renderer)] = renderer
+    if "edit_warp" in run.flags and run.file and warp.renderer:
+        from sensepipe_plugins.displays.warp.editing_display import EditingDisplay
+
+        return EditingDisplay(renderer, warp, config, open_window, run.file)
+    from sensepipe_plugins.displays.warp.display import WarpedDisplay
+
+    return WarpedDisplay(renderer, warp, config, open_window)
+
+
+def _open_glass(renderer: Renderer, config: WindowConfig) -> Display:
+    window = _open_window(renderer, config)
+    return config.on_glass(window) if config.on_glass else window
+
+
+def _open_window(renderer: Renderer, config: WindowConfig) -> Display:
     if not renderer.run.headless and platform.has_desktop():
         from sensepipe_plugins.displays.desktop import DesktopWindow
 

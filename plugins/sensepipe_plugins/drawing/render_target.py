@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from sensepipe import Color, DeviceError, View, rgb
 from sensepipe_plugins.drawing.programs import is_software
 
+_SRGB8_ALPHA8 = 0x8C43
+
 
 class RenderTarget:
     """A framebuffer with depth, and with multisampling that is resolved into `resolved`.
 
     With `direct`, it is the window's own where it can be, which saves a copy of each frame.
+    With `srgb`, it holds the same bytes, but `texture` gives linear light to a shader.
     """
 
     def __init__(
@@ -23,8 +26,10 @@ class RenderTarget:
         background: Color,
         samples: int | None,
         direct: bool = False,
+        srgb: bool = False,
     ) -> None:
         self._ctx = ctx
+        self._format = _SRGB8_ALPHA8 if srgb else None
         self._background = rgb(background)
         wanted = min(samples or (1 if is_software(ctx) else 4), ctx.max_samples)
         self._samples = wanted if wanted > 1 else 0
@@ -65,7 +70,7 @@ class RenderTarget:
             return
         if max(size) > (most := ctx.info["GL_MAX_TEXTURE_SIZE"]):
             raise DeviceError(f"a picture {max(size)} pixels across is past OpenGL's {most} here.")
-        self.texture = ctx.texture(size, 4)
+        self.texture = ctx.texture(size, 4, internal_format=self._format)
         self.texture.repeat_x = self.texture.repeat_y = False
         depth = ctx.depth_renderbuffer(size, samples=self._samples)
         self._drawn = self.resolved = ctx.framebuffer(
@@ -73,6 +78,10 @@ class RenderTarget:
         )
         self._resources += [self.resolved, self.texture, depth]
         if self._samples:
-            color = ctx.renderbuffer(size, samples=self._samples)
+            color = (  # samples are resolved only between equal formats
+                ctx.texture(size, 4, samples=self._samples, internal_format=self._format)
+                if self._format
+                else ctx.renderbuffer(size, samples=self._samples)
+            )
             self._drawn = ctx.framebuffer(color, depth)
             self._resources += [self._drawn, color]

@@ -9,6 +9,7 @@ from sensepipe.tools import Graph, NodeInfo, Wire, read, rewire, suggest, survey
 from sensepipe_plugins.network.handshake import Mode, digest
 from sensepipe_plugins.network.keys import folder_for, read_key
 from sensepipe_plugins.network.machines import Machine, machines_in
+from sensepipe_plugins.render import drop_local_warps
 
 
 class Crossing(NamedTuple):
@@ -139,6 +140,7 @@ def _link(
         own.setdefault(way, []).append({"port": port, "message": target, "mode": mode})
     # As it is in the file, since --set is how one machine chooses its own monitor or device.
     written = read(graph.file).document if graph.file else {"nodes": {}}
+    drop_local_warps(written)
     parts = {f"nodes.{name}": node for name, node in written.pop("nodes").items()} | written
     return {
         "type": "network.link",

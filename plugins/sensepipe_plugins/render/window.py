@@ -29,10 +29,11 @@ class Window(LastPassRenderer):
     """The patch's side, in pixels."""
 
     def open_display(self) -> Display:
-        if self.stereo == "anaglyph":
-            window = self._patched(open_display(self, WindowConfig(multisampled=False)))
+        is_anaglyph = self.stereo == "anaglyph"
+        config = WindowConfig(multisampled=not is_anaglyph, on_glass=self._patched)
+        window = open_display(self, config)
+        if is_anaglyph:
             return Stereo(shade(window, self, _ANAGLYPH, lambda w, h: Shading((2 * w, h), {})))
-        window = self._patched(super().open_display())
         return Stereo(window, stacked=self.stereo == "top_bottom") if self.stereo else window
 
     def _patched(self, window: Display) -> Display:
