@@ -15,6 +15,7 @@ foreach(name
     proxy enclosure seams pinch touch                   # the proxy
     matching reshape changes                            # a change of scene
     jacobian passivity fields effects walls safety      # forces
+    coupling                                            # things that a physics engine moves
     handoff tick servo)                                 # the loop
   extension(${name} sensepipe_plugins.haptics)
 endforeach()

@@ -16,7 +16,9 @@ from sensepipe_plugins.haptics._reshape cimport (
     expire_missing, remember_missing, restore_missing, restore_side, take_probe,
 )
 from sensepipe_plugins.haptics._sweep cimport Hit
-from sensepipe_plugins.haptics._vectors cimport Vec, along, length, minus, same, unrotated, zero
+from sensepipe_plugins.haptics._vectors cimport (
+    Quat, Vec, along, length, minus, same, unrotated, zero,
+)
 
 cdef enum:
     NEVER = -1000000  # as the tick at which a body was classified
@@ -125,6 +127,24 @@ cdef bint carry(Proxy* proxy, Body* body, Body* old, Vec before, Vec normal) noe
     elif sweep_body(proxy, body, start, delta, ball_radius(proxy, body), zero(), &hit):
         push_ball(proxy, body, along(start, delta, hit.t), hit.plane.normal)
     return True
+
+
+cdef void move_body(
+    Proxy* proxy, Body* body, Vec position, Quat orientation, const Contacts* touched
+) noexcept nogil:
+    """Move one body within its scene. With NULL for the last tick's contacts, it appears there."""
+    cdef Body old = body[0]
+    cdef bint followed = False
+    body.position, body.orientation = position, orientation
+    if touched and not old.passable:
+        body.passable = True
+        followed = carry(proxy, body, &old, proxy.centre, bearing_normal(touched, body))
+    elif not touched:
+        proxy.contacts.count = 0
+    if followed and not body.yielded:
+        body.passable = False
+    elif not body.held:
+        classify(proxy, body, True, not (followed or old.passable))
 
 
 cdef void place(Proxy* proxy, Vec tip) noexcept nogil:

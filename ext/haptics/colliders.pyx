@@ -7,13 +7,11 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from sensepipe_plugins.haptics._bodies cimport LEVELS, Body, BodySet, Material, to_room
-from sensepipe_plugins.haptics._boxes cimport Item, Node, empty, enclose_children, grow, partition
+from sensepipe_plugins.haptics._bodies cimport LEVELS, Body, BodySet, Material, enclose_body
+from sensepipe_plugins.haptics._boxes cimport Item, Node, enclose_children, partition
 from sensepipe_plugins.haptics._memory cimport allocate
 from sensepipe_plugins.haptics._mesh cimport Mesh, scaled_shape
-from sensepipe_plugins.haptics._vectors cimport (
-    Quat, Vec, minus, plus, rotated, scaled, times, to_vec,
-)
+from sensepipe_plugins.haptics._vectors cimport Quat, Vec
 
 cdef double MOST_SLACK = 1.5  # how far refitting may let the boxes grow, before a rebuild
 
@@ -140,27 +138,3 @@ cdef double fit_boxes(BodySet* set, int count) noexcept nogil:
         for axis in range(3):
             size += node.high[axis] - node.low[axis]
     return size
-
-
-cdef inline void enclose_body(Node* box, const Body* body) noexcept nogil:
-    """With its skin, and with room for the rounding of floats."""
-    if body.members:
-        empty(box)
-        grow(box, body.members.nodes.low)
-        grow(box, body.members.nodes.high)
-        return
-    cdef const Node* own = body.shape.mesh.nodes
-    cdef Vec low = scaled(to_vec(own.low), body.shape.scale)
-    cdef Vec half = times(minus(scaled(to_vec(own.high), body.shape.scale), low), 0.5)
-    cdef Vec middle = to_room(body, plus(low, half))
-    cdef Vec x = rotated(body.orientation, Vec(half.x, 0, 0))
-    cdef Vec y = rotated(body.orientation, Vec(0, half.y, 0))
-    cdef Vec z = rotated(body.orientation, Vec(0, 0, half.z))
-    set_side(box, 0, middle.x, abs(x.x) + abs(y.x) + abs(z.x) + body.shape.skin)
-    set_side(box, 1, middle.y, abs(x.y) + abs(y.y) + abs(z.y) + body.shape.skin)
-    set_side(box, 2, middle.z, abs(x.z) + abs(y.z) + abs(z.z) + body.shape.skin)
-
-
-cdef inline void set_side(Node* box, int axis, double middle, double half) noexcept nogil:
-    half += 2e-7 * (abs(middle) + half)
-    box.low[axis], box.high[axis] = <float>(middle - half), <float>(middle + half)

@@ -63,7 +63,8 @@ cdef bint classify(Proxy* proxy, Body* body, bint was_passable, bint appeared) n
         body.shape.mesh.has_rims and is_walled_in(&body.shape, point, body.walled_in, appeared)
     )
     body.passable = (
-        body.walled_in
+        body.held
+        or body.walled_in
         or (was_passable and not same(away_from_mesh(&body.shape, point, radius), zero()))
         or (body.yielded and is_under_contact(proxy, body))
         or is_in_solid(&body.shape, point)

@@ -7,18 +7,20 @@ from sensepipe import DeviceError
 
 from libc.math cimport floor, round
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from sensepipe_platform cimport (
     Thread, is_realtime, load, monotonic, request_realtime, sleep_until, store, thread_join,
     thread_start,
 )
+from sensepipe_plugins.haptics._coupling cimport Coupling, Couplings
 from sensepipe_plugins.haptics._effects cimport SLOTS, Effect
 from sensepipe_plugins.haptics._fields cimport Field
 from sensepipe_plugins.haptics._handoff cimport Publisher
 from sensepipe_plugins.haptics._memory cimport allocate
+from sensepipe_plugins.haptics._movers cimport MOST_MOVERS, Motion
 from sensepipe_plugins.haptics._safety cimport PERIOD, Limits
-from sensepipe_plugins.haptics._tick cimport SAMPLES, Loop, Sample, tick
+from sensepipe_plugins.haptics._tick cimport KEPT_COUPLINGS, SAMPLES, Loop, Sample, tick
 from sensepipe_plugins.haptics._triggers cimport Triggers
 from sensepipe_plugins.haptics._vectors cimport quat_from, vec_from
 from sensepipe_plugins.haptics.native cimport (
@@ -93,7 +95,7 @@ cdef class Servo:
 
     cdef Timer timer
     cdef Loop* loop
-    cdef Publisher bodies, effects
+    cdef Publisher bodies, effects, motions
     cdef Thread thread
     cdef bint started
 
@@ -114,6 +116,7 @@ cdef class Servo:
         loop.orphaned = <int64_t*>stop_flag
         self.bodies = Publisher(<size_t>&loop.bodies)
         self.effects = Publisher(<size_t>&loop.effects)
+        self.motions = Publisher(<size_t>&loop.motions)
 
     @property
     def realtime(self):
@@ -157,6 +160,29 @@ cdef class Servo:
             effect.sender, effect.function = sender, NULL
             effect += 1
         self.effects.publish(effects, count, owner)
+
+    def set_motions(self, list entries):
+        """Each is a solid's source, row and id, its body's number, and the rest of a `Motion`."""
+        cdef int index, count = min(len(entries), <int>MOST_MOVERS)
+        owner = []
+        cdef Motion* motions = <Motion*>allocate(owner, count * sizeof(Motion))
+        cdef Motion* motion
+        for index in range(count):
+            motion = &motions[index]
+            motion.source, motion.row, motion.id, motion.body, numbers = entries[index]
+            fill(&motion.state, sizeof(motion.state), numbers)
+        self.motions.publish(motions, count, owner)
+
+    def couplings(self):
+        """The last tick's time and proxy, and a row for each of its `Coupling`s."""
+        cdef Couplings copy
+        cdef int64_t written = -KEPT_COUPLINGS
+        while load(&self.loop.written) - written >= KEPT_COUPLINGS - 1:  # as with a seqlock
+            written = load(&self.loop.written)
+            copy = self.loop.couplings[(written + KEPT_COUPLINGS - 1) % KEPT_COUPLINGS]
+        rows = np.empty((copy.count, sizeof(Coupling) // sizeof(double)))
+        memcpy(<void*><size_t>rows.ctypes.data, copy.items, rows.nbytes)
+        return copy.time, np.array([copy.proxy.x, copy.proxy.y, copy.proxy.z]), rows
 
     def feed(self, double now):
         """Feed the watchdog, to show that Python is alive."""

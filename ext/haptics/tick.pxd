@@ -2,6 +2,7 @@
 
 from libc.stdint cimport int64_t
 
+from sensepipe_plugins.haptics._coupling cimport Coupler, Couplings
 from sensepipe_plugins.haptics._effects cimport Mixer
 from sensepipe_plugins.haptics._handoff cimport Handoff
 from sensepipe_plugins.haptics._proxy cimport Proxy
@@ -13,6 +14,7 @@ from sensepipe_plugins.haptics.native cimport sp_device_table, sp_tip
 
 cdef enum:
     SAMPLES = 8192
+    KEPT_COUPLINGS = 8  # ticks' worth. Python reads only the newest
 
 
 cdef struct Sample:
@@ -27,6 +29,7 @@ cdef struct Sample:
     double cost, late, missed
     double copy  # the row of an `Instances` that it touches, or -1
     int64_t thing  # the id of what it touches, or 0
+    int64_t held  # the same
 
 
 cdef struct Loop:
@@ -34,13 +37,14 @@ cdef struct Loop:
     Vec origin
     Quat rotation
     # Python's to write.
-    Handoff bodies, effects
+    Handoff bodies, effects, motions
     int64_t fed_at  # in microseconds
     int64_t stopping
     const int64_t* orphaned  # the runtime's stop flag
     # The tick's own.
     Proxy proxy
     Mixer mixer
+    Coupler coupler
     Ease ease
     Vec stretch, wall_force  # the last tick's, before easing
     Limiter limiter
@@ -51,6 +55,7 @@ cdef struct Loop:
     double last_elapsed
     # A queue, from the tick to Python.
     Sample samples[SAMPLES]
+    Couplings couplings[KEPT_COUPLINGS]
     int64_t written, drained
 
 

@@ -8,8 +8,13 @@ from sensepipe_platform cimport load, monotonic, store
 from sensepipe_plugins.haptics._bodies cimport LEVELS, BodySet
 from sensepipe_plugins.haptics._changes cimport place, replace_scene
 from sensepipe_plugins.haptics._contacts cimport Contact
+from sensepipe_plugins.haptics._coupling cimport (
+    coupled_wall, describe_couplings, enter_scene, grip_point, let_go, move_movers, slewed,
+    take_up, work_button,
+)
 from sensepipe_plugins.haptics._effects cimport Effect, Mix, assign, mix
 from sensepipe_plugins.haptics._handoff cimport Snapshot, acknowledge, newest
+from sensepipe_plugins.haptics._movers cimport Motion, Mover
 from sensepipe_plugins.haptics._proxy cimport Proxy, tip_radius
 from sensepipe_plugins.haptics._safety cimport (
     CROWDED, DEVICE, NOT_A_NUMBER, ORPHANED, PEAK, PERIOD, RUNAWAY, RUNAWAY_SPEED, STALL, STALLED,
@@ -21,7 +26,7 @@ from sensepipe_plugins.haptics._vectors cimport (
     zero,
 )
 from sensepipe_plugins.haptics._velocity cimport corrected, steady_estimate, velocity_ahead
-from sensepipe_plugins.haptics._walls cimport Wall, begin_ease, eased, has_slipped, wall_from
+from sensepipe_plugins.haptics._walls cimport Wall, begin_ease, eased, has_slipped
 from sensepipe_plugins.haptics.native cimport SP_NO_READING, SP_READY, sp_reading, sp_status, sp_tip
 
 cdef double SMOOTHING = 0.002  # of velocity, in seconds. An encoder's step is 0.055 m/s in a tick
@@ -50,6 +55,8 @@ cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept no
     if loop.table.write_torque:
         loop.table.write_torque(loop.table.device.self, zero())
     loop.table.device.write(loop.table.device.self, unrotated(loop.rotation, force))
+    if causes >= NOT_A_NUMBER:
+        let_go(&loop.coupler, &loop.proxy)
     if loop.written - load(&loop.drained) < SAMPLES:
         sample.time, sample.position = time, loop.tip.position
         sample.orientation, sample.force = loop.tip.orientation, force
@@ -57,6 +64,12 @@ cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept no
         sample.proxy = loop.proxy.position if loop.located else loop.tip.position
         sample.buttons, sample.causes = loop.buttons, causes
         sample.touching = not same(sample.proxy, sample.position)
+        if loop.coupler.grip.mover:
+            describe_grip(loop, &sample)
+        describe_couplings(
+            &loop.coupler, &loop.proxy, &loop.tip, loop.estimate.velocity, causes < NOT_A_NUMBER,
+            &loop.couplings[loop.written % KEPT_COUPLINGS],
+        )
         sample.cost, sample.late, sample.missed = monotonic() - began, late, missed
         loop.samples[loop.written % SAMPLES] = sample
         store(&loop.written, loop.written + 1)
@@ -77,6 +90,16 @@ cdef void describe_contact(const Proxy* proxy, Vec tip, Sample* sample) noexcept
     if contact.body.copies:
         sample.copy = contact.body.path[LEVELS - 1]
         sample.thing -= contact.body.path[LEVELS - 1]
+
+
+cdef void describe_grip(const Loop* loop, Sample* sample) noexcept nogil:
+    """The pen is drawn on what it holds, unless that has been left behind."""
+    cdef const Mover* mover = loop.coupler.grip.mover
+    sample.held = mover.motion.id
+    if not mover.late:
+        sample.proxy = sample.contact_point = grip_point(&loop.coupler.grip)
+        sample.contact_normal = rotated(mover.orientation, loop.coupler.grip.normal)
+        sample.touching, sample.thing, sample.copy = True, sample.held, -1
 
 
 cdef int sense(Loop* loop, double time, double elapsed) noexcept nogil:
@@ -123,14 +146,23 @@ cdef void take_effects(Loop* loop) noexcept nogil:
 cdef bint take_bodies(Loop* loop) noexcept nogil:
     cdef const Snapshot* snapshot = newest(&loop.bodies)
     if snapshot:
+        enter_scene(&loop.coupler, &loop.proxy, <BodySet*>snapshot.items)
         replace_scene(&loop.proxy, <BodySet*>snapshot.items)
         acknowledge(&loop.bodies, snapshot)
     return snapshot != NULL
 
 
+cdef void take_motions(Loop* loop) noexcept nogil:
+    cdef const Snapshot* snapshot = newest(&loop.motions)
+    if snapshot:
+        take_up(&loop.coupler, &loop.proxy, <Motion*>snapshot.items, snapshot.count, loop.tip.time)
+        acknowledge(&loop.motions, snapshot)
+
+
 cdef void idle(Loop* loop) noexcept nogil:
     """Snapshots must not pile up while the device is out of use."""
     take_effects(loop)
+    take_motions(loop)
     take_bodies(loop)
 
 
@@ -142,16 +174,23 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes, Vec* requested) n
     cdef Mix effects = mix(&loop.mixer, tip, elapsed, limits)
     if loop.proxy.crowded:
         place(&loop.proxy, tip.position)
+    cdef bint was_holding = loop.coupler.grip.mover != NULL
+    take_motions(loop)
+    move_movers(&loop.coupler, &loop.proxy, tip, elapsed)
+    work_button(&loop.coupler, &loop.proxy, tip, loop.buttons & 1)
     cdef Touch touch = follow(&loop.proxy, tip.position)
-    cdef Wall wall = wall_from(touch, tip.velocity, effects, limits)
+    cdef Wall wall = coupled_wall(&loop.coupler, &loop.proxy, touch, tip, effects, limits)
     # Just past the peak, so that safety still tells of it, and easing never has far to go.
     cdef double most = 1.001 * limits.peak + min(limits.peak, length(effects.force))
     cdef Vec before = clamped(wall.force, most)
-    if has_slipped(touch.stretch, loop.stretch, times(tip.velocity, elapsed)):
+    cdef Vec step = times(tip.velocity, elapsed)
+    if was_holding != (loop.coupler.grip.mover != NULL) or has_slipped(
+        touch.stretch, loop.stretch, step
+    ):
         begin_ease(&loop.ease, loop.wall_force, before, most)
     if take_bodies(loop):
         touch = follow(&loop.proxy, tip.position)
-        wall = wall_from(touch, tip.velocity, effects, limits)
+        wall = coupled_wall(&loop.coupler, &loop.proxy, touch, tip, effects, limits)
         begin_ease(&loop.ease, before, clamped(wall.force, most), most)
     if wall.softened or effects.softened:
         causes[0] |= STIFFNESS
@@ -162,7 +201,8 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes, Vec* requested) n
     if effects.turned_down:
         causes[0] |= UNSTABLE
     loop.stretch, loop.wall_force = touch.stretch, clamped(wall.force, most)
-    cdef Vec force = plus(eased(&loop.ease, loop.wall_force), effects.force)
+    cdef Vec force = slewed(&loop.coupler, eased(&loop.ease, loop.wall_force), limits)
+    force = plus(force, effects.force)
     cdef Vec withheld = plus(wall.withheld, minus(wall.force, loop.wall_force))
     requested[0] = plus(force, plus(withheld, effects.withheld))
     return force

@@ -1,7 +1,7 @@
 # cython: cdivision=True
 # Vectors and rotations, by value.
 
-from libc.math cimport isfinite, sqrt
+from libc.math cimport copysign, isfinite, sqrt
 
 from sensepipe_plugins.haptics.native cimport sp_quat, sp_vec
 
@@ -94,6 +94,29 @@ cdef inline Quat compose(Quat outer, Quat inner) noexcept nogil:
     cdef Vec a = Vec(outer.x, outer.y, outer.z), b = Vec(inner.x, inner.y, inner.z)
     cdef Vec axis = plus(along(times(a, inner.w), b, outer.w), cross(a, b))
     return Quat(axis.x, axis.y, axis.z, outer.w * inner.w - dot(a, b))
+
+
+cdef inline Quat inverted(Quat turn) noexcept nogil:
+    return Quat(-turn.x, -turn.y, -turn.z, turn.w)
+
+
+cdef inline Quat blended(Quat a, Quat b, double t) noexcept nogil:
+    """Part of the shorter way from one rotation to another, by normalised interpolation."""
+    cdef double s = 1 - t
+    t = copysign(t, a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w)
+    return normalized(
+        Quat(s * a.x + t * b.x, s * a.y + t * b.y, s * a.z + t * b.z, s * a.w + t * b.w)
+    )
+
+
+cdef inline Quat spun(Quat turn, Vec angles) noexcept nogil:
+    """Turned on by a small rotation vector, in the outer frame."""
+    return normalized(compose(Quat(angles.x / 2, angles.y / 2, angles.z / 2, 1), turn))
+
+
+cdef inline Quat normalized(Quat a) noexcept nogil:
+    cdef double scale = 1 / sqrt(quat_dot(a, a))
+    return Quat(scale * a.x, scale * a.y, scale * a.z, scale * a.w)
 
 
 cdef inline double quat_dot(Quat a, Quat b) noexcept nogil:

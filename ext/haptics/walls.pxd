@@ -18,6 +18,7 @@ cdef struct Ease:
 
 cdef struct Wall:
     Vec force
+    double stiffness
     Vec withheld  # what its own stiffness would have added
     bint softened
 

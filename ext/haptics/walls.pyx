@@ -17,7 +17,7 @@ cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits
     """A damped spring, within what the effects have left of the device's stable range."""
     cdef double depth = length(touch.stretch)
     if depth == 0:
-        return Wall(zero(), zero(), False)
+        return Wall(zero(), 0, zero(), False)
     cdef double stiffest = max(limits.stiffness - effects.stiffness, limits.stiffness / 4)
     cdef double stiffness = min(touch.material.stiffness, stiffest)
     # A spring that is rendered late gives back more than it took, unless it is damped this much.
@@ -35,6 +35,7 @@ cdef Wall wall_from(Touch touch, Vec velocity, Mix effects, const Limits* limits
     cdef bint is_past = touch.material.stiffness > stiffest or touch.material.damping > most_damping
     return Wall(
         minus(times(outward, pressure), drag),
+        stiffness,
         along(withheld, touch.blurred, touch.material.stiffness),
         is_past or length(touch.blurred) > LEAST_BLUR * depth,
     )

@@ -260,3 +260,5 @@ class Stylus(Message):
     """On its surface, while `touching`."""
     contact_normal: Vec3 = ZERO
     """Out of its surface, toward the tip's side, while `touching`."""
+    held: str = ""
+    """The name of the model, in a physics world, that its button has picked up."""

@@ -5,6 +5,7 @@ from pathlib import Path
 import sensepipe
 from sensepipe_plugins.haptics._bvh import Tree
 from sensepipe_plugins.haptics.boundaries import Plane, Sphere
+from sensepipe_plugins.haptics.coupling import Coupling, Couplings, Motion, Motions
 from sensepipe_plugins.haptics.device import Device, Workspace
 from sensepipe_plugins.haptics.effects import (
     Channel,
@@ -23,10 +24,14 @@ from sensepipe_plugins.haptics.rendering import unrenderable_fields
 __all__ = [
     "INCLUDE",
     "Channel",
+    "Coupling",
+    "Couplings",
     "Custom",
     "Device",
     "Field",
     "Forces",
+    "Motion",
+    "Motions",
     "Plane",
     "Push",
     "Sphere",

@@ -8,7 +8,12 @@ import numpy as np
 
 from sensepipe import Many, Scene
 from sensepipe_plugins.haptics._colliders import COLLIDER, ColliderSet
-from sensepipe_plugins.haptics.scene_colliders import Material, SceneColliders, check_count
+from sensepipe_plugins.haptics.scene_colliders import (
+    Location,
+    Material,
+    SceneColliders,
+    check_count,
+)
 
 
 @dataclass
@@ -55,6 +60,13 @@ class ColliderBuilder:
             if name := source.colliders.name_of(thing):
                 return name
         return ""
+
+    def locate(self, node: str, name: str) -> Location | None:
+        """A model in the scene that this node sends."""
+        for port, source in zip(self._inputs, self._sources, strict=True):
+            if port.source.partition(".")[0] == node:
+                return source.colliders.locate(name)
+        return None
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

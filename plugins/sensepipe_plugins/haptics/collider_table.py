@@ -22,6 +22,8 @@ class ColliderTable:
 
     def __init__(self, path: tuple[int, ...], count: int = 0) -> None:
         self.rows = np.zeros(count, COLLIDER)
+        self.origins: dict[int, Floats] = {}
+        """By a model's row: its tree's origin in its own frame. One that is absent is zero."""
         self.next_expiry = math.inf
         self._path = path
         self._expiries = np.full(count, math.inf)
@@ -62,6 +64,8 @@ class ColliderTable:
         self._trees.update({tree.address: tree for tree in fit.trees})
         if fit.origin.any():
             positions = positions + rotate_each(orientations, fit.origin[None])
+        if not one_tree and (self.origins or fit.origin.any()):
+            self.origins |= dict.fromkeys(indices.tolist(), fit.origin)
         rows, self._expiries[indices] = self.rows, math.inf
         rows["mesh"][indices], rows["scale"][indices] = fit.addresses, fit.scales
         rows["position"][indices], rows["orientation"][indices] = positions, orientations

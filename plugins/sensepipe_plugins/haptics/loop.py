@@ -1,6 +1,6 @@
 """The node that every stylus is."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +23,7 @@ from sensepipe.geometry import Floats
 from sensepipe_plugins.haptics._safety import Cause
 from sensepipe_plugins.haptics._servo import Servo
 from sensepipe_plugins.haptics.collider_builder import ColliderBuilder
+from sensepipe_plugins.haptics.coupling import Couplings, Motions, coupling_from, entries_of
 from sensepipe_plugins.haptics.device import Device, Workspace
 from sensepipe_plugins.haptics.effect_table import EffectTable
 from sensepipe_plugins.haptics.effects import Damping, Forces, Impedance, Stiffness
@@ -58,10 +59,14 @@ class StylusLoop(HapticLoop, Placed):
     """One source, or a list."""
     forces: Many[Forces] = optional()
     """Effects, from one source or a list."""
+    motions: Many[Motions] = optional()
+    """From the physics world that it pushes, which wires this by itself."""
     state: Out[Stylus] = external()
     """One for each tick."""
     workspace: Out[Workspace] = external()
     """Where it can reach, sent when the device opens."""
+    couplings: Out[Couplings] = external()
+    """For that world's `in.stylus`. It is sent only while `motions` is wired."""
 
     stiffness: Stiffness = 400.0
     """In N/m. This and the next two are for models that give none of their own."""
@@ -92,7 +97,7 @@ class StylusLoop(HapticLoop, Placed):
     def start(self) -> None:
         self._effects = EffectTable(self.forces, self.libraries, self._review)
         self._softened: set[str] = set()
-        self._touched = 0, ""
+        self._named = 0, ""
         self._device = device = self.open_device()
         try:
             self._servo = Servo(device, self.placement, self.radius, self.shading, self.stop_flag)
@@ -122,6 +127,8 @@ class StylusLoop(HapticLoop, Placed):
         elif self._ticked_at is None:
             servo.start(self.now)
         ticks = servo.drain()
+        if self.motions and len(ticks):
+            self._send_couplings()
         self._heat.record(servo.heat)
         self.tend_device(self._publish(ticks))
         if len(ticks) or self._ticked_at is None:
@@ -161,11 +168,21 @@ class StylusLoop(HapticLoop, Placed):
             self._servo.set_colliders(colliders)
         if self._effects.update(self.now):
             self._servo.set_effects(self._effects.entries(), self._effects.failed_senders())
+        for reader in self.motions:
+            if motions := reader.fresh():
+                locate = partial(self._colliders.locate, reader.source.partition(".")[0])
+                self._servo.set_motions([*entries_of(motions, locate)])
+
+    def _send_couplings(self) -> None:
+        time, position, rows = self._servo.couplings()
+        couplings, peak = tuple(map(coupling_from, rows)), self._device.peak
+        self.couplings.send(Couplings(time=time, position=position, peak=peak, couplings=couplings))
 
     def _publish(self, ticks: Floats) -> Stylus | None:
         state, realtime = None, self._servo.realtime
         for tick in ticks:
             buttons, touching, causes, cost, late, missed, copy = tick[26:33].tolist()
+            touched, held = tick[33:35].view(np.int64).tolist()
             self.count_tick(cost, late, int(missed), realtime)
             if causes:
                 self._report(int(causes))
@@ -180,7 +197,8 @@ class StylusLoop(HapticLoop, Placed):
                     velocity=tick[17:20],
                     contact_point=tick[20:23],
                     contact_normal=tick[23:26],
-                    touched=self._name_touched(tick) if touching else "",
+                    touched=self._name_of(touched) if touching else "",
+                    held=self._name_of(held),
                     touched_copy=int(copy),
                     buttons=int(buttons),
                     touching=bool(touching),
@@ -190,11 +208,10 @@ class StylusLoop(HapticLoop, Placed):
                 self.state.send(state)
         return state
 
-    def _name_touched(self, tick: Floats) -> str:
-        thing = int(tick.view(np.int64)[33])
-        if thing != self._touched[0]:
-            self._touched = thing, self._colliders.name_of(thing)
-        return self._touched[1]
+    def _name_of(self, thing: int) -> str:
+        if thing and thing != self._named[0]:
+            self._named = thing, self._colliders.name_of(thing)
+        return self._named[1] if thing else ""
 
     def _review(self, name: str, wanted: Impedance) -> None:
         device, named = self._device, self._softened

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensepipe import BadMessage, Instances, Mesh, Model, Scene, SceneChanges, SceneTracker
-from sensepipe.geometry import Floats, compose_each, rotate_each
+from sensepipe.geometry import ZERO, Floats, compose_each, rotate_each
 from sensepipe_plugins.haptics._colliders import ColliderSet
 from sensepipe_plugins.haptics.collider_table import ColliderTable
 from sensepipe_plugins.haptics.collision_meshes import CollisionMesh, CollisionMeshes, HeldPose
@@ -21,6 +21,15 @@ class Material(NamedTuple):
     stiffness: float
     friction: float
     damping: float
+
+
+class Location(NamedTuple):
+    """Where the tick has a model, and where that row's origin is in the model's frame."""
+
+    source: int
+    row: int
+    id: int
+    origin: Floats
 
 
 class SceneColliders:
@@ -58,6 +67,16 @@ class SceneColliders:
     def name_of(self, thing: int) -> str:
         """By its id, or nothing. The tick may still feel one that the last update removed."""
         return self._names.get(thing) or self._removed_names.get(thing, "")
+
+    def locate(self, name: str) -> Location | None:
+        """None for what is not felt. An update may be under way, so the tick checks the id."""
+        if (row := self._rows.get(name)) is None:
+            return None
+        return Location(self._source, row, self._id_of(name), self._table.origins.get(row, ZERO))
+
+    def _id_of(self, name: str) -> int:
+        """Halved, to leave room for adding a copy's row."""
+        return hash((self._source, name)) >> 1
 
     def _changes_in(self, scene: Scene) -> SceneChanges:
         changes = self._tracker.update(scene)
@@ -116,8 +135,7 @@ class SceneColliders:
         for name in names:
             self._rows[name] = self._free_rows.pop() if self._free_rows else len(self._rows)
         self._table.grow_to(len(self._rows))
-        # Halved, to leave room for adding a copy's row.
-        ids = [hash((self._source, name)) >> 1 for name in names]
+        ids = [self._id_of(name) for name in names]
         self._table.rows["id"][[self._rows[name] for name in names]] = ids
         self._names.update(zip(ids, names, strict=True))
 

@@ -5,23 +5,44 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Annotated
 
-from sensepipe import Contact, DeviceError, Filter, Many, Out, Problem, Scene, Vec3, between, vec
+from sensepipe import (
+    Contact,
+    DeviceError,
+    Filter,
+    Many,
+    Out,
+    Problem,
+    Scene,
+    Vec3,
+    between,
+    optional,
+    prepared_by,
+    vec,
+)
+from sensepipe_plugins.haptics import Couplings, Motions
 from sensepipe_plugins.physics.scenes import SceneMerger, SceneWriter
+from sensepipe_plugins.physics.styluses import Styluses
 
 _LONGEST_LAG = 0.02
 """How far it may fall behind the clock. Time beyond that is dropped, and never made up."""
+_STYLUS_RATE = 500
 _STRONGEST_GRAVITY = 100
 _MOST_WARNINGS = 50
 
 
+@prepared_by("sensepipe_plugins.physics.stylus_wiring:wire_styluses")
 class World(Filter):
     """Moves the models that have a `mass`, and passes the rest of its scenes on."""
 
     scene: Many[Scene]
+    stylus: Many[Couplings] = optional()
+    """Those that push it and pick things up. Each must feel its `scene`."""
     scene_: Out[Scene]
     """All that it was given, with each moving model's place and velocity in the room."""
     contacts: Out[Contact]
     """One for each knock."""
+    motions: Out[Motions]
+    """For its styluses, 500 times a second: how the things near them move."""
     rate = 120
     """How often it reads its inputs, and sends what has moved."""
     gravity: Vec3 = vec(0, -9.81, 0)
@@ -46,6 +67,8 @@ class World(Filter):
         self._simulation = Simulation(self.gravity, self.timestep, self.now, self._warn)
         self._merger = SceneMerger(self.scene, self._warn)
         self._writer = SceneWriter(self._simulation)
+        self._styluses = Styluses(self.stylus, self._simulation)
+        self._frame = -1
 
     def warm_up(self) -> None:
         if self._read_scenes():
@@ -53,11 +76,20 @@ class World(Filter):
 
     def step(self) -> None:
         self._drop_lost_time()
+        self._styluses.read(self.now)
         deadline = self.now + max(self._period, _LONGEST_LAG)
         self._simulation.advance_to(self.now, lambda: self.now > deadline)
         for knock in self._simulation.knocks:
             self.contacts.send(knock)
-        self._send(self._read_scenes())
+        if not self.stylus or self._serve_styluses():
+            self._send(self._read_scenes())
+
+    def _serve_styluses(self) -> bool:
+        """They need more steps than `rate` gives. Returns whether a scene is due in this one."""
+        self.motions.send(self._styluses.motions())
+        self.wake_at((math.floor(self.now * _STYLUS_RATE + 1e-6) + 1) / _STYLUS_RATE)
+        last, self._frame = self._frame, math.floor(self.now / self._period + 1e-6)
+        return self._frame != last
 
     def _read_scenes(self) -> bool:
         simulation, merger = self._simulation, self._merger

@@ -1,0 +1,82 @@
+"""The world's half of a virtual coupling: the forces that a stylus puts on a body in one step.
+
+Each is a damped spring to where the tip is expected to be by then. It is worked out afresh from
+the body's own state in every step, so the body feels no delay, and its gains are bounded by the
+body's mass, so an explicit step is stable. The hand feels only the spring: the damper is here to
+keep the body in phase with the tip.
+"""
+
+import math
+from typing import NamedTuple
+
+from sensepipe.geometry import ZERO, Floats, axis_times_angle, compose, inverse
+
+DAMPING_TIME = 0.02
+"""Damping over stiffness."""
+FASTEST_CLOSING = 0.4
+"""In metres a second. However far a spring is stretched, it brings a body no faster."""
+GREATEST_ACCELERATION = 100.0
+"""A stylus that could crush a light body into the floor would also shoot it out."""
+_TURNING_FREQUENCY, _LONGEST_TURN = 100.0, 0.2
+_LEVER = 0.05
+"""With the device's peak force, this gives the most torque that a grip has."""
+
+
+class Gains(NamedTuple):
+    """Of one spring."""
+
+    stiffness: float
+    damping: float
+    strongest: float
+
+
+def stiffest_for(mass: float, timestep: float) -> float:
+    """A stiffness that `gains_for` allows two styluses, at the corners of a plate of this mass."""
+    return mass / (14 * timestep**2)
+
+
+def gains_for(stiffness: float, strongest: float, mobility: float, timestep: float) -> Gains:
+    """`mobility` is the inverse of the least mass that the spring can meet."""
+    deadbeat = 1 / (max(mobility, 1e-12) * timestep)
+    stiffness = min(stiffness, deadbeat / timestep)
+    return Gains(stiffness, min(stiffness * DAMPING_TIME, deadbeat), strongest)
+
+
+def holding_force(stretch: Floats, slip: Floats, gains: Gains) -> Floats:
+    """`stretch` runs from the body to the tip, and `slip` is its rate of change."""
+    spring = _clamped(gains.stiffness * stretch, gains.strongest)
+    if distance := _length(stretch):
+        closing = -float(slip @ stretch) / distance
+        spring = spring * min(max(2 - 2 * closing / FASTEST_CLOSING, 0), 1)
+    return _clamped(spring + gains.damping * slip, gains.strongest)
+
+
+def pressing_force(
+    stretch: Floats, slip: Floats, normal: Floats, friction: float, gains: Gains
+) -> Floats:
+    """The part of the `holding_force` that a tip can give by contact: within the friction cone."""
+    if stretch @ normal >= 0:
+        return ZERO
+    force = holding_force(stretch, slip, gains)
+    pressure = -float(force @ normal)
+    if pressure <= 0:
+        return ZERO
+    return _clamped(force + pressure * normal, friction * pressure) - pressure * normal
+
+
+def holding_torque(
+    wanted: Floats, orientation: Floats, spin: Floats, inertia: Floats, peak: float, timestep: float
+) -> Floats:
+    """Turns a body with the handle, critically damped. No device here can give that back."""
+    frequency = min(_TURNING_FREQUENCY, 0.2 / timestep)
+    error = _clamped(axis_times_angle(compose(wanted, inverse(orientation))), _LONGEST_TURN)
+    return _clamped(inertia @ (frequency**2 * error - 2 * frequency * spin), peak * _LEVER)
+
+
+def _length(vector: Floats) -> float:
+    return math.hypot(*vector.tolist())
+
+
+def _clamped(vector: Floats, longest: float) -> Floats:
+    length = _length(vector)
+    return vector if length <= longest else vector * (longest / length)

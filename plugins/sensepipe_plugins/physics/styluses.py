@@ -1,0 +1,159 @@
+"""Lets styluses push and hold a world's bodies, and tells them how those near them move."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from sensepipe import Many, Model
+from sensepipe.geometry import UNROTATED, ZERO, Floats, rotation_matrix
+from sensepipe_plugins.haptics import Coupling, Couplings, Motion, Motions
+from sensepipe_plugins.physics import stylus_springs as springs
+
+if TYPE_CHECKING:
+    from sensepipe_plugins.physics.bodies import RigidBody
+    from sensepipe_plugins.physics.simulation import Simulation
+
+_SILENCE = 0.25
+"""A stylus that has said nothing for so long has let go."""
+_LONGEST_PREDICTION = 0.04
+_REACH, _MOST_NEAR = 0.04, 4
+"""A stylus is told of so many bodies within so many metres, and of any that it is coupled to."""
+_OWN_FRAME = np.concatenate([ZERO, UNROTATED])
+
+
+class _Spring(NamedTuple):
+    body: "RigidBody"
+    coupling: Coupling
+    gains: springs.Gains
+    stylus: Couplings
+
+
+class Styluses:
+    """Call `read` before the simulation advances, and `motions` after."""
+
+    def __init__(self, readers: Many[Couplings], simulation: "Simulation") -> None:
+        self._readers, self._simulation = readers, simulation
+        self._live: list[Couplings] = []
+        self._springs: list[_Spring] = []
+        self._listed: list[RigidBody] = []
+        self._numbers: dict[RigidBody, int] = {}
+        self._bodies: dict[int, RigidBody] = {}
+        self._solids: dict[RigidBody, dict[str, Floats]] = {}
+        self._generation = -1
+        # So that a world that has been restarted uses none of its old numbers.
+        self._last_number = round(simulation.time * 1e9)
+        simulation.before_step.append(self._push)
+
+    def read(self, now: float) -> None:
+        messages = (reader.latest() for reader in self._readers)
+        self._live = [each for each in messages if each and now - each.time < _SILENCE]
+        found = [
+            (body, coupling, stylus)
+            for stylus in self._live
+            for coupling in stylus.couplings
+            if (body := self._bodies.get(coupling.body)) and body.is_present
+        ]
+        counts = Counter(body for body, _, _ in found)
+        self._springs = [
+            _Spring(body, coupling, self._gains(body, coupling, stylus, counts[body]), stylus)
+            for body, coupling, stylus in found
+        ]
+
+    def motions(self) -> Motions:
+        simulation = self._simulation
+        if (simulation.generation, [*simulation.bodies.values()]) != (
+            self._generation,
+            self._listed,
+        ):
+            self._take_stock()
+        heard: dict[RigidBody, float] = {}
+        for body, _, _, stylus in self._springs:
+            if body.is_present:
+                heard[body] = min(heard.get(body, stylus.time), stylus.time)
+        for stylus in sorted(self._live, key=lambda stylus: -stylus.time):
+            for body in self._near(stylus.position):
+                heard.setdefault(body, stylus.time)
+        motions = tuple(self._motion_of(body, time) for body, time in heard.items())
+        return Motions(time=simulation.time, motions=motions)
+
+    def _take_stock(self) -> None:
+        simulation, known = self._simulation, self._numbers
+        self._generation, self._listed = simulation.generation, [*simulation.bodies.values()]
+        self._ids = [body.id for body in self._listed]
+        self._radii = np.array([body.radius for body in self._listed])
+        self._numbers = {body: known.get(body) or self._new_number() for body in self._listed}
+        self._bodies = {number: body for body, number in self._numbers.items()}
+        self._solids = {body: {} for body in self._listed}
+        for name, solid in simulation.layout.solids.items():
+            body = simulation.bodies.get(name if solid.mass else solid.owner or "")
+            if body and isinstance(solid.thing, Model):
+                pose = np.array(_OWN_FRAME if solid.mass else solid.poses[0])
+                pose[:3] -= simulation.model.body_ipos[body.id]
+                self._solids[body][name] = pose
+
+    def _new_number(self) -> int:
+        self._last_number += 1
+        return self._last_number
+
+    def _near(self, point: Floats) -> list["RigidBody"]:
+        offsets = self._simulation.data.xipos[self._ids] - point
+        distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        near = np.flatnonzero(distances < self._radii + _REACH)
+        nearest = near[np.argsort((distances - self._radii)[near], kind="stable")]
+        return [self._listed[index] for index in nearest[:_MOST_NEAR]]
+
+    def _motion_of(self, body: "RigidBody", heard: float) -> Motion:
+        return Motion(
+            body=self._numbers[body],
+            solids=self._solids[body],
+            position=body.center_of_mass,
+            orientation=body.orientation,
+            velocity=body.velocity,
+            angular_velocity=body.angular_velocity,
+            stiffest=springs.stiffest_for(body.mass, self._simulation.timestep),
+            strongest=body.mass * springs.GREATEST_ACCELERATION,
+            heard=heard,
+        )
+
+    def _gains(
+        self, body: "RigidBody", coupling: Coupling, stylus: Couplings, sharing: int
+    ) -> springs.Gains:
+        timestep = self._simulation.timestep
+        anchor = body.center_of_mass + rotation_matrix(body.orientation) @ coupling.anchor
+        mobility = 1 / body.mass
+        if not _is_carried(body, coupling):
+            mobility = float(np.linalg.eigvalsh(body.mobility_at(anchor))[-1])
+        stiffness = min(coupling.stiffness, springs.stiffest_for(body.mass, timestep))
+        strongest = min(stylus.peak, body.mass * springs.GREATEST_ACCELERATION)
+        return springs.gains_for(stiffness, strongest, mobility * sharing, timestep)
+
+    def _push(self) -> None:
+        time, timestep = self._simulation.time, self._simulation.timestep
+        for body, coupling, gains, stylus in self._springs:
+            if not body.is_present:
+                continue
+            ahead = min(max(time - stylus.time, -_LONGEST_PREDICTION), _LONGEST_PREDICTION)
+            velocity = coupling.velocity if ahead < _LONGEST_PREDICTION else ZERO
+            axes = rotation_matrix(orientation := body.orientation)
+            anchor = body.center_of_mass + axes @ coupling.anchor
+            stretch = coupling.target + ahead * coupling.velocity - anchor
+            slip = velocity - body.velocity_at(anchor)
+            if coupling.orientation is None:
+                normal, friction = axes @ coupling.normal, coupling.friction
+                force = springs.pressing_force(stretch, slip, normal, friction, gains)
+                if force is not ZERO:
+                    body.apply(force, point=anchor)
+            elif _is_carried(body, coupling):
+                spin, inertia = body.angular_velocity, body.inertia
+                torque = springs.holding_torque(
+                    coupling.orientation, orientation, spin, inertia, stylus.peak, timestep
+                )
+                body.apply(springs.holding_force(stretch, slip, gains), torque)
+            else:
+                body.apply(springs.holding_force(stretch, slip, gains), point=anchor)
+
+
+def _is_carried(body: "RigidBody", coupling: Coupling) -> bool:
+    """Such a body is pulled by its centre of mass, so that its weight does not tilt it."""
+    return coupling.orientation is not None and body.joint is None
