@@ -7,6 +7,7 @@ import sensepipe
 def sensepipe_nodes() -> dict[str, str]:
     return {
         "scene.objects": "sensepipe_plugins.scene.objects:Objects",
+        "scene.drag": "sensepipe_plugins.scene.drag:DragByTouch",
         "scene.garden": "sensepipe_plugins.scene.garden:Garden",
         "scene.hands": "sensepipe_plugins.scene.hands:HandFigures",
         "scene.people": "sensepipe_plugins.scene.people:People",
