@@ -16,8 +16,9 @@ from sensepipe_plugins.sandbox.messages import Water
 
 _SHADER = str(Path(__file__).with_name("relief_map.glsl").resolve())
 # The shader has these too.
-MOST_COLORS, MOST_SHOWERS = 16, 6
+MOST_COLORS, MOST_SHOWERS = 12, 4
 SHALLOWEST, DEEPEST, FASTEST = -0.008, 0.043, 0.5
+_NO_SHOWER = (-10.0, -10.0, 0.0)
 PERIOD = 60.0
 """The ripples repeat after this many seconds, so that the shader never meets a large time."""
 
@@ -35,10 +36,10 @@ class ReliefMap(Filter):
         *["#c9b183", "#ead9a0", "#8cc063", "#3f9a4f", "#86b84e", "#dcd067"],
         *["#e5a54b", "#c4683a", "#8d5140", "#b5a39c", "#ffffff"],
     ]
-    """From 2 to 16 of them, evenly spaced from `lowest` to `highest`."""
+    """From 2 to 12 of them, evenly spaced from `lowest` to `highest`."""
     lowest: float = -0.06
     """The height of the first colour, in metres."""
-    highest: float = 0.11
+    highest: float = 0.1
     """The height of the last."""
     contours: Length | None = 0.0075
     """The height between lines. Every fifth is heavier."""
@@ -67,7 +68,7 @@ class ReliefMap(Filter):
         if not (ground := self.ground.fresh()):
             return
         ground = thinned(ground)
-        showers = np.zeros((MOST_SHOWERS, 3))
+        showers = np.tile(_NO_SHOWER, (MOST_SHOWERS, 1))
         if isinstance(ground, Water):
             showers[: len(ground.showers)] = ground.showers[:MOST_SHOWERS]
         right, up = unit(ground.across), ground.normal

@@ -33,9 +33,9 @@ class SandboxWater(Filter):
     rate = 30
     rain_height: Length = 0.15
     """How far above the sand a hand makes rain."""
-    rain_litres: Annotated[float, between(0, 100, "litres a second")] = 0.6
+    rain_litres: Annotated[float, between(0, 100, "litres a second")] = 0.4
     """How much falls from each hand in a second."""
-    fullest: Length = 0.04
+    fullest: Length = 0.025
     """The rain stops once the water would be this deep, if it were spread over the whole box."""
     drain_after: Annotated[float, between(0, 1e9, "seconds")] = 120.0
     """When no rain has fallen for this many seconds, the water soaks away, at 1 mm a second."""
