@@ -53,8 +53,8 @@ float flecks(vec2 at) {
 // A flow map: two layers of flecks ride the current, and each starts again while it is unseen.
 float foam(vec2 at, vec2 velocity) {
     float t = fract(150.0 * phase);
-    float one = flecks(150.0 * (at - 0.16 * velocity * (t - 0.5)));
-    float other = flecks(150.0 * (at - 0.16 * velocity * (fract(t + 0.5) - 0.5)) + 17.3);
+    float one = flecks(85.0 * (at - 0.16 * velocity * (t - 0.5)));
+    float other = flecks(85.0 * (at - 0.16 * velocity * (fract(t + 0.5) - 0.5)) + 17.3);
     return mix(one, other, abs(2.0 * t - 1.0));
 }
 
@@ -84,8 +84,8 @@ vec3 under_water(vec3 bed, vec2 at, float depth) {
     water += shallow * 0.17 * (1.0 - 0.75 * thick) * caustics(at);
     float rush = smoothstep(0.04, 0.35, length(velocity));
     float shore = fade(0.0004, 0.0022, depth);
-    float white = rush * smoothstep(0.0, 0.9, foam(at, velocity));
-    return mix(water, vec3(0.95, 1, 1), max(0.8 * white, 0.35 * shore));
+    float white = rush * smoothstep(-0.5, 1.0, foam(at, velocity));
+    return mix(water, vec3(0.95, 1, 1), max(0.65 * white, 0.35 * shore));
 }
 
 void main() {

@@ -39,7 +39,7 @@ class ReliefMap(Filter):
     """From 2 to 12 of them, evenly spaced from `lowest` to `highest`."""
     lowest: float = -0.06
     """The height of the first colour, in metres."""
-    highest: float = 0.1
+    highest: float = 0.09
     """The height of the last."""
     contours: Length | None = 0.0075
     """The height between lines. Every fifth is heavier."""
