@@ -40,7 +40,8 @@ def holding(action, uv=(0.7, 0.25), hand=0):
 def test_the_fingertip_is_where_the_script_says(place, action, top):
     with Rig("sim.camera", surface="table", script=[holding(action)], **place, **TOP) as rig:
         frame = frame_after(rig, 0.5)
-    assert np.median(heights_near(frame, 0.2, -0.2, 0.005)) == pytest.approx(top, abs=0.004)
+    near = heights_near(frame, 0.2, -0.2, 0.005)  # some of which is the table, under the finger
+    assert near[near > near.max() - 0.012].mean() == pytest.approx(top, abs=0.003)
     bare = heights_near(frame, -0.1, 0, 0.1)
     assert abs(bare.mean()) < 0.0002 and 0.001 < bare.std() < 0.003
 
@@ -60,7 +61,7 @@ def test_a_raised_hand_casts_a_shadow_and_its_arm_leaves_the_picture():
     ) as rig:
         frame = frame_after(rig, 0.75)
     assert heights_near(frame, 0, 0, 0.01).mean() == pytest.approx(0.27, abs=0.015)
-    edge = frame.depth[-1]
+    edge = frame.depth[-1, :280]
     arm = np.flatnonzero((edge > 0) & (edge < 1000))
     # Where the lines from the emitter, past the arm, come down on the table.
     ends = arm + 0.075 * frame.intrinsics.fx * (1000 / edge[arm] - 1 / 1.1)
