@@ -1,4 +1,4 @@
-"""The five shipped systems, with simulated people who keep them busy."""
+"""The shipped systems, with simulated people who keep them busy."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ RENDERERS = {
     "bunnyhop": "window",
     "phantom-paint": "window",
     "oculus-rift": "display",
+    "sandbox": "window",
+    "touch-table": "window",
 }
 
 
@@ -18,6 +20,8 @@ def busy(system, folder, seconds):
     settings = []
     if system == "bunnyhop":
         settings = ["phone.host=127.0.0.1", "phone.port=0"]
+    elif system == "sandbox":  # the sand is learnt from ten frames, which a short run must hold
+        settings = ["camera.fallback.rate=90", "camera.fallback.resolution=[160,120]"]
     elif system == "phantom-paint":
         script, rng = Script(), np.random.default_rng(0)
         for _ in range(int(seconds) + 1):

@@ -23,7 +23,7 @@ def thinned(ground: Heights) -> Heights:
     down, across = (shape - 1) / (fewer - 1)
     return Heights(
         time=ground.time,
-        heights=resampled(ground.heights, *fewer).astype(np.float32),
+        heights=resampled(ground.heights.astype(float), *fewer).astype(np.float32),
         origin=ground.origin,
         across=ground.across * across,
         down=ground.down * down,

@@ -14,7 +14,7 @@ class Water(Heights):
     velocities: NDArray[np.float32]
     """Rows by columns by 2: along `across` and along `down`, in metres a second."""
     showers: NDArray[np.float32]
-    """N by 3: where it is raining, along `across` and `down` from `origin`, and within what radius."""
+    """N by 3: each one's middle, along `across` and `down` from `origin`, and its radius."""
     rained: float = 0
     """All that has fallen, in cubic metres."""
     drained: float = 0

@@ -71,6 +71,7 @@ class ReliefMap(Filter):
         showers = np.tile(_NO_SHOWER, (MOST_SHOWERS, 1))
         if isinstance(ground, Water):
             showers[: len(ground.showers)] = ground.showers[:MOST_SHOWERS]
+        moving: dict[str, Any] = {"showers": showers, "phase": ground.time % PERIOD / PERIOD}
         right, up = unit(ground.across), ground.normal
         model = Model(
             mesh=_mesh(ground),
@@ -79,7 +80,7 @@ class ReliefMap(Filter):
             shadow=False,
             solid=False,
             shader=_SHADER,
-            uniforms=self._style | {"showers": showers, "phase": ground.time % PERIOD / PERIOD},
+            uniforms=self._style | moving,
         )
         self.scene.send(Scene(objects={"map": model}))
 
@@ -94,7 +95,7 @@ def _mesh(ground: Heights) -> Mesh:
     normals = [-slope_across, np.ones_like(heights), -slope_down]
     coded = np.zeros((*heights.shape, 3))
     if isinstance(ground, Water):
-        depths = _signed_depths(ground.heights, ground.depths)
+        depths = _signed_depths(ground.heights.astype(float), ground.depths.astype(float))
         coded[..., 0] = (depths - SHALLOWEST) / (DEEPEST - SHALLOWEST)
         coded[..., 1:] = 0.5 + ground.velocities / (2 * FASTEST)
     return Mesh(

@@ -31,7 +31,7 @@ class SandboxWater(Filter):
     """A window, whose D key then drains the water while it is held."""
     water: Out[Water]
     rate = 30
-    rain_height: Length = 0.15
+    rain_height: Length = 0.2
     """How far above the sand a hand makes rain."""
     rain_litres: Annotated[float, between(0, 100, "litres a second")] = 0.4
     """How much falls from each hand in a second."""
@@ -56,7 +56,7 @@ class SandboxWater(Filter):
                 self._is_draining = key.pressed
         if heights := self.heights.fresh():
             self._ground = thinned(heights)
-            basin.set_bed(self._ground.heights, spacing(self._ground))
+            basin.set_bed(self._ground.heights.astype(float), spacing(self._ground))
         if not (ground := self._ground):
             return
         showers = self._rain(self._raised_hands(ground), seconds)

@@ -35,7 +35,7 @@ def magnification(heights: Floats, eye: Floats) -> Floats:
 def height_touched(
     vertices: Floats, triangles: NDArray[np.intp], eye: Floats, finger: complex
 ) -> float | None:
-    """That of the nearest point of a mesh whose picture is under a finger. None if there is none."""
+    """That of the nearest point of a mesh whose picture is under a finger. None for a miss."""
     scales, foot = magnification(vertices[:, 2], eye), complex(*eye[:2])
     pictures = foot + (vertices[:, 0] + 1j * vertices[:, 1] - foot) * scales - finger
     corners = pictures[triangles]

@@ -25,7 +25,7 @@ from sensepipe import (
 )
 from sensepipe.geometry import Floats, rotation, unit
 from sensepipe_plugins.sim import person
-from sensepipe_plugins.sim.hand_script import Waypoint, script_problems
+from sensepipe_plugins.sim.hand_script import HINTS, Waypoint, script_problems
 from sensepipe_plugins.sim.sensor import SCALE, DepthSensor
 from sensepipe_plugins.sim.solids import Solids
 from sensepipe_plugins.sim.tabletop import Tabletop, corners_in_view, rectangle_problems
@@ -104,6 +104,8 @@ class SimulatedCamera(Source, Placed):
         self._tabletop = None
         if self.surface and (corners := self._corners()) is not None:
             self._tabletop = Tabletop(self.surface, corners, self.script, self.now)
+            if self.pointer.source and not self.run.headless:
+                self.say(HINTS[self.surface])
             planes = planes or [self._tabletop.floor]
         self._sensor = DepthSensor(self.resolution, camera, planes, self.rng, bool(self.surface))
         if self._tabletop:

@@ -15,7 +15,11 @@ Action = Literal["away", "hover", "touch", "dig", "heap", "rain"]
 Share = Annotated[float, between(0, 1)]
 
 LEFT, RIGHT, MIDDLE = 1, 2, 4
-IDLE_SECONDS = 2.0
+HINTS = {
+    "table": "The mouse is a finger. Left button: touch. Space: hold the hand up.",
+    "sand": "The mouse is a hand. Left button: dig. Right button: heap. Space: hold it up.",
+}
+IDLE_SECONDS = 0.7
 """After this long at rest, the mouse's hand is taken away, to uncover what it has done."""
 
 

@@ -10,7 +10,7 @@ from sensepipe_plugins.sim.fingers import hand_joints
 from sensepipe_plugins.sim.hand_script import Action
 from sensepipe_plugins.sim.solids import Solids
 
-FINGER_RADIUS = 0.008
+FINGER_RADIUS = 0.007
 LIFTS = {"away": 0.08, "hover": 0.04, "touch": 0, "dig": 0, "heap": 0, "rain": 0.25}
 """From the surface to the underside of the fingertip, for each action."""
 LIFT_SPEED, REACH_SECONDS = 0.8, 0.3

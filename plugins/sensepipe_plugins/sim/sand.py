@@ -42,10 +42,10 @@ class Sand:
 
     def scoop(self, x: float, z: float, seconds: float, is_heaping: bool) -> None:
         """Moves sand between a place and the ring about it. None is made or lost."""
-        near = self._around(x, z, 5 * SCOOP_RADIUS)
+        near = self._around(x, z, 6 * SCOOP_RADIUS)
         heights = self.heights[near]
         squared = ((self._x[near] - x) ** 2 + (self._z[near] - z) ** 2) / SCOOP_RADIUS**2
-        middle, ring = np.exp(-squared / 2), squared * np.exp(-squared / 5)
+        middle, ring = np.exp(-squared / 2), squared * np.exp(-squared / 3.5)
         source, sink = (ring, middle) if is_heaping else (middle, ring)
         source = source * np.clip((heights + DEPTH) / 0.02, 0, 1)
         sink = sink * np.clip((TALLEST - heights) / 0.02, 0, 1)
