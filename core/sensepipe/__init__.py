@@ -56,7 +56,7 @@ from sensepipe.messages.tracking import (
 )
 from sensepipe.messages.uniforms import Uniforms, UniformValue
 from sensepipe.messages.visible import EyeSide, VisibleThing
-from sensepipe.messages.vr import PlayArea, Rumble
+from sensepipe.messages.vr import Grab, PlayArea, Rumble
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.platform import state_folder, usb_devices
 from sensepipe.plugins import installed_kinds
@@ -119,6 +119,7 @@ __all__ = [
     "Flag",
     "Frame",
     "Gesture",
+    "Grab",
     "Group",
     "Hand",
     "Hands",

@@ -1,4 +1,4 @@
-"""What a headset is told, beside what to draw: where it stands, and when to vibrate."""
+"""Play areas, controllers' vibrations, and what hands do with things."""
 
 import math
 from typing import Literal, TypeAlias
@@ -57,3 +57,21 @@ class Rumble(Message):
             raise ValueError(f"seconds must be from 0 to {LONGEST_RUMBLE:g}: {self.seconds}")
         if not 1 <= self.frequency <= _HIGHEST_RUMBLE:
             raise ValueError(f"frequency must be from 1 to {_HIGHEST_RUMBLE:g}: {self.frequency}")
+
+
+class Grab(Message):
+    """A hand has taken hold of a thing, or has parted with it."""
+
+    action: Literal["grab", "release", "pass", "drop"]
+    """A "release" is meant, and may be a throw. A "pass" is to another hand. A "drop" is not meant,
+    as when the hand is lost."""
+    name: str
+    """The thing's, in the scene that `physics.world` sends."""
+    hand: str
+    """The output that told of the hand, as "node.port". A tracked hand's `id` follows a space."""
+    position: Vec3
+    """Of the thing's centre of mass."""
+    velocity: Vec3 = ZERO
+    """Of that, in metres a second, as it leaves the hand."""
+    angular_velocity: Vec3 = ZERO
+    """In radians a second."""

@@ -7,19 +7,29 @@ from typing import Annotated
 
 from sensepipe import (
     Contact,
+    Controller,
     DeviceError,
     Filter,
+    Grab,
+    Hands,
+    In,
+    Length,
     Many,
     Out,
+    Pointer,
     Problem,
+    Rumble,
     Scene,
     Vec3,
+    Views,
     between,
     optional,
     prepared_by,
     vec,
 )
 from sensepipe_plugins.haptics import Couplings, Motions
+from sensepipe_plugins.physics.grab import Grabber
+from sensepipe_plugins.physics.grab_inputs import HandInputs
 from sensepipe_plugins.physics.scenes import SceneMerger, SceneWriter
 from sensepipe_plugins.physics.styluses import Styluses
 
@@ -37,18 +47,30 @@ class World(Filter):
     scene: Many[Scene]
     stylus: Many[Couplings] = optional()
     """Those that push it and pick things up. Each must feel its `scene`."""
+    hands: Many[Controller | Hands | Pointer] = optional()
+    """What grabs, carries and throws: controllers, tracked hands, or a window's mouse."""
+    views: In[Views] = optional()
+    """For the mouse: those of its window."""
     scene_: Out[Scene]
     """All that it was given, with each moving model's place and velocity in the room."""
     contacts: Out[Contact]
     """One for each knock."""
     motions: Out[Motions]
     """For its styluses, 500 times a second: how the things near them move."""
+    grabs: Out[Grab]
+    """Each time that a hand takes hold of a thing, or parts with it."""
+    rumble: Out[Rumble]
+    """For a headset: a short vibration as a controller grabs, and as what it holds is knocked."""
     rate = 120
     """How often it reads its inputs, and sends what has moved."""
     gravity: Vec3 = vec(0, -9.81, 0)
     """In metres a second squared."""
     timestep: Annotated[float, between(0.0001, 0.005, "seconds")] = 0.001
     """Of the simulation. Twice as long is half the work."""
+    reach: Length = 0.08
+    """How near to a thing's surface a hand must close, to grab it."""
+    grab_buttons: Annotated[int, between(1, 31)] = 2
+    """The sum of a controller's buttons that grab: 2 is its grip, and 3 is that or its trigger."""
 
     def check_settings(self) -> Iterator[Problem]:
         if not math.hypot(*self.gravity) <= _STRONGEST_GRAVITY:
@@ -69,6 +91,8 @@ class World(Filter):
         self._writer = SceneWriter(self._simulation)
         self._styluses = Styluses(self.stylus, self._simulation)
         self._frame = -1
+        inputs = HandInputs(self.hands, self.views, self.grab_buttons, self._warn)
+        self._grabber = Grabber(self._simulation, inputs, self.reach, self.grabs, self.rumble)
 
     def warm_up(self) -> None:
         if self._read_scenes():
@@ -78,7 +102,9 @@ class World(Filter):
         self._drop_lost_time()
         self._styluses.read(self.now)
         deadline = self.now + max(self._period, _LONGEST_LAG)
+        self._grabber.read(self.now)
         self._simulation.advance_to(self.now, lambda: self.now > deadline)
+        self._grabber.finish()
         for knock in self._simulation.knocks:
             self.contacts.send(knock)
         if not self.stylus or self._serve_styluses():
