@@ -110,7 +110,7 @@ class Siren(Thing):
     gains: dict[str, float]
 
 class Ball(Model):
-    mass: float
+    charge: float
 
 class Hit(Record):
     n: int
@@ -156,6 +156,35 @@ class Study(Source):
     pipe.run("--virtual-time", f"--record={name}.mcap")
     pipe("export", f"{name}.mcap", *flags)
     return pipe.folder / name
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_long_runs_of_like_messages_keep_every_value_among_unlike_ones(pipe, kind):
+    messages = """[
+        Stylus(
+            time=n / 7,
+            position=vec(n / 3, -1e-300 * n, float('inf') if n == 600 else 1e22),
+            orientation=[0, 0, 1, 0] if n == 1200 else np.float32([0, 0.6, 0, 0.8]),
+            buttons=n,
+            touching=n % 3 == 0,
+            touched=['=a', 'b,"c"', 'é'][n % 3],
+        )
+        for n in range(1700)
+    ]"""
+    folder = exported(pipe, "Stylus", messages, f"--format={kind}")
+    table, n = getattr(pandas, f"read_{kind}")(folder / f"study.trial.{kind}"), np.arange(1700)
+    expected = {
+        "time": n / 7,
+        "position_x": n / 3,
+        "position_y": -1e-300 * n,
+        "position_z": np.where(n == 600, np.inf, 1e22),
+        "orientation_y": np.where(n == 1200, 0, np.float32(0.6)),
+        "buttons": n,
+        "touching": n % 3 == 0,
+    }
+    for name, values in expected.items():
+        assert table[name].tolist() == pytest.approx(values.tolist(), rel=1e-15, abs=0), name
+    assert table["touched"].tolist()[-5:-2] == ["'=a" if kind == "csv" else "=a", 'b,"c"', "é"]
 
 
 def lines_in(path):
@@ -239,7 +268,7 @@ def test_a_scenes_things_share_one_table(pipe):
 def test_a_plugins_kind_of_thing_loses_no_field_even_to_a_shipped_name(pipe, kind):
     siren = "Siren(name='n', size='big', colors=('red',), pixels_start=7, gains={'a': 2.0}, "
     siren += "samples=np.array([[0.5, 1]], 'f4'), parent='b', position=vec(1, 2, 3))"
-    scene = f"[Scene(objects={{'a': {siren}, 'b': Ball(mesh='box', mass=4.0)}})]"
+    scene = f"[Scene(objects={{'a': {siren}, 'b': Ball(mesh='box', charge=4.0)}})]"
     folder = exported(pipe, "Scene", scene, f"--format={kind}")
     table = getattr(pandas, f"read_{kind}")(folder / f"study.trial.{kind}")
     assert table["type"].tolist() == ["siren", "model/ball"]
@@ -250,7 +279,7 @@ def test_a_plugins_kind_of_thing_loses_no_field_even_to_a_shipped_name(pipe, kin
         (0, "pixels_start_", 7),
         (0, "samples", [[0.5, 1]]),
         (0, "gains", {"a": 2}),
-        (1, "mass", 4),
+        (1, "charge", 4),
     ]
     if kind == "csv":
         assert table["size"][0] == "big"

@@ -22,6 +22,7 @@ LARGEST = 160 << 20
 """Of a record: the largest message, in a chunk."""
 DAMAGE = (ValueError, struct.error, McapError, zstandard.ZstdError)
 _FRAME, _CHUNK_HEAD = struct.Struct("<BQ"), struct.Struct("<QQQ")
+_MESSAGE, _FRAME_SIZE, _MESSAGE_HEAD_SIZE = int(Opcode.MESSAGE), _FRAME.size, 22
 
 
 @dataclass
@@ -46,7 +47,8 @@ class Container:
         self.is_whole = False
         self._scan(file)
 
-    def messages(self, file: BinaryIO, chunk: Chunk) -> Iterator[records.Message]:
+    def messages(self, file: BinaryIO, chunk: Chunk) -> Iterator[tuple[int, bytes]]:
+        """Each one's channel and data."""
         packed = _parse(records.Chunk, _read(file, chunk.offset, chunk.length))
         data = packed.data
         if packed.compression == "zstd":
@@ -55,16 +57,21 @@ class Container:
             raise ValueError(f"it is compressed with {packed.compression[:20]!r}, and not zstd")
         if packed.uncompressed_crc not in (0, zlib.crc32(data)):
             raise ValueError(f"the chunk at byte {chunk.offset} fails its checksum")
-        inside = io.BytesIO(data)
-        for opcode, offset, length in _frames(inside, 0):
-            body = _read(inside, offset, length)
-            if opcode == Opcode.MESSAGE:
-                yield _parse(records.Message, body, length)
+        end, size = 0, len(data)
+        while end + _FRAME_SIZE <= size:  # not by the library, which takes 5 µs for a message
+            opcode, length = _FRAME.unpack_from(data, end)
+            start = end + _FRAME_SIZE
+            if (end := start + length) > size:
+                raise ValueError(f"a record runs past the end of the chunk at byte {chunk.offset}")
+            if opcode == _MESSAGE and length < _MESSAGE_HEAD_SIZE:
+                raise ValueError(f"a message is cut short in the chunk at byte {chunk.offset}")
+            if opcode == _MESSAGE:
+                yield data[start] | data[start + 1] << 8, data[start + _MESSAGE_HEAD_SIZE : end]
             elif opcode == Opcode.CHANNEL:
-                channel = _parse(records.Channel, body)
+                channel = _parse(records.Channel, data[start:end])
                 self.channels[channel.id] = channel
             elif opcode == Opcode.SCHEMA:
-                schema = _parse(records.Schema, body)
+                schema = _parse(records.Schema, data[start:end])
                 self.schemas[schema.id] = schema
 
     def attachment(self, file: BinaryIO, name: str) -> bytes | None:
@@ -100,7 +107,7 @@ class Container:
                 self.chunks.pop()
         for chunk in self.chunks:
             if not chunk.channels or not chunk.channels <= self.channels.keys():
-                chunk.channels = {message.channel_id for message in self.messages(file, chunk)}
+                chunk.channels = {channel for channel, _ in self.messages(file, chunk)}
 
 
 def _frames(file: BinaryIO, offset: int) -> Iterator[tuple[int, int, int]]:
@@ -126,8 +133,8 @@ def _read(file: BinaryIO, offset: int, length: int) -> bytes:
     return file.read(length)
 
 
-def _parse(kind: Any, body: bytes, *arguments: int) -> Any:
+def _parse(kind: Any, body: bytes) -> Any:
     try:
-        return kind.read(ReadDataStream(io.BytesIO(body)), *arguments)
+        return kind.read(ReadDataStream(io.BytesIO(body)))
     except OverflowError:
         raise ValueError("a record's size is absurd") from None

@@ -2,30 +2,30 @@
 
 import json
 import sys
-from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
-import numpy as np
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
-from sensepipe import BadFile, ColorFrame, DepthFrame, SensepipeError
+from sensepipe import BadFile, ColorFrame, DepthFrame, SensepipeError, raw_from, schema_of, unpack
 from sensepipe.tools import Graph, Overrides, RunOptions, suggest, survey
-from sensepipe_plugins.record.format import is_color_frame
+from sensepipe_plugins.record.clip_writer import ClipWriter
+from sensepipe_plugins.record.columns import Columns
+from sensepipe_plugins.record.format import RecordedMessage, is_color_frame
 from sensepipe_plugins.record.layout import Layout, TableLayout
 from sensepipe_plugins.record.recording import Recording
 from sensepipe_plugins.record.replaying import launch_replay
 from sensepipe_plugins.record.staging import Staging
 from sensepipe_plugins.record.table_files import TableWriter
 
-T = TypeVar("T")
+Batch = Columns | RecordedMessage
 
 
 def export(
@@ -90,17 +90,14 @@ class _Exporter:
 
     def write_all(self) -> None:
         for channel in self._recording.channels:
-            layout = self._recording.layout(channel)
-            self._write_tables(channel, layout)
-            if layout.has_clip:
-                self._write_clip(channel)
+            self._write_channel(channel, self._recording.layout(channel))
         if self._recording.gaps:
             columns = {"channel": str, "lost": int, "before": float}
             with closing(TableWriter(columns, self._format, self._staging.group("gaps"))) as table:
                 for gap in self._recording.gaps:
                     table.write(msgspec.structs.asdict(gap))
 
-    def _write_tables(self, channel: str, layout: Layout) -> None:
+    def _write_channel(self, channel: str, layout: Layout) -> None:
         new_file = self._staging.group(channel)
 
         def writer_for(table: TableLayout) -> TableWriter:
@@ -110,11 +107,20 @@ class _Exporter:
         dated = {own: own.add("wall_time", str) for own in layout.tables if self._has_wall_time}
         with ExitStack() as files:
             writers = {own: files.enter_context(closing(writer_for(own))) for own in layout.tables}
-            for entry in self._shown(channel, self._recording.entries(channel), lambda e: e.sent):
-                for table, row in layout.rows_of(entry.fields, entry.sent):
+            write_frame = self._open_clip(channel, files) if layout.has_clip else None
+            main = layout.tables[0]
+            for batch in self._shown(channel, self._recording.batches(channel, layout)):
+                if not isinstance(batch, RecordedMessage):
+                    if dated:
+                        batch[dated[main]] = list(map(self._wall_time, batch["time"]))
+                    writers[main].write_columns(batch)
+                    continue
+                for table, row in layout.rows_of(batch.fields, batch.sent):
                     if dated:
                         row[dated[table]] = self._wall_time(row["time"])
                     writers[table].write(row)
+                if write_frame:
+                    write_frame(batch)
 
     def _wall_time(self, time: float) -> str | None:
         try:
@@ -122,41 +128,20 @@ class _Exporter:
         except (ValueError, OverflowError):  # a node may give a message any time at all
             return None
 
-    def _write_clip(self, channel: str) -> None:
-        from PIL import Image
+    def _open_clip(self, channel: str, files: ExitStack) -> Callable[[RecordedMessage], None]:
+        schema = self._recording.channels[channel] or ""
+        kind: Any = ColorFrame if is_color_frame(schema) else DepthFrame
+        self._recording.check_fields(channel, schema_of(kind))
+        clip = files.enter_context(closing(ClipWriter(lambda: self._staging.group(channel)(""))))
+        return lambda entry: clip.write(unpack(raw_from(entry.fields, schema), kind))
 
-        if not any(self._recording.entries(channel)):
-            return
-        clip, first = self._staging.group(channel)(""), None
-        times = array("d")
-        is_color = is_color_frame(self._recording.channels[channel] or "")
-        frames: Iterator[Any] = self._recording.messages(
-            channel, ColorFrame if is_color else DepthFrame
-        )
-        for frame in self._shown(f"{channel}/", frames, lambda f: f.time):
-            first = first or frame
-            # A clip plays in order of time, so no two names may hold the same one.
-            times.append(max(round(frame.time - first.time, 6), times[-1] + 1e-6) if times else 0)
-            name = f"{len(times) - 1:06}-{times[-1]:.6f}.png"
-            pictures = [frame.pixels] if is_color else [frame.depth, frame.color]
-            for folder, pixels in zip([clip, clip / "color"], pictures, strict=False):
-                if pixels is not None:
-                    folder.mkdir(exist_ok=True)
-                    Image.fromarray(pixels).save(folder / name, compress_level=1)
-        if first:
-            camera = {
-                **msgspec.structs.asdict(first.intrinsics),
-                **({} if is_color else {"scale": first.scale}),
-                "rate": round(1 / float(np.median(np.diff(times))), 2) if len(times) > 1 else 30,
-            }
-            (clip / "camera.json").write_text(json.dumps(camera) + "\n", "utf-8", newline="\n")
-
-    def _shown(self, label: str, items: Iterable[T], time_of: Callable[[T], float]) -> Iterator[T]:
+    def _shown(self, label: str, batches: Iterable[Batch]) -> Iterator[Batch]:
         job, shown_at = self._bars.add_task(escape(label), total=self._recording.seconds), 0.0
-        for item in items:
-            if time_of(item) > shown_at + 0.1:
-                self._bars.update(job, completed=(shown_at := time_of(item)))
-            yield item
+        for batch in batches:
+            sent = batch.sent if isinstance(batch, RecordedMessage) else batch["sent"][-1]
+            if sent > shown_at + 0.1:
+                self._bars.update(job, completed=(shown_at := sent))
+            yield batch
         self._bars.remove_task(job)
 
 

@@ -7,6 +7,7 @@ import io
 import math
 import warnings
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -20,6 +21,14 @@ PROFILE = "sensepipe"
 ARRAY, JPEG = 1, 2
 JPEG_QUALITY = 92
 LARGEST_JPEG_SIDE = 8192
+UNDECODABLE = (
+    msgspec.DecodeError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+    OverflowError,
+    RecursionError,
+)
 
 Topic = Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,80}\.[\w-]{1,200}\Z")]
 """A channel's name: "node.port"."""
@@ -147,7 +156,22 @@ def _unpack_jpeg(body: memoryview) -> np.ndarray:
 
 _encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
 _decode = msgspec.msgpack.Decoder(_Stored, ext_hook=_unpack_array).decode
+packed_entry_in = msgspec.msgpack.Decoder(_Stored).decode
+"""Leaves each array as an extension."""
 _decode_array = msgspec.msgpack.Decoder(tuple[str, tuple[int, ...], bytes]).decode
+
+
+def vectors_in(packed: list[msgspec.msgpack.Ext]) -> np.ndarray:
+    """A row for each. Raises ValueError unless all are floats, of one type and one length."""
+    bodies = list(map(attrgetter("data"), packed))
+    if set(map(attrgetter("code"), packed)) != {ARRAY} or len(set(map(len, bodies))) != 1:
+        raise ValueError("they differ")
+    first = _unpack_array(ARRAY, bodies[0])
+    rows = np.frombuffer(b"".join(bodies), np.uint8).reshape(len(bodies), -1)
+    headers, numbers = np.hsplit(rows, [rows.shape[1] - first.nbytes])
+    if first.dtype.kind != "f" or first.ndim != 1 or (headers != headers[0]).any():
+        raise ValueError("they differ")
+    return np.ascontiguousarray(numbers).view(first.dtype).astype(float)
 
 
 def is_color_frame(schema: str) -> bool:
@@ -170,7 +194,7 @@ def entry_in(data: bytes) -> RecordedMessage:
     """Raises ValueError."""
     try:
         found = _decode(data)
-    except (msgspec.DecodeError, TypeError, SyntaxError, OverflowError, RecursionError) as error:
+    except UNDECODABLE as error:
         raise ValueError(error) from None
     if not isinstance(found.message.get("time"), float | int):
         raise ValueError("a message has no time")

@@ -45,15 +45,15 @@ class TableLayout:
 
 
 @dataclass
-class _Destination:
+class Destination:
     """Where a value goes. A union has a place for each of its choices."""
 
     name: str
     scalar: str | None = None
     axes: list[str] = field(default_factory=list)
     array: str | None = None
-    fields: dict[str, "_Destination"] | None = None
-    elements: list["_Destination"] = field(default_factory=list)
+    fields: dict[str, "Destination"] | None = None
+    elements: list["Destination"] = field(default_factory=list)
     collection: "_Collection | None" = None
 
 
@@ -62,7 +62,7 @@ class _Collection:
     table: TableLayout
     label: str | None
     """The column for an item's key or index."""
-    item: _Destination
+    item: Destination
 
 
 class Layout:
@@ -87,12 +87,25 @@ class Layout:
             for key, choices in parts.items()
             if key != self._spread
         }
-        self._message = _Destination("", fields=places)
+        self._message = Destination("", fields=places)
         if self._spread is not None:
             (collection,) = parts[self._spread]
             label = main.add("name", str, self._spread) if collection.kind == "dict" else None
             item = self._place(collection.parts[""], "", main, self._spread, {message})
             self._items = _Collection(main, label, item)
+
+    def single_row(self) -> Destination | None:
+        """Where a message's fields go, if each message is always one row of numbers and text."""
+        main, *others = self.tables
+        if (
+            others
+            or self.has_clip
+            or self._spread is not None
+            or np.ndarray in main.columns.values()
+        ):
+            return None
+        time = Destination("time", scalar="time")
+        return Destination("", fields={"time": time, **(self._message.fields or {})})
 
     def rows_of(self, fields: dict[str, Any], sent: float) -> Iterator[tuple[TableLayout, Row]]:
         """A message whose collection is empty still has a row, so that its time is kept."""
@@ -115,14 +128,14 @@ class Layout:
         table: TableLayout,
         owner: str,
         within: set[SchemaType],
-    ) -> _Destination:
+    ) -> Destination:
         self._parts += 1
         if self._parts > MOST_PARTS:
             raise ValueError(f"a type has over {MOST_PARTS} parts")
-        place, kinds = _Destination(name), {choice.kind for choice in choices}
+        place, kinds = Destination(name), {choice.kind for choice in choices}
         choices = [choice for choice in choices if choice not in within]  # a tree has no end
 
-        def inner(kind: str) -> dict[str, _Destination]:
+        def inner(kind: str) -> dict[str, Destination]:
             chosen = [choice for choice in choices if choice.kind == kind]
             return {
                 key: self._place(types, _joined(name, key), table, owner, within | set(chosen))
@@ -156,7 +169,7 @@ class Layout:
         return _Collection(table, label, item)
 
     def _fill(
-        self, place: _Destination, value: Any, table: TableLayout, row: Row
+        self, place: Destination, value: Any, table: TableLayout, row: Row
     ) -> Iterator[tuple[TableLayout, Row]]:
         """Puts a value in `row`, and gives the rows that it adds to other tables."""
         if value is None:
@@ -166,7 +179,7 @@ class Layout:
             row[place.scalar] = value
         elif place.fields is not None and isinstance(value, dict):
             for key, part in value.items():
-                own = place.fields.get(key) or _Destination(_joined(place.name, str(key)))
+                own = place.fields.get(key) or Destination(_joined(place.name, str(key)))
                 yield from self._fill(own, part, table, row)
         elif place.axes and (vector := _vector(value, len(place.axes))):
             row.update(zip(place.axes, vector, strict=True))

@@ -5,13 +5,15 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from os import PathLike
-from typing import Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import msgspec
 
 from sensepipe import BadFile, BadMessage, Message, kinds_in, raw_from, schema_of, unpack
 from sensepipe.platform import long_path
+from sensepipe_plugins.record.columns import Columns, columns_of
 from sensepipe_plugins.record.format import (
     FORMAT,
     PROFILE,
@@ -26,6 +28,10 @@ from sensepipe_plugins.record.layout import Layout
 from sensepipe_plugins.record.sample_layout import SAMPLES_SCHEMA, SampleLayout
 from sensepipe_plugins.record.schema import lost_fields, parse
 
+if TYPE_CHECKING:
+    from sensepipe_plugins.record.container import Chunk
+
+BATCH = 500
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 _YEAR_1970 = datetime(1970, 1, 1, tzinfo=UTC)
@@ -133,18 +139,26 @@ class Recording:
 
     def entries(self, channel: str, start: float = 0) -> Iterator[RecordedMessage]:
         """In order. Before `start`, all but the early ones and the last few may be skipped."""
-        self._schema_of(channel)
-        ids = {id for id, own in self._container.channels.items() if own.topic == channel}
-        chunks = [chunk for chunk in self._container.chunks if chunk.channels & ids]
+        ids, chunks = self._chunks_of(channel)
         first_wanted = sum(chunk.last < start for chunk in chunks) - 1
         is_early = True
         with self._opened() as file:
             for index, chunk in enumerate(chunks):
                 if is_early or index >= first_wanted:
-                    for message in self._container.messages(file, chunk):
-                        if message.channel_id in ids:
-                            yield (entry := entry_in(message.data))
+                    for id, data in self._container.messages(file, chunk):
+                        if id in ids:
+                            yield (entry := entry_in(data))
                             is_early = entry.early
+
+    def batches(self, channel: str, layout: Layout) -> Iterator[Columns | RecordedMessage]:
+        """In order: many rows as columns where messages are plain and alike, or else each entry."""
+        ids, chunks = self._chunks_of(channel)
+        with self._opened() as file:
+            for chunk in chunks:
+                own = (data for id, data in self._container.messages(file, chunk) if id in ids)
+                while stored := list(islice(own, BATCH)):
+                    columns = columns_of(stored, layout)
+                    yield from [columns] if columns else map(entry_in, stored)
 
     def check_fields(self, channel: str, wanted: str) -> None:
         """Refuses a schema that has no place for a recorded field, as after a renaming."""
@@ -175,6 +189,11 @@ class Recording:
         texts = [cut] * (not self.end) + [lost] * bool(self.gaps)
         texts += [f"was made with a fallback: {why}" for why in self.fallbacks.values()]
         return [f"{self.path} {''.join(filter(str.isprintable, text))}" for text in texts]
+
+    def _chunks_of(self, channel: str) -> tuple[set[int], list["Chunk"]]:
+        self._schema_of(channel)
+        ids = {id for id, own in self._container.channels.items() if own.topic == channel}
+        return ids, [chunk for chunk in self._container.chunks if chunk.channels & ids]
 
     def _schema_of(self, channel: str) -> str | None:
         if channel not in self.channels:

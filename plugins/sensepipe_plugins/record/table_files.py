@@ -1,16 +1,21 @@
 """Writes a table as CSV or Parquet, and beside it what a cell cannot hold. No row is kept."""
 
 import csv
+import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from sensepipe_plugins.record.array_file import ArrayFile
+from sensepipe_plugins.record.columns import Columns
 from sensepipe_plugins.record.layout import ARRAY_COLUMNS, Row
 
 BATCH = 20_000
@@ -63,6 +68,12 @@ class TableWriter:
         self._table.write(cells)
         self._count += 1
 
+    def write_columns(self, columns: Columns) -> None:
+        """For a table with no arrays. Each value is of its column's type."""
+        count = len(columns["time"])
+        self._table.write_columns([columns.get(name, [None] * count) for name in self._columns])
+        self._count += count
+
     def close(self) -> None:
         self._files.close()
 
@@ -85,13 +96,36 @@ class _Csv:
         return True
 
     def write(self, cells: list[Any]) -> None:
-        """A spreadsheet would run text that begins like a formula."""
-        self._writer.writerow(
-            [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells]
-        )
+        self._writer.writerow(map(_inert, cells))
+
+    def write_columns(self, columns: list[Any]) -> None:
+        pieces: list[Iterable[str]] = []
+        for is_numbers, neighbours in groupby(columns, lambda each: isinstance(each, np.ndarray)):
+            if is_numbers:
+                pieces.append(_number_lines(np.column_stack(list(neighbours))))
+            else:
+                pieces += [map(cache(_cell), column) for column in neighbours]
+        self._file.write("\r\n".join(map(",".join, zip(*pieces, strict=True))) + "\r\n")
 
     def close(self) -> None:
         self._file.close()
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _cell(value: Any) -> str:
+    csv.writer(text := io.StringIO()).writerow([_inert(value), None])
+    return text.getvalue().removesuffix(",\r\n")
+
+
+def _number_lines(numbers: np.ndarray) -> list[str]:
+    """JSON's encoder gives the same digits as `repr` in a tenth of the time, but has no NaN."""
+    if not np.isfinite(numbers).all():
+        return [",".join(map(repr, row)) for row in numbers.tolist()]
+    return msgspec.json.encode(numbers.tolist()).decode()[2:-2].split("],[")
 
 
 class _Parquet:
@@ -103,6 +137,7 @@ class _Parquet:
         self._schema = pyarrow.schema({name: types[kind] for name, kind in columns.items()})
         self._columns = columns
         self._rows: list[list[Any]] = []
+        self._batches: list[Any] = []
         self._stream = path.open("wb")  # pyarrow would take some paths for URLs
         self._file = ParquetWriter(self._stream, self._schema)
 
@@ -116,21 +151,35 @@ class _Parquet:
     def write(self, cells: list[Any]) -> None:
         self._rows.append(cells)
         if len(self._rows) == BATCH:
-            self._flush()
+            self._convert_rows()
+
+    def write_columns(self, columns: list[Any]) -> None:
+        self._convert_rows()
+        self._add(columns)
 
     def close(self) -> None:
         with self._stream, self._file:
+            self._convert_rows()
+            self._flush()
+
+    def _convert_rows(self) -> None:
+        rows, self._rows = self._rows, []
+        if rows:
+            kinds = enumerate(self._columns.values())
+            self._add([[None if r[i] is None else kind(r[i]) for r in rows] for i, kind in kinds])
+
+    def _add(self, columns: list[Any]) -> None:
+        import pyarrow
+
+        self._batches.append(pyarrow.record_batch(columns, schema=self._schema))
+        if sum(map(len, self._batches)) >= BATCH:
             self._flush()
 
     def _flush(self) -> None:
         import pyarrow
 
-        rows, self._rows = self._rows, []
-        values = {
-            name: [None if row[index] is None else kind(row[index]) for row in rows]
-            for index, (name, kind) in enumerate(self._columns.items())
-        }
-        self._file.write_table(pyarrow.table(values, self._schema))
+        batches, self._batches = self._batches, []
+        self._file.write_table(pyarrow.Table.from_batches(batches, self._schema))
 
 
 def _as_json(value: Any) -> Any:
