@@ -36,7 +36,9 @@ def as_array(record: Record, name: str, dtype: type, row: tuple[int, ...]) -> ND
 
 def as_vector(record: Record, name: str) -> NDArray[np.float64]:
     """Three numbers in any sequence, as a `vec` that is finite."""
-    vector = as_array(record, name, np.float64, ())
+    vector: NDArray[np.float64] = getattr(record, name)
+    if type(vector) is not np.ndarray or vector.dtype.char != "d":
+        vector = as_array(record, name, np.float64, ())
     if vector.shape != (3,) or not math.isfinite(math.hypot(*vector.tolist())):
         raise ValueError(f"{name} must be three finite numbers: {vector}")
     return vector

@@ -32,6 +32,8 @@ class CompiledWorld(NamedTuple):
     """In the order of their mocap bodies."""
     geom_names: list[str]
     geom_bounces: Floats
+    geom_mocaps: NDArray[np.int32]
+    """The mocap body that each geom goes with, or -1."""
     probe: int
     """A tiny geom that strikes nothing, for measuring distances from a point."""
 
@@ -56,7 +58,8 @@ def compile_world(
     names, bounces = [""] * model.ngeom, np.zeros(model.ngeom)
     for geom, name in builder.geoms:
         names[geom.id], bounces[geom.id] = name, solids[name].thing.bounce
-    return CompiledWorld(model, body_ids, builder.followers, names, bounces, builder.probe.id)
+    mocaps = model.body_mocapid[model.body_rootid[model.geom_bodyid]]
+    return CompiledWorld(model, body_ids, builder.followers, names, bounces, mocaps, builder.probe.id)
 
 
 def _set_options(spec: Any, gravity: Floats, timestep: float) -> None:

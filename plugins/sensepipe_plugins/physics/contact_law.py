@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.geometry import Floats
+from sensepipe_plugins.physics.triangles import cross_each
 
 IMPEDANCE = (0.99, 0.9999, 0.001, 0.5, 2)
 """MuJoCo's `solimp`. It hardens with depth, so that a light thing bears a heavy one."""
@@ -36,8 +37,8 @@ _SLOWEST_BOUNCE, _BOUNCE_ITERATIONS = 0.1, 4
 class Contacts:
     """The contacts that the coming step will solve, a row of each array for each."""
 
-    def __init__(self, model: Any, data: Any) -> None:
-        self._model, self._data, contact = model, data, data.contact
+    def __init__(self, data: Any) -> None:
+        self._data, contact = data, data.contact
         is_active = contact.efc_address >= 0
         count = int(np.count_nonzero(is_active))
         active = slice(None) if count == len(is_active) else is_active
@@ -52,17 +53,15 @@ class Contacts:
         self.depths: Floats = -contact.dist[active]
         self.frictions: Floats = contact.friction[active, 0]
 
-    def move_followers(self, twists: Floats) -> None:
-        """Count in each mocap body's velocity and angular velocity."""
-        model = self._model
-        mocaps = model.body_mocapid[model.body_rootid[model.geom_bodyid[self.geoms]]]
+    def move_followers(self, twists: Floats, geom_mocaps: NDArray[np.int32]) -> None:
+        """Count in each mocap body's velocity and angular velocity. Other geoms' mocap is -1."""
+        mocaps = geom_mocaps[self.geoms]
         rows, sides = np.nonzero(mocaps >= 0)
         if rows.size:
             mocap = mocaps[rows, sides]
-            arms = self.points[rows] - self._data.mocap_pos[mocap]
-            moves = twists[mocap, :3] + np.cross(twists[mocap, 3:], arms)
-            added = np.einsum("nij,nj,n->ni", self.frames[rows], moves, 2.0 * sides - 1)
-            np.add.at(self.velocities, rows, added)
+            twist, arms = twists[mocap], self.points[rows] - self._data.mocap_pos[mocap]
+            moves = (twist[:, :3] + cross_each(twist[:, 3:], arms)) * (2 * sides - 1)[:, None]
+            np.add.at(self.velocities, rows, (self.frames[rows] @ moves[:, :, None])[:, :, 0])
 
 
 class ContactLaw:

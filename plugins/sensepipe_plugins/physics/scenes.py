@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sensepipe import Many, Model, Scene, Thing, VisibleThing
-from sensepipe.geometry import ZERO
+from sensepipe.geometry import Floats
 
 if TYPE_CHECKING:
     from sensepipe_plugins.physics.bodies import RigidBody
@@ -73,14 +73,11 @@ class SceneWriter:
     def changed_things(self, has_news: bool) -> dict[str, Thing] | None:
         """The whole scene, or None if the inputs had no news and nothing has moved."""
         layout, before, self._written = self._simulation.layout, self._written, {}
-        data = self._simulation.data
-        positions, orientations = data.xpos, data.xquat
-        for name, body in self._simulation.bodies.items():
-            given, written = layout.things[name], before.get(name)
-            state = b"".join(map(bytes, (positions[body.id], orientations[body.id], body.speeds)))
-            if written is None or written[0] is not given or written[1] != state:
-                written = given, state, _moved(given, body, layout.things)
-                has_news = True
+        states = self._simulation.states()
+        for (name, body), state in zip(self._simulation.bodies.items(), states, strict=True):
+            given, written, key = layout.things[name], before.get(name), state.tobytes()
+            if written is None or written[0] is not given or written[1] != key:
+                written, has_news = (given, key, _moved(given, body, state, layout.things)), True
             self._written[name] = written
         if not has_news and len(before) == len(self._written):
             return None
@@ -88,20 +85,18 @@ class SceneWriter:
         return _without(things, layout.lost) if layout.lost else things
 
 
-def _moved(given: Thing, body: "RigidBody", things: dict[str, Thing]) -> Model:
+def _moved(given: Thing, body: "RigidBody", state: Floats, things: dict[str, Thing]) -> Model:
     assert isinstance(given, Model)
-    twist = body.twist()
     joint = given.joint and given.joint.replace(
         position=float(body.coordinates[0]), velocity=float(body.speeds[0])
     )
-    is_still = not (joint or body.speeds.any())
     return given.replace(
         parent=None,
-        eye=_eye(given, things),
-        position=body.position,
-        orientation=body.orientation,
-        velocity=ZERO if is_still else twist[3:],
-        angular_velocity=ZERO if is_still else twist[:3],
+        eye=given.eye if given.parent is None else _eye(given, things),
+        position=state[:3],
+        orientation=state[3:7],
+        velocity=state[7:10],
+        angular_velocity=state[10:],
         joint=joint,
     )
 

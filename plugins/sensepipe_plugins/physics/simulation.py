@@ -17,6 +17,7 @@ from sensepipe_plugins.physics.knocks import KNOCK_SPEED, KnockDetector
 from sensepipe_plugins.physics.layout import Layout
 from sensepipe_plugins.physics.rolling import RollingResistance
 from sensepipe_plugins.physics.solids import carried
+from sensepipe_plugins.physics.triangles import cross_each
 
 LONGEST_FALL, LONGEST_FLIGHT = 100.0, 1000.0
 _FASTEST = 1000.0
@@ -101,6 +102,15 @@ class Simulation:
         self.time, self._epoch, self._steps = time, time, 0
         self._place_followers()
 
+    def states(self) -> Floats:
+        """A row for each of `bodies`: its position, orientation, velocity and angular velocity."""
+        data, ids = self.data, self._ids
+        positions, twists = data.xpos[ids], data.cvel[ids]
+        arms = positions - data.subtree_com[self.model.body_rootid[ids]]
+        velocities = twists[:, 3:] + cross_each(twists[:, :3], arms)
+        turns = data.xquat[ids][:, compiler.TO_XYZW]
+        return np.concatenate([positions, turns, velocities, twists[:, :3]], axis=1)
+
     def nearest(self, point: Floats, reach: float) -> Hit | None:
         """The body whose surface is nearest, within reach. Inside it, the distance is negative."""
         model, data, probe = self.model, self.data, self._world.probe
@@ -129,9 +139,9 @@ class Simulation:
         engine = self._engine
         model, data = engine.model, engine.current()
         are_following = self.time < self._paths.last_arrival
-        if data.ncon and len((contacts := Contacts(model, data)).velocities):
+        if data.ncon and len((contacts := Contacts(data)).velocities):
             if are_following:
-                contacts.move_followers(self._paths.twists_at(self.time))
+                contacts.move_followers(self._paths.twists_at(self.time), self._world.geom_mocaps)
             self._law.prepare(contacts)
             if has_knock := contacts.velocities[:, 0].min() < -KNOCK_SPEED:
                 self.knocks += self._detector.knocks(contacts, self._world, self.time)
@@ -175,6 +185,7 @@ class Simulation:
         for body in before.values():
             body.is_present = False
         self._by_id = {body.id: body for body in self.bodies.values()}
+        self._ids = np.array(list(self._by_id), np.intp)
         self._starts = {name: self._starts.get(name, ZERO) for name in self.bodies}
         self._paths = FollowerTable([layout.followers[name] for name in self._world.followers])
         self._law = ContactLaw(self.model, self._engine.data, self._world.geom_bounces)
@@ -209,8 +220,7 @@ class Simulation:
         body.speeds.clip(-_FASTEST, _FASTEST, out=body.speeds)
 
     def _drop_lost(self) -> None:
-        ids = [body.id for body in self.bodies.values()]
-        flights = self.data.xpos[ids] - np.array(list(self._starts.values()))
+        flights = self.data.xpos[self._ids] - np.array(list(self._starts.values()))
         is_kept = np.linalg.norm(flights, axis=1) < LONGEST_FLIGHT
         is_kept &= flights @ self.gravity <= LONGEST_FALL * math.hypot(*self.gravity)
         if is_kept.all():

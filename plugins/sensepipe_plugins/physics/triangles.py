@@ -9,7 +9,7 @@ from sensepipe.geometry import Floats
 
 Indices = NDArray[np.intp]
 _ON_PLANE = 1e-6
-_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 class Shell(NamedTuple):
@@ -20,10 +20,14 @@ class Shell(NamedTuple):
     """Whether they enclose matter. If not, they are a sheet, with space on both sides."""
 
 
+def cross_each(a: Floats, b: Floats) -> Floats:
+    """The cross product of each row. For a few rows, `np.cross` takes several times as long."""
+    return a.take(_NEXT, 1) * b.take(_LAST, 1) - a.take(_LAST, 1) * b.take(_NEXT, 1)
+
+
 def area_vectors(corners: Floats) -> Floats:
     """Each triangle's normal, times its area."""
-    a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    return (a[:, _NEXT] * b[:, _LAST] - a[:, _LAST] * b[:, _NEXT]) / 2
+    return cross_each(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
 
 
 def shells(vertices: Floats, triangles: Indices, most: int, grid: float | None) -> list[Shell]:
