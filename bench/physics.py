@@ -15,6 +15,7 @@ from sensepipe.geometry import rotation
 from sensepipe.testing import Rig
 
 COUNT, SIDE, SECONDS, SCENE_RATE = 50, 0.04, 3, 60
+TIMESTEPS_MS = 1, 2, 4  # in real time, it moves to the next when it cannot keep up
 FLOOR = {"floor": Model(mesh="plane", size=20.0)}
 
 
@@ -84,9 +85,10 @@ def measure(things, moved, **settings):
 def world_table():
     rows = []
     for name, case in CASES.items():
-        shares = [*measure(*case), *measure(*case, timestep=0.002)]
-        rows.append([name, *(f"{share:.0%}" for share in shares)])
-    print_table([f"{COUNT} blocks", "1 ms steps", "Worst", "2 ms steps", "Worst"], rows)
+        shares = [measure(*case, timestep=ms / 1000) for ms in TIMESTEPS_MS]
+        rows.append([name, *(f"{mean:.0%} ({worst:.0%})" for mean, worst in shares)])
+    headings = [f"{ms} ms steps" for ms in TIMESTEPS_MS]
+    print_table([f"{COUNT} blocks: mean (worst half second)", *headings], rows)
 
 
 if __name__ == "__main__":

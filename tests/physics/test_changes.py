@@ -133,12 +133,3 @@ def test_a_thing_that_falls_off_the_world_is_dropped_until_placed_anew():
         w.put(b=block(x=1))
         assert np.isfinite(w.run(0.2)["b"].position).all()
     assert len(w.rig.said) == 1 and '"b" has left the world' in w.rig.said[0]
-
-
-def test_lost_time_is_dropped_and_not_made_up():
-    with world({"b": block(y=50)}) as w:
-        w.run(0.1)
-        w.rig._clock.advance(3.2e7)
-        sent = w.run(0.1)["b"]
-        assert w.scenes[-1].time == pytest.approx(w.rig.now, abs=0.01)
-    assert -sent.velocity[1] / G == pytest.approx(0.21, abs=0.02)

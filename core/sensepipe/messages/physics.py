@@ -64,7 +64,7 @@ class Contact(Message):
     """Two things have knocked together, at its `time`."""
 
     names: tuple[str, str]
-    """As in the scene that `physics.world` sends. The first is one that moves freely."""
+    """As in the scene that `physics.world` sends. The first has a mass, or is part of what has."""
     point: Vec3
     """Where they met, in the room."""
     normal: Vec3

@@ -59,7 +59,9 @@ def compile_world(
     for geom, name in builder.geoms:
         names[geom.id], bounces[geom.id] = name, solids[name].thing.bounce
     mocaps = model.body_mocapid[model.body_rootid[model.geom_bodyid]]
-    return CompiledWorld(model, body_ids, builder.followers, names, bounces, mocaps, builder.probe.id)
+    return CompiledWorld(
+        model, body_ids, builder.followers, names, bounces, mocaps, builder.probe.id
+    )
 
 
 def _set_options(spec: Any, gravity: Floats, timestep: float) -> None:
@@ -72,7 +74,7 @@ def _set_options(spec: Any, gravity: Floats, timestep: float) -> None:
     option.disableflags = int(disable.mjDSBL_AUTORESET) | int(disable.mjDSBL_SENSOR)
     option.sleep_tolerance = 1e-4
     option.iterations, option.tolerance = 60, 1e-7
-    spec.memory = 256 << 20
+    spec.memory = 128 << 20
 
 
 class _Builder:
@@ -105,7 +107,13 @@ class _Builder:
         mujoco.mj_fwdPosition(model, data)
         sunk = model.geom_bodyid[data.contact.geom[data.contact.dist < -_OVERLAP]].tolist()
         free = {body.id for body in self.movable.values()} - jointed.keys()
-        pairs = {(min(pair), max(pair)) for pair in sunk if free.isdisjoint(pair)}
+        # What moves apart from it, such as a hand, is only passing.
+        follows = model.body_mocapid[model.body_rootid] >= 0
+        pairs = {
+            (min(a, b), max(a, b))
+            for a, b in sunk
+            if follows[a] == follows[b] and free.isdisjoint((a, b))
+        }
         for body, name in jointed.items():
             parent = self._solids[name].thing.parent
             holders = {int(model.geom_bodyid[geom.id]) for geom, of in self.geoms if of == parent}

@@ -30,6 +30,7 @@ from sensepipe import (
 from sensepipe_plugins.haptics import Couplings, Motions
 from sensepipe_plugins.physics.grab import Grabber
 from sensepipe_plugins.physics.grab_inputs import HandInputs
+from sensepipe_plugins.physics.pacing import TimestepGovernor
 from sensepipe_plugins.physics.scenes import SceneMerger, SceneWriter
 from sensepipe_plugins.physics.styluses import Styluses
 
@@ -71,6 +72,8 @@ class World(Filter):
     """How near to a thing's surface a hand must close, to grab it."""
     grab_buttons: Annotated[int, between(1, 31)] = 2
     """The sum of a controller's buttons that grab: 2 is its grip, and 3 is that or its trigger."""
+    longest_timestep: Annotated[float, between(0.0001, 0.005, "seconds")] = 0.004
+    """To keep real time, it may lengthen its `timestep` up to this, unless it has a stylus."""
 
     def check_settings(self) -> Iterator[Problem]:
         if not math.hypot(*self.gravity) <= _STRONGEST_GRAVITY:
@@ -86,6 +89,9 @@ class World(Filter):
         self._warned: set[str] = set()
         self._period = 1 / (self.rate or 120)
         self._dropped = 0.0
+        self._governor = TimestepGovernor(
+            self.timestep, 0 if self.stylus else self.longest_timestep
+        )
         self._simulation = Simulation(self.gravity, self.timestep, self.now, self._warn)
         self._merger = SceneMerger(self.scene, self._warn)
         self._writer = SceneWriter(self._simulation)
@@ -100,15 +106,21 @@ class World(Filter):
 
     def step(self) -> None:
         self._drop_lost_time()
+        began, simulated = self.now, self._simulation.time
         self._styluses.read(self.now)
         deadline = self.now + max(self._period, _LONGEST_LAG)
         self._grabber.read(self.now)
+        deadline = began + max(self._period, _LONGEST_LAG)
         self._simulation.advance_to(self.now, lambda: self.now > deadline)
         self._grabber.finish()
         for knock in self._simulation.knocks:
             self.contacts.send(knock)
         if not self.stylus or self._serve_styluses():
             self._send(self._read_scenes())
+        self._governor.count(self.now - began, self._simulation.time - simulated)
+        if self._governor.timestep != self._simulation.timestep:
+            self._simulation.set_timestep(self._governor.timestep)
+            self._report()
 
     def _serve_styluses(self) -> bool:
         """They need more steps than `rate` gives. Returns whether a scene is due in this one."""
@@ -135,9 +147,13 @@ class World(Filter):
         if excess > 0 and simulation.bodies:
             simulation.skip_to(simulation.time + excess)
             self._dropped += excess
-            self.set_details({"physics": {"seconds dropped": round(self._dropped, 2)}})
+            self._report()
             if self._dropped > 1 + self.now / 10:
-                self._warn("it cannot keep up, so things move slowly. Try a longer `timestep`.")
+                self._warn("it cannot keep up, so things move slowly. Try fewer or simpler ones.")
+
+    def _report(self) -> None:
+        timestep, dropped = self._simulation.timestep, round(self._dropped, 2)
+        self.set_details({"physics": {"timestep": timestep, "dropped_seconds": dropped}})
 
     def _warn(self, text: str) -> None:
         """Each thing is said once, and a stream of new things cannot flood the terminal."""

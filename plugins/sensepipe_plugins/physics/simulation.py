@@ -102,6 +102,11 @@ class Simulation:
         self.time, self._epoch, self._steps = time, time, 0
         self._place_followers()
 
+    def set_timestep(self, timestep: float) -> None:
+        self.timestep, self.layout.needs_compiling = timestep, True
+        self.skip_to(self.time)
+        self.take_changes()
+
     def states(self) -> Floats:
         """A row for each of `bodies`: its position, orientation, velocity and angular velocity."""
         data, ids = self.data, self._ids
