@@ -79,7 +79,7 @@ def test_the_heaviest_thing_rests_on_a_light_one():
 )
 def test_a_thing_that_cannot_be_simulated_is_named_and_the_rest_go_on(thing, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with world({"floor": FLOOR, "odd": thing, "b": block(y=0.1)}, timestep=0.004) as w:
+    with world({"floor": FLOOR, "odd": thing, "b": block(y=0.1)}, timestep=0.004, rate=10) as w:
         assert w.run(1.2)["b"].position[1] == pytest.approx(0.02, abs=0.001)
     assert len(w.rig.said) == 1 and w.rig.said[0].startswith('"odd"')
     assert not list(tmp_path.iterdir())

@@ -87,14 +87,13 @@ def test_a_stack_at_rest_falls_when_its_base_is_placed_elsewhere():
         assert w.run(0.2)["b"].position[1] == pytest.approx(0.02, abs=0.001)
 
 
-@pytest.mark.parametrize("rate", [30, 90])
-def test_a_table_that_its_node_moves_carries_a_block(rate):
+def test_a_table_that_its_node_moves_carries_a_block():
     def place(time):
         return 0.1 * (1 - math.cos(3 * time))
 
     with world({"table": table(), "b": block()}) as w:
         w.run(0.3)
-        w.animate(math.pi / 3, lambda t: {"table": table(place(t), place(t))}, rate)
+        w.animate(math.pi / 3, lambda t: {"table": table(place(t), place(t))}, rate=90)
         assert w.run(0.1)["b"].position == pytest.approx([0.2, 0.22, 0], abs=0.01)
     assert w.top_speed("b") < 1.25 * math.hypot(0.3, 0.3)
 

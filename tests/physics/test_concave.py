@@ -25,7 +25,7 @@ def test_a_cup_with_a_mass_holds_a_ball_as_it_falls_and_slides():
 
 
 def test_a_bowl_that_is_only_a_sheet_holds_a_ball_and_is_decomposed_once(tmp_path, monkeypatch):
-    mesh, file = bowl(4), tmp_path / "bowl.obj"
+    mesh, file = bowl(4, around=12), tmp_path / "bowl.obj"
     lines = [f"v {x} {y} {z}" for x, y, z in mesh.vertices]
     file.write_text(
         "\n".join(lines + [f"f {a} {b} {c}" for a, b, c in mesh.triangles + 1]), "utf-8"
@@ -41,7 +41,7 @@ def test_a_bowl_that_is_only_a_sheet_holds_a_ball_and_is_decomposed_once(tmp_pat
 
 
 def test_a_damaged_cache_is_made_again():
-    vertices, triangles = (mesh := bowl(3)).vertices.astype(float), mesh.triangles.astype(int)
+    vertices, triangles = (mesh := cup()).vertices.astype(float), mesh.triangles.astype(int)
     first = hull_cache.cached_decomposition(vertices, triangles, 0.01)
     (file,) = (state_folder() / "hulls").iterdir()
     file.write_bytes(file.read_bytes()[:300])

@@ -24,10 +24,10 @@ def cup(around=32):
     )
 
 
-def bowl(rings=8):
+def bowl(rings=8, around=32):
     """A sheet: the lower half of a sphere of radius 10 cm, whose bottom is the origin."""
     angles = np.linspace(np.pi / 2, 0, rings + 1)
-    return turned([(0.1 * np.sin(a), 0.1 - 0.1 * np.cos(a)) for a in angles])
+    return turned([(0.1 * np.sin(a), 0.1 - 0.1 * np.cos(a)) for a in angles], around)
 
 
 def room():

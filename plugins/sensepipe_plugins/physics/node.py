@@ -89,9 +89,7 @@ class World(Filter):
         self._warned: set[str] = set()
         self._period = 1 / (self.rate or 120)
         self._dropped = 0.0
-        self._governor = TimestepGovernor(
-            self.timestep, 0 if self.stylus else self.longest_timestep
-        )
+        self._governor = TimestepGovernor(self.timestep, self.longest_timestep)
         self._simulation = Simulation(self.gravity, self.timestep, self.now, self._warn)
         self._merger = SceneMerger(self.scene, self._warn)
         self._writer = SceneWriter(self._simulation)
@@ -108,18 +106,19 @@ class World(Filter):
         self._drop_lost_time()
         began, simulated = self.now, self._simulation.time
         self._styluses.read(self.now)
-        deadline = self.now + max(self._period, _LONGEST_LAG)
         self._grabber.read(self.now)
         deadline = began + max(self._period, _LONGEST_LAG)
         self._simulation.advance_to(self.now, lambda: self.now > deadline)
         self._grabber.finish()
         for knock in self._simulation.knocks:
             self.contacts.send(knock)
-        if not self.stylus or self._serve_styluses():
+        has_stylus = any(reader.latest() for reader in self.stylus)
+        if not has_stylus or self._serve_styluses():
             self._send(self._read_scenes())
         self._governor.count(self.now - began, self._simulation.time - simulated)
-        if self._governor.timestep != self._simulation.timestep:
-            self._simulation.set_timestep(self._governor.timestep)
+        timestep = self.timestep if has_stylus else self._governor.timestep
+        if timestep != self._simulation.timestep:
+            self._simulation.set_timestep(timestep)
             self._report()
 
     def _serve_styluses(self) -> bool:
