@@ -1,9 +1,9 @@
-"""`project.projector`, against pictures whose size and place follow from a data sheet."""
+"""`project.projector` and `sim.projector`, against pictures that follow from a data sheet."""
 
 import numpy as np
 import pytest
 
-from sensepipe import BadPipeline
+from sensepipe import BadPipeline, DepthFrame, Intrinsics, Photo
 from sensepipe.testing import Rig
 
 
@@ -35,3 +35,22 @@ def test_looking_down_the_top_is_away_from_the_viewer_unless_told_otherwise():
 def test_a_projector_that_cannot_be_aimed_is_refused(settings):
     with pytest.raises(BadPipeline, match=next(iter(settings))):
         Rig("project.projector", **settings)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_simulated_projector_lights_a_wall_and_casts_a_shadow(mirrored):
+    # The camera sees a wall at 2 m, a centimetre to a pixel, with a post at 1 m from x = 0 to 0.05.
+    depth = np.full((100, 200), 2000, np.uint16)
+    depth[:, 90:100] = 1000
+    lens = Intrinsics(fx=200, fy=200, cx=99.5, cy=49.5)
+    picture = np.zeros((20, 40, 3), np.uint8)
+    picture[:, :20, 0] = picture[:, 20:, 2] = 255
+    place = {"position": [-0.2, 0, 0], "look_at": [-0.2, 0, 2], "throw_ratio": 1.25}
+    with Rig("sim.projector", mirrored=mirrored, **place) as rig:
+        rig.send("photos", Photo(pixels=picture))
+        rig.send("depth", DepthFrame(depth=depth, scale=0.001, intrinsics=lens))
+        color = rig.sent("frame")[-1].color
+    left, right = (color[50, :, channel] > 150 for channel in ((2, 0) if mirrored else (0, 2)))
+    shadow = range(70, 80)  # from x = 0.3 to 0.2
+    assert set(np.flatnonzero(left)) ^ (set(range(40, 120)) - set(shadow)) <= {69, 70, 79, 80}
+    assert np.flatnonzero(right).tolist() == list(range(120, 200))

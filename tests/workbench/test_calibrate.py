@@ -73,9 +73,20 @@ def save_samples(pipe, marks, points):
     np.savetxt(pipe.folder / "s.csv", rows, "%.5f", ",", header="u,v,x,y,z", comments="")
 
 
+OWN_RENDERER = """
+class Own(Renderer):
+    size = (64, 48)
+    ink: str = "red"
+
+    def draw(self, ctx, view):
+        ctx.clear(1, 0, 0)
+"""
+OWN_RIG = RIG.replace('"render.window"', '"mine:Own"').replace("size = [64, 48]", 'ink = "blue"')
+
+
 @pytest.mark.parametrize("sight", [True, *in_soak(False)])
 def test_guided_samples_find_the_corners_within_10_mm(pipe, sight):
-    pipe.write(RIG, HELPER)
+    pipe.write(OWN_RIG if sight else RIG, HELPER + OWN_RENDERER)
     before = (pipe.folder / "p.toml").read_bytes()
     flags = ["--virtual-time", "--headless", "--set=people.in.guide=calibration"]
     flags += ["--sight", "--set=people.sights=true"] * sight

@@ -20,7 +20,13 @@ _LONGEST_WAIT = 5.0
 
 
 def write_settings(
-    file: Path, node: str, settings: Mapping[str, Any], *, backup: bool = True, beside: bool = True
+    file: Path,
+    node: str,
+    settings: Mapping[str, Any],
+    *,
+    others: Mapping[str, Mapping[str, Any]] | None = None,
+    backup: bool = True,
+    beside: bool = True,
 ) -> str:
     """Change a node's settings in a pipeline's file, all or none. Raises BadFile.
 
@@ -30,6 +36,7 @@ def write_settings(
         file: The pipeline.
         node: A node that is written in it.
         settings: Numbers, text and lists, by keys that may be dotted. None removes one.
+        others: The settings of other nodes that must change with it, by their names.
         backup: Whether to keep a copy of the file as it was.
         beside: Whether to write a numbered file, and not fail, if this one is in use.
     """
@@ -40,6 +47,8 @@ def write_settings(
         with _turn_at(file), ExitStack() as unless_saved:
             old = platform.retry_while_in_use(file.read_bytes)
             text = _edited(file, old, node, settings)
+            for other, more in (others or {}).items():
+                text = _edited(file, text.encode(), other, more)
             if backup:
                 copy = next(name for name in names if not name.exists())
                 unless_saved.callback(_remove, copy)

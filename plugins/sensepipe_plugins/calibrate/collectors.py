@@ -72,6 +72,24 @@ class Cloud(Sink):
         np.save(self.file, np.vstack([np.zeros((0, 3)), *self._points]))
 
 
+class CornerRay(Sink):
+    """The point that a camera's first pixel sees at depth 1, which tells one lens from another."""
+
+    frame: In[DepthFrame]
+    file: str
+
+    def start(self) -> None:
+        self._ray = np.zeros(3)
+
+    def step(self) -> None:
+        if frame := self.frame.fresh():
+            self._ray = frame.intrinsics.point(0.0, 0.0, 1.0)
+            self.end_run()
+
+    def stop(self) -> None:
+        np.save(self.file, self._ray)
+
+
 class Pairs(Sink):
     """Rows of a time, where the fixed device saw the thing, and where the other did."""
 

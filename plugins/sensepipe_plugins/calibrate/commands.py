@@ -22,7 +22,9 @@ from sensepipe_plugins.calibrate.fitting import (
     levelled,
 )
 from sensepipe_plugins.calibrate.lens_commands import lens, pattern
+from sensepipe_plugins.calibrate.projector_command import projector
 from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun, read_samples
+from sensepipe_plugins.calibrate.windows import draws_only_scenes, stand_in, window_of
 
 if TYPE_CHECKING:
     Part = str
@@ -35,6 +37,7 @@ MOST_NAMED = 10
 calibrate = App("calibrate", help="Measure where a rig's parts are, and write that in its file.")
 calibrate.command(lens)
 calibrate.command(pattern)
+calibrate.command(projector)
 
 
 @calibrate.command
@@ -71,6 +74,7 @@ def screen(
     /,
     *,
     screen: str | None = None,
+    window: str | None = None,
     source: str | None = None,
     part: Part = "right_hand",
     sight: bool = False,
@@ -82,14 +86,14 @@ def screen(
     Args:
         file: Your own pipeline.
         screen: Its project.screen, if there are several.
+        window: The renderer that draws on it, if there are several.
         source: What is tracked: bodies, a pose or a stylus. By default, the bodies.
         part: Of a body, to hold on the marks.
         sight: Cover each mark with the hand as seen from the head, for a screen out of view.
         samples: In place of the guide, a CSV file of u, v, x, y, z; and head_x and so on, to sight.
     """
     rig = CalibrationRun(file, options)
-    screens = [name for name, facts in rig.facts.items() if "lower_left" in facts.settings]
-    node = rig.one("screen", "--screen", screen, screens)
+    node = rig.one("screen", "--screen", screen, rig.projectors_with("lower_left"))
     if samples:
         rows, lines = read_samples(samples, ["u", "v"], [""], optional="head")
         rows, names = (
@@ -103,7 +107,7 @@ def screen(
         )
         settings = {"in": {"tracked": tracked}, "part": part, "sight": sight}
         rows = rig.collect(
-            "Guide", settings, amend=lambda graph, guide: _shown_on(rig, node, guide)
+            "Guide", settings, amend=lambda graph, guide: _shown_on(rig, node, window, guide)
         )
         names = [f"mark {number + 1}" for number in range(len(rows))]
     marks, points = rows[:, :2], rows[:, 2:5]
@@ -178,13 +182,11 @@ def _degrees(turn: Rotation) -> Floats:
         return np.asarray(turn.as_euler("YXZ", degrees=True))
 
 
-def _shown_on(rig: CalibrationRun, screen: str, guide: str) -> str:
+def _shown_on(rig: CalibrationRun, screen: str, window: str | None, guide: str) -> str:
     """Puts the guide in the place of all that the screen's own renderer shows."""
-    fed = [name for name, facts in rig.facts.items() if facts.kind == "Renderer"]
-    fed = [
-        name for name in fed if any(f"{screen}.views" in w.sources for w in rig.facts[name].wires)
-    ]
-    window = rig.one(f"renderer of {screen}", "", None, fed)
+    window = window_of(rig, screen, window)
+    if not draws_only_scenes(rig, window):
+        stand_in(rig, window, "render.window")["in"] = {"views": screen}
     table = rig.graph.nodes[window]
     table["in"]["scene"] = guide
     if rig.graph.nodes[screen].get("follow_window"):  # whose corners are the whole monitor's

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -66,6 +67,9 @@ class CalibrationRun:
             if set(kinds) & set(kinds_in(o.schema) if o.schema else ["Raw"])
         ]
 
+    def projectors_with(self, setting: str) -> list[str]:
+        return [n for n, f in self.facts.items() if f.kind == "Projector" and setting in f.settings]
+
     def upstream(self, node: str) -> Iterator[str]:
         """The node, and then all that feed it, the nearest first."""
         found = [node]
@@ -92,15 +96,29 @@ class CalibrationRun:
         amend: Callable[[Graph, str], str] = lambda _, collector: collector,
         is_virtual: bool = False,
     ) -> Floats:
-        """`amend` returns the node that all else is kept for. No fallback may stand in."""
+        """Adds a collector, and runs it. `amend` returns the node that all else is kept for."""
+        name = self.graph.unused_name("calibration")
+        target = kind if ":" in kind else f"sensepipe_plugins.calibrate.collectors:{kind}"
+        self.graph.nodes[name] = {"type": target, **settings}
+        return np.asarray(self.run(name, [amend(self.graph, name)], seconds, is_virtual))
+
+    def run(
+        self,
+        collector: str,
+        kept: list[str],
+        seconds: float | None = None,
+        is_virtual: bool = False,
+    ) -> Any:
+        """Runs the kept nodes and all that feed them, and loads what the collector saved.
+
+        No fallback may stand in.
+        """
         graph, options = self.graph, self._options
         with TemporaryDirectory() as folder:
-            name, file = graph.unused_name("calibration"), Path(folder, "samples.npy")
-            target = kind if ":" in kind else f"sensepipe_plugins.calibrate.collectors:{kind}"
-            graph.nodes[name] = {"type": target, "file": str(file), **settings}
-            last = amend(graph, name)
+            file = Path(folder, "samples.npy")
+            graph.nodes[collector]["file"] = str(file)
             self.facts = survey(graph)
-            nodes = {node: graph.standalone(node) for node in self.upstream(last)}
+            nodes = {node: graph.standalone(node) for last in kept for node in self.upstream(last)}
             for table in nodes.values():
                 table.pop("fallback", None)
             graph.document = {"seed": graph.document.get("seed", 0), "nodes": nodes}
@@ -108,7 +126,7 @@ class CalibrationRun:
             run = RunOptions(seconds=seconds, headless=options.headless, virtual=is_virtual)
             if status := launch(lambda: graph, run)["status"]:
                 raise SystemExit(status)
-            return np.asarray(np.load(file))
+            return np.load(BytesIO(file.read_bytes()))
 
 
 def read_samples(

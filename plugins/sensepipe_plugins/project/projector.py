@@ -37,6 +37,8 @@ class VideoProjector(ClippingProjector):
     """
     aspect: Annotated[float, between(0.1, 10)] | None = None
     """The thrown picture's width divided by its height. By default, the window's."""
+    skew: Annotated[float, between(-2, 2)] = 0
+    """How far the picture leans left for each unit of its height. A keystone can cause that."""
 
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
@@ -50,6 +52,8 @@ class VideoProjector(ClippingProjector):
 
     def start(self) -> None:
         self._view = view_matrix(_axes(self.position - self.look_at, self.up), self.position)
+        self._shear = np.eye(4)
+        self._shear[0, 1] = self.skew
 
     def step(self) -> None:
         frame = self.next_frame
@@ -57,7 +61,7 @@ class VideoProjector(ClippingProjector):
         height = width / (self.aspect or frame.size[0] / frame.size[1])
         x, y = self.shift
         edges = (x - 0.5) * width, (x + 0.5) * width, (y - 0.5) * height, (y + 0.5) * height
-        view = View(view=self._view, projection=frustum(*edges, self.near, self.far))
+        view = View(view=self._view, projection=frustum(*edges, self.near, self.far) @ self._shear)
         self.views.send(Views(views=side_by_side(view, view) if frame.stereo else (view,)))
 
 
