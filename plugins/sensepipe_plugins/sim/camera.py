@@ -104,7 +104,7 @@ class SimulatedCamera(Source, Placed):
         self._tabletop = None
         if self.surface and (corners := self._corners()) is not None:
             self._tabletop = Tabletop(self.surface, corners, self.script, self.now)
-            if self.pointer.source and not self.run.headless:
+            if hasattr(self.pointer, "source") and not self.run.headless:  # only if it is wired
                 self.say(HINTS[self.surface])
             planes = planes or [self._tabletop.floor]
         self._sensor = DepthSensor(self.resolution, camera, planes, self.rng, bool(self.surface))
