@@ -28,6 +28,7 @@ cdef struct Body:
     int copies  # how many its `Instances` has; 0 for a model
     # The rest is the tick's own. All zero means that the proxy is plainly outside it.
     bint passable  # it is not felt, as the proxy is inside it or it has yielded
+    bint gives_way  # in any pinch, as the proxy could not hold it back in a physics engine
     bint held  # by the button, and so passable
     bint walled_in
     bint yielded  # in a pinch, to another body

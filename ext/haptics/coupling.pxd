@@ -35,7 +35,7 @@ cdef struct Grip:
     Quat turn  # of the rigid body, in the handle's frame
     Vec slack  # from the tip to the spring's end, which stays behind while the engine is late
     Vec slack_velocity
-    Vec force  # as it was when the engine was last on time
+    Vec stretch, force  # as they were when the engine was last on time
     double stiffness
 
 
@@ -47,6 +47,7 @@ cdef struct Coupler:
     Vec tip, step
     double wall_stiffness
     bint engaged  # with a mover, in this tick
+    bint late  # so that one is felt softer or lighter than it is
     bint slewing
     Vec force  # the last tick's
 
@@ -59,7 +60,7 @@ cdef void move_movers(
     Coupler* coupler, Proxy* proxy, const sp_tip* tip, double elapsed
 ) noexcept nogil
 cdef void work_button(
-    Coupler* coupler, Proxy* proxy, const sp_tip* tip, bint pressed
+    Coupler* coupler, Proxy* proxy, const sp_tip* tip, bint pressed, const Limits* limits
 ) noexcept nogil
 cdef void let_go(Coupler* coupler, Proxy* proxy) noexcept nogil
 cdef Wall coupled_wall(

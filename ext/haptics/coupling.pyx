@@ -32,6 +32,7 @@ from sensepipe_plugins.haptics.native cimport sp_tip
 
 cdef double MOST_ADDED_MASS = 0.04  # kg, by the delay. A bare stylus is hardly heavier
 cdef double NEAR = 0.003  # so close, a body can be picked up, and the engine is told of its surface
+cdef double TORN_AWAY = 0.05  # so much past the stretch that gives the peak force, a grip is lost
 cdef double EXTRA_DAMPING = 0.5  # N s/m
 cdef double SLACK_TIME = 0.1, FASTEST_SLACK = 0.15  # at which it is taken up, in m/s
 cdef double STEEPEST = 0.03  # newtons a tick
@@ -61,7 +62,7 @@ cdef void take_up(
                 mover.position = mover.motion.state.position
                 mover.orientation = mover.motion.state.orientation
                 place_solid(proxy, mover, NULL)
-        mover.told_at = time
+        mover.told_at, mover.solid.gives_way = time, True
         kept += 1
     if held < 0:
         let_go(coupler, proxy)
@@ -88,7 +89,7 @@ cdef void enter_scene(Coupler* coupler, Proxy* proxy, const BodySet* scene) noex
         if solid and has_same_shape(solid, mover.solid):
             make_room(scene, solid, mover.solid.position, mover.solid.orientation)
             solid.position, solid.orientation = mover.solid.position, mover.solid.orientation
-            solid.held, mover.solid = mover.solid.held, solid
+            solid.held, solid.gives_way, mover.solid = mover.solid.held, True, solid
             coupler.movers[kept] = mover[0]
             if mover == coupler.grip.mover:
                 coupler.grip.mover = &coupler.movers[kept]
@@ -126,15 +127,15 @@ cdef void place_solid(Proxy* proxy, const Mover* mover, const Contacts* touched)
 
 
 cdef void work_button(
-    Coupler* coupler, Proxy* proxy, const sp_tip* tip, bint pressed
+    Coupler* coupler, Proxy* proxy, const sp_tip* tip, bint pressed, const Limits* limits
 ) noexcept nogil:
     """Each press picks up one thing: the first that the tip comes to while it lasts."""
-    if not pressed:
+    cdef Grip* grip = &coupler.grip
+    if not pressed or (length(grip.stretch) - TORN_AWAY) * grip.stiffness > limits.peak:
         let_go(coupler, proxy)
-        coupler.spent = False
+    coupler.spent &= pressed
     if coupler.spent or not pressed:
         return
-    cdef Grip* grip = &coupler.grip
     cdef Mover* mover
     cdef Vec normal
     cdef double gap, least = NEAR
@@ -182,7 +183,7 @@ cdef Wall coupled_wall(
     cdef const Mover* mover
     cdef double own, depth = length(touch.stretch)
     cdef int index
-    coupler.engaged = grip.mover != NULL
+    coupler.engaged, coupler.late = grip.mover != NULL, False
     for index in range(proxy.contacts.count if coupler.count else 0):
         contact = &proxy.contacts.items[index]
         mover = mover_of(coupler, contact.body)
@@ -191,6 +192,7 @@ cdef Wall coupled_wall(
             touch.material.stiffness += contact.load * (secant(mover, own, depth) - own)
             velocity = along(velocity, velocity_at(mover, proxy.position), -contact.load)
             coupler.engaged = True
+            coupler.late |= is_degraded(mover, min(own, limits.stiffness))
     if coupler.engaged:
         touch.material.stiffness = max(touch.material.stiffness, 0.0)
         own = min(touch.material.stiffness, limits.stiffness) * limits.delay
@@ -201,6 +203,8 @@ cdef Wall coupled_wall(
     coupler.wall_stiffness = wall.stiffness
     if grip.mover:
         wall.force = along(wall.force, grip.force, grip.mover.trust)
+        wall.withheld = along(wall.withheld, grip.force, 1 - grip.mover.trust)
+        coupler.late |= is_degraded(grip.mover, grip.stiffness)
     return wall
 
 
@@ -214,9 +218,10 @@ cdef void pull(Grip* grip, const sp_tip* tip, Mix* used, const Limits* limits) n
     used.stiffness, used.damping = used.stiffness + grip.stiffness, used.damping + damping
     if mover.late:
         return
-    cdef Vec anchor = grip_point(grip), stretch = minus(anchor, plus(tip.position, grip.slack))
+    cdef Vec anchor = grip_point(grip)
     cdef Vec slip = minus(velocity_at(mover, anchor), end_velocity(grip, tip.velocity))
-    grip.force = times(stretch, secant(mover, grip.stiffness, length(stretch)))
+    grip.stretch = minus(anchor, plus(tip.position, grip.slack))
+    grip.force = times(grip.stretch, secant(mover, grip.stiffness, length(grip.stretch)))
     grip.force = clamped(along(grip.force, slip, damping), 1.001 * limits.peak)
 
 
@@ -226,6 +231,10 @@ cdef inline Vec end_velocity(const Grip* grip, Vec tip_velocity) noexcept nogil:
 
 cdef inline double stiffest_through(double delay) noexcept nogil:
     return 2 * MOST_ADDED_MASS / max(delay, PERIOD) ** 2
+
+
+cdef inline bint is_degraded(const Mover* mover, double stiffness) noexcept nogil:
+    return mover.trust < 1 or stiffness >= stiffest_through(mover.delay)
 
 
 cdef double secant(const Mover* mover, double stiffness, double stretch) noexcept nogil:

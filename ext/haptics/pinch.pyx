@@ -2,7 +2,8 @@
 """A surface that pushes the ball, and what happens when another is in the way.
 
 The ball is squeezed out of a wedge. Where there is no way out, the surface that the hand presses
-on holds, and the other yields: it is passed through until it has drawn clear again.
+on holds, and the other yields: it is passed through until it has drawn clear again. One that a
+physics engine moves always yields, so that it cannot force the ball through a wall.
 """
 
 from sensepipe_plugins.haptics._bodies cimport Body, to_body, to_room
@@ -47,7 +48,7 @@ cdef void push_ball(Proxy* proxy, Body* body, Vec place, Vec outward) noexcept n
         gain = dot(escape, normal) / shortfall
         if gain > NARROWEST_WEDGE:
             aim = along(proxy.centre, escape, 1 / gain)
-        elif dot(normal, minus(proxy.centre, proxy.tip)) > 0:
+        elif dot(normal, minus(proxy.centre, proxy.tip)) > 0 and not body.gives_way:
             for index in range(contacts.count):
                 contact = &contacts.items[index]
                 if contact.load > 0.1:

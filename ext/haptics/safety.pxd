@@ -17,14 +17,15 @@ cpdef enum Cause:
     STIFFNESS = 8
     SPEED = 16
     UNSTABLE = 32
+    LATE = 64
     # and these take it away.
-    FROZEN = 64
-    NOT_A_NUMBER = 128
-    RUNAWAY = 256
-    STALLED = 512
-    ORPHANED = 1024
-    DEVICE = 2048
-    CROWDED = 4096
+    FROZEN = 128
+    NOT_A_NUMBER = 256
+    RUNAWAY = 512
+    STALLED = 1024
+    ORPHANED = 2048
+    DEVICE = 4096
+    CROWDED = 8192
 
 
 cdef struct Limits:

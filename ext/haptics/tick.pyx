@@ -17,8 +17,8 @@ from sensepipe_plugins.haptics._handoff cimport Snapshot, acknowledge, newest
 from sensepipe_plugins.haptics._movers cimport Motion, Mover
 from sensepipe_plugins.haptics._proxy cimport Proxy, tip_radius
 from sensepipe_plugins.haptics._safety cimport (
-    CROWDED, DEVICE, NOT_A_NUMBER, ORPHANED, PEAK, PERIOD, RUNAWAY, RUNAWAY_SPEED, STALL, STALLED,
-    STIFFNESS, UNSTABLE, Limits, make_safe, watch_for_freezing,
+    CROWDED, DEVICE, LATE, NOT_A_NUMBER, ORPHANED, PEAK, PERIOD, RUNAWAY, RUNAWAY_SPEED, STALL,
+    STALLED, STIFFNESS, UNSTABLE, Limits, make_safe, watch_for_freezing,
 )
 from sensepipe_plugins.haptics._touch cimport Touch, follow
 from sensepipe_plugins.haptics._vectors cimport (
@@ -177,7 +177,7 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes, Vec* requested) n
     cdef bint was_holding = loop.coupler.grip.mover != NULL
     take_motions(loop)
     move_movers(&loop.coupler, &loop.proxy, tip, elapsed)
-    work_button(&loop.coupler, &loop.proxy, tip, loop.buttons & 1)
+    work_button(&loop.coupler, &loop.proxy, tip, loop.buttons & 1, limits)
     cdef Touch touch = follow(&loop.proxy, tip.position)
     cdef Wall wall = coupled_wall(&loop.coupler, &loop.proxy, touch, tip, effects, limits)
     # Just past the peak, so that safety still tells of it, and easing never has far to go.
@@ -196,6 +196,8 @@ cdef Vec wanted_force(Loop* loop, double elapsed, int* causes, Vec* requested) n
         causes[0] |= STIFFNESS
     if loop.proxy.crowded:
         causes[0] |= CROWDED
+    if loop.coupler.late:
+        causes[0] |= LATE
     if effects.clipped:
         causes[0] |= PEAK
     if effects.turned_down:

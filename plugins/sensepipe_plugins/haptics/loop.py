@@ -39,6 +39,7 @@ _NOTICES = {
     Cause.HEAT: "the force is eased toward {0.continuous:g} N, which the motors can keep up.",
     Cause.STIFFNESS: "held to {0.stiffness:g} N/m and {0.damping:g} N s/m, to stay stable.",
     Cause.UNSTABLE: "a curl or a custom effect made the stylus shake, so it was turned down.",
+    Cause.LATE: "its physics world was late, so things felt softer or lighter than they are.",
     Cause.FROZEN: "the position has frozen, so there is no force until it moves.",
     Cause.NOT_A_NUMBER: "a position or a force was not a number, so the force was cut.",
     Cause.RUNAWAY: "the stylus moved too fast, so the force was cut.",

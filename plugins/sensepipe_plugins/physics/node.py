@@ -36,7 +36,7 @@ from sensepipe_plugins.physics.styluses import Styluses
 
 _LONGEST_LAG = 0.02
 """How far it may fall behind the clock. Time beyond that is dropped, and never made up."""
-_STYLUS_RATE = 500
+_STYLUS_RATE, _LONGEST_STYLUS_TIMESTEP = 250, 0.002
 _STRONGEST_GRAVITY = 100
 _MOST_WARNINGS = 50
 
@@ -57,7 +57,7 @@ class World(Filter):
     contacts: Out[Contact]
     """One for each knock."""
     motions: Out[Motions]
-    """For its styluses, 500 times a second: how the things near them move."""
+    """For its styluses, at least 250 times a second: how the things near them move."""
     grabs: Out[Grab]
     """Each time that a hand takes hold of a thing, or parts with it."""
     rumble: Out[Rumble]
@@ -116,7 +116,8 @@ class World(Filter):
         if not has_stylus or self._serve_styluses():
             self._send(self._read_scenes())
         self._governor.count(self.now - began, self._simulation.time - simulated)
-        timestep = self.timestep if has_stylus else self._governor.timestep
+        longest = max(self.timestep, _LONGEST_STYLUS_TIMESTEP) if has_stylus else math.inf
+        timestep = min(self._governor.timestep, longest)
         if timestep != self._simulation.timestep:
             self._simulation.set_timestep(timestep)
             self._report()
@@ -124,7 +125,8 @@ class World(Filter):
     def _serve_styluses(self) -> bool:
         """They need more steps than `rate` gives. Returns whether a scene is due in this one."""
         self.motions.send(self._styluses.motions())
-        self.wake_at((math.floor(self.now * _STYLUS_RATE + 1e-6) + 1) / _STYLUS_RATE)
+        # Half way between a stylus's own steps, so that each reply is in time for its next.
+        self.wake_at((math.floor(self.now * _STYLUS_RATE + 0.5 + 1e-6) + 0.5) / _STYLUS_RATE)
         last, self._frame = self._frame, math.floor(self.now / self._period + 1e-6)
         return self._frame != last
 

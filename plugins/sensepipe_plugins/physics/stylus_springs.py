@@ -15,8 +15,8 @@ DAMPING_TIME = 0.02
 """Damping over stiffness."""
 FASTEST_CLOSING = 0.4
 """In metres a second. However far a spring is stretched, it brings a body no faster."""
-GREATEST_ACCELERATION = 100.0
-"""A stylus that could crush a light body into the floor would also shoot it out."""
+GREATEST_ACCELERATION = 400.0
+"""In metres a second squared. A harder press would shoot a light body out from under the tip."""
 _TURNING_FREQUENCY, _LONGEST_TURN = 100.0, 0.2
 _LEVER = 0.05
 """With the device's peak force, this gives the most torque that a grip has."""

@@ -19,6 +19,7 @@ _SILENCE = 0.25
 _LONGEST_PREDICTION = 0.04
 _REACH, _MOST_NEAR = 0.04, 4
 """A stylus is told of so many bodies within so many metres, and of any that it is coupled to."""
+_UNLIMITED = 1e6
 _OWN_FRAME = np.concatenate([ZERO, UNROTATED])
 
 
@@ -62,10 +63,8 @@ class Styluses:
 
     def motions(self) -> Motions:
         simulation = self._simulation
-        if (simulation.generation, [*simulation.bodies.values()]) != (
-            self._generation,
-            self._listed,
-        ):
+        bodies = [*simulation.bodies.values()]
+        if simulation.generation != self._generation or bodies != self._listed:
             self._take_stock()
         heard: dict[RigidBody, float] = {}
         for body, _, _, stylus in self._springs:
@@ -112,8 +111,8 @@ class Styluses:
             velocity=body.velocity,
             angular_velocity=body.angular_velocity,
             stiffest=springs.stiffest_for(body.mass, self._simulation.timestep),
-            strongest=body.mass * springs.GREATEST_ACCELERATION,
-            heard=heard,
+            strongest=_strongest_on(body),
+            heard=min(heard, self._simulation.time),
         )
 
     def _gains(
@@ -125,7 +124,7 @@ class Styluses:
         if not _is_carried(body, coupling):
             mobility = float(np.linalg.eigvalsh(body.mobility_at(anchor))[-1])
         stiffness = min(coupling.stiffness, springs.stiffest_for(body.mass, timestep))
-        strongest = min(stylus.peak, body.mass * springs.GREATEST_ACCELERATION)
+        strongest = min(stylus.peak, _strongest_on(body))
         return springs.gains_for(stiffness, strongest, mobility * sharing, timestep)
 
     def _push(self) -> None:
@@ -152,6 +151,11 @@ class Styluses:
                 body.apply(springs.holding_force(stretch, slip, gains), torque)
             else:
                 body.apply(springs.holding_force(stretch, slip, gains), point=anchor)
+
+
+def _strongest_on(body: "RigidBody") -> float:
+    """A joint keeps a body from being shot away, and a button's spring may need any force."""
+    return _UNLIMITED if body.joint else body.mass * springs.GREATEST_ACCELERATION
 
 
 def _is_carried(body: "RigidBody", coupling: Coupling) -> bool:
