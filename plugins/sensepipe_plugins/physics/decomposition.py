@@ -70,7 +70,7 @@ def _cost(pieces: list[_Piece]) -> float:
 
 
 def _planes(piece: _Piece) -> Iterator[tuple[Floats, float]]:
-    """That of its worst triangle, and one across each long axis, through a vertex near the middle."""
+    """That of its worst triangle, and one across each long axis, at a vertex near the middle."""
     worst = piece.corners[piece.worst]
     normal = area_vectors(worst[None])[0]
     normal /= math.hypot(*normal)

@@ -77,8 +77,8 @@ class FollowerTable:
         self._twists = np.concatenate([self._rates[:, :3], spins[:, :3]], axis=1)
 
     def poses_at(self, time: float) -> Floats:
-        remaining: Floats = np.maximum(self._arrivals - time, 0)
-        return self._targets - self._rates * remaining
+        poses: Floats = self._targets - self._rates * np.maximum(self._arrivals - time, 0)
+        return poses
 
     def twists_at(self, time: float) -> Floats:
         """Each row's velocity, and then its angular velocity."""

@@ -26,7 +26,7 @@ _LOWEST_PITCH, _TAP_SECONDS = 500, 0.04
 
 
 class KnockSounds(Filter):
-    """Turns knocks into sounds for `sound.out`: each from its place, and louder if it was faster."""
+    """Turns knocks into sounds for `sound.out`: each from its place, and louder if faster."""
 
     contacts: Queue[Contact]
     scene: Out[Scene]

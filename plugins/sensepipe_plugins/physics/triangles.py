@@ -31,7 +31,7 @@ def area_vectors(corners: Floats) -> Floats:
 
 
 def shells(vertices: Floats, triangles: Indices, most: int, grid: float | None) -> list[Shell]:
-    """The connected parts of a mesh that is about a unit across. A `grid` thins out its vertices."""
+    """The connected parts of a mesh that is about a unit across. A `grid` thins its vertices."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
