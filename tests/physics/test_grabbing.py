@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import Controller, Hand, Hands, Joint, Model, Pointer, vec
 from sensepipe.testing import Rig
+from support.command import ROOT
 from support.physics import FLOOR, G, ball, block, world
 from support.vr import withdraw
 
@@ -286,3 +287,28 @@ def test_the_mouse_carries_what_is_under_it_and_throws_it():
         w.run(0.004)
         w.rig.send("hands", Pointer(x=0.2, y=0.25, wheel=1))
         assert w.run(0.05)["block"].velocity == pytest.approx([2.1, 0, 0], abs=0.02)
+
+
+WATCH = """
+class Watch(Sink):
+    events: Many[Grab | Rumble | Played]
+
+    def step(self):
+        for source in self.events:
+            for event in source:
+                log(type(event).__name__, getattr(event, "action", getattr(event, "side", "")))
+"""
+
+
+def test_in_vr_blocks_a_scripted_hand_knocks_a_block_on_the_bench(pipe):
+    rows = ["time,x,y,z,grip", "0,0,1.1,-0.7,1", "0.2,0,1.25,-0.7,1", "0.4,0,1,-0.7,0", "0.5,0,1,0,0"]
+    (pipe.folder / "hand.csv").write_text("\n".join(rows))
+    pipe.write("", WATCH)
+    settings = ["headset.fallback.left_path=hand.csv", "headset.size=[32, 16]"]
+    settings += ["headset.fallback.rate=20", "watch.type=mine:Watch"]
+    settings += ['watch.in.events=["world.grabs", "headset.rumbled", "sound.played"]']
+    (pipe.folder / "p.toml").write_bytes((ROOT / "pipelines/vr-blocks.toml").read_bytes())
+    pipe.run("--virtual-time", *(f"--set={setting}" for setting in settings))
+    assert [line.strip() for line in pipe.lines("Grab")] == ["grab", "release"]
+    assert [line.strip() for line in pipe.lines("Rumble")] == ["left", "left"]
+    assert pipe.lines("Played")

@@ -29,6 +29,7 @@ from sensepipe.graph.check import check, plan_file
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from sensepipe_plugins.record.replay_rewriter import ReplayRewriter
+from sensepipe_plugins.sim.controller_path import ControllerPath
 from sensepipe_plugins.sound.clips import resampled
 from support.command import ROOT
 from support.gltf import everything
@@ -277,6 +278,17 @@ def typed_files():
     return attempt
 
 
+def controller_paths():
+    table = b"time,x,y,z,grip,buttons,stick_x\n0,0,1,0,0,0,0\n0.01,0.01,1,0,1,17,-0.5\n"
+
+    def attempt(rng):
+        path = ControllerPath(saved("typed", damaged(table, rng)))
+        for seconds in (0, 0.005, 9):
+            path.controller(seconds, 0)
+
+    return attempt
+
+
 def motion_capture():
     from support.figures import LUNGE, bvh, motive
 
@@ -396,6 +408,7 @@ TARGETS = [
     meshes,
     gltf,
     typed_files,
+    controller_paths,
     motion_capture,
     link_packets,
     link_pieces,

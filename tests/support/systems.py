@@ -10,6 +10,7 @@ RENDERERS = {
     "bunnyhop": "window",
     "phantom-paint": "window",
     "oculus-rift": "display",
+    "vr-blocks": "headset",
     "sandbox": "window",
     "touch-table": "window",
 }

@@ -9,15 +9,16 @@ from sensepipe.geometry import Floats
 _FEWEST, _TERMS = 4, 6
 _LONGEST_FIT = 0.4
 _LEAST_NOISE = 2e-5
-_SIGNIFICANT = 9.0
-"""A chi-squared with three degrees of freedom is over this 3 times in 100."""
+_TERM_COST, _SAMPLE_WORTH, _SOFTNESS = 12.0, 8.0, 4.0
+"""An information criterion, in units of chi-squared. They suit throws that are straight or bent."""
 
 
 def fit_end(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     """The value and the slope at the last time. `values` has three columns.
 
-    A short fit is noisy, and a long one lags. So of all polynomials through the last few samples,
-    this takes the steadiest that misses them by no more than their noise.
+    A short fit is noisy, and a long one lags. So this is a model average: of the polynomials
+    through the last few samples that miss them by no more than their noise, those that explain
+    the most samples with the fewest terms count the most.
     """
     if len(times) <= _FEWEST or not np.ptp(values, axis=0).any():
         return values[-1], _interpolated_slope(times, values)
@@ -34,18 +35,16 @@ def fit_end(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     squares = np.cumsum((scaled**2).sum(axis=1))[_FEWEST - 1 :]
     to_orthonormal = np.linalg.inv(np.linalg.cholesky(grams + 1e-12 * np.eye(_TERMS)))
     weights = to_orthonormal @ moments
-    gains = (weights**2).sum(axis=2)
-    misses = squares[:, None] - np.cumsum(gains[:, :-1], axis=1)
-    freedom = 3 * (np.arange(_FEWEST, count + 1)[:, None] - np.arange(1, _TERMS)).clip(0)
-    fits = (misses < 1.5 * freedom + 3 * np.sqrt(2 * freedom)) & (freedom > 0)
-    fits &= gains[:, 1:] < _SIGNIFICANT  # or the next degree would do better
-    fits[:, 0] = False
+    misses = squares[:, None] - np.cumsum((weights**2).sum(axis=2), axis=1)
+    samples, degrees = np.arange(_FEWEST, count + 1)[:, None], np.arange(_TERMS)
+    freedom = 3 * (samples - degrees - 1).clip(0)
+    fits = (misses < 1.5 * freedom + 3 * np.sqrt(2 * freedom)) & (freedom > 0) & (degrees > 0)
     if not fits.any():
         return values[-1], _interpolated_slope(times, values)
-    # A bend that goes unnoticed costs about as much as the noise of the next degree's slope.
-    risks = np.cumsum(to_orthonormal[:, :, 1] ** 2, axis=1)[:, 1:]
-    row, degree = divmod(int(np.where(fits, risks, math.inf).argmin()), _TERMS - 1)
-    value, slope = to_orthonormal[row, : degree + 1, :2].T @ weights[row, : degree + 1] * noise
+    costs = np.where(fits, misses + _TERM_COST * degrees - _SAMPLE_WORTH * samples, math.inf)
+    shares = np.exp((costs.min() - costs) / _SOFTNESS)
+    ends = np.cumsum(to_orthonormal[:, :, :2, None] * weights[:, :, None], axis=1)
+    value, slope = np.tensordot(shares / shares.sum(), ends) * noise
     return values[-1] + value, slope / span
 
 
