@@ -43,7 +43,9 @@ def miss(path: Callable[[float], Floats], rate: int, noise: float, seed: int) ->
         for frame in range(frames + 1):
             swinging = frame / rate - STILL
             if frame == round(STILL * rate) - 2:
-                rig.send("scene", Scene(objects={"ball": Model(mesh="sphere", size=0.06, mass=0.1)}))
+                rig.send(
+                    "scene", Scene(objects={"ball": Model(mesh="sphere", size=0.06, mass=0.1)})
+                )
             place = path(max(swinging, 0)) + rng.normal(0, noise, 3)
             is_held = -1.5 / rate < swinging and frame < frames
             hand = Hand(id=1, side="right", position=place, pinching=is_held)

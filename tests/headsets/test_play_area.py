@@ -219,7 +219,7 @@ def test_a_faulty_script_is_refused(tmp_path, rows, words):
 
 
 def test_a_vibration_is_shown_and_recorded_and_ends_with_its_sender():
-    with Rig("sim.headset", size=(160, 80), rate=5) as rig:
+    with Rig("sim.headset", size=(64, 32), rate=5) as rig:
         rig.send("rumble", Rumble(side="left", seconds=0.3))
         rig.run(0.5)
         rig.send("rumble", Rumble(seconds=2, amplitude=1))

@@ -224,8 +224,7 @@ FAULTS = {
     "jump": lambda w: w.rig.send("hands", controller(vec(1.5, 0.3, 0))),
     "jump and open": lambda w: w.rig.send("hands", controller(vec(0.9, 0, 0), False)),
     "flip": lambda w: w.rig.send("hands", controller(vec(0.6, 0, 0), orientation=vec(0, 1, 0, 0))),
-    "death": lambda w: withdraw(w.rig, "hands"),
-    "silence": lambda w: w.run(0.55),
+    "death": lambda w: w.run(0.55),
     "new scene": lambda w: w.put(block=block(0.6, 0.01, size=0.05)),
 }
 
@@ -241,6 +240,17 @@ def test_whatever_goes_wrong_in_a_swing_drops_the_thing_from_rest(fault):
         assert actions(w) == ["grab", "drop"]
     assert speed_of(dropped) + math.hypot(*dropped.angular_velocity) < 0.01
     assert dropped.position == pytest.approx([0.65, 0, 0], abs=0.06)
+
+
+def test_one_slow_frame_drops_nothing_but_opening_during_it_is_no_throw():
+    with world({"block": block(y=0)}, timestep=0.004, **FLOATING) as w:
+        take(w, vec(0, 0, 0))
+        w.run(0.3)
+        move(w, 0.1, lambda time: controller(vec(2 * time, 0, 0)))
+        w.run(0.3)
+        assert actions(w) == ["grab"]
+        w.rig.send("hands", controller(vec(0.8, 0, 0), False))
+        assert speed_of(w.run(0.05)["block"]) < 0.01
 
 
 def test_a_glitch_as_a_still_hand_opens_is_no_throw():
@@ -268,16 +278,29 @@ def test_a_held_thing_comes_along_on_a_teleport_if_there_is_room(height, arrives
         assert left.velocity == pytest.approx([0, 0, -1], abs=0.02)
 
 
-def test_the_mouse_carries_what_is_under_it_and_throws_it():
+def camera_views():
     with Rig("project.camera", position=[0, 0, 2], fov_deg=90) as camera:
         camera.frame(size=(100, 100))
-        (views,) = camera.sent("views")
+        return camera.sent("views")[0]
+
+
+def test_a_window_that_dies_with_its_button_down_lets_go():
+    with world({"block": block(y=0)}, timestep=0.005, **FLOATING) as w:
+        w.rig.send("views", camera_views())
+        take(w, 0, lambda _: Pointer(x=0, y=0, buttons=1))
+        w.run(0.05)
+        withdraw(w.rig, "hands")
+        w.run(0.55)
+        assert actions(w) == ["grab", "drop"]
+
+
+def test_the_mouse_carries_what_is_under_it_and_throws_it():
     with world({"block": block(0.5, 0, -0.02)}, timestep=0.002, **FLOATING) as w:
         w.run(0.01)
         w.rig.send("hands", Pointer(x=0.25, y=0, buttons=1))
         w.run(0.01)
         assert "in.views" in w.rig.said[0]
-        w.rig.send("views", views)
+        w.rig.send("views", camera_views())
         w.rig.send("hands", Pointer(x=0.25, y=0, buttons=1))
         w.run(0.01)
         w.rig.send("hands", Pointer(x=0, y=0.25, buttons=1, wheel=1))
@@ -301,7 +324,13 @@ class Watch(Sink):
 
 
 def test_in_vr_blocks_a_scripted_hand_knocks_a_block_on_the_bench(pipe):
-    rows = ["time,x,y,z,grip", "0,0,1.1,-0.7,1", "0.2,0,1.25,-0.7,1", "0.4,0,1,-0.7,0", "0.5,0,1,0,0"]
+    rows = [
+        "time,x,y,z,grip",
+        "0,0,1.1,-0.7,1",
+        "0.2,0,1.25,-0.7,1",
+        "0.4,0,1,-0.7,0",
+        "0.5,0,1,0,0",
+    ]
     (pipe.folder / "hand.csv").write_text("\n".join(rows))
     pipe.write("", WATCH)
     settings = ["headset.fallback.left_path=hand.csv", "headset.size=[32, 16]"]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
 
+import numpy as np
+
 from sensepipe import (
     Controller,
     Display,
@@ -22,13 +24,16 @@ from sensepipe import (
     Views,
     external,
     optional,
+    vec,
 )
+from sensepipe.geometry import ZERO
 from sensepipe_plugins.displays.config import Detail, WindowConfig
 from sensepipe_plugins.displays.opening import open_display
 from sensepipe_plugins.drawing.last_pass_renderer import LastPassRenderer
 from sensepipe_plugins.headsets.play_area import Locomotion, Movable
 from sensepipe_plugins.headsets.rumble import Rumbler
 from sensepipe_plugins.headsets.runtime import Runtime
+from sensepipe_plugins.headsets.teleport import Arc, arc_things
 from sensepipe_plugins.headsets.tracking import HeadsetTracking
 
 
@@ -61,6 +66,8 @@ class Headset(Movable, LastPassRenderer, Placed):
     detail: Detail = 1.0
     """Scales the width and height of each eye's picture."""
 
+    _preloads_arc = False
+
     def open_runtime(self) -> Runtime:
         """Connect to the runtime, or raise NoDevice. There is no OpenGL context yet."""
         raise NotImplementedError
@@ -88,9 +95,17 @@ class Headset(Movable, LastPassRenderer, Placed):
     def wait(self, timeout: float) -> bool:
         return self._headset_display.wait(timeout)
 
+    def warm_up(self) -> None:
+        # Or the first arc would hold up a frame, for its meshes and shaders.
+        self._preloads_arc = bool(self.ground or self.rumble) and not self.run.virtual
+        super().warm_up()
+        self._preloads_arc = False
+
     def _read_scenes(self) -> None:
         super()._read_scenes()
         things = self._tracking.locomotion.things() | self._own_things()
+        if self._preloads_arc:
+            things = arc_things(Arc(np.array([ZERO, vec(0, 0.5, 0)]), landing=ZERO))
         self._own = Scene(objects=things) if things else None
 
     def _own_things(self) -> dict[str, Thing]:

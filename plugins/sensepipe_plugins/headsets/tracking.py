@@ -53,9 +53,13 @@ class HeadsetTracking:
                 self._send_carried(name, _without_prediction(seen[name], now))
             else:
                 self._mark_lost(name)
-        head = self.locomotion.carried(self._last["head"]).predicted(sighting.seen_at)
+        head = self.pose_of("head").predicted(sighting.seen_at)
         left, right = (Eye(head.carrying(eye.pose), eye.tangents) for eye in sighting.eyes)
         return Views(time=now, views=eye_views(head, left, right, *self._clip_distances))
+
+    def pose_of(self, name: str) -> Pose:
+        """As it was last drawn, by its output's name."""
+        return self.locomotion.carried(self._last[name])
 
     def mark_all_lost(self) -> None:
         """Send each pose as untracked, unless that has been done."""

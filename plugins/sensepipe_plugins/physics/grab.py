@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from sensepipe import Grab, Out, Pointer, Pose, Rumble, vec
 from sensepipe.geometry import ZERO, rotation
 from sensepipe_plugins.physics.grab_hold import Hold
-from sensepipe_plugins.physics.grab_inputs import HandInputs, HandSource
+from sensepipe_plugins.physics.grab_inputs import HandInputs
 from sensepipe_plugins.physics.grab_readings import Reading
 from sensepipe_plugins.physics.grab_track import HandTrack
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sensepipe_plugins.physics.simulation import Simulation
 
 LONGEST_SILENCE = 0.5
+"""A hand that is silent for less only stops, so that one slow frame drops nothing."""
 WIDEST_GAP = 0.4
 """A thing that is kept this far from its place in the hand is dropped."""
 _CATCH_SECONDS = 0.15
@@ -25,8 +26,8 @@ _LOUDEST_KNOCK = 2.0
 
 
 class _Hand:
-    def __init__(self, source: HandSource, reading: Reading) -> None:
-        self.source, self.reading = source, reading._replace(is_closed=False)
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading._replace(is_closed=False)
         self.track = HandTrack()
         self.heard_at = self.closed_at = -math.inf
         self.hold: Hold | None = None
@@ -57,7 +58,7 @@ class Grabber:
         self._simulation, self._inputs, self._reach = simulation, inputs, reach
         self._grabs, self._rumble = grabs, rumble
         self._hands: dict[str, _Hand] = {}
-        self._waiting: deque[tuple[HandSource, Reading | Pointer]] = deque()
+        self._waiting: deque[tuple[str, Reading | Pointer]] = deque()
         self._now = self._period = 0.0
         simulation.before_step.append(self._before_step)
 
@@ -68,7 +69,7 @@ class Grabber:
     def finish(self) -> None:
         self._take_due(math.inf)
         for name, hand in list(self._hands.items()):
-            if hand.source.withdrawn or self._now > hand.heard_at + LONGEST_SILENCE:
+            if self._now > hand.heard_at + LONGEST_SILENCE:
                 self._lose(name)
             elif hand.hold and hand.hold.gap > WIDEST_GAP and not hand.is_mouse:
                 self._let_go(hand, "drop")
@@ -89,15 +90,15 @@ class Grabber:
         while self._waiting and not _time_of(self._waiting[0][1]) > time:
             source, news = self._waiting.popleft()
             if isinstance(news, Reading):
-                self._take(source, news)
-            elif reading := self._inputs.of_pointer(source.source, news):
-                self._take(source, reading)
+                self._take(news)
+            elif reading := self._inputs.of_pointer(source, news):
+                self._take(reading)
 
-    def _take(self, source: HandSource, reading: Reading) -> None:
-        if not reading.pose.tracked or source.withdrawn:
+    def _take(self, reading: Reading) -> None:
+        if not reading.pose.tracked:
             self._lose(reading.hand)
             return
-        hand = self._hands.setdefault(reading.hand, _Hand(source, reading))
+        hand = self._hands.setdefault(reading.hand, _Hand(reading))
         before, area_before, time = hand.reading, hand.area, reading.pose.time
         if time < before.pose.time:
             return

@@ -19,7 +19,7 @@ _LEAST_PULL = 30.0
 """On a joint, whose spring or friction may be far more than its weight."""
 _TOUCH_LINGERS = 0.03
 _CATCH_UP_SPEED, _CATCH_UP_SPIN = 2.0, 12.0
-_VELOCITY_GAIN = 200.0
+_VELOCITY_GAIN, _SERVO_PERIOD = 200.0, 0.0025
 _THROW_SECONDS = 0.1
 _PLACING_SPEED = 1.0
 _DEEPEST_OVERLAP = 0.002
@@ -37,7 +37,8 @@ class Hold:
         self._anchor = self._body_pose().from_room(anchor.position)
         self._in_hand = hand.undone().carrying(anchor.replace(orientation=body.orientation))
         self._gain = min(_VELOCITY_GAIN, 0.5 / simulation.timestep)
-        self._touched_at = -math.inf
+        self._touched_at = self._servo_due = -math.inf
+        self._wrench: tuple[Floats, Floats] = (ZERO, ZERO)
         self.gap = 0.0
         """How far it is from where the hand would have it."""
         self.follow(hand, 0)
@@ -47,19 +48,12 @@ class Hold:
         self._target, self._lead = hand.carrying(self._in_hand).replace(time=hand.time), lead
 
     def pull(self) -> None:
-        """Before each step."""
-        target = self._target
-        ahead = max(self._simulation.time - target.time, 0)
-        is_moving, ahead = ahead < self._lead, min(ahead, self._lead)
-        place = target.position + target.velocity * ahead
-        velocity = target.velocity if is_moving else ZERO
-        if self._contact_depths().size:
-            self._touched_at = self._simulation.time
-        if self.body.joint:
-            self._pull_point(place, velocity)
-        else:
-            orientation = compose(rotation(target.angular_velocity * ahead), target.orientation)
-            self._pull_whole(place, velocity, orientation, target.angular_velocity * is_moving)
+        """Before each step. With short steps, one force serves for several."""
+        simulation = self._simulation
+        if simulation.time + simulation.timestep > self._servo_due:
+            self._servo_due = simulation.time + _SERVO_PERIOD
+            self._wrench = self._servo()
+        self.body.apply(*self._wrench)
 
     def throw(self, hand: Pose) -> None:
         """Give it the hand's motion, as far as the hand could have. A door keeps its own."""
@@ -90,9 +84,23 @@ class Hold:
         self._place(was)
         return False
 
+    def _servo(self) -> tuple[Floats, Floats]:
+        """A force at the centre of mass, and a torque."""
+        target = self._target
+        ahead = max(self._simulation.time - target.time, 0)
+        is_moving, ahead = ahead < self._lead, min(ahead, self._lead)
+        place = target.position + target.velocity * ahead
+        velocity = target.velocity if is_moving else ZERO
+        if self._contact_depths().size:
+            self._touched_at = self._simulation.time
+        if self.body.joint:
+            return self._pull_point(place, velocity)
+        orientation = compose(rotation(target.angular_velocity * ahead), target.orientation)
+        return self._pull_whole(place, velocity, orientation, target.angular_velocity * is_moving)
+
     def _pull_whole(
         self, place: Floats, velocity: Floats, orientation: Floats, spin: Floats
-    ) -> None:
+    ) -> tuple[Floats, Floats]:
         body, most = self.body, self._most_acceleration()
         wanted = self._wanted_velocity(place - body.center_of_mass, velocity, most)
         acceleration = _limited(self._gain * (wanted - body.velocity), most)
@@ -101,21 +109,23 @@ class Hold:
         most_turning = most / body.radius
         spin = spin + self._closing(turn, _CATCH_UP_SPIN, most_turning)
         turning = _limited(self._gain * (spin - body.angular_velocity), most_turning)
-        body.apply(force, body.inertia @ turning)
+        return force, body.inertia @ turning
 
-    def _pull_point(self, place: Floats, velocity: Floats) -> None:
+    def _pull_point(self, place: Floats, velocity: Floats) -> tuple[Floats, Floats]:
         body = self.body
         point = self._body_pose().to_room(self._anchor)
         mobility = body.mobility_at(point)
         if not (ease := float(np.trace(mobility))) > 1e-9:  # it is held by its very hinge
-            return
+            return ZERO, ZERO
         strongest = min(max(_TOUCHING_ACCELERATION / ease, _LEAST_PULL), STRENGTH)
         wanted = self._wanted_velocity(place - point, velocity, strongest * ease)
         acceleration = self._gain * (wanted - body.velocity_at(point))
         # Damped least squares, which asks for no force along the ways that the joint forbids.
         damped = mobility @ mobility + (1e-3 * ease) ** 2 * np.eye(3)
-        force = np.asarray(np.linalg.solve(damped, mobility @ acceleration), float)
-        body.apply(_limited(force, strongest), point=point)
+        force = _limited(
+            np.asarray(np.linalg.solve(damped, mobility @ acceleration), float), strongest
+        )
+        return force, np.cross(point - body.center_of_mass, force)
 
     def _wanted_velocity(self, error: Floats, velocity: Floats, acceleration: float) -> Floats:
         self.gap = math.hypot(*error.tolist())

@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from sensepipe import Controller, Hands, In, Pointer, Reader, Views
 from sensepipe_plugins.physics.grab_readings import MouseRay, Reading, of_controller, of_hands
 
-HandSource = Reader[Controller | Hands | Pointer]
-
 
 class HandInputs:
     def __init__(
         self,
-        sources: Sequence[HandSource],
+        sources: Sequence[Reader[Controller | Hands | Pointer]],
         views: In[Views],
         buttons: int,
         warn: Callable[[str], None],
@@ -19,19 +17,19 @@ class HandInputs:
         self._sources, self._views, self._buttons, self._warn = sources, views, buttons, warn
         self.mice: dict[str, MouseRay] = {}
 
-    def read(self, now: float) -> Iterator[tuple[HandSource, Reading | Pointer]]:
+    def read(self, now: float) -> Iterator[tuple[str, Reading | Pointer]]:
         """A `Pointer` is left for `of_pointer`, as its depth depends on what came before it."""
         for source in self._sources:
-            messages = list(source)
-            if not messages and (mouse := self.mice.get(source.source)):
+            name, messages = source.source, list(source)
+            if not messages and (mouse := self.mice.get(name)) and not source.withdrawn:
                 messages = [pointer] if (pointer := mouse.resting(now)) else []
             for message in messages:
                 if isinstance(message, Controller):
-                    yield source, of_controller(source.source, message, self._buttons)
+                    yield name, of_controller(name, message, self._buttons)
                 elif isinstance(message, Hands):
-                    yield from ((source, each) for each in of_hands(source.source, message))
+                    yield from ((name, each) for each in of_hands(name, message))
                 else:
-                    yield source, message
+                    yield name, message
 
     def of_pointer(self, source: str, pointer: Pointer) -> Reading | None:
         if views := self._views.latest():

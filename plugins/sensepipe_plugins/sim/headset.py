@@ -1,5 +1,6 @@
 """`sim.headset`."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from operator import attrgetter
@@ -10,23 +11,24 @@ from sensepipe import (
     BadFile,
     Controller,
     In,
+    Model,
     Out,
     Pose,
     Problem,
     Rumble,
-    Text,
     Thing,
     optional,
     simulates,
     vec,
 )
+from sensepipe.geometry import compose, rotation
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
 from sensepipe_plugins.sim.controller_path import ControllerPath
 from sensepipe_plugins.sim.head import HeadMotion
 from sensepipe_plugins.sim.mouse_hands import HINT, MouseHands
 
 SHOWN_FOR = 0.15
-"""The least time for which a vibration is shown, so that it can be read."""
+"""The least time for which a vibration is shown, so that it is noticed."""
 _KEPT_IN_REPLAY = (
     "in.scene",
     "rate",
@@ -84,17 +86,24 @@ class SimulatedHeadset(HeadMotion, Headset):
         return self._runtime
 
     def _own_things(self) -> dict[str, Thing]:
+        """A halo about each hand that vibrates."""
         return {
-            f"{side} rumble": Text(
-                text=f"(( {rumble.amplitude:.0%} ))",
-                position=vec(-0.5 if side == "left" else 0.5, -0.8, 0),
-                size=0.12,
-                overlay=True,
-                backing="black",
-            )
+            f"{side} rumble": _halo(self._tracking.pose_of(f"{side}_hand"), rumble.amplitude)
             for side, rumble in self._runtime.rumbles.items()
             if rumble.amplitude and self.now < rumble.time + max(rumble.seconds, SHOWN_FOR)
         }
+
+
+def _halo(hand: Pose, amplitude: float) -> Model:
+    return Model(
+        mesh="torus",
+        size=0.08 + 0.12 * amplitude,
+        position=hand.position,
+        orientation=compose(hand.orientation, rotation(vec(math.pi / 2, 0, 0))),
+        color="magenta",
+        lit=False,
+        shadow=False,
+    )
 
 
 class _OutputTap:

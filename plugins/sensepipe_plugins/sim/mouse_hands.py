@@ -10,13 +10,11 @@ from sensepipe.geometry import ZERO, rotation_matrix, yaw_pitch_roll
 
 RIGHT_HAND_OFFSET = vec(0.18, -0.25, -0.4)
 """The right hand at rest, from the head."""
-HINT = (
-    "The mouse looks, W A S D walk, and Q E sink and rise. Hold Shift for the mouse to move the "
-    "right hand, or Ctrl for the left; the wheel reaches, the middle button turns the hand, and R "
-    "puts both back. The left and right buttons are the right and left triggers. Space grips, G "
-    "keeps gripping, the arrows are the stick, and B, N and M are A, its click and the menu: "
-    "of the right hand, or with Ctrl of the left."
-)
+HINT = """\
+the mouse looks about. W, A, S and D walk, and Q and E sink and rise.
+  Hands: Shift + mouse moves the right, and Ctrl + mouse the left. The wheel reaches. R resets.
+  The middle button turns a hand. The left and right buttons are the right and left triggers.
+  Space: grip. G: keep gripping. Arrows: stick. N: click. B: A or X. M: menu. Ctrl: left hand."""
 SMOOTHING_SECONDS = 0.04
 TRAVEL, LONGEST_REACH, CLICK_DEPTH = 0.6, 1.2, 0.04
 TURN, CLICK_ROLL = math.radians(120), math.radians(15)
