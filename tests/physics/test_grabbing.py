@@ -253,12 +253,12 @@ def test_one_slow_frame_drops_nothing_but_opening_during_it_is_no_throw():
         assert speed_of(w.run(0.05)["block"]) < 0.01
 
 
-def test_a_glitch_as_a_still_hand_opens_is_no_throw():
+@pytest.mark.parametrize("jumps_at", [0.16, 0.199])
+def test_a_glitch_as_a_still_hand_opens_is_no_throw(jumps_at):
     with world({"block": block(y=0)}, **FLOATING) as w:
         take(w, vec(0, 0, 0), pinch)
-        move(w, 0.2, lambda time: pinch(vec(0.15 * (time > 0.199), 0, 0), time < 0.199), 30)
-        w.run(0.05)
-    assert w.top_speed("block") < 0.01
+        move(w, 0.2, lambda time: pinch(vec(0.15 * (time > jumps_at), 0, 0), time < 0.199), 30)
+        assert speed_of(w.run(0.05)["block"]) < 0.01
 
 
 @pytest.mark.parametrize(("height", "arrives"), [(None, 0), (0.1, 0.1), (2.0, None)])

@@ -84,14 +84,10 @@ class HandTrack:
         if not samples[max(count - 2, 0)].is_firm:
             count = len(samples)
         motion = self._fitted(count)
-        if count > 2:  # a last sample that no arm could have made is left out
-            before = self._fitted(count - 1)
-            seconds = motion.time - before.time
-            if (
-                math.dist(motion.velocity, before.velocity) > _HARDEST_ACCELERATION * seconds
-                or math.dist(motion.angular_velocity, before.angular_velocity)
-                > _HARDEST_SPIN_UP * seconds
-            ):
+        if count > 2 and _is_sudden(before := self._fitted(count - 1), motion):
+            # No arm did that, so the last sample is at fault. Or else the one before it is.
+            is_sound = count < 4 or not _is_sudden(self._fitted(count - 2), before)
+            if is_sound or math.hypot(*before.velocity) < math.hypot(*motion.velocity):
                 count, motion = count - 1, before
         told = samples[count - 1].pose
         return told if told.velocity.any() and _agree(told, motion) else motion
@@ -122,6 +118,14 @@ class HandTrack:
 
 def _turn_between(earlier: Pose, later: Pose) -> Floats:
     return axis_times_angle(compose(later.orientation, inverse(earlier.orientation)))
+
+
+def _is_sudden(earlier: Pose, later: Pose) -> bool:
+    seconds = later.time - earlier.time
+    return (
+        math.dist(later.velocity, earlier.velocity) > _HARDEST_ACCELERATION * seconds
+        or math.dist(later.angular_velocity, earlier.angular_velocity) > _HARDEST_SPIN_UP * seconds
+    )
 
 
 def _agree(told: Pose, found: Pose) -> bool:
