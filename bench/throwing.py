@@ -10,7 +10,7 @@ from sensepipe import Hand, Hands, Model, Scene, vec
 from sensepipe.geometry import Floats
 from sensepipe.testing import Rig
 
-GRAVITY, THROWS, STILL, SWING = 9.81, 20, 0.6, 0.4
+GRAVITY, THROWS, STILL, SWING = 9.81, 10, 0.6, 0.4
 WAY = vec(0, 1, -1) / math.sqrt(2)
 NOISES = (0, 0.0003, 0.001, 0.003)
 

@@ -57,7 +57,8 @@ def _noise_of(times: Floats, values: Floats) -> Floats:
     weights = 1 / apart.prod(axis=2)
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
     sizes = np.sort(abs(weights[:, None, :] @ values[rows])[:, 0], axis=0)
-    noise = sizes[(len(sizes) - 1) // 2] / 0.6745  # by the median, which a jolt does not move
+    # By the median, or one low enough to be clear of the four that a single jolt would swell.
+    noise = sizes[max(min((len(sizes) - 1) // 2, len(sizes) - 5), 0)] / 0.6745
     return np.asarray(np.maximum(noise, max(noise.max() / 4, _LEAST_NOISE)))
 
 
