@@ -71,7 +71,6 @@ def errors_of(tmp_path, expression, expected):
     return np.array([value_in(picture) - expected(time) for time, picture in shown])
 
 
-@pytest.mark.wine
 def test_a_shader_has_the_true_phase_at_any_rate(tmp_path):
     def expected(t):
         waves = math.sin(1.375 * t) + math.cos(2 * (t + 0.25)) + math.sin(0.8125 * t)
