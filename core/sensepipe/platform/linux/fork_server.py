@@ -104,6 +104,6 @@ def _reopen_files() -> None:
     """A stream that was a file in the server would go on seeking in what may now be a pipe."""
     for name, fd in [("stdout", 1), ("stderr", 2)]:
         if getattr(sys, name).seekable():
-            stream = open(fd, "w", 1, "utf-8", closefd=False)  # noqa: SIM115
+            stream = open(fd, "w", 1, encoding="utf-8", closefd=False)  # noqa: SIM115
             setattr(sys, name, stream)
             setattr(sys, f"__{name}__", stream)
