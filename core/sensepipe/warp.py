@@ -15,7 +15,9 @@ from sensepipe.geometry import Floats
 from sensepipe.settings import Check, between
 
 Point = tuple[float, float]
+"""Its x and y."""
 Points = tuple[Point, ...]
+"""A row of them, or the corners of a polygon."""
 
 MOST_GRID_POINTS = 17
 MOST_MASK_POINTS = 256

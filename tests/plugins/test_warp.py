@@ -216,7 +216,7 @@ def test_a_renderer_with_its_own_use_for_the_name_keeps_it():
 )
 def test_the_light_of_projectors_that_overlap_adds_up_evenly(tmp_path, rig, extra):
     colors = [(255, 255, 255), (128, 128, 128), (40, 110, 200)]
-    errors = blend_errors(tmp_path, *blend_rigs((256, 144))[rig], colors, margin=15, **extra)
+    errors = blend_errors(tmp_path, *blend_rigs((256, 144))[rig], colors, margin=10, **extra)
     assert errors.shape[1] > 3000 and errors.max() < 0.02
 
 

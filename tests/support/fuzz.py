@@ -124,6 +124,9 @@ def layouts():
 
 def pipelines():
     texts = [file.read_text() for file in sorted(ROOT.glob("pipelines/*.toml"))]
+    manual = (ROOT / "docs/projectors.md").read_text("utf-8")
+    warped, blended = (block.partition("```")[0] for block in manual.split("```toml\n")[1:])
+    texts.append(blended + warped[warped.index("warp.") :])
 
     def attempt(rng):
         text = rng.choice(texts)

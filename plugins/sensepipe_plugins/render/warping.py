@@ -10,8 +10,7 @@ import numpy as np
 from sensepipe import Renderer, Warp, WarpShape, has_warp_setting, platform
 from sensepipe.geometry import Floats, unit
 from sensepipe.tools import Graph, NodeInfo, configured, suggest, survey, table_as
-from sensepipe.warp_geometry import lattice
-from sensepipe_plugins.displays.warp.blending import clearance
+from sensepipe_plugins.displays.warp.blending import clearance, in_other_picture, shown_points
 from sensepipe_plugins.displays.warp.sharing import shape_table
 
 _OUT_OF_PLANE = 0.01
@@ -122,14 +121,7 @@ def _loners(warps: dict[str, Warp], places: dict[str, Floats]) -> list[str]:
     overlapping: set[str] = set()
     for pair in combinations(warps, 2):
         for own, other in (pair, pair[::-1]):
-            crop, (origin, *ends), (far_origin, *far_ends) = (
-                warps[own].crop,
-                places[own],
-                places[other],
-            )
-            points = lattice(33, 33).clip(1e-3, 1 - 1e-3) * crop[2:] + crop[:2]
-            on_surface = origin + points @ (ends - origin)
-            theirs = (on_surface - far_origin) @ np.linalg.inv(far_ends - far_origin)
+            theirs = in_other_picture(shown_points(warps[own], 33), places[own], places[other])
             if clearance(WarpShape(crop=warps[other].crop), theirs).any():
                 overlapping.update(pair)
     return [name for name in warps if name not in overlapping]

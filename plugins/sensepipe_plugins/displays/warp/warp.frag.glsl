@@ -4,7 +4,6 @@ uniform sampler2D mask;        // the share of light that each pixel of the wind
 uniform sampler2D clearances;  // this projector's, and the others': see blending.py
 uniform vec4 source;           // where in `picture` that part is: left, bottom, width, height
 uniform vec4 viewport;         // in pixels
-uniform int taps;              // along each axis
 uniform float gamma;           // 0 for sRGB
 
 in vec2 uv;
@@ -17,25 +16,26 @@ vec3 encoded(vec3 light) {
 }
 
 // The mean over this pixel's footprint. A bilinear tap already covers one texel of that.
+// TAPS, along each axis, is a constant because software runs an open loop slowly.
 vec3 filtered(vec2 along_x, vec2 along_y) {
     vec2 texels = vec2(textureSize(picture, 0));
     vec2 first = source.xy + 0.5 / texels, last = source.xy + source.zw - 0.5 / texels;
     vec2 middle = source.xy + uv * source.zw;
     along_x *= source.zw * max(1.0 - 1.0 / length(along_x * source.zw * texels), 0.0);
     along_y *= source.zw * max(1.0 - 1.0 / length(along_y * source.zw * texels), 0.0);
-    float gaps = float(taps - 1);
+    float gaps = float(TAPS - 1);
     vec3 sum = vec3(0);
-    for (int tap = 0; tap < taps * taps; tap++) {
-        vec2 shift = (vec2(tap % taps, tap / taps) - 0.5 * gaps) / max(gaps, 1.0);
+    for (int tap = 0; tap < TAPS * TAPS; tap++) {
+        vec2 shift = (vec2(tap % TAPS, tap / TAPS) - 0.5 * gaps) / max(gaps, 1.0);
         vec2 place = middle + shift.x * along_x + shift.y * along_y;
         sum += textureLod(picture, clamp(place, first, last), 0.0).rgb;
     }
-    return sum / float(taps * taps);
+    return sum / float(TAPS * TAPS);
 }
 
 float blended() {
     vec2 texels = vec2(textureSize(clearances, 0));
-    vec2 both = texture(clearances, (uv * (texels - 1.0) + 0.5) / texels).rg;
+    vec2 both = textureLod(clearances, (uv * (texels - 1.0) + 0.5) / texels, 0.0).rg;
     if (both.y <= 0.0) return 1.0;
     both /= max(both.x, both.y);
     return both.x * both.x / dot(both, both);
@@ -70,7 +70,7 @@ void main() {
     float kept = covered.x * covered.y, share = 1.0;
     vec3 light = filtered(along_x, along_y);
 #ifdef MASKED
-    kept *= texture(mask, (gl_FragCoord.xy - viewport.xy) / viewport.zw).r;
+    kept *= textureLod(mask, (gl_FragCoord.xy - viewport.xy) / viewport.zw, 0.0).r;
 #endif
 #ifdef BLENDED
     share = blended();
@@ -80,6 +80,9 @@ void main() {
     if (pattern != 0) light = pattern == 1 ? grid : vec3(0.3);
     if (pattern == 1) share = 1.0;  // or the edges that must be placed would fade away
 #endif
-    if (gamma > 0.0) pixel = vec4(encoded(light * kept) * pow(share, 1.0 / gamma), 1);
-    else pixel = vec4(encoded(light * kept * share), 1);
+    bool is_srgb = gamma == 0.0;
+    pixel = vec4(encoded(light * kept * (is_srgb ? share : 1.0)), 1);
+#ifdef BLENDED
+    if (!is_srgb) pixel.rgb *= pow(share, 1.0 / gamma);
+#endif
 }

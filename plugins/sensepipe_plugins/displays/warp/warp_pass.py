@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,10 +41,9 @@ class WarpPass:
         self._ctx = ctx
         self._is_masked = is_editing or bool(warp.masks or warp.mask_picture)
         wanted = {"EDITING": is_editing, "MASKED": self._is_masked, "BLENDED": warp.blend}
-        defines = [name for name, is_wanted in wanted.items() if is_wanted]
-        self._program = ctx.program(shader_text("warp.vert"), shader_text("warp.frag", *defines))
+        self._defines = [name for name, is_wanted in wanted.items() if is_wanted]
         self._vertices = ctx.buffer(reserve=4)
-        self._mesh = ctx.vertex_array(self._program, self._vertices, "place", "share")
+        self._mesh_with = cache(self._new_mesh)
         self._textures: dict[str, tuple[object, moderngl.Texture]] = {}
         self._mask_picture = lru_cache(1)(masks.through_picture)
 
@@ -54,6 +53,7 @@ class WarpPass:
         vertices = _triangles(warp)
         self._vertices.orphan(vertices.nbytes)
         self._vertices.write(vertices.tobytes())
+        self._mesh = self._mesh_with(_taps(warp, size))
         self._mesh.vertices = len(vertices)
         if self._is_masked:
             key = warp.masks, size, is_draft and bool(warp.masks)
@@ -61,7 +61,7 @@ class WarpPass:
         if (blend := warp.blend) and (name := warp.renderer):
             side = _DRAFT_CLEARANCE_SIDE if is_draft else _CLEARANCE_SIDE
             self._keep("clearances", (warp, side), lambda: clearances(name, warp, blend, side))
-        set_uniforms(self._program, taps=_taps(warp, size), gamma=warp.gamma or 0)
+        set_uniforms(self._mesh.program, gamma=warp.gamma or 0)
 
     def draw(self, picture: moderngl.Texture, part: Rectangle, **uniforms: Any) -> None:
         """Fill the viewport from a part of the picture, such as one eye's."""
@@ -71,8 +71,13 @@ class WarpPass:
         for number, (name, texture) in enumerate(textures.items()):
             uniforms[name] = spare_unit(ctx, number)
             texture.use(uniforms[name])
-        set_uniforms(self._program, source=source, viewport=ctx.viewport, **uniforms)
+        set_uniforms(self._mesh.program, source=source, viewport=ctx.viewport, **uniforms)
         self._mesh.render()
+
+    def _new_mesh(self, taps: int) -> moderngl.VertexArray:
+        fragment = shader_text("warp.frag", f"TAPS {taps}", *self._defines)
+        program = self._ctx.program(shader_text("warp.vert"), fragment)
+        return self._ctx.vertex_array(program, self._vertices, "place", "share")
 
     def _mask(self, warp: Warp, size: tuple[int, int], is_draft: bool) -> masks.Light:
         light = np.ones((1, 1), np.float32)
