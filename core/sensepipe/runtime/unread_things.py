@@ -34,19 +34,17 @@ class SceneOutlet(Outlet):
             self._has_sent_sound = True
             if not may_reach(self._output, "Played", self._plan()):
                 name = next(k for k, thing in things.items() if isinstance(thing, AudibleThing))
-                self._say(f'"{name}" is a sound, and nothing plays it. {self._advice("sound.out")}')
+                advice = f'Add a node of type "sound.out", with in.scene = "{self._output}".'
+                self._say(f'"{name}" is a sound, and nothing plays it. {advice}')
 
     def _look_for_mass(self, things: dict[str, Thing]) -> None:
         for name, thing in things.items():
             if isinstance(thing, Model) and thing.mass and not _is_moving(thing):
                 self._has_sent_mass = True
                 if not may_reach(self._output, "Contact", self._plan()):
-                    advice = self._advice("physics.world")
+                    advice = f'Add a "physics.world", with in.scene = "{self._output}".'
                     self._say(f'"{name}" has a mass, and nothing moves it. {advice}')
                 return
-
-    def _advice(self, reader: str) -> str:
-        return f'Add a node of type "{reader}", with in.scene = "{self._output}".'
 
 
 def may_reach(output: str, report: str, plan: Plan) -> bool:
