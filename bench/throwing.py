@@ -52,8 +52,9 @@ def miss(path: Callable[[float], Floats], rate: int, noise: float, seed: int) ->
             rig.send("hands", Hands(hands=(hand,)))
             rig.run(1 / rate)
         rig.run(1 / rate)
-        thrown = rig.sent("grabs")[-1]
-    start, velocity = path(SWING), (path(SWING + 1e-6) - path(SWING - 1e-6)) / 2e-6
+        taken, thrown = rig.sent("grabs")
+    start = path(SWING) + taken.position  # as it fell a little before it was caught
+    velocity = (path(SWING + 1e-6) - path(SWING - 1e-6)) / 2e-6
     aimed = landing(start, velocity, start[1])
     landed = landing(thrown.position, thrown.velocity, start[1])
     return math.dist(landed, aimed) / math.dist(aimed, start[::2])

@@ -52,14 +52,17 @@ class Movable:
 
     if TYPE_CHECKING:
 
-        def say(self, text: str) -> None: ...
+        def say(self, text: str) -> None:
+            """The node's own."""
 
 
 class Steering(NamedTuple):
     """A stick, and where its hand is and points, before the play area is moved."""
 
     stick: tuple[float, float]
+    """To the right, and forward."""
     hand: Pose
+    """The arc leaves along its -z."""
 
 
 class Locomotion:
@@ -76,6 +79,8 @@ class Locomotion:
         self._hands: Hands | None = None
         self.moves = 0
         """How often it has moved."""
+        if node.teleport_onto and not node.ground:
+            node.say("teleport_onto does nothing without in.ground.")
 
     def update(self, head: Floats, steering: Mapping[str, Steering]) -> None:
         """Once a frame, before anything is `carried`. Leave out a hand that is not tracked."""
