@@ -154,6 +154,38 @@ def test_months_of_hangs_leave_the_next_as_soon_noticed(monkeypatch):
         assert clock.now - began <= 25
 
 
+def test_a_run_that_began_a_year_ago_stamps_messages_to_a_microsecond(pipe, monkeypatch):
+    year = 365 * 86400
+    pipe.write(
+        """
+        nodes.count = { type = "mine:Bracketed", upto = 5, group = "one" }
+        nodes.note = { type = "mine:Times", in.number = "count", group = "one" }
+        """,
+        """
+        class Bracketed(Count):
+            def step(self):
+                before = platform.monotonic() - self.run.epoch
+                super().step()
+                log("brackets", before, platform.monotonic() - self.run.epoch)
+
+        class Times(Note):
+            def step(self):
+                for number in self.number:
+                    log("times", number.time)
+
+        from sensepipe import platform
+        """,
+    )
+    monkeypatch.chdir(pipe.folder)
+    a_year_ago = {"monotonic": lambda: platform.monotonic() - year}
+    monkeypatch.setattr(supervisor, "platform", SimpleNamespace(**vars(platform) | a_year_ago))
+    assert sensepipe.run("p.toml", kiosk=True)["seconds"] > year
+    assert len(pipe.lines("times")) == 5
+    for time, bracket in zip(pipe.lines("times"), pipe.lines("brackets"), strict=True):
+        before, after = map(float, bracket.split())
+        assert year < before - 1e-6 < float(time) < after + 1e-6
+
+
 def test_a_fault_in_the_pipeline_is_logged_and_virtual_time_is_refused(pipe, monkeypatch):
     pipe.write('nodes.wand = { type = "mine:Cuont" }')
     monkeypatch.chdir(pipe.folder)
