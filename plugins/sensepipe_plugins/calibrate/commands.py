@@ -186,7 +186,7 @@ def _shown_on(rig: CalibrationRun, screen: str, window: str | None, guide: str) 
     """Puts the guide in the place of all that the screen's own renderer shows."""
     window = window_of(rig, screen, window)
     if not draws_only_scenes(rig, window):
-        stand_in(rig, window, "render.window")["in"] = {"views": screen}
+        stand_in(rig, window, "sensepipe_plugins.render:SceneRenderer")["in"] = {"views": screen}
     table = rig.graph.nodes[window]
     table["in"]["scene"] = guide
     if rig.graph.nodes[screen].get("follow_window"):  # whose corners are the whole monitor's

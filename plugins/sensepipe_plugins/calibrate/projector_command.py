@@ -55,10 +55,10 @@ def projector(
         raise SensepipeError(f"--pixels needs a number above 0, such as 2, and not {pixels:g}.")
     rig = CalibrationRun(file, options)
     projectors = rig.projectors_with("throw_ratio")
-    node = rig.one("project.projector", "--projector", projector, projectors)
+    node = rig.one("video projector", "--projector", projector, projectors)
     window = window_of(rig, node, window)
     frames = _frames_from(rig, camera)
-    warp = _warp_of(rig, window)
+    own_table, warp = rig.graph.standalone(node), _warp_of(rig, window)
     changes: dict[str, dict[str, Any]] = {}
 
     uncolored = _turn_color_on(rig, frames)
@@ -77,7 +77,7 @@ def projector(
         print(f"{uncolored} gives depth from another lens without colour, so colour must stay on.")
         changes[uncolored] = {"color": True}
     settings = {k: _rounded(v) for k, v in projector_settings(matrix, found.distance).items()}
-    rig.graph.nodes[node] = {"type": "project.projector", **settings}
+    rig.graph.nodes[node] = own_table | settings
     if not configured(rig.graph, node):
         raise PoorFit(f"no real projector has the lens that was found: {settings}")
     for name, table in {node: settings, **changes}.items():
