@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import Color, Filter, Heights, In, Length, Mesh, Model, Out, Problem, Scene, rgb
+from sensepipe import Color, Filter, Heights, In, Mesh, Model, Out, Problem, Scene, between, rgb
 from sensepipe.assets import grid_triangles
 from sensepipe.geometry import Floats, quaternion_of, unit
 from sensepipe_plugins.sandbox.grids import smoothed, spacing, thinned
@@ -41,8 +41,8 @@ class ReliefMap(Filter):
     """The height of the first colour, in metres."""
     highest: float = 0.09
     """The height of the last."""
-    contours: Length | None = 0.0075
-    """The height between lines. Every fifth is heavier."""
+    contours: Annotated[float, between(0, 100, "metres")] = 0.0075
+    """The height between lines. Every fifth is heavier. With 0 there are none."""
     water_colors: tuple[Color, Color] = ("#58d3e6", "#0a3f9e")
     """Where it is shallow, and where it is deep."""
 
@@ -59,7 +59,7 @@ class ReliefMap(Filter):
             "color_count": len(colors),
             "lowest": self.lowest,
             "highest": self.highest,
-            "contours": self.contours or 0.0,
+            "contours": self.contours,
             "shallow": rgb(self.water_colors[0]),
             "deep": rgb(self.water_colors[1]),
         }

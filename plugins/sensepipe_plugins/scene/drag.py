@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import (
-    Color,
     Filter,
+    Group,
     In,
     Instances,
     Mesh,
@@ -52,8 +52,8 @@ class DragByTouch(Filter):
     upper_left: Vec3
     movable: list[str] | None = None
     """Models or groups that have no parent, by name. By default, all. Their children go along."""
-    ring_color: Color | None = "white"
-    """Of the ring that is drawn around each finger."""
+    rings: bool = True
+    """Whether a ring is drawn on the surface around each finger."""
 
     def check_settings(self) -> Iterator[Problem]:
         right, up = self.lower_right - self.lower_left, self.upper_left - self.lower_left
@@ -98,10 +98,8 @@ class DragByTouch(Filter):
 
     def _check_names(self) -> None:
         for name in self.movable or ():
-            thing = self._things.get(name)
-            if (not thing or thing.parent) and name not in self._reported:
+            if name not in self._reported and (why := _why_fixed(self._things.get(name))):
                 self._reported.add(name)
-                why = f'its parent is "{thing.parent}"' if thing else "the scene has no such thing"
                 self.say(f'"{name}" cannot be moved: {why}.')
 
     def _land(self, touch: int, finger: complex, things: dict[str, Thing]) -> None:
@@ -151,13 +149,13 @@ class DragByTouch(Filter):
         )
 
     def _rings(self) -> dict[str, Thing]:
-        if not (self.ring_color and self._fingers):
+        if not (self.rings and self._fingers):
             return {}
         right, up, normal = self._axes
         rings = Instances(
             mesh="torus",
             size=(0.045, 0.002, 0.045),
-            color=self.ring_color,
+            color="white",
             lit=False,
             shadow=False,
             solid=False,
@@ -168,6 +166,14 @@ class DragByTouch(Filter):
             ),
         )
         return {"finger rings": rings}
+
+
+def _why_fixed(thing: Thing | None) -> str | None:
+    if thing is None:
+        return "the scene has no such thing"
+    if thing.parent:
+        return f'its parent is "{thing.parent}"'
+    return None if isinstance(thing, Model | Group) else "only a model or a group can be"
 
 
 def _triangles_of(mesh: str | Mesh) -> tuple[Floats, NDArray[np.intp], Floats]:
