@@ -11,6 +11,7 @@ import numpy as np
 
 from libc.math cimport fabs, sqrt
 
+FACE = np.dtype([("wetted", np.float64), ("flow", np.float64)])
 cdef double DRY = 1e-6
 cdef double COURANT_SQUARED = 0.2  # waves in two dimensions are stable up to 0.5
 
@@ -20,22 +21,35 @@ cdef struct Step:
     double deepest  # the most depth that a face carries
     double damping
     double drag
+    double aspect  # the cell's other side, over its side along the flow
 
 
-cdef inline double next_flow(
+cdef struct Face:
+    double wetted  # the depth of the opening between two cells
+    double flow  # the depth that a step moves through it, before friction
+
+
+cdef inline Face pushed(
     double flow, double bed, double depth, double next_bed, double next_depth, const Step* step
 ) noexcept nogil:
-    """A flow is the depth that one step moves from a cell to the next."""
+    cdef Face face
     cdef double level = bed + depth, next_level = next_bed + next_depth
-    cdef double wetted = max(level, next_level) - max(bed, next_bed)
-    if wetted < DRY:
+    face.wetted = max(level, next_level) - max(bed, next_bed)
+    face.flow = flow + step.push * min(face.wetted, step.deepest) * (level - next_level)
+    if face.wetted < DRY or fabs(face.flow) < 1e-15:  # subnormal numbers are slow
+        face.flow = 0
+    return face
+
+
+cdef inline double slowed(Face face, double sideways, const Step* step) noexcept nogil:
+    """`sideways` is the sum of four flows across it, or streams would favour diagonals."""
+    if face.flow == 0:
         return 0
-    flow += step.push * min(wetted, step.deepest) * (level - next_level)
-    if fabs(flow) < 1e-15:  # subnormal numbers are slow
-        return 0
+    sideways *= step.aspect / 4
+    cdef double whole = sqrt(face.flow * face.flow + sideways * sideways)
     # Friction is implicit, and solved exactly, so it never reverses a thin film.
-    cdef double linear = step.damping * wetted
-    return 2 * flow * wetted / (linear + sqrt(linear * linear + step.drag * fabs(flow)))
+    cdef double linear = step.damping * face.wetted
+    return 2 * face.flow * face.wetted / (linear + sqrt(linear * linear + step.drag * whole))
 
 
 def advance(
@@ -64,24 +78,37 @@ def advance(
     ):
         raise ValueError("the grids do not fit each other")
     cdef double[:, ::1] allowed = np.empty((rows, columns))
+    cdef Face[:, ::1] east = np.zeros((rows, columns + 1), FACE)
+    cdef Face[:, ::1] south = np.zeros((rows + 1, columns), FACE)
     cdef Step x, z
-    cdef double leaving, gained
+    cdef double sideways, leaving, gained
     x.push, z.push = gravity * (seconds / cell_width) ** 2, gravity * (seconds / cell_height) ** 2
     x.deepest = z.deepest = COURANT_SQUARED / max(x.push, z.push)
     x.damping = z.damping = 1 + damping * seconds
     x.drag, z.drag = 4 * friction * cell_width, 4 * friction * cell_height
+    x.aspect, z.aspect = cell_height / cell_width, cell_width / cell_height
     with nogil:
         for _ in range(steps):
             for r in range(rows):
                 for c in range(1, columns):
-                    across[r, c] = next_flow(
+                    east[r, c] = pushed(
                         across[r, c], bed[r, c - 1], depth[r, c - 1], bed[r, c], depth[r, c], &x
                     )
             for r in range(1, rows):
                 for c in range(columns):
-                    down[r, c] = next_flow(
+                    south[r, c] = pushed(
                         down[r, c], bed[r - 1, c], depth[r - 1, c], bed[r, c], depth[r, c], &z
                     )
+            for r in range(rows):
+                for c in range(1, columns):
+                    sideways = south[r, c - 1].flow + south[r, c].flow
+                    sideways += south[r + 1, c - 1].flow + south[r + 1, c].flow
+                    across[r, c] = slowed(east[r, c], sideways, &x)
+            for r in range(1, rows):
+                for c in range(columns):
+                    sideways = east[r - 1, c].flow + east[r - 1, c + 1].flow
+                    sideways += east[r, c].flow + east[r, c + 1].flow
+                    down[r, c] = slowed(south[r, c], sideways, &z)
             for r in range(rows):
                 for c in range(columns):
                     leaving = max(across[r, c + 1], 0.0) - min(across[r, c], 0.0)

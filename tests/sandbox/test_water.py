@@ -43,6 +43,17 @@ def test_rain_runs_over_dry_land_into_a_level_lake_of_the_right_height():
     assert abs(water.depths - np.maximum(level - BOWL, 0)).max() < 0.0001
 
 
+@pytest.mark.parametrize("degrees", [15, 30, 70])
+def test_it_runs_straight_down_a_slope_whichever_way_the_grid_lies(degrees):
+    slope = -0.4 * (X * np.cos(np.radians(degrees)) + Z * np.sin(np.radians(degrees)))
+    with Rig("sandbox.water", rate=8, rain_litres=0.2) as rig:
+        rig.send("heights", ground(slope))
+        after(rig, 0.5, HAND)
+        depths = after(rig, 0.75).depths
+    x, z = (np.average(axis, weights=depths) - 0.1 for axis in (X, Z))
+    assert np.hypot(x, z) > 0.05 and np.degrees(np.arctan2(z, x)) == pytest.approx(degrees, abs=4)
+
+
 def test_a_ridge_keeps_water_in_until_it_is_breached():
     ridge = 0.1 * (abs(X - 0.3) < 0.02)
     with Rig("sandbox.water", rate=8) as rig:

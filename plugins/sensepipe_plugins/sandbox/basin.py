@@ -7,9 +7,11 @@ from sensepipe_plugins.sandbox._shallow_water import advance
 from sensepipe_plugins.sandbox.grids import resampled
 
 STEP = 1 / 240
-GRAVITY = 3.0
+GRAVITY = 6.0
 """Less than the Earth's, so that a box a metre wide flows like a landscape."""
-DAMPING, FRICTION = 0.9, 0.03
+DAMPING = 0.9
+FRICTION = 0.15
+"""High enough that a sheet of water on a slope does not break into roll waves."""
 
 
 class Basin:

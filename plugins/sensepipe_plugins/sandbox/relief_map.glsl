@@ -80,12 +80,12 @@ float raindrops(vec2 at) {
 vec3 under_water(vec3 bed, vec2 at, float depth) {
     vec2 velocity = (color.gb - 0.5) * 2.0 * FASTEST;
     float thick = 1.0 - exp(-depth / 0.016);
-    vec3 water = mix(bed, mix(shallow, deep, thick), 0.72 + 0.24 * thick);
+    vec3 water = mix(bed, mix(shallow, deep, thick), 0.84 + 0.13 * thick);
     water += shallow * 0.17 * (1.0 - 0.75 * thick) * caustics(at);
-    float rush = smoothstep(0.04, 0.35, length(velocity));
+    float rush = smoothstep(0.03, 0.25, length(velocity));
     float shore = fade(0.0004, 0.0022, depth);
     float white = rush * smoothstep(-0.5, 1.0, foam(at, velocity));
-    return mix(water, vec3(0.95, 1, 1), max(0.65 * white, 0.35 * shore));
+    return mix(water, vec3(0.95, 1, 1), max(0.5 * white, 0.35 * shore));
 }
 
 void main() {
@@ -97,7 +97,7 @@ void main() {
     land = mix(land, land * vec3(0.25, 0.2, 0.17), line);
 
     float edge = max(fwidth(depth), 0.0002);
-    float wet = smoothstep(-edge, edge, depth - 0.0005);
+    float wet = smoothstep(-edge, edge, depth - 0.0007);
     vec3 shown = mix(land, under_water(land, at, depth) * (1.0 - 0.15 * line), wet);
 
     float nearest = 1.0;
@@ -106,6 +106,6 @@ void main() {
         nearest = min(nearest, dot(offset, offset) - showers[i].z * showers[i].z);
     }
     float cloud = fade(-0.002, 0.005, nearest);
-    shown = mix(shown * (1.0 - 0.2 * cloud), vec3(1), cloud * raindrops(at));
+    shown = mix(shown * (1.0 - 0.12 * cloud), vec3(1), cloud * raindrops(at));
     pixel = vec4(shown, 1);
 }

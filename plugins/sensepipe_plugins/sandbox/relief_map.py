@@ -43,7 +43,7 @@ class ReliefMap(Filter):
     """The height of the last."""
     contours: Annotated[float, between(0, 100, "metres")] = 0.0075
     """The height between lines. Every fifth is heavier. With 0 there are none."""
-    water_colors: tuple[Color, Color] = ("#58d3e6", "#0a3f9e")
+    water_colors: tuple[Color, Color] = ("#45c4ee", "#0a3f9e")
     """Where it is shallow, and where it is deep."""
 
     def check_settings(self) -> Iterator[Problem]:
