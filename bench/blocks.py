@@ -54,7 +54,7 @@ def measure(folder: Path, **options) -> list[str]:
     report, printed = run_pipeline("bin.toml", SECONDS, cwd=folder, env=environment, **options)
     ours, bare = (100 * float(share) for share in printed.split())
     stylus = report["nodes"]["stylus"]
-    costs = [f"{1000 * stylus['step_ms'][each]:.1f}" for each in ("p50", "p99")]
+    costs = [f"{stylus['step_us'][each]:.1f}" for each in ("p50", "p99")]
     dropped = report["nodes"]["world"].get("details", {}).get("physics", {})
     return [
         "Real-time" if stylus["realtime"] else "Ordinary",

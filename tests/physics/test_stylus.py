@@ -179,12 +179,15 @@ def write_two(pipe):
         write_path(pipe.folder / f"{name}.csv", moves((side * 0.022, 0.025, 0), *legs), COLUMNS)
 
 
-def test_two_styluses_lift_a_block_between_them(pipe):
+def test_two_styluses_lift_a_block_between_them_and_a_replay_does_the_same(pipe):
     write_two(pipe)
-    pipe.run("--virtual-time")
+    pipe.run("--virtual-time", "--record=run.mcap")
     height, left, right = map(float, pipe.lines()[-1].split())
     assert height > 0.05
     assert (left, right) == pytest.approx([-0.05 * G] * 2, rel=0.05)
+    (pipe.folder / "notes").unlink()
+    pipe("replay", "run.mcap", "--virtual-time")
+    assert float(pipe.lines()[-1].split()[0]) == pytest.approx(height, abs=1e-4)
 
 
 def test_a_stylus_must_feel_the_world_that_it_pushes(pipe):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SILENCE = 0.25
 """A stylus that has said nothing for so long has let go."""
 _LONGEST_PREDICTION = 0.04
-_REACH, _MOST_NEAR = 0.04, 4
+_REACH, _MOST_NEAR = 0.04, 6
 """A stylus is told of so many bodies within so many metres, and of any that it is coupled to."""
 _UNLIMITED = 1e6
 _OWN_FRAME = np.concatenate([ZERO, UNROTATED])
