@@ -1,7 +1,6 @@
 """The haptic tick among 50 moving blocks, beside a bare C loop in the same seconds.
 
-A turning paddle stirs the blocks in a bin. The stylus ploughs through them, and picks one up now
-and then.
+The blocks ride a turntable. The stylus ploughs through them, and picks one up now and then.
 """
 
 import os
@@ -13,8 +12,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from common import HERE, print_table, run_pipeline
-from physics import FLOOR, paddle, tumbled, walls
-from sensepipe import Out, Scene, Source
+from physics import blocks, in_rows
+from sensepipe import Model, Out, Scene, Source, vec
+from sensepipe.geometry import rotation
 from servo import SECONDS
 
 sys.path.append(str(HERE.parent / "tests"))
@@ -23,35 +23,39 @@ from support.touch import write_path
 
 PIPELINE = """
 [nodes]
-bin = { type = "blocks:Bin" }
-world = { type = "physics.world", in.scene = "bin", in.stylus = "stylus" }
+things = { type = "blocks:Turntable" }
+world = { type = "physics.world", in.scene = "things", in.stylus = "stylus" }
 stylus = { type = "sim.stylus", model = "premium", path = "path.csv", in.scene = "world" }
 watch = { type = "servo:Watch", in.state = "stylus" }
 """
 
 
-class Bin(Source):
+class Turntable(Source):
     scene: Out[Scene]
     rate = 60
 
     def start(self) -> None:
-        self._things = FLOOR | walls(0.3) | tumbled()
+        self._blocks = blocks(lambda n: in_rows(n) * (0.6, 1, 0.6))
         self.step()
 
     def step(self) -> None:
-        self.scene.send(Scene(objects=self._things | paddle(self.now)))
+        turn = rotation(vec(0, 0.3 * self.now, 0))
+        table = Model(mesh="box", size=(1, 0.1, 1), position=vec(0, -0.05, 0), orientation=turn)
+        self.scene.send(Scene(objects=self._blocks | {"table": table}))
 
 
 def write_circles(file: Path) -> None:
     times = np.arange(0, SECONDS + 1, 0.01)
-    heights = 0.05 + 0.02 * np.sin(times * 2.3)
-    rows = [times, 0.12 * np.cos(-times), heights, 0.12 * np.sin(-times), times % 3 > 2]
+    heights = 0.035 + 0.02 * np.sin(times * 2.3)
+    rows = [times, 0.12 * np.cos(times), heights, 0.12 * np.sin(times), times % 3 > 2]
     write_path(file, np.column_stack(rows), "time,x,y,z,button")
 
 
 def measure(folder: Path, **options) -> list[str]:
     environment = {**os.environ, "PYTHONPATH": str(HERE)}
-    report, printed = run_pipeline("bin.toml", SECONDS, cwd=folder, env=environment, **options)
+    report, printed = run_pipeline(
+        "turntable.toml", SECONDS, cwd=folder, env=environment, **options
+    )
     ours, bare = (100 * float(share) for share in printed.split())
     stylus = report["nodes"]["stylus"]
     costs = [f"{stylus['step_us'][each]:.1f}" for each in ("p50", "p99")]
@@ -67,7 +71,7 @@ def measure(folder: Path, **options) -> list[str]:
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
         subprocess.run(["cc", "-O2", HERE / "bare_loop.c", "-o", Path(name, "bare")], check=True)
-        Path(name, "bin.toml").write_text(PIPELINE, "utf-8")
+        Path(name, "turntable.toml").write_text(PIPELINE, "utf-8")
         write_circles(Path(name, "path.csv"))
         rows = [measure(Path(name)), measure(Path(name), preexec_fn=as_a_user)]
     headings = ["Priority", "Tick, µs", "At p99", "Late, %", "Bare loop's", "World's seconds lost"]

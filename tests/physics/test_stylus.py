@@ -186,7 +186,7 @@ def test_two_styluses_lift_a_block_between_them_and_a_replay_does_the_same(pipe)
     assert height > 0.05
     assert (left, right) == pytest.approx([-0.05 * G] * 2, rel=0.05)
     (pipe.folder / "notes").unlink()
-    pipe("replay", "run.mcap", "--virtual-time")
+    pipe("replay", "run.mcap", "p.toml", "--virtual-time")
     assert float(pipe.lines()[-1].split()[0]) == pytest.approx(height, abs=1e-4)
 
 
