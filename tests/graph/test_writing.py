@@ -56,6 +56,7 @@ def test_a_full_disk_leaves_the_file_whole_and_nothing_beside_it(tmp_path, monke
     assert list(tmp_path.iterdir()) == [file] and file.read_text("utf-8") == LAYOUTS["plain"]
 
 
+@pytest.mark.wine
 def test_writers_at_the_same_time_lose_none_of_each_others_settings(tmp_path):
     (file := tmp_path / "p.toml").write_bytes(b"[nodes.w]\n")
     with ThreadPoolExecutor(4) as pool:

@@ -86,6 +86,7 @@ def test_whatever_is_done_is_saved_passes_the_check_and_can_be_undone(tmp_path):
     assert file.read_text("utf-8") == PIPELINE == (tmp_path / "p.toml.bak").read_text("utf-8")
 
 
+@pytest.mark.wine
 def test_on_a_full_disk_the_values_are_told_and_saved_once_there_is_room(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -134,7 +135,6 @@ class Notes(Sink):
 """
 
 
-@pytest.mark.wine
 def test_a_drag_in_a_window_is_saved_at_once_and_only_then_does_the_pipeline_get_the_mouse(
     pipe, desktop
 ):
