@@ -118,7 +118,7 @@ cdef class FingerGraph:
                     continue
                 other = self.neighbour(node, side)
                 distance = node.distance + (step * <float>1.4142 if side & 1 else step)
-                # Without the slack, the noise in each step would have paths corrected over and over.
+                # Without the slack, the noise in each step would have paths corrected endlessly.
                 if distance < other.distance - step / 8:
                     other.distance = distance
                     if not other.is_queued:

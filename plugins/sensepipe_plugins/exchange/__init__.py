@@ -1,4 +1,4 @@
-"""Other programs, over UDP: OSC, and opentrack."""
+"""Other programs, over UDP: OSC, TUIO and opentrack."""
 
 import sensepipe
 
@@ -10,4 +10,5 @@ def sensepipe_nodes() -> dict[str, str]:
         "opentrack.out": "sensepipe_plugins.exchange.opentrack:OpentrackOut",
         "osc.in": "sensepipe_plugins.exchange.osc_in:OscIn",
         "osc.out": "sensepipe_plugins.exchange.osc_out:OscOut",
+        "tuio.out": "sensepipe_plugins.exchange.tuio:TuioOut",
     }

@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 from pythonosc.osc_message import OscMessage
-from pythonosc.osc_message_builder import OscMessageBuilder
 
 from sensepipe import MAIN_JOINTS, DeviceError, Queue, Raw, fields_in
 from sensepipe_plugins.exchange.addresses import CONTINUED, Address
-from sensepipe_plugins.exchange.osc_packets import bundle_of
+from sensepipe_plugins.exchange.osc_packets import bundle_of, message_of
 from sensepipe_plugins.exchange.time_tags import IMMEDIATELY, tag_for
 from sensepipe_plugins.exchange.udp import Destination, UdpSink
 
 MOST_NUMBERS, BUNDLE_BYTES = 64, 1400
 """A larger array is left out. A bundle fits in one Ethernet frame."""
-LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
 class OscOut(UdpSink):
@@ -39,11 +37,11 @@ class OscOut(UdpSink):
             leaves = dict(_leaves(fields, ""))
             chosen = {address: f"/{path}" for path, address in self.fields.items()}
             chosen = chosen or {self.address + path: path for path in leaves}
-            messages = [_message(to, leaves[path]) for to, path in chosen.items() if path in leaves]
+            messages = [message_of(to, leaves[path]) for to, path in chosen.items() if path in leaves]
             self._send(messages, tag_for(raw.time, self.run) if self.time_tags else IMMEDIATELY)
 
     def _send(self, messages: list[OscMessage], tag: int) -> None:
-        continued = _message(f"{self.address}/{CONTINUED}", [])
+        continued = message_of(f"{self.address}/{CONTINUED}", [])
         room = BUNDLE_BYTES - 20 - (4 + continued.size)
         while messages:
             bundle, size = [], 0
@@ -83,18 +81,3 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
 
 def _address_part(key: str) -> str:
     return re.sub(r"[^\w.-]", "_", key)
-
-
-def _message(address: str, arguments: list[Any]) -> OscMessage:
-    """In OSC 1.0's own types, which every program reads: a boolean is 0 or 1."""
-    builder = OscMessageBuilder(address)
-    for value in arguments:
-        if isinstance(value, int) and -(2**31) <= value < 2**31:
-            builder.add_arg(int(value), "i")
-        elif isinstance(value, int | float):
-            builder.add_arg(float(min(max(value, -LARGEST_FLOAT), LARGEST_FLOAT)), "f")
-        elif isinstance(value, str):
-            builder.add_arg(value.replace("\0", ""), "s")
-        elif value:
-            builder.add_arg(value, "b")
-    return builder.build()

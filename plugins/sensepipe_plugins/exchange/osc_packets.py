@@ -1,4 +1,4 @@
-"""Reads OSC 1.0 and 1.1.
+"""Reads and writes OSC 1.0 and 1.1.
 
 python-osc's reader does not serve: it refuses a whole bundle for one message, loses its place
 after a character or a symbol, pads a float that is cut short, and loops on a negative size.
@@ -8,9 +8,29 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from pythonosc.osc_message import OscMessage
+from pythonosc.osc_message_builder import OscMessageBuilder
+
+LARGEST_FLOAT = float(np.finfo(np.float32).max)
 _BUNDLE, _BUNDLE_HEADER = b"#bundle\0", 16
 _LAYOUTS = {"i": ">i", "h": ">q", "f": ">f", "d": ">d", "c": ">I", "t": ">Q", "r": "4B", "m": "4B"}
 _CONSTANTS = {"T": True, "F": False, "I": True, "N": None}
+
+
+def message_of(address: str, arguments: list[Any]) -> OscMessage:
+    """In OSC 1.0's own types, which every program reads: a boolean is 0 or 1."""
+    builder = OscMessageBuilder(address)
+    for value in arguments:
+        if isinstance(value, int) and -(2**31) <= value < 2**31:
+            builder.add_arg(int(value), "i")
+        elif isinstance(value, int | float):
+            builder.add_arg(float(min(max(value, -LARGEST_FLOAT), LARGEST_FLOAT)), "f")
+        elif isinstance(value, str):
+            builder.add_arg(value.replace("\0", ""), "s")
+        elif value:
+            builder.add_arg(value, "b")
+    return builder.build()
 
 
 def bundle_of(messages: list[bytes], tag: int) -> bytes:

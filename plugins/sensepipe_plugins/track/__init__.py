@@ -17,6 +17,7 @@ def sensepipe_nodes() -> dict[str, str]:
         "track.hands": "sensepipe_plugins.track.hands:HandTracker",
         "track.jumps": "sensepipe_plugins.track.jumps:JumpDetector",
         "track.player": "sensepipe_plugins.track.player:PlayerTracker",
+        "track.presence": "sensepipe_plugins.track.presence:PresenceDetector",
         "track.surface": "sensepipe_plugins.track.surface.node:SurfaceTracker",
         "track.viewer": "sensepipe_plugins.track.viewer:ViewerTracker",
     }

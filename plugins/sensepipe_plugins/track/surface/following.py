@@ -65,7 +65,7 @@ class Follower:
                 matches[row].detection = row
             else:
                 self.tracks.append(Track(position, time, detection=row))
-        self.tracks = [t for t in self.tracks if t.misses <= (self._misses if t.id else 0)]
+        self.tracks = [t for t in self.tracks if t.misses <= (self._misses if t.id else 1)]
         for track in self.tracks:
             if not track.id and track.sightings >= self._sightings:
                 track.id = next(self._ids)

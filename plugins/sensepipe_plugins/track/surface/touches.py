@@ -1,5 +1,6 @@
 """From fingertips to touches."""
 
+import math
 from collections.abc import Iterator
 
 from sensepipe import SurfaceTouch
@@ -23,7 +24,7 @@ class TouchFollower:
         is_down = heights < self._touch_height
         for row, track in self._follower.match(positions, time).items():
             is_down[row] = heights[row] < self._touch_height + HYSTERESIS
-            if not is_down[row]:
+            if not is_down[row] and math.dist(positions[row], track.position) < FINGER_WIDTH:
                 self._follower.tracks.remove(track)
         return tuple(
             SurfaceTouch(
