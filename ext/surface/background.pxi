@@ -6,7 +6,8 @@ from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int8_t, uint8_t, uint16_t
 
 cdef float SIGMAS = 3
-cdef float LEAST_MARGIN = 0.0035  # at 1 m: a Kinect's pixel may hold still, and then jump a step
+cdef float LEAST_MARGIN = 0.0035  # at 1 m
+cdef float STEPS = 1.3  # a Kinect's pixels may hold still for long, and then jump a step in patches
 cdef float FIRST_SIGMA = 0.0015  # at 1 m, until the pixel's own is known
 cdef float OTHER_SURFACE = 0.03  # a change by this share of the depth is more than noise
 
@@ -21,7 +22,7 @@ cdef enum:
 cdef struct History:
     float variance, last
     uint8_t averaged, compared, missing
-    int8_t streak  # samples in a row that were beyond the margin: negative if nearer
+    int8_t streak  # samples in a row that were beyond half the margin: negative if nearer
 
 
 cdef class Background:
@@ -29,12 +30,13 @@ cdef class Background:
     cdef float[:, ::1] margin
     cdef uint16_t[:, ::1] limit  # a reading from 1 to this is foreground
     cdef History[:, ::1] history
-    cdef float scale
+    cdef float scale, step
     cdef readonly int cell
     cdef readonly object depths, margins
 
-    def __init__(self, shape, float scale, int cell):
-        self.scale, self.cell = scale, cell
+    def __init__(self, shape, float scale, int cell, float step):
+        """`step` is between the depths that the camera can give at 1 m. It grows as the square."""
+        self.scale, self.cell, self.step = scale, cell, step
         self.mean = self.depths = np.zeros(shape, np.float32)
         self.margin = self.margins = np.zeros(shape, np.float32)
         self.limit = np.zeros(shape, np.uint16)
@@ -55,17 +57,18 @@ cdef class Background:
 
     def absorb(self, const uint16_t[:, ::1] depth, const uint8_t[:, ::1] cells):
         """Make what these cells see now the background."""
-        cdef Py_ssize_t v, u
+        cdef Py_ssize_t v, u, column
         cdef float z
         self.check(depth, cells)
         with nogil:
             for v in range(depth.shape[0]):
-                for u in range(depth.shape[1]):
-                    if not cells[v // self.cell, u // self.cell]:
+                for column in range(cells.shape[1]):
+                    if not cells[v // self.cell, column]:
                         continue
-                    z = depth[v, u] * self.scale
-                    if z and fabsf(z - self.mean[v, u]) > self.margin[v, u]:
-                        self.restart(v, u, z)
+                    for u in range(column * self.cell, self.end_of(column, depth.shape[1])):
+                        z = depth[v, u] * self.scale
+                        if z and fabsf(z - self.mean[v, u]) > self.margin[v, u]:
+                            self.restart(v, u, z)
 
     def foreground(self, const uint16_t[:, ::1] depth):
         """Each cell's mean depth and rise. Both are 0 unless two fifths of it is foreground."""
@@ -105,9 +108,13 @@ cdef class Background:
     cdef inline Py_ssize_t end_of(self, Py_ssize_t column, Py_ssize_t width) noexcept nogil:
         return min((column + 1) * self.cell, width)
 
+    cdef inline bint is_new(self, Py_ssize_t v, Py_ssize_t u) noexcept nogil:
+        return self.history[v, u].averaged <= SAMPLES_TO_CHANGE
+
     cdef inline void observe(self, Py_ssize_t v, Py_ssize_t u, float z) noexcept nogil:
         cdef History* past = &self.history[v, u]
         cdef float off = z - self.mean[v, u]
+        cdef bint has_changed
         if z == 0:
             past.missing += 1
             if past.missing == SAMPLES_TO_FORGET:
@@ -119,16 +126,20 @@ cdef class Background:
             self.restart(v, u, z)
             return
         learn_noise(past, z)
-        if fabsf(off) <= self.margin[v, u]:
+        if 2 * fabsf(off) <= self.margin[v, u]:
             past.streak = 0
+        else:
+            past.streak = max(past.streak, 0) + 1 if off > 0 else min(past.streak, 0) - 1
+        has_changed = past.streak == SAMPLES_TO_CHANGE or past.streak == -SAMPLES_TO_CHANGE
+        if fabsf(off) <= self.margin[v, u]:
+            if has_changed:
+                past.averaged, past.streak = 1, 0
             past.averaged += past.averaged < MEAN_SPAN
             self.place(v, u, self.mean[v, u] + off / past.averaged)
-            return
-        past.streak = max(past.streak, 0) + 1 if off > 0 else min(past.streak, 0) - 1
-        if past.streak == SAMPLES_TO_CHANGE or past.streak == -SAMPLES_TO_CHANGE:
+        elif has_changed:
             self.restart(v, u, z)
         else:
-            self.place(v, u, self.mean[v, u])
+            self.place(v, u, self.mean[v, u])  # its margin follows its variance
 
     cdef inline void restart(self, Py_ssize_t v, Py_ssize_t u, float z) noexcept nogil:
         cdef History* past = &self.history[v, u]
@@ -136,7 +147,8 @@ cdef class Background:
         self.place(v, u, z)
 
     cdef inline void place(self, Py_ssize_t v, Py_ssize_t u, float z) noexcept nogil:
-        cdef float margin = max(SIGMAS * sqrtf(self.history[v, u].variance), LEAST_MARGIN * z)
+        cdef float least = max(LEAST_MARGIN, STEPS * self.step * z) * z
+        cdef float margin = max(SIGMAS * sqrtf(self.history[v, u].variance), least)
         self.mean[v, u], self.margin[v, u] = z, margin
         self.limit[v, u] = <uint16_t>max((z - margin) / self.scale, <float>0)
 

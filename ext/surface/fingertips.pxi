@@ -134,7 +134,9 @@ cdef class FingertipFinder(FingerGraph):
         if not self.fit_surface(tip.u, tip.v, peak.z, &plane):
             return False
         tip.height = self.top_height(peak, &plane)
-        if tip.height < THINNEST or not self.stands_clear(peak):
+        if tip.height < max(THINNEST, 2.2 * self.background.step * peak.z * peak.z):
+            return False
+        if not (self.stands_clear(peak) and self.is_at_rest(tip, peak.z)):
             return False
         self.drop_to_surface(tip, &plane, min(pad / 2, tip.height))
         return True
@@ -257,6 +259,24 @@ cdef class FingertipFinder(FingerGraph):
                     open_ += 1
                     about += fabsf(behind - z) if z and behind else 0
         return open_ > 2 * hidden and about / open_ < 0.3 * own / inside
+
+    cdef bint is_at_rest(self, Tip* tip, float z) noexcept nogil:
+        """Whether the background within 4 cm is holding still. Someone's shirt is no surface."""
+        cdef int step = max(<int>(0.008 * self.fx / z + 0.5), 1), i, j, u, v, still = 0, moving = 0
+        cdef float off
+        for j in range(-5, 6):
+            for i in range(-5, 6):
+                u, v = <int>tip.u + i * step, <int>tip.v + j * step
+                if not (0 <= u < self.depth.shape[1] and 0 <= v < self.depth.shape[0]):
+                    continue
+                off = self.depth[v, u] * self.background.scale - self.background.mean[v, u]
+                if not (self.depth[v, u] and self.background.mean[v, u]):
+                    continue
+                if off > self.background.margin[v, u] or self.background.is_new(v, u):
+                    moving += 1
+                elif off > -self.background.margin[v, u]:
+                    still += 1
+        return still > 20 and moving < 0.15 * still
 
     cdef void drop_to_surface(self, Tip* tip, Plane* plane, double axis) noexcept nogil:
         """From where the tip's line of sight meets the finger's axis, which is `axis` high."""

@@ -5,8 +5,6 @@ import numpy as np
 from libc.math cimport fabsf
 from libc.stdint cimport int32_t, uint8_t
 
-cdef float CLIFF = 0.015  # a greater step from one cell to the next is more than sand can hold
-
 
 def label(const float[:, ::1] depth, float step):
     """Numbers from 1 for the cells that have a depth, and how many there are, 0 included.
@@ -43,10 +41,10 @@ def outlines(
     const int32_t[:, ::1] labels,
     int count,
     const float[:, ::1] rise,
-    const float[:, :] margin,
+    const float[:, ::1] cliff,
     const uint8_t[:, ::1] seen,
 ):
-    """For each label, how many of its edges slope gently, and how many are cliffs.
+    """For each label, how many of its edges slope gently, and how many drop by over `cliff`.
 
     An edge is not counted where it is hidden, or where the next cell is not `seen`.
     """
@@ -64,5 +62,5 @@ def outlines(
                     y, x = v + (side == 0) - (side == 1), u + (side == 2) - (side == 3)
                     drop = rise[v, u] - rise[y, x]
                     if labels[y, x] != labels[v, u] and seen[y, x] and drop > 0:
-                        counts[<int>(drop > max(CLIFF, 2 * margin[v, u])), labels[v, u]] += 1
+                        counts[<int>(drop > cliff[v, u]), labels[v, u]] += 1
     return edges[0], edges[1]

@@ -112,11 +112,11 @@ class Camera:
     """It looks at the room's origin from `distance`, `slant` off the vertical."""
 
     def __init__(
-        self, distance=1.0, slant=0.0, yaw=0.0, size=(640, 480), noise=0.0015, flaws=(), seed=0
+        self, distance=1.0, slant=0.0, yaw=0.0, size=(640, 480), noise=0.0015, flaws=(), seed=0, focal_length=560
     ):
         """`flaws` are any of "shadows", "steps", "blur" and "dropouts"."""
         self.noise, self.flaws, self.rng = noise, flaws, np.random.default_rng(seed)
-        self.lens = Intrinsics(fx=560, fy=560, cx=size[0] / 2 - 0.5, cy=size[1] / 2 - 0.5)
+        self.lens = Intrinsics(fx=focal_length, fy=focal_length, cx=size[0] / 2, cy=size[1] / 2)
         u, v = np.meshgrid(np.arange(size[0]), np.arange(size[1]))
         self._own_rays = self.lens.point(u, v, np.ones(u.shape))
         self._normals = self.rng.standard_normal(3 * u.size, np.float32)

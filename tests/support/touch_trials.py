@@ -13,6 +13,7 @@ from support.surfaces import BASELINE, UP, Camera, Strip, Table, finger, hand, w
 
 FLAWS = ("shadows", "steps", "blur", "dropouts")
 STYLES = ("hand", "capsule", "strip")
+WALL_DISTANCE = 2.3
 WITHIN, FRAMES, HOVER = 0.008, 3, 0.025
 
 
@@ -75,7 +76,7 @@ def score_fingers(seeds, trials, size=(640, 480)):
 
 
 def empty_rooms(data):
-    """Each empty still, and each stretch of the real clip with nobody in it, as frames."""
+    """Each empty still, and each stretch or part of a real clip with nobody in it, as frames."""
     for folder in sorted((data / "depth/stills").glob("empty-*")):
         yield folder.name, play(folder)[:1]
     frames = play(data / "depth/room")
@@ -85,6 +86,16 @@ def empty_rooms(data):
         numbers = [number for _, number in run]
         if len(numbers) > 15:
             yield f"room, from frame {numbers[0]}", [frames[number] for number in numbers]
+    desk = play(data / "depth/desk")
+    for distance in (0.9, 1.2, 1.7, WALL_DISTANCE):
+        yield f"the desk's wall at {distance} m", [_wall_of(frame, distance) for frame in desk]
+
+
+def _wall_of(frame, distance):
+    """The bare wall above a seated person. More disparity brings it nearer, with its real noise."""
+    with np.errstate(divide="ignore"):
+        inverse = 1 / (frame.depth[:32] * frame.scale) + 1 / distance - 1 / WALL_DISTANCE
+    return frame.replace(depth=np.round(1 / inverse / frame.scale).astype(np.uint16))
 
 
 def endlessly(frames, seed=0):

@@ -23,7 +23,7 @@ from sensepipe import (
 from sensepipe.geometry import ZERO
 
 Sighting: TypeAlias = Bodies | Pose | Hands | SurfaceTouches | Blobs
-LONGEST_GAP = 0.3
+LONGEST_GAP = 0.4
 """Seconds unseen, after which someone who has not yet arrived must begin again."""
 SENDS_EVERY = 1.0
 
@@ -71,12 +71,13 @@ class PresenceDetector(Filter):
             self._send()
         self._show(has_changed)
         leaves_at = self._last_seen + self.leave if self._is_present else math.inf
-        if not self.now < self._wakes_at <= (due := min(self._sends_at, leaves_at)):
+        due = min(self._sends_at, leaves_at)
+        if not self.now < self._wakes_at <= due:
             self._wakes_at = due
             self.wake_at(due)
 
     def _look(self) -> bool:
-        """Whether anyone counts as there. Only news is a sighting, so a dead tracker sees nobody."""
+        """Whether anyone is there. Only news is a sighting, so a dead tracker sees nobody."""
         seen = [each for source in self.people for each in source if self._holds_someone(each)]
         if not seen:
             return self._is_present and self.now < self._last_seen + self.leave

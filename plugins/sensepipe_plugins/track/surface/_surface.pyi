@@ -7,7 +7,7 @@ class Background:
     cell: int
     depths: NDArray[np.float32]
     margins: NDArray[np.float32]
-    def __init__(self, shape: tuple[int, ...], scale: float, cell: int) -> None: ...
+    def __init__(self, shape: tuple[int, ...], scale: float, cell: int, step: float) -> None: ...
     def learn(
         self, depth: NDArray[np.uint16], held: NDArray[np.bool_], first: int, step: int
     ) -> None: ...
@@ -25,7 +25,7 @@ def outlines(
     labels: NDArray[np.int32],
     count: int,
     rise: NDArray[np.float32],
-    margin: NDArray[np.float32],
+    cliff: NDArray[np.float32],
     seen: NDArray[np.bool_],
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
 def splat(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sensepipe import Blob, Pose
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.track.surface.following import Follower
+from sensepipe_plugins.track.surface.heights import HeightGrid
 from sensepipe_plugins.track.surface.layout import Rectangle
 from sensepipe_plugins.track.surface.regions import MOST_REGIONS, Region
 
@@ -62,20 +63,18 @@ class BlobFollower:
         self._follower.tracks.clear()
 
 
-def describe(region: Region, pose: Pose, rectangle: Rectangle) -> Blob:
+def describe(region: Region, pose: Pose, rectangle: Rectangle, grid: HeightGrid) -> Blob:
     """A region as a blob, with no id yet."""
     points, area = pose.to_room(region.points), float(region.areas.sum())
     weights = region.areas / area
     position = weights @ points
-    # A rise is along the line of sight, and a height is along the normal.
-    sight_lines = (pose.position - points) @ rectangle.normal / region.points[:, 2]
     offsets = (points - position) @ rectangle.from_room[:2].T
     (uu, uv), (_, vv) = ((offsets.T * weights) @ offsets).tolist()
     mean, spread = (uu + vv) / 2, math.hypot((uu - vv) / 2, uv)
     return Blob(
         id=0,
         position=position,
-        height=float(weights @ (region.rises * sight_lines)),
+        height=float((position - rectangle.origin) @ rectangle.normal) - grid.nearest(position),
         hand=_hand(points, region.at_edge),
         area=area,
         uv=tuple(rectangle.uv(position).tolist()),

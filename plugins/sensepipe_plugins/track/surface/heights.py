@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import Heights, Intrinsics, Pose, geometry
+from sensepipe.geometry import Floats
 from sensepipe_plugins.track.surface._surface import relax, splat
 from sensepipe_plugins.track.surface.layout import Rectangle
 
@@ -21,7 +22,7 @@ class HeightGrid:
         columns, rows = np.clip(np.round(sides / cell), 1, MOST_POINTS_A_SIDE - 1).astype(int)
         self._shape = int(rows) + 1, int(columns) + 1
         self._stride = max(1, int(cell / pixel / 1.4))
-        self._origin = rectangle.origin
+        self._rectangle = rectangle
         self._across, self._down = rectangle.across / columns, rectangle.down / rows
         unproject = np.array(
             [[-1 / lens.fx, 0, lens.cx / lens.fx], [0, -1 / lens.fy, lens.cy / lens.fy], [0, 0, 1]]
@@ -45,11 +46,16 @@ class HeightGrid:
         backlash = BACKLASH if steady else 0
         self._steady = np.clip(self._steady, self._filled - backlash, self._filled + backlash)
 
+    def nearest(self, point: Floats) -> float:
+        """The height of the grid's point that is nearest to lying under a point in the room."""
+        u, v = np.clip(self._rectangle.uv(point), 0, 1).tolist()
+        return float(self._steady[round(v * (self._shape[0] - 1)), round(u * (self._shape[1] - 1))])
+
     def message(self, time: float) -> Heights:
         return Heights(
             time=time,
             heights=self._steady,
-            origin=self._origin,
+            origin=self._rectangle.origin,
             across=self._across,
             down=self._down,
         )

@@ -21,6 +21,8 @@ FRAMES_A_SWEEP = 4
 """After those, each frame teaches the background a quarter of its rows."""
 CELLS_A_RADIAN = 140
 NODE_SPACING = 0.0035
+COARSEST_STEP = 0.008
+"""A wider gap between depths lies between two things."""
 WIDEST_FINGER = 0.028
 """A wider tip is two fingers together, if it is part of a hand."""
 
@@ -33,6 +35,14 @@ class Options(NamedTuple):
     settle: float
     is_bounded: bool
     """Whether to drop what is outside the rectangle."""
+
+
+def depth_step(frame: DepthFrame) -> float:
+    """The step between the depths that a camera gives, at 1 m, if it measures whole disparities."""
+    depths = (np.flatnonzero(np.bincount(frame.depth.ravel())[1:]) + 1) * frame.scale
+    steps = np.diff(depths) / depths[1:] ** 2
+    steps = steps[steps < COARSEST_STEP]
+    return float(np.median(steps)) if len(steps) else 0.0
 
 
 class SurfaceModel:
@@ -48,7 +58,7 @@ class SurfaceModel:
         pixel = float(np.median(readings[readings > 0])) * frame.scale / lens.fx
         self._pose, self._rectangle, self._is_bounded = pose, rectangle, options.is_bounded
         cell = min(max(round(lens.fx / CELLS_A_RADIAN), 2), 16)
-        self._background = Background(frame.depth.shape, frame.scale, cell)
+        self._background = Background(frame.depth.shape, frame.scale, cell, depth_step(frame))
         stride = min(max(round(NODE_SPACING / pixel), 1), 8)
         self._fingertips = FingertipFinder(self._background, lens, stride)
         self._regions = RegionFinder(self._background, lens, options.settle)
@@ -89,13 +99,14 @@ class SurfaceModel:
         phase = self._frames % FRAMES_A_SWEEP
         self._background.learn(frame.depth, self._regions.held, phase, FRAMES_A_SWEEP)
         if phase == 0:
+            self._regions.absorb_heaps(frame.depth)
             self.grid.update(self._background.depths, steady=True)
 
         positions, heights, widths = self._pose.to_room(tips[:, :3]), tips[:, 3], tips[:, 4]
         count = (areas > np.where(widths > WIDEST_FINGER, FINGER_AREA, 0)) & self._holds(positions)
         touches = self._touches.update(positions[count], heights[count], self._rectangle, time)
         found = [
-            (region, describe(region, self._pose, self._rectangle))
+            (region, describe(region, self._pose, self._rectangle, self.grid))
             for region in regions
             if not self._is_bounded or self._holds(self._pose.to_room(region.points)).any()
         ]

@@ -1,4 +1,4 @@
-"""Sorts the foreground into sand, which the background follows, and what it must leave out."""
+"""Finds what the background must leave out, and lets it in once it has lain still."""
 
 import math
 from typing import NamedTuple
@@ -8,14 +8,9 @@ from numpy.typing import NDArray
 
 from sensepipe import Intrinsics
 from sensepipe.geometry import Floats
-from sensepipe_plugins.track.surface._surface import Background, label, outlines
+from sensepipe_plugins.track.surface._surface import Background, label
+from sensepipe_plugins.track.surface.heaps import Mask, dilated, find_heaps
 
-Mask = NDArray[np.bool_]
-
-OCCLUSION = 0.04
-"""A step of this share of the depth parts an arm from the sand under it."""
-GENTLE = 0.85
-"""The share of its outline that slopes gently, in a heap."""
 STILL, MOSTLY = 0.008, 0.8
 """A region is still while that share of its cells keep their depths, to within this."""
 HAND_AREA, FINGER_AREA = 0.008, 0.0035
@@ -23,6 +18,9 @@ HAND_AREA, FINGER_AREA = 0.008, 0.0035
 TALL, PERSON = 0.12, 0.6
 DOUBTFUL, SURE = 5, 30
 """How many times longer than a thing it must lie still if it may be part of someone, or is."""
+HEAP_FRAMES = 3
+LEAST_RISE = 3
+"""In margins. A stereo camera's errors come in patches, which stand a little over one."""
 MOST_REGIONS = 64
 
 
@@ -54,6 +52,7 @@ class RegionFinder:
         self._still_depth = np.zeros(u.shape, np.float32)
         self._still_since = np.zeros(u.shape)
         self._was_in_hand = np.zeros(u.shape, bool)
+        self._heaped_for = np.zeros(u.shape, np.int32)
         self.held = np.zeros(u.shape, bool)
         """The cells that the background must not learn from."""
         self.find_edges()
@@ -76,7 +75,9 @@ class RegionFinder:
         depths, rises = self._background.foreground(depth)
         margins = self._background.margins.take(self._pixels)
         tips = self._cells_of(tip_pixels, depths)
-        depths *= self._is_no_heap(depth, depths, rises, margins, tips)
+        heaps = find_heaps(depths, rises, margins, depth.take(self._pixels) > 0, tips)
+        self._heaped_for = np.where(heaps & (depths > 0), self._heaped_for + 1, 0)
+        depths[heaps] = 0
         has_moved = np.abs(depths - self._still_depth) > np.maximum(2 * margins, STILL)
         np.copyto(self._still_depth, depths, where=has_moved)
         np.copyto(self._still_since, time, where=has_moved)
@@ -84,12 +85,12 @@ class RegionFinder:
 
         labels, count = label(depths, math.inf)
         # A thin line is the flicker of some edge, unless it ends as a finger does.
-        is_solid = np.bincount(labels[~_dilated(labels == 0)], minlength=count) > 0
+        is_solid = np.bincount(labels[~dilated(labels == 0)], minlength=count) > 0
         is_kept = is_solid.copy()
         is_kept[labels.take(tips)] = True
         is_kept[0] = False
         kept = is_kept.take(labels)
-        self.held = _dilated(kept)
+        self.held = dilated(kept)
 
         cells = np.flatnonzero(kept)
         owners = labels.take(cells)
@@ -106,11 +107,16 @@ class RegionFinder:
             tip_areas[own_tips] = area * has_fingers
             still_for = time - self._still_since.take(own)
             if (still_for > self._settle * _patience(region, has_fingers)).mean() > MOSTLY:
-                self._background.absorb(depth, _dilated(labels == number))
+                self._background.absorb(depth, dilated(labels == number))
                 region = region._replace(has_settled=True)
-            if is_solid[number]:
+            if is_solid[number] and region.rises.mean() > LEAST_RISE * margins.take(own).mean():
                 regions.append(region)
         return regions, tip_areas
+
+    def absorb_heaps(self, depth: NDArray[np.uint16]) -> None:
+        """All at once, as what was left of a heap learnt pixel by pixel would look like things."""
+        if (heaps := self._heaped_for >= HEAP_FRAMES).any():
+            self._background.absorb(depth, dilated(heaps) & ~self.held)
 
     def _cells_of(self, pixels: Floats, depths: NDArray[np.float32]) -> NDArray[np.intp]:
         """For each pixel, a foreground cell: its own, or else one beside it."""
@@ -119,20 +125,6 @@ class RegionFinder:
         about = np.ravel_multi_index((v + steps[:, None], u + steps), depths.shape, mode="clip")
         about = about.reshape(-1, 9)
         return np.asarray(about[np.arange(len(about)), (depths.take(about) > 0).argmax(axis=1)])
-
-    def _is_no_heap(
-        self,
-        depth: NDArray[np.uint16],
-        depths: NDArray[np.float32],
-        rises: NDArray[np.float32],
-        margins: NDArray[np.float32],
-        tips: NDArray[np.intp],
-    ) -> Mask:
-        parts, count = label(depths, OCCLUSION)
-        gentle, cliffs = outlines(parts, count, rises, margins, depth.take(self._pixels) > 0)
-        stands_out = gentle <= GENTLE * (gentle + cliffs)
-        stands_out[parts.take(tips)] = True
-        return stands_out.take(parts)
 
     def _region(
         self, cells: NDArray[np.intp], depths: NDArray[np.float32], rises: NDArray[np.float32]
@@ -153,13 +145,3 @@ def _patience(region: Region, has_fingers: bool) -> float:
     if region.at_edge.any() or rise > PERSON or (has_fingers and region.areas.sum() > HAND_AREA):
         return SURE
     return DOUBTFUL if has_fingers or rise > TALL else 1
-
-
-def _dilated(mask: Mask) -> Mask:
-    wide = mask.copy()
-    wide[:, 1:] |= mask[:, :-1]
-    wide[:, :-1] |= mask[:, 1:]
-    grown = wide.copy()
-    grown[1:] |= wide[:-1]
-    grown[:-1] |= wide[1:]
-    return grown
