@@ -72,7 +72,7 @@ lint: .venv/.dev
 	PYTHONPATH=core:plugins:$$(echo .venv/lib/*/site-packages) .venv/bin/python -S .venv/bin/lint-imports
 
 bench: setup test-packages .venv/.bench build/peers build/mediapipe
-	@for name in $(or $(ONLY),peers systems table scene materials animation loading window warp timing ending tracker accuracy face color_people sandbox touch servo physics blocks headset throwing phone sound reload network); do \
+	@for name in $(or $(ONLY),peers systems table scene materials animation loading window warp timing ending tracker surface accuracy face color_people sandbox touch servo physics blocks headset throwing phone sound reload network); do \
 		echo; echo "bench/$$name.py"; .venv/bin/python bench/$$name.py || exit; \
 	done
 

@@ -52,24 +52,26 @@ cdef class FingerGraph:
                 self.root_island(index)
 
     cdef void place_nodes(self) noexcept nogil:
-        cdef int at, u, v = 0
+        cdef int at, index, u, v = 0, width = self.depth.shape[1], stride = self.stride
         cdef float z, rise
+        cdef Row row
+        for index in range(self.size):
+            self.lattice[self.nodes[index].at] = EMPTY
         self.size = self.visit = 0
         while v < self.depth.shape[0]:
-            at, u = (v // self.stride + 1) * self.columns + 1, 0
-            while u < self.depth.shape[1]:
-                self.lattice[at] = EMPTY
-                if is_foreground(self.depth[v, u], self.background.limit[v, u]):
-                    z = self.depth[v, u] * self.background.scale
-                    rise = self.background.mean[v, u] - z
-                    self.lattice[at] = ABOVE
-                    if rise < NEAR_SURFACE and self.fx > LEAST_PIXELS * z:
-                        self.lattice[at] = EMPTY if self.is_flying(v, u, z, rise) else self.size
-                    if self.lattice[at] == self.size:
+            row = self.background.row(&self.depth[v, 0], v)
+            u = next_foreground(&row, 0, width)
+            while u < width:
+                z = row.readings[u] * row.scale
+                rise = row.mean[u] - z
+                if rise < NEAR_SURFACE and u % stride == 0 and self.fx > LEAST_PIXELS * z:
+                    if not self.is_flying(v, u, z, rise):
+                        at = (v // stride + 1) * self.columns + u // stride + 1
+                        self.lattice[at] = self.size
                         self.nodes[self.size] = Node(at, u, v, 0, z, rise, INFINITY, 0, False)
                         self.size += 1
-                at, u = at + 1, u + self.stride
-            v += self.stride
+                u = next_foreground(&row, u + 1, width)
+            v += stride
 
     cdef bint is_flying(self, int v, int u, float z, float rise) noexcept nogil:
         """Whether it mixes something higher with the surface, as a blurred edge's pixels do."""
@@ -84,18 +86,19 @@ cdef class FingerGraph:
 
     cdef bint link(self, Node* node) noexcept nogil:
         """Join it to its neighbours. True if it goes on into an arm."""
-        cdef int side, u, v, other
+        cdef int side, u, v
+        cdef float z
         cdef bint is_root = False
         for side in range(8):
             u, v = node.u + self.stride * ACROSS[side], node.v + self.stride * DOWN[side]
             if not (0 <= u < self.depth.shape[1] and 0 <= v < self.depth.shape[0]):
                 is_root = True
                 continue
-            other = self.lattice[node.at + self.offsets[side]]
-            if other == EMPTY or fabsf(self.depth[v, u] * self.background.scale - node.z) > JOINED:
+            z = self.depth[v, u] * self.background.scale
+            if fabsf(z - node.z) > JOINED:
                 continue
-            if other == ABOVE:
-                is_root = True
+            if self.lattice[node.at + self.offsets[side]] == EMPTY:
+                is_root |= self.background.mean[v, u] - z >= NEAR_SURFACE
             elif self.stride == 1 or not self.sees_surface((node.v + v) // 2, (node.u + u) // 2):
                 node.links |= 1 << side
         return is_root

@@ -24,7 +24,6 @@ cdef float ROUGHEST = 0.0025  # the surface's greatest RMS distance from a plane
 cdef enum:
     MOST_TIPS = 64
     MOST_IN_A_TIP = 2048
-    ABOVE = -2  # in the lattice: foreground, but too high to be a node
     EMPTY = -1
 
 cdef int[8] ACROSS = [1, 1, 0, -1, -1, -1, 0, 1]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from libc.math cimport fabsf
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint16_t
 
 
 def label(const float[:, ::1] depth, float step):
@@ -41,12 +41,13 @@ def outlines(
     const int32_t[:, ::1] labels,
     int count,
     const float[:, ::1] rise,
-    const float[:, ::1] cliff,
-    const uint8_t[:, ::1] seen,
+    const float[:, :] margin,
+    const uint16_t[:, :] readings,
+    float cliff,
 ):
-    """For each label, how many of its edges slope gently, and how many drop by over `cliff`.
+    """For each label, how many edges slope gently, and how many drop by over `cliff` and their noise.
 
-    An edge is not counted where it is hidden, or where the next cell is not `seen`.
+    An edge is not counted where it is hidden, or where the next cell has no reading.
     """
     cdef Py_ssize_t rows = labels.shape[0], columns = labels.shape[1], v, u, y, x
     cdef int side
@@ -61,6 +62,6 @@ def outlines(
                 for side in range(4):
                     y, x = v + (side == 0) - (side == 1), u + (side == 2) - (side == 3)
                     drop = rise[v, u] - rise[y, x]
-                    if labels[y, x] != labels[v, u] and seen[y, x] and drop > 0:
-                        counts[<int>(drop > cliff[v, u]), labels[v, u]] += 1
+                    if labels[y, x] != labels[v, u] and drop > 0 and readings[y, x]:
+                        counts[<int>(drop > max(cliff, 2 * margin[v, u])), labels[v, u]] += 1
     return edges[0], edges[1]

@@ -1,8 +1,9 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-"""The per-pixel work of `track.surface`. Lengths are in metres, and in the camera's frame.
+"""The per-pixel work of `track.surface`: the background, regions, fingertips and heights.
 
+Lengths are in metres, in the camera's frame.
 A pixel's *rise* is how much nearer it is than the background. It is *foreground* if that passes
-its *margin*, which follows from its own noise. A *cell* is a square, a few pixels wide.
+its *margin*, which follows from its own noise. A *cell* is a square a few pixels wide.
 """
 
 include "background.pxi"

@@ -112,7 +112,15 @@ class Camera:
     """It looks at the room's origin from `distance`, `slant` off the vertical."""
 
     def __init__(
-        self, distance=1.0, slant=0.0, yaw=0.0, size=(640, 480), noise=0.0015, flaws=(), seed=0, focal_length=560
+        self,
+        distance=1.0,
+        slant=0.0,
+        yaw=0.0,
+        size=(640, 480),
+        noise=0.0015,
+        flaws=(),
+        seed=0,
+        focal_length=560,
     ):
         """`flaws` are any of "shadows", "steps", "blur" and "dropouts"."""
         self.noise, self.flaws, self.rng = noise, flaws, np.random.default_rng(seed)

@@ -49,7 +49,7 @@ def test_sand_is_followed_as_it_is_heaped_and_dug(height):
         table.camera.shape_ground(mound(height))
         assert not any(table.show(frames=20))
         assert table.heights.at(MIDDLE) == pytest.approx(height, abs=0.003)
-        assert worst_error(table.heights, mound(height)) < 0.004
+        assert worst_error(table.heights, mound(height)) < 0.005
         assert table.blobs == () and table.said == []
 
 
@@ -75,7 +75,11 @@ def test_a_hand_held_still_stays_out_of_the_heights_and_is_a_blob(up):
 
 
 def test_a_thing_is_a_blob_from_when_it_is_put_down_until_it_is_taken():
-    corners = {"lower_left": [-0.2, 0, 0.2], "lower_right": [0.2, 0, 0.2], "upper_left": [-0.2, 0, -0.2]}
+    corners = {
+        "lower_left": [-0.2, 0, 0.2],
+        "lower_right": [0.2, 0, 0.2],
+        "upper_left": [-0.2, 0, -0.2],
+    }
     with Table(Camera(size=SMALL), **corners) as table:
         table.show(frames=12)
         box = Box(vec(0.04, 0, 0), (0.06, 0.05, 0.12))

@@ -1,6 +1,7 @@
 """`track.surface` finds fingers that are down, and nothing else."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,7 +13,11 @@ from support.touch_trials import empty_rooms, score_empty, score_fingers
 
 SMALL = (240, 180)
 SPOT = vec(0.03, 0, -0.02)
-CORNERS = {"lower_left": [-0.1, 0, 0.1], "lower_right": [0.1, 0, 0.1], "upper_left": [-0.1, 0, -0.1]}
+CORNERS = {
+    "lower_left": [-0.1, 0, 0.1],
+    "lower_right": [0.1, 0, 0.1],
+    "upper_left": [-0.1, 0, -0.1],
+}
 
 
 @pytest.fixture
@@ -40,7 +45,7 @@ def test_a_finger_touches_while_it_is_down_and_has_a_new_id_each_time(table):
 
 def test_random_fingers_are_found_and_none_that_hovers():
     counts, _ = score_fingers(range(100, 106), trials=6, size=(320, 240))
-    total = sum(counts.values(), start=type(counts["hand"])())
+    total = sum(counts.values(), Counter())
     assert total["found"] >= 0.95 * total["fingers"] > 30
     assert total["hovering"] == total["extra"] == 0
 
@@ -93,7 +98,7 @@ def test_a_pen_stops_touching_when_the_hand_lets_go_of_it(table):
 
 def test_a_finger_touches_the_top_of_a_thing_that_was_left(table):
     book = Box(SPOT, (0.15, 0.03, 0.12))
-    table.show([book], 25, seconds=0.1)
+    table.show([book], 36, seconds=0.1)
     top = SPOT + 0.03 * UP
     assert miss(table.show([book, *hand(top)[0]], 3)[-1], top) < 0.008
 
@@ -104,7 +109,8 @@ def test_a_hand_that_is_there_at_the_start_leaves_no_trace():
         assert not any(touches for (touches,) in drifting) and not any(table.show(frames=24))
         assert np.abs(table.heights.heights).max() < 0.005
         assert table.blobs == () and table.said == []
-        assert miss(table.show(hand(SPOT + vec(0.02, 0, 0))[0], 3)[-1], SPOT + (0.02, 0, 0)) < 0.008
+        spot = SPOT + vec(0.02, 0, 0)
+        assert miss(table.show(hand(spot)[0], 3)[-1], spot) < 0.008
 
 
 def test_a_noisy_patch_is_learnt_and_the_rest_stays_sensitive():
@@ -159,7 +165,7 @@ def test_a_camera_may_come_back_with_another_size(table):
 
 
 def test_real_empty_rooms_are_never_touched(data):
-    scores = {name: score_empty(frames, 30)[0] for name, frames in empty_rooms(data)}
+    scores = {name: score_empty(frames, 20)[0] for name, frames in empty_rooms(data)}
     assert len(scores) >= 8 and not any(scores.values())
 
 

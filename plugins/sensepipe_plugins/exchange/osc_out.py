@@ -37,7 +37,9 @@ class OscOut(UdpSink):
             leaves = dict(_leaves(fields, ""))
             chosen = {address: f"/{path}" for path, address in self.fields.items()}
             chosen = chosen or {self.address + path: path for path in leaves}
-            messages = [message_of(to, leaves[path]) for to, path in chosen.items() if path in leaves]
+            messages = [
+                message_of(to, leaves[path]) for to, path in chosen.items() if path in leaves
+            ]
             self._send(messages, tag_for(raw.time, self.run) if self.time_tags else IMMEDIATELY)
 
     def _send(self, messages: list[OscMessage], tag: int) -> None:

@@ -8,10 +8,14 @@ class Background:
     depths: NDArray[np.float32]
     margins: NDArray[np.float32]
     def __init__(self, shape: tuple[int, ...], scale: float, cell: int, step: float) -> None: ...
+    def start(self, depth: NDArray[np.uint16]) -> None: ...
     def learn(
-        self, depth: NDArray[np.uint16], held: NDArray[np.bool_], first: int, step: int
+        self, depth: NDArray[np.uint16], held: NDArray[np.bool_], turn: int, step: int
     ) -> None: ...
     def absorb(self, depth: NDArray[np.uint16], cells: NDArray[np.bool_]) -> None: ...
+    def compare(
+        self, depth: NDArray[np.uint16], tiles: int, samples: int, in_front: float
+    ) -> NDArray[np.int32]: ...
     def foreground(
         self, depth: NDArray[np.uint16]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
@@ -25,8 +29,9 @@ def outlines(
     labels: NDArray[np.int32],
     count: int,
     rise: NDArray[np.float32],
-    cliff: NDArray[np.float32],
-    seen: NDArray[np.bool_],
+    margin: NDArray[np.float32],
+    readings: NDArray[np.uint16],
+    cliff: float,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
 def splat(
     depth: NDArray[np.float32], to_grid: NDArray[np.float64], shape: tuple[int, int], stride: int

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sensepipe import Blob, Pose
+from sensepipe import Blob
 from sensepipe.geometry import ZERO, Floats
 from sensepipe_plugins.track.surface.following import Follower
 from sensepipe_plugins.track.surface.heights import HeightGrid
@@ -63,9 +63,9 @@ class BlobFollower:
         self._follower.tracks.clear()
 
 
-def describe(region: Region, pose: Pose, rectangle: Rectangle, grid: HeightGrid) -> Blob:
-    """A region as a blob, with no id yet."""
-    points, area = pose.to_room(region.points), float(region.areas.sum())
+def describe(region: Region, points: Floats, rectangle: Rectangle, grid: HeightGrid) -> Blob:
+    """A region as a blob, with no id yet. `points` are its own, in the room."""
+    area = float(region.areas.sum())
     weights = region.areas / area
     position = weights @ points
     offsets = (points - position) @ rectangle.from_room[:2].T
@@ -87,6 +87,7 @@ def describe(region: Region, pose: Pose, rectangle: Rectangle, grid: HeightGrid)
 def _hand(points: Floats, at_edge: NDArray[np.bool_]) -> Floats | None:
     if not at_edge.any():
         return None
-    offsets = points - points[at_edge].mean(axis=0)
+    offsets = points - at_edge @ points / np.count_nonzero(at_edge)
     reach = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-    return np.asarray(points[reach > reach.max() - HAND_LENGTH].mean(axis=0))
+    is_hand = reach > reach.max() - HAND_LENGTH
+    return np.asarray(is_hand @ points / np.count_nonzero(is_hand))

@@ -21,22 +21,27 @@ CELLS_ABOUT_A_HAND, LEAST_FOOT = 3, 16
 
 
 def find_heaps(
-    depths: Cells, rises: Cells, margins: Cells, seen: Mask, tips: NDArray[np.intp]
-) -> Mask:
-    """Which cells are sand. `tips` are the flat indices of those that have fingertips."""
-    cliff = np.maximum(2 * margins, CLIFF)
+    depths: Cells,
+    rises: Cells,
+    margins: Cells,
+    readings: NDArray[np.uint16],
+    tips: NDArray[np.intp],
+) -> tuple[Mask, bool]:
+    """The cells that are plainly sand, and whether more may be joined to a hand.
+
+    `tips` are the flat indices of the cells that have fingertips.
+    """
     parts, count = label(depths, OCCLUSION)
-    gentle, steep = outlines(parts, count, rises, cliff, seen)
+    gentle, steep = outlines(parts, count, rises, margins, readings, CLIFF)
     is_heap = gentle > GENTLE * (gentle + steep)
     is_heap[parts.take(tips)] = False
-    heaps = is_heap.take(parts)
-    if (gentle[~is_heap] >= LEAST_FOOT).any():
-        heaps |= _heaps_under_hands(depths, rises, cliff, tips)
-    return heaps
+    heaps = is_heap.take(parts) if is_heap.any() else np.zeros(parts.shape, bool)
+    return heaps, bool((gentle[~is_heap] >= LEAST_FOOT).any())
 
 
-def _heaps_under_hands(depths: Cells, rises: Cells, cliff: Cells, tips: NDArray[np.intp]) -> Mask:
+def heaps_under_hands(depths: Cells, rises: Cells, margins: Cells, tips: NDArray[np.intp]) -> Mask:
     """What climbs well up from the surface, clear of any cliff and of any ridge like a finger."""
+    cliff = np.maximum(2 * margins, CLIFF)
     near_hand = np.zeros(depths.shape, bool)
     near_hand.put(tips, True)
     for marks, rise, step in (near_hand, rises, cliff), (near_hand.T, rises.T, cliff.T):

@@ -48,7 +48,7 @@ class HeightGrid:
 
     def nearest(self, point: Floats) -> float:
         """The height of the grid's point that is nearest to lying under a point in the room."""
-        u, v = np.clip(self._rectangle.uv(point), 0, 1).tolist()
+        u, v = (min(max(each, 0), 1) for each in self._rectangle.uv(point).tolist())
         return float(self._steady[round(v * (self._shape[0] - 1)), round(u * (self._shape[1] - 1))])
 
     def message(self, time: float) -> Heights:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import Blob, DepthFrame, Pose, SurfaceTouch
-from sensepipe.geometry import Floats
+from sensepipe.geometry import Floats, rotation_matrix
 from sensepipe_plugins.track.surface._surface import Background, FingertipFinder
 from sensepipe_plugins.track.surface.blobs import BlobFollower, describe
-from sensepipe_plugins.track.surface.disturbance import DisturbanceDetector, View
+from sensepipe_plugins.track.surface.disturbance import View, judge
 from sensepipe_plugins.track.surface.heights import HeightGrid
 from sensepipe_plugins.track.surface.layout import Rectangle
 from sensepipe_plugins.track.surface.regions import FINGER_AREA, RegionFinder
@@ -56,13 +56,13 @@ class SurfaceModel:
     ) -> None:
         lens, readings = frame.intrinsics, frame.depth[::4, ::4]
         pixel = float(np.median(readings[readings > 0])) * frame.scale / lens.fx
-        self._pose, self._rectangle, self._is_bounded = pose, rectangle, options.is_bounded
+        self._turn, self._position = rotation_matrix(pose.orientation).T.copy(), pose.position
+        self._rectangle, self._is_bounded = rectangle, options.is_bounded
         cell = min(max(round(lens.fx / CELLS_A_RADIAN), 2), 16)
         self._background = Background(frame.depth.shape, frame.scale, cell, depth_step(frame))
         stride = min(max(round(NODE_SPACING / pixel), 1), 8)
         self._fingertips = FingertipFinder(self._background, lens, stride)
         self._regions = RegionFinder(self._background, lens, options.settle)
-        self._disturbance = DisturbanceDetector(self._background)
         self._touches = TouchFollower(ids, options.touch_height)
         self._blobs = BlobFollower(ids)
         self._frames = 0
@@ -81,10 +81,10 @@ class SurfaceModel:
         return float(np.median(self._background.margins[::8, ::8][known])) if known.any() else 0
 
     def judge(self, frame: DepthFrame) -> View:
-        return self._disturbance.judge(frame.depth, frame.scale) if self._frames else View.CLEAR
+        return judge(self._background, frame.depth) if self._frames else View.CLEAR
 
     def learn(self, frame: DepthFrame) -> None:
-        self._background.learn(frame.depth, self._regions.held, 0, 1)
+        self._background.start(frame.depth)
         self._frames += 1
         if self._frames == 1 or not self.is_learning:
             self._regions.find_edges()
@@ -94,21 +94,23 @@ class SurfaceModel:
         self, frame: DepthFrame, time: float
     ) -> tuple[tuple[SurfaceTouch, ...], tuple[Blob, ...]]:
         tips = self._fingertips.find(frame.depth)
-        regions, areas = self._regions.find(frame.depth, tips[:, 5:], time)
         self._frames += 1
-        phase = self._frames % FRAMES_A_SWEEP
-        self._background.learn(frame.depth, self._regions.held, phase, FRAMES_A_SWEEP)
-        if phase == 0:
-            self._regions.absorb_heaps(frame.depth)
+        turn = self._frames % (2 * FRAMES_A_SWEEP)
+        ends_sweep = turn % FRAMES_A_SWEEP == 0
+        regions, areas = self._regions.find(frame.depth, tips[:, 5:], time, ends_sweep)
+        self._background.learn(frame.depth, self._regions.held, turn, FRAMES_A_SWEEP)
+        if ends_sweep:
             self.grid.update(self._background.depths, steady=True)
 
-        positions, heights, widths = self._pose.to_room(tips[:, :3]), tips[:, 3], tips[:, 4]
-        count = (areas > np.where(widths > WIDEST_FINGER, FINGER_AREA, 0)) & self._holds(positions)
+        positions, heights, widths = self._to_room(tips[:, :3]), tips[:, 3], tips[:, 4]
+        count = areas > FINGER_AREA * (widths > WIDEST_FINGER)
+        if self._is_bounded:
+            count &= self._holds(positions)
         touches = self._touches.update(positions[count], heights[count], self._rectangle, time)
         found = [
-            (region, describe(region, self._pose, self._rectangle, self.grid))
-            for region in regions
-            if not self._is_bounded or self._holds(self._pose.to_room(region.points)).any()
+            (region, describe(region, points, self._rectangle, self.grid))
+            for region, points in [(region, self._to_room(region.points)) for region in regions]
+            if not self._is_bounded or self._holds(points).any()
         ]
         return touches, self._blobs.update(found, self._background.depths, time)
 
@@ -117,6 +119,9 @@ class SurfaceModel:
         self._touches.clear()
         self._blobs.clear()
 
+    def _to_room(self, points: Floats) -> Floats:
+        return points @ self._turn + self._position
+
     def _holds(self, points: Floats) -> NDArray[np.bool_]:
         inside = np.abs(self._rectangle.uv(points) - 0.5) <= 0.5
-        return (inside[:, 0] & inside[:, 1]) | (not self._is_bounded)
+        return inside[:, 0] & inside[:, 1]

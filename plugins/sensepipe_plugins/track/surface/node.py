@@ -66,8 +66,8 @@ class SurfaceTracker(Filter):
     touch_height: Annotated[float, between(0.005, 0.05, "metres")] = 0.0215
     """A finger is down while its nail is lower than this."""
     settle: Annotated[float, between(0.1, 3600, "seconds")] = 2.0
-    """How long a thing lies still before it is part of the surface. What may be a hand takes 5
-    times as long, and an arm or a person 30 times."""
+    """How long a thing lies still before it is part of the surface. What may be a hand takes
+    at least 10 s, and an arm or a person a minute."""
 
     def check_settings(self) -> Iterator[Problem]:
         missing = [name for name in CORNERS if getattr(self, name) is None]

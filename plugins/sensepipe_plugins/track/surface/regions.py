@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from sensepipe import Intrinsics
 from sensepipe.geometry import Floats
 from sensepipe_plugins.track.surface._surface import Background, label
-from sensepipe_plugins.track.surface.heaps import Mask, dilated, find_heaps
+from sensepipe_plugins.track.surface.heaps import Mask, dilated, find_heaps, heaps_under_hands
 
 STILL, MOSTLY = 0.008, 0.8
 """A region is still while that share of its cells keep their depths, to within this."""
 HAND_AREA, FINGER_AREA = 0.008, 0.0035
 """In square metres: what is larger may be a hand, and what is smaller cannot be."""
 TALL, PERSON = 0.12, 0.6
-DOUBTFUL, SURE = 5, 30
-"""How many times longer than a thing it must lie still if it may be part of someone, or is."""
+DOUBTFUL, SURE = 10, 60
+"""Seconds for which it must lie still if it may be part of someone, and if it surely is."""
 HEAP_FRAMES = 3
 LEAST_RISE = 3
 """In margins. A stereo camera's errors come in patches, which stand a little over one."""
@@ -52,7 +52,7 @@ class RegionFinder:
         self._still_depth = np.zeros(u.shape, np.float32)
         self._still_since = np.zeros(u.shape)
         self._was_in_hand = np.zeros(u.shape, bool)
-        self._heaped_for = np.zeros(u.shape, np.int32)
+        self._heaped_for = np.zeros(u.shape, np.uint8)
         self.held = np.zeros(u.shape, bool)
         """The cells that the background must not learn from."""
         self.find_edges()
@@ -66,38 +66,40 @@ class RegionFinder:
             self._at_edge[rows[0] + 2 : rows[-1] - 1, columns[0] + 2 : columns[-1] - 1] = False
 
     def find(
-        self, depth: NDArray[np.uint16], tip_pixels: Floats, time: float
+        self, depth: NDArray[np.uint16], tip_pixels: Floats, time: float, absorbs_heaps: bool
     ) -> tuple[list[Region], Floats]:
         """The regions, largest first, and the area of the one that each fingertip is part of.
 
         That is 0 for what only looks like a finger, as a pen that a hand has left does.
         """
         depths, rises = self._background.foreground(depth)
-        margins = self._background.margins.take(self._pixels)
         tips = self._cells_of(tip_pixels, depths)
-        heaps = find_heaps(depths, rises, margins, depth.take(self._pixels) > 0, tips)
-        self._heaped_for = np.where(heaps & (depths > 0), self._heaped_for + 1, 0)
-        depths[heaps] = 0
-        has_moved = np.abs(depths - self._still_depth) > np.maximum(2 * margins, STILL)
-        np.copyto(self._still_depth, depths, where=has_moved)
-        np.copyto(self._still_since, time, where=has_moved)
-        self._was_in_hand &= depths > 0
+        self._remove_heaps(depth, depths, rises, tips, absorbs_heaps)
+        is_filled = depths > 0
+        cells = np.flatnonzero(is_filled)
+        self._was_in_hand &= is_filled
+        self._still_depth *= is_filled
+        noise = self._background.margins.take(self._pixels.take(cells))
+        drift = np.abs(depths.take(cells) - self._still_depth.take(cells))
+        moved = cells[drift > np.maximum(2 * noise, STILL)]
+        self._still_depth.put(moved, depths.take(moved))
+        self._still_since.put(moved, time)
 
         labels, count = label(depths, math.inf)
+        owners, tip_owners = labels.take(cells), labels.take(tips)
         # A thin line is the flicker of some edge, unless it ends as a finger does.
-        is_solid = np.bincount(labels[~dilated(labels == 0)], minlength=count) > 0
+        is_solid = np.bincount(owners[~dilated(~is_filled).take(cells)], minlength=count) > 0
         is_kept = is_solid.copy()
-        is_kept[labels.take(tips)] = True
+        is_kept[tip_owners] = True
         is_kept[0] = False
-        kept = is_kept.take(labels)
-        self.held = dilated(kept)
+        is_filled.put(cells[~is_kept.take(owners)], False)
+        self.held = dilated(is_filled)
 
-        cells = np.flatnonzero(kept)
-        owners = labels.take(cells)
-        largest = np.argsort(-np.bincount(owners, minlength=count), kind="stable")
+        largest = np.argsort(-np.bincount(owners, minlength=count) * is_kept, kind="stable")
         regions, tip_areas = [], np.zeros(len(tips))
         for number in largest[: min(np.count_nonzero(is_kept), MOST_REGIONS)]:
-            own, own_tips = cells[owners == number], labels.take(tips) == number
+            is_own, own_tips = owners == number, tip_owners == number
+            own = cells[is_own]
             region = self._region(own, depths, rises)
             area = float(region.areas.sum())
             if area > HAND_AREA:
@@ -106,20 +108,43 @@ class RegionFinder:
             has_fingers = bool(own_tips.any() and (region.at_edge.any() or not is_left))
             tip_areas[own_tips] = area * has_fingers
             still_for = time - self._still_since.take(own)
-            if (still_for > self._settle * _patience(region, has_fingers)).mean() > MOSTLY:
-                self._background.absorb(depth, dilated(labels == number))
+            patience = _patience(region, has_fingers, self._settle)
+            if np.count_nonzero(still_for > patience) > MOSTLY * len(own):
+                moving = np.zeros(labels.shape, bool)
+                moving.put(own[still_for < patience / 4], True)
+                self._background.absorb(depth, dilated(labels == number) & ~moving)
                 region = region._replace(has_settled=True)
-            if is_solid[number] and region.rises.mean() > LEAST_RISE * margins.take(own).mean():
+            if is_solid[number] and region.rises.sum() > LEAST_RISE * noise[is_own].sum():
                 regions.append(region)
         return regions, tip_areas
 
-    def absorb_heaps(self, depth: NDArray[np.uint16]) -> None:
-        """All at once, as what was left of a heap learnt pixel by pixel would look like things."""
-        if (heaps := self._heaped_for >= HEAP_FRAMES).any():
-            self._background.absorb(depth, dilated(heaps) & ~self.held)
+    def _remove_heaps(
+        self,
+        depth: NDArray[np.uint16],
+        depths: NDArray[np.float32],
+        rises: NDArray[np.float32],
+        tips: NDArray[np.intp],
+        absorbs: bool,
+    ) -> None:
+        """A heap is absorbed whole, as what was left of one learnt bit by bit would be a thing."""
+        corners = np.s_[:: self._background.cell, :: self._background.cell]
+        margins = self._background.margins[corners]
+        heaps, may_be_more = find_heaps(depths, rises, margins, depth[corners], tips)
+        self._heaped_for += self._heaped_for < HEAP_FRAMES
+        self._heaped_for *= heaps
+        if absorbs:
+            ready = self._heaped_for == HEAP_FRAMES
+            if may_be_more:
+                ready |= heaps_under_hands(depths, rises, margins, tips)
+            heaps |= ready
+            if ready.any():
+                self._background.absorb(depth, dilated(ready) & ~dilated((depths > 0) & ~heaps))
+        depths[heaps] = 0
 
     def _cells_of(self, pixels: Floats, depths: NDArray[np.float32]) -> NDArray[np.intp]:
         """For each pixel, a foreground cell: its own, or else one beside it."""
+        if not len(pixels):
+            return np.zeros(0, np.intp)
         steps = np.array([0, -1, 1])
         u, v = (pixels // self._background.cell).astype(np.intp).T[..., None, None]
         about = np.ravel_multi_index((v + steps[:, None], u + steps), depths.shape, mode="clip")
@@ -140,8 +165,8 @@ class RegionFinder:
         )
 
 
-def _patience(region: Region, has_fingers: bool) -> float:
-    rise = region.rises.mean()
+def _patience(region: Region, has_fingers: bool, settle: float) -> float:
+    rise = region.rises.sum() / len(region.rises)
     if region.at_edge.any() or rise > PERSON or (has_fingers and region.areas.sum() > HAND_AREA):
-        return SURE
-    return DOUBTFUL if has_fingers or rise > TALL else 1
+        return max(settle, SURE)
+    return max(settle, DOUBTFUL) if has_fingers or rise > TALL else settle

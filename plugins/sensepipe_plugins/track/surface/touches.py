@@ -21,6 +21,8 @@ class TouchFollower:
         self, positions: Floats, heights: Floats, rectangle: Rectangle, time: float
     ) -> tuple[SurfaceTouch, ...]:
         """A finger that is lost keeps its touch for a moment, but not one that is seen to lift."""
+        if not (len(positions) or self._follower.tracks):
+            return ()
         is_down = heights < self._touch_height
         for row, track in self._follower.match(positions, time).items():
             is_down[row] = heights[row] < self._touch_height + HYSTERESIS
