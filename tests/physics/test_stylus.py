@@ -60,6 +60,16 @@ def test_a_held_thing_turns_with_the_handle_and_is_held_by_any_of_its_parts():
     )
 
 
+def test_a_block_that_is_held_by_its_side_does_not_droop():
+    rows = moves(
+        (0.021, 0.02, 0), (0.05, None), (0.02, None, 1), (0.25, (0.021, 0.04, 0)), (0.15, None)
+    )
+    with coupled(rows, {"block": block()}, hand="rigid") as bench:
+        bench.run()
+    assert bench.track("block")[1][-1, 1] > 0.035
+    assert abs(bench.track("block", "orientation")[1][-1, :3]).max() < 0.002
+
+
 def test_a_sprung_button_pushes_back_with_its_spring():
     joint = Joint(kind="slider", axis=vec(0, -1, 0), limits=(0, 0.01), stiffness=300)
     rows = moves((0, 0.051, 0), (0.3, (0, 0.04, 0)), (0.2, None))

@@ -9,7 +9,7 @@ keep the body in phase with the tip.
 import math
 from typing import NamedTuple
 
-from sensepipe.geometry import ZERO, Floats, axis_times_angle, compose, inverse
+from sensepipe.geometry import ZERO, Floats, vec
 
 DAMPING_TIME = 0.02
 """Damping over stiffness."""
@@ -17,7 +17,7 @@ FASTEST_CLOSING = 0.4
 """In metres a second. However far a spring is stretched, it brings a body no faster."""
 GREATEST_ACCELERATION = 400.0
 """In metres a second squared. A harder press would shoot a light body out from under the tip."""
-_TURNING_FREQUENCY, _LONGEST_TURN = 100.0, 0.2
+_TURNING_FREQUENCY, _LONGEST_TURN = 200.0, 0.1
 _LEVER = 0.05
 """With the device's peak force, this gives the most torque that a grip has."""
 
@@ -31,14 +31,14 @@ class Gains(NamedTuple):
 
 
 def stiffest_for(mass: float, timestep: float) -> float:
-    """A stiffness that `gains_for` allows two styluses, at the corners of a plate of this mass."""
+    """A stiffness that `gains_for` allows at the corners of a block of this mass, or nearly."""
     return mass / (14 * timestep**2)
 
 
 def gains_for(stiffness: float, strongest: float, mobility: float, timestep: float) -> Gains:
     """`mobility` is the inverse of the least mass that the spring can meet."""
     deadbeat = 1 / (max(mobility, 1e-12) * timestep)
-    stiffness = min(stiffness, deadbeat / timestep)
+    stiffness = min(stiffness, 0.5 * deadbeat / timestep)
     return Gains(stiffness, min(stiffness * DAMPING_TIME, deadbeat), strongest)
 
 
@@ -55,8 +55,6 @@ def pressing_force(
     stretch: Floats, slip: Floats, normal: Floats, friction: float, gains: Gains
 ) -> Floats:
     """The part of the `holding_force` that a tip can give by contact: within the friction cone."""
-    if stretch @ normal >= 0:
-        return ZERO
     force = holding_force(stretch, slip, gains)
     pressure = -float(force @ normal)
     if pressure <= 0:
@@ -64,13 +62,19 @@ def pressing_force(
     return _clamped(force + pressure * normal, friction * pressure) - pressure * normal
 
 
-def holding_torque(
-    wanted: Floats, orientation: Floats, spin: Floats, inertia: Floats, peak: float, timestep: float
-) -> Floats:
-    """Turns a body with the handle, critically damped. No device here can give that back."""
+def turning_torque(error: Floats, spin: Floats, inertia: Floats, timestep: float) -> Floats:
+    """Turns a body through a rotation vector, critically damped."""
     frequency = min(_TURNING_FREQUENCY, 0.2 / timestep)
-    error = _clamped(axis_times_angle(compose(wanted, inverse(orientation))), _LONGEST_TURN)
-    return _clamped(inertia @ (frequency**2 * error - 2 * frequency * spin), peak * _LEVER)
+    return inertia @ (frequency**2 * _clamped(error, _LONGEST_TURN) - 2 * frequency * spin)
+
+
+def grip_torque(turning: Floats, arm: Floats, weight: Floats, peak: float) -> Floats:
+    """It also moves the weight to the grip, at the end of `arm`, so that the body does not droop.
+
+    No device here can give a torque back, so none of this is felt.
+    """
+    (x, y, z), (u, v, w) = arm.tolist(), _clamped(weight, peak).tolist()
+    return _clamped(turning + vec(y * w - z * v, z * u - x * w, x * v - y * u), peak * _LEVER)
 
 
 def _length(vector: Floats) -> float:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sensepipe import Many, Model
-from sensepipe.geometry import UNROTATED, ZERO, Floats, rotation_matrix
+from sensepipe.geometry import UNROTATED, ZERO, Floats, axis_times_angle, compose, inverse
 from sensepipe_plugins.haptics import Coupling, Couplings, Motion, Motions
 from sensepipe_plugins.physics import stylus_springs as springs
 
@@ -37,6 +37,7 @@ class Styluses:
         self._readers, self._simulation = readers, simulation
         self._live: list[Couplings] = []
         self._springs: list[_Spring] = []
+        self._holders: Counter[RigidBody] = Counter()
         self._listed: list[RigidBody] = []
         self._numbers: dict[RigidBody, int] = {}
         self._bodies: dict[int, RigidBody] = {}
@@ -56,6 +57,7 @@ class Styluses:
             if (body := self._bodies.get(coupling.body)) and body.is_present
         ]
         counts = Counter(body for body, _, _ in found)
+        self._holders = Counter(body for body, each, _ in found if each.orientation is not None)
         self._springs = [
             _Spring(body, coupling, self._gains(body, coupling, stylus, counts[body]), stylus)
             for body, coupling, stylus in found
@@ -119,45 +121,45 @@ class Styluses:
         self, body: "RigidBody", coupling: Coupling, stylus: Couplings, sharing: int
     ) -> springs.Gains:
         timestep = self._simulation.timestep
-        anchor = body.center_of_mass + rotation_matrix(body.orientation) @ coupling.anchor
-        mobility = 1 / body.mass
-        if not _is_carried(body, coupling):
-            mobility = float(np.linalg.eigvalsh(body.mobility_at(anchor))[-1])
+        anchor = body.center_of_mass + self._axes_of(body) @ coupling.anchor
+        mobility = float(np.linalg.norm(body.mobility_at(anchor)))  # at least its eigenvalues
         stiffness = min(coupling.stiffness, springs.stiffest_for(body.mass, timestep))
         strongest = min(stylus.peak, _strongest_on(body))
         return springs.gains_for(stiffness, strongest, mobility * sharing, timestep)
 
+    def _axes_of(self, body: "RigidBody") -> Floats:
+        axes: Floats = self._simulation.data.xmat[body.id].reshape(3, 3)
+        return axes
+
     def _push(self) -> None:
-        time, timestep = self._simulation.time, self._simulation.timestep
+        time = self._simulation.time
         for body, coupling, gains, stylus in self._springs:
             if not body.is_present:
                 continue
             ahead = min(max(time - stylus.time, -_LONGEST_PREDICTION), _LONGEST_PREDICTION)
             velocity = coupling.velocity if ahead < _LONGEST_PREDICTION else ZERO
-            axes = rotation_matrix(orientation := body.orientation)
-            anchor = body.center_of_mass + axes @ coupling.anchor
+            axes = self._axes_of(body)
+            arm, normal = axes @ coupling.anchor, axes @ coupling.normal
+            anchor = body.center_of_mass + arm
             stretch = coupling.target + ahead * coupling.velocity - anchor
-            slip = velocity - body.velocity_at(anchor)
-            if coupling.orientation is None:
-                normal, friction = axes @ coupling.normal, coupling.friction
-                force = springs.pressing_force(stretch, slip, normal, friction, gains)
-                if force is not ZERO:
-                    body.apply(force, point=anchor)
-            elif _is_carried(body, coupling):
-                spin, inertia = body.angular_velocity, body.inertia
-                torque = springs.holding_torque(
-                    coupling.orientation, orientation, spin, inertia, stylus.peak, timestep
-                )
-                body.apply(springs.holding_force(stretch, slip, gains), torque)
-            else:
-                body.apply(springs.holding_force(stretch, slip, gains), point=anchor)
+            if coupling.orientation is not None:
+                force = springs.holding_force(stretch, velocity - body.velocity_at(anchor), gains)
+                torque = self._grip_torque(body, coupling.orientation, arm, stylus.peak)
+                body.apply(force, torque, anchor)
+            elif stretch @ normal < 0:
+                slip = velocity - body.velocity_at(anchor)
+                force = springs.pressing_force(stretch, slip, normal, coupling.friction, gains)
+                body.apply(force, point=anchor)
+
+    def _grip_torque(self, body: "RigidBody", wanted: Floats, arm: Floats, peak: float) -> Floats:
+        if body.joint:
+            return ZERO
+        error = axis_times_angle(compose(wanted, inverse(body.orientation)))
+        weight, timestep = body.mass * self._simulation.gravity, self._simulation.timestep
+        turning = springs.turning_torque(error, body.angular_velocity, body.inertia, timestep)
+        return springs.grip_torque(turning, arm, weight, peak) / self._holders[body]
 
 
 def _strongest_on(body: "RigidBody") -> float:
     """A joint keeps a body from being shot away, and a button's spring may need any force."""
     return _UNLIMITED if body.joint else body.mass * springs.GREATEST_ACCELERATION
-
-
-def _is_carried(body: "RigidBody", coupling: Coupling) -> bool:
-    """Such a body is pulled by its centre of mass, so that its weight does not tilt it."""
-    return coupling.orientation is not None and body.joint is None
