@@ -1,5 +1,6 @@
 """Gives touches and blobs their ids, by gated greedy nearest neighbours."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -41,15 +42,14 @@ class Follower:
 
     def match(self, positions: Floats, time: float) -> dict[int, Track]:
         """The track that each row belongs to, for those that have one."""
-        if not (self.tracks and len(positions)):
-            return {}
-        ages = np.array([time - track.seen_at for track in self.tracks])
-        expected = [t.position + t.velocity * age for t, age in zip(self.tracks, ages, strict=True)]
-        distances = np.linalg.norm(positions[:, None] - np.array(expected), axis=2)
-        rows, columns = np.nonzero(distances < self._size + FASTEST * ages.min())
+        places, pairs = positions.tolist(), []
+        for track in self.tracks:
+            expected = (track.position + track.velocity * (time - track.seen_at)).tolist()
+            gate = self._size + FASTEST * (time - track.seen_at) / (track.misses + 1)
+            distances = ((math.dist(place, expected), row) for row, place in enumerate(places))
+            pairs += [(distance, row, track) for distance, row in distances if distance < gate]
         matches: dict[int, Track] = {}
-        for pair in np.argsort(distances[rows, columns], kind="stable"):
-            row, track = int(rows[pair]), self.tracks[columns[pair]]
+        for _, row, track in sorted(pairs, key=lambda pair: pair[0]):
             if row not in matches and track not in matches.values():
                 matches[row] = track
         return matches
