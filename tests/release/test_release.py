@@ -19,6 +19,7 @@ EXTRAS = {
     "openvr": "openvr",
     "openxr": "xr",
     "parquet": "pyarrow.parquet",
+    "physics": "mujoco",
     "realsense": "pyrealsense2",
     "video": "av",
 }

@@ -1,5 +1,6 @@
 """Installs the project afresh, and runs it away from the checkout."""
 
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ from PIL import Image
 
 from support.command import ROOT
 from support.pictures import is_red
-from support.systems import RENDERERS, busy
+from support.systems import NEED_PHYSICS, RENDERERS, busy
 
 
 def install(requirement, folder, python=sys.executable):
@@ -22,10 +23,16 @@ def install(requirement, folder, python=sys.executable):
 
 
 def run_every_system(programs, folder):
+    """With no extras installed. Only the table has real time, and so looks for its camera."""
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     for system, renderer in RENDERERS.items():
         command = [programs / "pipe", "run", f"{system}.toml", "--headless", "--for=0.5"]
         command += ["--snapshot=.", f"--set={renderer}.rate=10", *busy(system, folder, 1)]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        command += ["--virtual-time"] * (system != "kinect-table")
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        if system in NEED_PHYSICS:
+            assert done.returncode and "sensepipe[physics]" in done.stderr, done.stderr
+            continue
         assert done.returncode == 0, done.stderr
         picture = np.asarray(Image.open(folder / f"{renderer}.png"))
         assert len(np.unique(picture[::4, ::4].reshape(-1, 3), axis=0)) > 50, f"{system} is blank"

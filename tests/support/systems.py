@@ -10,10 +10,12 @@ RENDERERS = {
     "bunnyhop": "window",
     "phantom-paint": "window",
     "oculus-rift": "display",
+    "blocks": "window",
     "vr-blocks": "headset",
     "sandbox": "window",
     "touch-table": "window",
 }
+NEED_PHYSICS = ("blocks", "vr-blocks")
 
 
 def busy(system, folder, seconds):

@@ -11,7 +11,7 @@ import numpy as np
 
 from sensepipe.geometry import Floats
 from sensepipe_plugins.record.format import UNDECODABLE, packed_entry_in, vectors_in
-from sensepipe_plugins.record.layout import Destination, Layout
+from sensepipe_plugins.record.layout import Destination, Layout, single_row
 
 Columns = dict[str, Floats | list[Any]]
 """By name: an array of floats, or a list of other values. An empty column is left out."""
@@ -23,7 +23,7 @@ class _Irregular(Exception):
 
 def columns_of(stored: list[bytes], layout: Layout) -> Columns | None:
     """None unless each message is one row, with the same kinds of value in the same cells."""
-    if (message := layout.single_row()) is None:
+    if (message := single_row(layout)) is None:
         return None
     try:
         entries = list(map(packed_entry_in, stored))

@@ -94,19 +94,6 @@ class Layout:
             item = self._place(collection.parts[""], "", main, self._spread, {message})
             self._items = _Collection(main, label, item)
 
-    def single_row(self) -> Destination | None:
-        """Where a message's fields go, if each message is always one row of numbers and text."""
-        main, *others = self.tables
-        if (
-            others
-            or self.has_clip
-            or self._spread is not None
-            or np.ndarray in main.columns.values()
-        ):
-            return None
-        time = Destination("time", scalar="time")
-        return Destination("", fields={"time": time, **(self._message.fields or {})})
-
     def rows_of(self, fields: dict[str, Any], sent: float) -> Iterator[tuple[TableLayout, Row]]:
         """A message whose collection is empty still has a row, so that its time is kept."""
         main, own = self.tables[0], {k: v for k, v in fields.items() if k not in self._skipped}
@@ -206,6 +193,16 @@ class Layout:
             yield from self._fill(collection.item, item, collection.table, row)
             self._counts[collection.table] += 1
             yield collection.table, row
+
+
+def single_row(layout: Layout) -> Destination | None:
+    """Where a message's fields go, if each message is always one row of numbers and text."""
+    main, *others = layout.tables
+    has_arrays = layout.has_clip or np.ndarray in main.columns.values()
+    if others or has_arrays or layout._spread is not None:
+        return None
+    time = Destination("time", scalar="time")
+    return Destination("", fields={"time": time, **(layout._message.fields or {})})
 
 
 def _holds_records(choices: list[SchemaType], message: SchemaType) -> bool:
