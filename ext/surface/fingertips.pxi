@@ -17,7 +17,7 @@ cdef float PROMINENCE = 0.009  # how far a tip stands out from anything that rea
 cdef float SLICE = 0.008  # widths are means over this far either way
 cdef float PAD = 0.011, SHAFT = 0.024  # the two distances from the tip at which they are taken
 cdef float NARROWEST = 0.008, WIDEST = 0.028, WIDEST_PAIR = 0.046
-cdef float THINNEST = 0.005, APART = 0.013
+cdef float THINNEST = 0.006, THINNEST_STUB = 0.011, APART = 0.013
 cdef float GRAZING = 0.25  # the cosine of the flattest view of a surface that can be touched
 cdef float ROUGHEST = 0.0025  # the surface's greatest RMS distance from a plane, about a tip
 
@@ -122,6 +122,7 @@ cdef class FingertipFinder(FingerGraph):
         cdef bint is_stub = length < SHAFT + SLICE
         cdef float pad = self.width_at(peak, min(PAD, length / 2))
         cdef float shaft = pad if is_stub else self.width_at(peak, SHAFT)
+        cdef float step = self.background.step * peak.z * peak.z
         cdef Plane plane
         if pad < NARROWEST or self.gathered < 6 or length < NARROWEST:
             return False
@@ -133,7 +134,10 @@ cdef class FingertipFinder(FingerGraph):
         if not self.fit_surface(tip.u, tip.v, peak.z, &plane):
             return False
         tip.height = self.top_height(peak, &plane)
-        if tip.height < max(THINNEST, 2.2 * self.background.step * peak.z * peak.z):
+        if tip.height < max(THINNEST, 2.2 * step):
+            return False
+        # A Kinect's small patches may jump by several steps. They have no shaft.
+        if is_stub and tip.height < min(5 * step, THINNEST_STUB):
             return False
         if not (self.stands_clear(peak) and self.is_at_rest(tip, peak.z)):
             return False

@@ -45,7 +45,7 @@ def outlines(
     const uint16_t[:, :] readings,
     float cliff,
 ):
-    """For each label, how many edges slope gently, and how many drop by over `cliff` and their noise.
+    """For each label, how many edges slope gently, and how many drop by over `cliff`.
 
     An edge is not counted where it is hidden, or where the next cell has no reading.
     """

@@ -3,7 +3,7 @@
 
 Lengths are in metres, in the camera's frame.
 A pixel's *rise* is how much nearer it is than the background. It is *foreground* if that passes
-its *margin*, which follows from its own noise. A *cell* is a square a few pixels wide.
+its *margin*, which follows from its own noise. A *cell* is a square of a few pixels.
 """
 
 include "background.pxi"
