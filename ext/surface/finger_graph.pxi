@@ -129,13 +129,17 @@ cdef class FingerGraph:
                         last, waiting = last + 1 if last + 1 < room else 0, waiting + 1
 
     cdef void root_island(self, int index) noexcept nogil:
-        """Measure what has no arm from one end: the higher, the wider, or else the outer."""
+        """Measure what has no arm from one end.
+
+        That is the higher, the one that passes under a hand, the wider, or else the outer.
+        """
         cdef int count = self.list_island(index), i, end
         cdef int one = self.farthest_from(index, count)
         cdef int other = self.farthest_from(one, count)
         cdef float third = self.nodes[other].distance / 3
         cdef float[2] sizes = [0, 0]
         cdef float[2] rises = [0, 0]
+        cdef int[2] hidden = [0, 0]
         cdef float higher
         cdef bint starts_at_other
         cdef Node* node
@@ -145,15 +149,28 @@ cdef class FingerGraph:
                 if node.distance >= 2 * third if end else node.distance <= third:
                     sizes[end] += 1
                     rises[end] += node.rise
+                    hidden[end] += self.passes_under(node)
         higher = rises[1] / sizes[1] - rises[0] / sizes[0]
         if fabs(higher) > 0.003:
             starts_at_other = higher > 0
+        elif hidden[0] != hidden[1]:
+            starts_at_other = hidden[1] > hidden[0]
         elif max(sizes[0], sizes[1]) > 1.6 * min(sizes[0], sizes[1]):
             starts_at_other = sizes[1] > sizes[0]
         else:
             starts_at_other = self.off_centre(other) > self.off_centre(one)
         if starts_at_other:
             self.farthest_from(other, count)
+
+    cdef bint passes_under(self, Node* node) noexcept nogil:
+        """Whether something higher is about a finger's width away."""
+        cdef int side, u, v, reach = 4 * self.stride
+        for side in range(8):
+            u, v = node.u + reach * ACROSS[side], node.v + reach * DOWN[side]
+            if 0 <= u < self.depth.shape[1] and 0 <= v < self.depth.shape[0]:
+                if 0 < self.depth[v, u] * self.background.scale < node.z - JOINED:
+                    return True
+        return False
 
     cdef int list_island(self, int index) noexcept nogil:
         """Put all that is joined to a node in `members`, and count them."""

@@ -8,7 +8,7 @@ import pytest
 
 from sensepipe import BadMessage, BadPipeline, Pose, vec
 from sensepipe.geometry import compose, rotation
-from support.surfaces import UP, Box, Camera, Capsule, Table, finger, hand
+from support.surfaces import UP, Box, Camera, Capsule, Strip, Table, finger, hand
 from support.touch_trials import empty_rooms, score_empty, score_fingers
 
 SMALL = (240, 180)
@@ -41,6 +41,16 @@ def test_a_finger_touches_while_it_is_down_and_has_a_new_id_each_time(table):
     )
     assert seen[5][0].id != seen[-1][0].id
     assert miss(seen[8], SPOT) < 0.005
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_level_finger_under_a_raised_palm_touches_with_its_free_end(table, side):
+    spot, back = vec(0.1, 0, 0), vec(side, 0, 0)
+    shapes = [
+        Capsule(spot + 0.008 * UP, spot + 0.008 * UP + 0.1 * back, 0.008),
+        Strip(spot + 0.05 * UP + 0.06 * back, spot + 0.05 * UP + back, 0.04),
+    ]
+    assert miss(table.show(shapes, 3)[-1], spot) < 0.008
 
 
 def test_random_fingers_are_found_and_none_that_hovers():
