@@ -31,7 +31,7 @@ class SandboxWater(Filter):
     """A window, whose D key then drains the water while it is held."""
     water: Out[Water]
     rate = 30
-    rain_height: Length = 0.2
+    rain_height: Annotated[float, between(0.01, 2, "metres")] = 0.2
     """How far above the sand a hand makes rain."""
     rain_litres: Annotated[float, between(0, 100, "litres a second")] = 0.4
     """How much falls from each hand in a second."""
