@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from sensepipe_plugins.calibrate.fitting import fit_floor
 from support.soak import in_soak
 from support.system import IS_WINDOWS
 
@@ -190,6 +191,15 @@ def test_a_camera_that_looks_down_is_levelled_and_not_spun(pipe, believed, tilt)
     assert position[1] == pytest.approx(2.5, abs=0.005)
     found = Rotation.from_euler("YXZ", angles, degrees=True)
     assert np.degrees((found * true.inv()).magnitude()) < 0.1
+
+
+@pytest.mark.parametrize(("believed", "found"), [(1, 1.2), (2.2, 1.95), (0, 1.95)])
+def test_a_small_table_is_told_from_the_floor_around_it_by_the_height_given(believed, found):
+    x, y = np.mgrid[-0.9:0.9:60j, -0.55:0.55:40j].reshape(2, -1)
+    is_table = (abs(x) < 0.4) & (abs(y) < 0.22)
+    z = np.random.default_rng(0).normal(np.where(is_table, 1.2, 1.95), 0.002)
+    fit = fit_floor(np.column_stack([x * z, y * z, z]), np.array([0, 0, -1.0]), believed)
+    assert fit.answer[1] == pytest.approx(found, abs=0.002)
 
 
 def test_samples_in_millimetres_with_a_column_to_spare(pipe):

@@ -60,8 +60,8 @@ def floor(
     frames = rig.one("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
     device = rig.device_behind(frames)
     points = rig.collect("Cloud", {"in": {"frame": frames}})
-    (x, _, z), turn = _placement(rig.graph, device)
-    fit = fit_floor(points, turn.inv().apply([0, 1, 0]))
+    (x, y, z), turn = _placement(rig.graph, device)
+    fit = fit_floor(points, turn.inv().apply([0, 1, 0]), y - level)
     up, height, share = fit.answer
     print(f"A plane {height:.3f} m below the camera fills {share:.0%} of its readings.")
     settings = {"position": (x, level + height, z), "rotation_deg": _degrees(levelled(turn, up))}

@@ -18,6 +18,8 @@ OUTLIER_MEDIANS, OUTLIER_METRES, MOST_LEFT_OUT = 4.0, 0.015, 0.25
 """A sample that misses by this many medians, and metres, is left out; up to this share of all."""
 FLOOR_TILT, FLOOR_SHARE, FLOOR_THICKNESS = np.radians(60), 0.03, 0.008
 """The last is in inverse metres, in which a depth camera's noise is even."""
+MIDDLE = 0.2
+"""The radius of a picture's middle, in focal lengths."""
 STEEP = np.radians([45, 70])
 """Between these pitches, where a camera looks ceases to tell which way it faces."""
 
@@ -126,8 +128,13 @@ def fit_motion(fixed: Floats, moved: Floats) -> Fit[tuple[Rotation, Floats]]:
     return fit
 
 
-def fit_floor(points: Floats, believed_up: Floats) -> Fit[tuple[Floats, float, float]]:
+def fit_floor(
+    points: Floats, believed_up: Floats, believed_height: float = 0
+) -> Fit[tuple[Floats, float, float]]:
     """Of the largest level plane below a camera: its upward normal, its distance, and its share.
+
+    A camera over a table may see more of the floor around it. So one that looks steeply down takes
+    the plane in the middle of its picture, if that is nearer to `believed_height`.
 
     All is in the camera's frame. A plane is n.p = -1, and so is linear in inverse depth.
     """
@@ -141,10 +148,19 @@ def fit_floor(points: Floats, believed_up: Floats) -> Fit[tuple[Floats, float, f
         is_level = plane @ believed_up > np.cos(FLOOR_TILT) * np.linalg.norm(plane)
         return plane, (abs(rays @ plane + nearness) < FLOOR_THICKNESS) & is_level
 
+    def height_error(kept: Mask) -> float:
+        return abs(1 / float(np.linalg.norm(fit(kept)[0])) - believed_height)
+
     heights = points @ believed_up
     for pool in [np.arange(len(points)), np.flatnonzero(heights <= np.quantile(heights, 0.15))]:
         for _ in range(300):
             best = max(best, fit(rng.choice(pool, 3))[1], key=np.count_nonzero)
+    middle = np.flatnonzero(np.hypot(*rays[:, :2].T) < MIDDLE)
+    if believed_height > 0 and -believed_up[2] > np.sin(STEEP[0]) and len(middle) >= 3:
+        planes = (fit(rng.choice(middle, 3))[1] for _ in range(100))
+        aimed_at = max(planes, key=lambda near: np.count_nonzero(near[middle]))
+        if aimed_at[middle].mean() > 0.5 and best.any():
+            best = min(best, aimed_at, key=height_error)
     if best.mean() < FLOOR_SHARE:
         raise PoorFit(
             "no floor or table is in view. Tip the camera down, or clear the view. If it already "
