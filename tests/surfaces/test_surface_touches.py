@@ -53,6 +53,14 @@ def test_a_level_finger_under_a_raised_palm_touches_with_its_free_end(table, sid
     assert miss(table.show(shapes, 3)[-1], spot) < 0.008
 
 
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_mirrored_corners_are_reported(is_mirrored):
+    corners = {key: [x, y, -z if is_mirrored else z] for key, (x, y, z) in CORNERS.items()}
+    with Table(Camera(size=(80, 60)), **corners) as table:
+        table.show()
+        assert any("upside down" in line for line in table.said) == is_mirrored
+
+
 def test_random_fingers_are_found_and_none_that_hovers():
     counts, _ = score_fingers(range(100, 106), trials=6, size=(320, 240))
     total = sum(counts.values(), Counter())

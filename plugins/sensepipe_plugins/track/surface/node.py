@@ -167,6 +167,12 @@ class SurfaceTracker(Filter):
                 orientation = geometry.compose(first_pose.orientation, turn)
                 return first_pose.replace(orientation=orientation), rectangle
         rectangle = self._given_rectangle() or self._seen_rectangle(points, plane, pose)
+        is_behind = (pose.position - rectangle.origin) @ rectangle.normal < 0
+        if is_behind and self.upper_left is not None:
+            self._say_rarely(
+                "the camera is behind the corners' plane, or they are mirrored, so heights are "
+                "upside down. Give them as a visitor sees them, and check the camera's position."
+            )
         self._learnt = plane, pose, rectangle
         return pose, rectangle
 
