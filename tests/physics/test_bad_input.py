@@ -8,6 +8,7 @@ import pytest
 from sensepipe import BadPipeline, DeviceError, Instances, Mesh, Model, Scene, vec
 from sensepipe.testing import Rig
 from support.physics import FLOOR, ball, block, world
+from support.tangles import check_tangle
 
 
 @pytest.mark.parametrize("mass", [0, -1, math.nan, math.inf, 1000])
@@ -55,6 +56,20 @@ def test_things_that_start_inside_or_crush_each_other_are_not_thrown(things):
     moving = [name for name, thing in things.items() if thing.mass]
     assert w.top_speed(*moving) < 1.5  # as from a fall of 11 cm
     assert all(sent[name].position[1] > 0 for name in moving)
+
+
+def test_a_tangle_presses_nothing_through_the_floor():
+    check_tangle(seed=177, seconds=0.25)
+
+
+@pytest.mark.parametrize("thing", [ball(), block()])
+def test_a_thing_with_no_room_stays_where_it_is_and_is_named(thing):
+    chest = Model(mesh="box", size=0.5, position=vec(0, 0.25, 0))
+    things = {"floor": FLOOR, "chest": chest, "toy": thing, "a": block(x=1), "b": block(x=1)}
+    with world(things, timestep=0.002) as w:
+        assert w.run(0.7)["toy"].position == pytest.approx(thing.position, abs=0.005)
+    assert '"chest" and "toy" are wedged into each other, with no way out.' in w.rig.said
+    assert all('"toy"' in line for line in w.rig.said)
 
 
 def test_the_heaviest_thing_rests_on_a_light_one():

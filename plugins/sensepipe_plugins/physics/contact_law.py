@@ -29,7 +29,7 @@ RECOVERY = 0.2
 _RECOVERY_SPEED, _UNTANGLING_SPEED = 0.03, 0.2
 _SLOP = 5e-5
 """The overlap that is left, so that a resting contact is found again in each step."""
-_SLIGHT_OVERLAP, _DEEP_OVERLAP = 3e-4, 4e-3
+_SLIGHT_OVERLAP, DEEP_OVERLAP = 3e-4, 4e-3
 _FASTEST_GRAZE = 2.0
 _SLOWEST_BOUNCE, _BOUNCE_ITERATIONS = 0.1, 4
 
@@ -73,6 +73,7 @@ class ContactLaw:
         self._down = model.opt.gravity / (np.linalg.norm(model.opt.gravity) or 1)
         self._tangled: NDArray[np.bool_] | None = None
         self._untangling: Floats | None = None
+        self._supports: list[tuple[int, Floats, float]] = []
         self.expect_overlaps()
 
     def expect_overlaps(self) -> None:
@@ -94,6 +95,7 @@ class ContactLaw:
         if (tangled := self._find_tangled(contacts)) is not None:
             self._ask_for(contacts, np.where(tangled, _UNTANGLING_SPEED, wanted))
             self._untangling = self._solve()
+            self._supports = self._find_supports(contacts, tangled)
             wanted = np.minimum(wanted, 0)
             # The solver may give up on a tangle. Begun from a dead stop, it still adds no speed.
             self._data.qacc_warmstart = self._data.qvel / -self._timestep
@@ -109,10 +111,34 @@ class ContactLaw:
             drift = np.clip(drift, -limits, limits)
             mujoco.mj_integratePos(self._model, self._data.qpos, drift, self._timestep)
             self._untangling = None
+        # Past the middle of a thin floor, the nearest way out would be through it.
+        while self._supports:
+            joint, up, height = self._supports.pop()
+            position, velocity = self._translation(joint)
+            position += up * max(height - float(up @ position), 0)
+            velocity -= up * min(float(up @ velocity), 0)
+
+    def _find_supports(
+        self, contacts: Contacts, tangled: NDArray[np.bool_]
+    ) -> list[tuple[int, Floats, float]]:
+        """Each free thing that is sunk in the top of a fixed one: its joint, normal and height."""
+        model, supports = self._model, []
+        is_fixed = model.geom_conaffinity[contacts.geoms] == 0
+        for row, side in zip(*np.nonzero(is_fixed & tangled[:, None]), strict=True):
+            up = contacts.frames[row, 0] * (1 - 2 * side)
+            joint = model.body_jntadr[model.geom_bodyid[contacts.geoms[row, 1 - side]]]
+            if up @ self._down < -0.7 and model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_FREE.value:
+                supports.append((joint, up, up @ self._translation(joint)[0]))
+        return supports
+
+    def _translation(self, joint: int) -> tuple[Floats, Floats]:
+        """A free joint's position and velocity, in place."""
+        position, dof = self._model.jnt_qposadr[joint], self._model.jnt_dofadr[joint]
+        return self._data.qpos[position:][:3], self._data.qvel[dof:][:3]
 
     def _find_tangled(self, contacts: Contacts) -> NDArray[np.bool_] | None:
         """The contacts that are deep, or that were and have not yet come clear."""
-        tangled = contacts.depths > _DEEP_OVERLAP
+        tangled = contacts.depths > DEEP_OVERLAP
         if self._tangled is not None:
             were = self._tangled[contacts.geoms].all(axis=1)
             tangled |= were & (contacts.depths > _SLIGHT_OVERLAP)

@@ -18,6 +18,7 @@ from sensepipe_plugins.physics.layout import Layout
 from sensepipe_plugins.physics.rolling import RollingResistance
 from sensepipe_plugins.physics.solids import carried
 from sensepipe_plugins.physics.triangles import cross_each
+from sensepipe_plugins.physics.wedges import WedgeDetector
 
 LONGEST_FALL, LONGEST_FLIGHT = 100.0, 1000.0
 _FASTEST = 1000.0
@@ -93,6 +94,9 @@ class Simulation:
             if is_out_of_time():
                 break
         self._drop_lost()
+        for geoms in self._wedges.wedged(self.data, self.time):
+            first, second = sorted(self._world.geom_names[geom] for geom in geoms)
+            self._warn(f'"{first}" and "{second}" are wedged into each other, with no way out.')
         self.layout.settle(self.time)
         if self.layout.needs_compiling:
             self.take_changes()
@@ -195,6 +199,7 @@ class Simulation:
         self._paths = FollowerTable([layout.followers[name] for name in self._world.followers])
         self._law = ContactLaw(self.model, self._engine.data, self._world.geom_bounces)
         self._rolling = RollingResistance(self._engine, list(self.bodies.values()), self.gravity)
+        self._wedges = WedgeDetector(self.model)
         self.generation += 1
 
     def _start_pose(self, name: str) -> Floats:
