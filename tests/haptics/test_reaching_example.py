@@ -16,7 +16,8 @@ def test_a_short_pilot_runs_each_kind_of_trial_and_is_plotted(pipe, monkeypatch)
     assert len((pipe.folder / "study.py").read_text("utf-8").splitlines()) < 60
     blocks = '[{name="curl", factors.curl=[13]}, {name="turned", factors.rotation=[30]}]'
     settings = ["factors.direction=[90]", "repeats=1", f"blocks={blocks}", "participant=P1"]
-    pipe("run", "study.toml", "--pilot", *(f"--set=study.{each}" for each in settings))
+    run = pipe("run", "study.toml", "--pilot", *(f"--set=study.{each}" for each in settings))
+    assert "trials are in" in run.stderr and "nothing plays it" not in run.stderr
     folder = pipe.folder / "results/pilots/P1/sitting-1"
     rows = {(row["block"], bool(row.get("clamp"))): row for row in logged(folder)}
     assert len(rows) == 4 and not any(row["spoilt"] for row in rows.values())

@@ -33,6 +33,10 @@ class Silence(Source):
     """Sends nothing. `--pilot` wires a study's own inputs to it, in place of the devices."""
 
     nothing: Out[Raw] = computed()
+    played: Out[Raw] = computed()
+    """In place of a speaker's, so that the study's sounds are not said to go unplayed."""
+    contacts: Out[Raw] = computed()
+    """The same for a physics world, and the study's masses."""
 
 
 def wire_study(graph: Graph, name: str) -> None:
@@ -99,7 +103,7 @@ def _leave_alone(graph: Graph, name: str) -> None:
     for key in graph.document.keys() - {"nodes", "seed", "record", TABLE}:
         del graph.document[key]
     silence = graph.unused_name("silence")
-    table["in"] = {wire.place[-1]: silence for wire in wires}
+    table["in"] = {wire.place[-1]: f"{silence}.nothing" for wire in wires}
     if wires:
         graph.nodes[silence] = {"type": "study.silence"}
     arrangement = Arrangement.read(table["arrangement"])
