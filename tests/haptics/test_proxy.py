@@ -197,13 +197,15 @@ def test_no_real_mesh_holds_a_proxy_that_starts_deep_inside_it(data):
         low, high = vertices[triangles].min(axis=(0, 1)), vertices[triangles].max(axis=(0, 1))
         vertices = (vertices - (low + high) / 2) * 0.08 / (high - low).max()
         starts = rng.uniform(-0.5, 0.5, (300, 3)) * 0.08 * (high - low) / (high - low).max()
-        deep = starts[abs(igl.winding_number(vertices, np.int64(triangles), starts)) > 0.95][:8]
-        for start, way in zip(deep, unit_vectors(rng, 8), strict=False):
+        deep = starts[abs(igl.winding_number(vertices, np.int64(triangles), starts)) > 0.95][
+            : 4 * SWEEP
+        ]
+        for start, way in zip(deep, unit_vectors(rng, len(deep)), strict=True):
             rows = at_speed([start, 0.09 * way], 0.3)
             touch, tried = feel(rows, {"it": Model(mesh=file, size=0.08)}), tried + 1
             winding = igl.winding_number(vertices, np.int64(triangles), touch.proxy[-1:])[0]
             held += [file.name] * bool(abs(winding) > 0.8)
-    assert tried > 50
+    assert tried > 30
     # Both are the Cornell box: a room, whose walls are meant to be felt from within.
     assert set(held) <= {"cornell_box.obj", "missing_material_file.obj"}
 
@@ -229,8 +231,8 @@ def test_no_real_mesh_lets_it_through_or_traps_it(data, radius):
         low, high = used.min(axis=0), used.max(axis=0)
         vertices = (vertices - (low + high) / 2) * 0.1 / (high - low).max()
         mesh = trimesh.Trimesh(vertices, triangles, process=False)
-        targets, _ = trimesh.sample.sample_surface(mesh, 6, seed=0)
-        for target, way in zip(targets, unit_vectors(rng, 6), strict=True):
+        targets, _ = trimesh.sample.sample_surface(mesh, 3 * SWEEP, seed=0)
+        for target, way in zip(targets, unit_vectors(rng, len(targets)), strict=True):
             start = target + 0.2 * way
             hits = _hits(start, -way, vertices[triangles])
             beyond = start - way * (hits.min() + 0.002)

@@ -30,7 +30,7 @@ size = [128, 64]
 
 
 def test_it_shows_each_eye_what_is_ahead(pipe):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/headsets.md").read_text(), re.S)
+    *_, example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/headsets.md").read_text(), re.S)
     (pipe.folder / "still.py").write_text(example + STOP)
     (pipe.folder / "still.toml").write_text(PIPELINE)
     pipe("run", "still.toml", "--headless", "--snapshot=.")

@@ -205,6 +205,20 @@ def in_python(pipe, script, *arguments):
     return done.stdout
 
 
+@pytest.mark.parametrize("camera", ["oni"], indirect=True)
+def test_a_recording_that_was_played_is_not_taken_for_a_camera(pipe, camera):
+    script = """
+        import pytest
+        from sensepipe import NoDevice
+        from sensepipe.testing import Rig
+        with Rig("kinect.camera", file="made.oni"):
+            pass
+        with pytest.raises(NoDevice), Rig("kinect.camera"):
+            pass
+    """
+    in_python(pipe, script)
+
+
 RECORD = """
     import os, sys
     from sensepipe_plugins.kinect.bindings import load_sdk

@@ -2,7 +2,9 @@
 
 import os
 import signal
+import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -175,8 +177,9 @@ def test_a_signal_at_any_moment_of_start_up_leaves_nothing_behind(pipe, number):
         eventually(lambda wanted=processes: len(pipe.processes()) >= wanted)
         time.sleep(pause)
         process.send_signal(number)
-        if processes == 1:  # Python itself may swallow a Ctrl-C that lands in its first imports
-            eventually(lambda p=process: p.poll() is not None or len(pipe.processes()) > 1)
+        if processes == 1:  # Python may swallow, or stick on, a Ctrl-C in its own first imports
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(5)
             process.send_signal(number)
         said = process.communicate()[1]
         # Until it has read its `site` module, Python reports a Ctrl-C as a failure to start.

@@ -75,6 +75,6 @@ class KinectCamera(DepthCamera):
         try:
             # OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
             with platform.short_ascii_path(file) as uri:
-                return openni.OpenNIStream(sdk, uri, sizes, self.registered).start()
+                return openni.open_recording(sdk, uri, sizes, self.registered)
         except DeviceError as error:
             raise BadFile(file, f"cannot be played: {error}.") from None

@@ -26,12 +26,22 @@ _USUAL_SIZE, _USUAL_RATE = (640, 480), 30
 _PRIMESENSE_VENDOR, _PRIMESENSE_DRIVER = 0x1D27, b"PS1080"
 _PLAYER_SETTLES, _NEXT_FRAME_WITHIN = 0.035, 2.0
 _HOW_TO_OPEN = f"Close any program that uses it. {platform.USB_ADVICE}"
+_played: set[bytes] = set()
+"""OpenNI2 goes on listing each recording that this process has opened, as if it were a camera."""
+
+
+def open_recording(
+    sdk: Any, uri: bytes, sizes: Collection[Size], registered: bool
+) -> "OpenNIStream":
+    """Starts to play one, whose camera offered those sizes."""
+    _played.add(uri)
+    return OpenNIStream(sdk, uri, sizes, registered).start()
 
 
 def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> "OpenNIStream":
     """Starts a camera that OpenNI2 lists. Raises NoDevice if there is none."""
     sdk = load_sdk()
-    uris = sdk.Device.enumerate_uris()
+    uris = [uri for uri in sdk.Device.enumerate_uris() if uri not in _played]
     if not uris:
         raise NoDevice("OpenNI2 finds no camera")
     try:
@@ -195,7 +205,7 @@ class OpenNIStream:
 
 
 def _reason(error: Any) -> str:
-    words = error.args[1].decode(locale.getencoding(), "replace").split()
+    words = (error.args[1] or b"").decode(locale.getencoding(), "replace").split()
     return (" ".join(words) or str(error.code)).rstrip(".!")
 
 
