@@ -140,13 +140,13 @@ def test_a_noisy_patch_is_learnt_and_the_rest_stays_sensitive():
         assert miss(table.show([finger(-SPOT, width=0.012)], 3)[-1], -SPOT) < 0.008
 
 
-@pytest.mark.parametrize("degrees", [2, 4, 12])
-def test_a_bump_is_said_gives_no_touches_and_is_made_good(degrees):
+@pytest.mark.parametrize("degrees, frames", [(0.8, 50), (2, 20), (12, 20)])
+def test_a_bump_is_said_gives_no_touches_and_is_made_good(degrees, frames):
     camera, clutter = Camera(size=(320, 240), slant=0.4), [Box(vec(-0.12, 0, 0), (0.1, 0.015, 0.1))]
     with Table(camera) as table:
         table.show(clutter, 12)
         camera.turn_to(compose(rotation(vec(math.radians(degrees), 0, 0)), camera.pose.orientation))
-        assert not any(table.show(clutter, 20))
+        assert not any(table.show(clutter, frames))
         (said,) = table.said
         assert "the camera has moved" in said
         assert miss(table.show(clutter + hand(SPOT)[0], 3)[-1], SPOT) < 0.008

@@ -1,11 +1,14 @@
 """Tells a camera that is bumped or covered from one that only sees people."""
 
+import math
 from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe import DepthFrame
 from sensepipe_plugins.track.surface._surface import Background
+from sensepipe_plugins.track.surface.layout import Plane, dominant_plane, sample_points
 
 TILES, SAMPLES_A_TILE = 5, 8
 """Each along one side."""
@@ -30,3 +33,25 @@ def judge(background: Background, depth: NDArray[np.uint16]) -> View:
         if every > SAMPLES_A_TILE**2 / 4
     ]
     return View.MOVED if sum(has_moved) > 0.55 * len(has_moved) else View.CLEAR
+
+
+class TiltWatch:
+    """Notices a bump that is within each pixel's noise, by the plane of a surface that is flat."""
+
+    EVERY, LEAST_TILT, LEAST_SHARE, CONFIRMATIONS = 1.0, math.radians(0.5), 0.7, 5
+
+    def __init__(self) -> None:
+        self._plane: Plane | None = None
+        self._due, self._tilted_frames = -math.inf, 0
+
+    def has_tilted(self, frame: DepthFrame, now: float) -> bool:
+        """Since a second ago, so that sand which is slowly levelled is no bump."""
+        if now < self._due or len(points := sample_points(frame)[::5]) < 100:
+            return False
+        before, plane = self._plane, dominant_plane(points)
+        is_flat = before and min(before.share, plane.share) > self.LEAST_SHARE
+        if before and is_flat and before.normal @ plane.normal < math.cos(self.LEAST_TILT):
+            self._tilted_frames += 1
+        else:
+            self._plane, self._due, self._tilted_frames = plane, now + self.EVERY, 0
+        return self._tilted_frames >= self.CONFIRMATIONS

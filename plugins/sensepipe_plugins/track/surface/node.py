@@ -26,7 +26,7 @@ from sensepipe import (
 )
 from sensepipe.geometry import Floats
 from sensepipe_plugins.track.surface import layout
-from sensepipe_plugins.track.surface.disturbance import View
+from sensepipe_plugins.track.surface.disturbance import TiltWatch, View
 from sensepipe_plugins.track.surface.layout import Plane, Rectangle
 from sensepipe_plugins.track.surface.model import Options, SurfaceModel
 
@@ -85,7 +85,7 @@ class SurfaceTracker(Filter):
         self._camera: tuple[object, ...] = ()
         self._learnt: tuple[Plane, Pose, Rectangle] | None = None
         self._view, self._view_since = View.CLEAR, 0.0
-        self._is_covered = False
+        self._tilt_watch, self._is_covered = TiltWatch(), False
         self._said_at: dict[str, float] = {}
         # Its own clock never stalls or leaps, whatever the frames' times do.
         self._clock, self._frame_time = 0.0, math.nan
@@ -111,6 +111,8 @@ class SurfaceTracker(Filter):
             _check(frame)
             self._camera, self._model, self._learnt = camera, None, None
         view = self._model.judge(frame) if self._model else View.COVERED
+        if view is View.CLEAR and self._tilt_watch.has_tilted(frame, self._clock):
+            view = View.MOVED
         if view is not self._view:
             self._view, self._view_since = view, self._clock
         if view is not View.CLEAR:
@@ -156,7 +158,7 @@ class SurfaceTracker(Filter):
         pose, rectangle = self._lay_out(points, frame.pose)
         options = Options(self.cell, self.touch_height, self.settle, self.upper_left is not None)
         self._model = SurfaceModel(frame, pose, rectangle, options, self._ids)
-        self._view = View.CLEAR
+        self._view, self._tilt_watch = View.CLEAR, TiltWatch()
 
     def _lay_out(self, points: Floats, pose: Pose) -> tuple[Pose, Rectangle]:
         """The camera's pose, less any tilt since it first learnt, and what to track."""
