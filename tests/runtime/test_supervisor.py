@@ -139,7 +139,7 @@ def test_a_run_ends_on_time_despite_a_stuck_node(pipe):
     eventually(lambda: not pipe.processes())
 
 
-@pytest.mark.parametrize("when", ["start", "step"])
+@pytest.mark.parametrize("when", ["step", *(in_soak("start") if IS_WINDOWS else ["start"])])
 @pytest.mark.parametrize("number", SIGNALS)
 def test_a_signal_leaves_nothing_behind_though_a_node_is_stuck(pipe, number, when):
     pipe.write(STUCK_PIPELINE, STUCK)

@@ -22,6 +22,8 @@ from sensepipe_plugins.realsense.sensor import (
 from sensepipe_plugins.realsense.usb import HOW_TO_OPEN, advice_on_unsupported, why_none_is_listed
 
 _USUAL_SIZE, _USUAL_RATE = (640, 480), 30
+_COLOR_TIMEOUT = 20.0
+"""After this a recording plays on with no more colour, so a busy computer must not reach it."""
 
 
 class _FrameBuilder:
@@ -229,5 +231,5 @@ class RecordedStream:
 
     def _next_color(self) -> SensorImage | None:
         with suppress(EOFError):
-            return self._colors.take(3) if self._colors else None
+            return self._colors.take(_COLOR_TIMEOUT) if self._colors else None
         return None

@@ -1,4 +1,4 @@
-"""Many plain messages at once, as columns, which is ten times as fast as a row at a time.
+"""Many plain messages at once, as columns, which is far faster than a row at a time.
 
 It gives only what `Layout.rows_of` would. Messages that are not all alike are left to that.
 """
