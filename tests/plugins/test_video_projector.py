@@ -28,6 +28,13 @@ def test_looking_down_the_top_is_away_from_the_viewer_unless_told_otherwise():
     assert drawn_at([(0.25, 0, 0.5)], aspect=2, up=[1, 0, 0])[0] == pytest.approx((1, 1))
 
 
+@pytest.mark.parametrize("position", [[0.2, 1.5, 0], [0, 1.5, -0.2]])
+def test_a_projector_a_little_off_the_vertical_does_not_turn_its_picture(position):
+    far, right = drawn_at([(0, 0, -0.2), (0.2, 0, 0)], position=position)
+    assert far[1] > 0.5 and abs(far[0]) < 0.01
+    assert right[0] > 0.3 and abs(right[1]) < 0.01
+
+
 @pytest.mark.parametrize(
     "settings",
     [{"up": [0, 2, 0]}, {"up": [0, 0, 0]}, {"look_at": [0, 1.5, 0]}, {"position": [0, 1500, 0]}],

@@ -14,6 +14,7 @@ from sensepipe_plugins.render import side_by_side
 
 Shift = Annotated[float, between(-3, 3, "widths or heights of the picture")]
 LEAST_SINE = math.sin(math.radians(1))
+STEEP_COSINE = math.cos(math.radians(30))
 
 
 class VideoProjector(ClippingProjector):
@@ -27,7 +28,7 @@ class VideoProjector(ClippingProjector):
     look_at: Vec3 = ZERO
     """Any point on the lens's axis. With no `shift`, the picture's middle lands on it."""
     up: Vec3 | None = None
-    """The direction of the picture's top. By default +y, or -z if the axis is vertical."""
+    """The direction of the picture's top. By default +y, or -z within 30 degrees of vertical."""
     throw_ratio: Annotated[float, between(0.1, 20)] = 1.5
     """The distance along the axis, divided by the picture's width there."""
     shift: tuple[Shift, Shift] = (0, 0)
@@ -70,8 +71,8 @@ def _is_across(up: Floats, axis: Floats) -> bool:
 
 
 def _axes(backward: Floats, up: Floats | None) -> Floats:
-    if up is None:
-        up = vec(0, 1, 0) if _is_across(vec(0, 1, 0), backward) else vec(0, 0, -1)
     backward = unit(backward)
+    if up is None:
+        up = vec(0, 0, -1) if abs(backward[1]) > STEEP_COSINE else vec(0, 1, 0)
     right = unit(np.cross(up, backward))
     return np.array([right, np.cross(backward, right), backward])
