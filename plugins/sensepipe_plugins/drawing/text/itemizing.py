@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import uharfbuzz as hb
-from icu4py.breakers import CharacterBreaker
+from unicode_segmentation_rs import graphemes
 
 from sensepipe.assets import Font, InstalledFonts
 
@@ -45,7 +45,7 @@ def itemize(
     """
     if text.isascii() and style.font.has(text):
         return [Run(0, len(text), style.font, "Latn", 0)] if text else [], {}
-    clusters = list(CharacterBreaker(text, ""))
+    clusters = graphemes(text, is_extended=True)
     fallback = _Fallback(text, style, installed)
     levels = embedding_levels(text)
     keys: list[tuple[Font, str, int]] = []

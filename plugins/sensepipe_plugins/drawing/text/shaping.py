@@ -7,10 +7,11 @@ from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import uharfbuzz as hb
-from icu4py.breakers import CharacterBreaker, LineBreaker
+from unicode_segmentation_rs import graphemes
 
 from sensepipe.assets import Font
 from sensepipe_plugins.drawing.text.itemizing import Run
+from sensepipe_plugins.drawing.text.line_breaking import break_opportunities
 
 Box = tuple[float, float, float, float]
 """Left, bottom, right and top."""
@@ -78,8 +79,7 @@ class Paragraph:
 
     @cached_property
     def _word_ends(self) -> list[int]:
-        """Where Unicode allows a break. ICU finds the words of Thai and Khmer in dictionaries."""
-        return list(accumulate(map(len, LineBreaker(self._text[: len(self._offsets) - 1], ""))))
+        return break_opportunities(self._text[: len(self._offsets) - 1])
 
     def _spans(self, width: float) -> Iterator[tuple[int, int]]:
         start, ends = 0, self._word_ends
@@ -93,7 +93,7 @@ class Paragraph:
 
     def _cut(self, start: int, end: int, width: float) -> int:
         """After the last whole character that fits, or else after the first."""
-        clusters = list(CharacterBreaker(self._text[start : min(end, start + _LONGEST_CUT)], ""))
+        clusters = graphemes(self._text[start : min(end, start + _LONGEST_CUT)], is_extended=True)
         cut = start + len(clusters[0])
         for cluster in clusters[1:]:
             if cluster not in _SPACES and self._measure(start, cut + len(cluster)) > width:
