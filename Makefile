@@ -14,8 +14,10 @@ BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptool
 SOURCES := $(shell find core plugins pipelines -name __pycache__ -prune -o -type f -print)
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
+# As in a worker, numpy gets one thread: a pool's idle ones would spin against the other tests.
+PYTEST := OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --numprocesses 3 --dist worksteal
 
-.PHONY: run test test-windows windows-wheel windows-packages
+.PHONY: run test test-slow test-all test-windows windows-wheel windows-packages
 .PHONY: monado soak fuzz sanitize release-check lint bench weights docs setup clean run-packages test-packages
 
 run: setup
@@ -26,9 +28,13 @@ run: setup
 		echo "There is no display, so the table ran headless. Its picture is out/window.png"; \
 	fi
 
-# As in a worker, numpy gets one thread: a pool's idle ones would spin against the other tests.
 test: setup test-packages .venv/.dev
-	OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --numprocesses 3 --dist worksteal
+	$(PYTEST) -m "not slow and not soak"
+
+test-slow: setup test-packages .venv/.dev
+	$(PYTEST) -m "slow and not soak"
+
+test-all: test test-slow
 
 windows-wheel: windows-packages .venv/.dev
 	scripts/windows/wheel $(WINDOWS_PYTHONS)
@@ -48,8 +54,8 @@ monado:
 	scripts/monado
 
 soak: setup test-packages .venv/.dev
-	.venv/bin/pytest tests/soak -rP --numprocesses 3 --dist worksteal
-	.venv/bin/pytest -m soak --numprocesses 3 --dist worksteal
+	$(PYTEST) tests/soak -rP
+	$(PYTEST) -m soak
 	SWEEP=10 .venv/bin/pytest tests/haptics/test_proxy.py --numprocesses 2
 
 fuzz: setup .venv/.dev

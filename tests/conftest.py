@@ -1,4 +1,5 @@
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -24,10 +25,28 @@ ALL_UNDER_WINE = [
         for name in ("chaos", "memory", "supervisor", "timing", "withdrawal")
     ),
 ]
+SLOW_FIXTURES = {"browser", "data", "model_folder"}
+SLOW_FILES = {
+    "haptics/test_proxy.py",
+    "haptics/test_stability.py",
+    "test_fuzz.py",
+    "test_limits.py",
+    "test_packaging.py",
+}
 
 
 def is_all_under_wine(path):
     return any(path.is_relative_to(ROOT / "tests" / name) for name in ALL_UNDER_WINE)
+
+
+def is_slow(item):
+    """Of the tests that run the command, the quick set has only each feature's main one."""
+    fixtures = set(item.fixturenames)
+    return bool(
+        fixtures & SLOW_FIXTURES
+        or ("pipe" in fixtures and not item.get_closest_marker("wine"))
+        or item.path.relative_to(ROOT / "tests").as_posix() in SLOW_FILES
+    )
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -41,6 +60,19 @@ def pytest_ignore_collect(collection_path, config):
 def pytest_itemcollected(item):
     if is_all_under_wine(item.path) and not item.get_closest_marker("soak"):
         item.add_marker(pytest.mark.wine)
+    if is_slow(item):
+        item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(autouse=True)
+def _forget_own_modules(tmp_path_factory):
+    """Many tests write a `mine.py`, and none may be given an earlier one's."""
+    modules, path, own = set(sys.modules), list(sys.path), str(tmp_path_factory.getbasetemp())
+    yield
+    sys.path[:] = [entry for entry in sys.path if entry in path or own not in entry]
+    for name in sys.modules.keys() - modules:
+        if own in str(getattr(sys.modules[name], "__file__", None)):
+            del sys.modules[name]
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """Each fault in a pipeline is named, with its place and a likely fix."""
 
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,6 @@ from support.command import TABLE
 @pytest.fixture
 def faults(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
 
     def check(text, *overrides):
         Path("p.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -23,8 +21,7 @@ def faults(tmp_path, monkeypatch):
             return [f"{place}: {text}" for place, text in error.problems]
         return []
 
-    yield check
-    sys.modules.pop("mine", None)
+    return check
 
 
 def edited(old, new):

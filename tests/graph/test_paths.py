@@ -40,13 +40,11 @@ NODE = '[nodes.a]\ntype = "own:Files"\n'
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "own.py").write_text(NODES, "utf-8")
     for name in ("new/table.ply", "Mes modèles/Tête 头.ply"):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).touch()
-    yield tmp_path
-    sys.modules.pop("own", None)
+    return tmp_path
 
 
 def settings(lines, *overrides, node=NODE):

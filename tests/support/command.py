@@ -167,8 +167,12 @@ class Pipe:
 
     def kill_all(self):
         """As a power cut would: none of them gets to notice that another has gone."""
-        pids = self.processes()
-        for act in (psutil.Process.suspend, psutil.Process.kill):
-            for pid in pids:
-                with contextlib.suppress(psutil.Error):
-                    act(psutil.Process(pid))
+        depths = {}
+        for pid in self.processes():
+            with contextlib.suppress(psutil.Error):
+                (process := psutil.Process(pid)).suspend()
+                depths[process] = len(process.parents())
+        # Children first, as Linux wakes a stopped group whose parent dies.
+        for process in sorted(depths, key=depths.get, reverse=True):
+            with contextlib.suppress(psutil.Error):
+                process.kill()
