@@ -79,6 +79,7 @@ from sensepipe.platform.file_names import (
     portable_name,
     substitute_name,
 )
+from sensepipe.platform.installing import install_command
 from sensepipe.platform.interfaces import (
     Connection,
     Interrupted,
@@ -139,6 +140,7 @@ __all__ = [
     "forbid_crash_dumps",
     "has_desktop",
     "headless_gl_options",
+    "install_command",
     "interrupt_when",
     "is_broken_pipe",
     "is_file_in_use",

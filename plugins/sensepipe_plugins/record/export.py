@@ -15,6 +15,7 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from sensepipe import BadFile, ColorFrame, DepthFrame, SensepipeError, raw_from, schema_of, unpack
+from sensepipe.platform import install_command
 from sensepipe.tools import Graph, Overrides, RunOptions, suggest, survey
 from sensepipe_plugins.record.clip_writer import ClipWriter
 from sensepipe_plugins.record.columns import Columns
@@ -56,7 +57,7 @@ def export(
     if pipeline or overrides:
         raise SensepipeError("a pipeline, and --set, are only for --video. Tables need neither.")
     if format == "parquet" and not find_spec("pyarrow"):
-        raise SensepipeError("Parquet needs pyarrow: pip install pyarrow")
+        raise SensepipeError(f"Parquet needs pyarrow: {install_command('pyarrow')}")
     recording, folder = Recording(file), to or Path(file.stem)
     if wall_time:
         recording.wall_time(0)  # which refuses a recording that has none

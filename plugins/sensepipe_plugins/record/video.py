@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from sensepipe import DeviceError, OutputPath, Photo, Problem, Queue, Sink, observer
+from sensepipe.platform import install_command
 
 TICKS = 90_000
 
@@ -23,7 +24,7 @@ class VideoWriter(Sink):
 
     def check_settings(self) -> Iterator[Problem]:
         if not find_spec("av"):
-            yield Problem("", "video needs PyAV: pip install av")
+            yield Problem("", f"video needs PyAV: {install_command('av')}")
 
     def start(self) -> None:
         import av
