@@ -5,25 +5,29 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from support.command import Command, eventually
 from support.pictures import is_red, middle_of
 from support.system import windows_only
-from support.systems import RENDERERS, busy
+from support.systems import RENDERERS, SHIPPED, assert_drawn, busy, small_pictures
 
-pytestmark = [pytest.mark.wine, windows_only("each system's own tests do this and more on Linux")]
-
-
-@pytest.mark.parametrize(("system", "renderer"), RENDERERS.items())
-def test_it_draws(pipe, system, renderer):
-    flags = ["--virtual-time", "--for=0.2", "--snapshot=.", *busy(system, pipe.folder, 1)]
-    small = [f"--set={renderer}.size=[320, 180]", f"--set={renderer}.rate=10"]
-    pipe.run(*flags, *small, file=f"{system}.toml")
-    picture = np.asarray(Image.open(pipe.folder / f"{renderer}.png"))
-    assert len(np.unique(picture.reshape(-1, 3), axis=0)) > 50
+pytestmark = windows_only("each system's own tests do this and more on Linux")
 
 
+def case(file):
+    """CI has time for the main systems. `make release-check` runs the rest under Wine too."""
+    mark = pytest.mark.wine if file.stem in RENDERERS else pytest.mark.soak
+    return pytest.param(file, marks=mark, id=file.stem)
+
+
+@pytest.mark.parametrize("file", [case(file) for file in SHIPPED])
+def test_it_draws(pipe, file):
+    flags = ["--virtual-time", "--for=0.2", f"--snapshot={file.stem}", *small_pictures(file)]
+    pipe.run(*flags, *busy(file.stem, pipe.folder, 1), file=file.name)
+    assert_drawn(file, pipe.folder / file.stem)
+
+
+@pytest.mark.wine
 def test_the_table_opens_its_window_and_tracks_in_real_time(pipe, desktop):
     def rabbit_across():
         red = is_red(desktop.screenshot()[:260, :320])

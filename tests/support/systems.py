@@ -1,7 +1,11 @@
 """The shipped systems, with simulated people who keep them busy."""
 
-import numpy as np
+import tomllib
 
+import numpy as np
+from PIL import Image
+
+from support.command import ROOT
 from support.painter import Script
 
 RENDERERS = {
@@ -15,7 +19,29 @@ RENDERERS = {
     "sandbox": "window",
     "touch-table": "window",
 }
+"""Those that are soaked and benchmarked, each with its renderer."""
+SHIPPED = sorted((ROOT / "pipelines").glob("*.toml"))
 NEED_PHYSICS = ("blocks", "vr-blocks")
+_RENDERER_TYPES = {"render.window", "oculus.display", "openvr.headset", "openxr.headset"}
+
+
+def renderers_in(file):
+    nodes = tomllib.loads(file.read_text("utf-8"))["nodes"]
+    return [name for name, node in nodes.items() if node["type"] in _RENDERER_TYPES]
+
+
+def small_pictures(file):
+    """The `--set`s that make a pipeline quick to draw."""
+    settings = ("size=[320, 180]", "rate=10")
+    return [f"--set={name}.{setting}" for name in renderers_in(file) for setting in settings]
+
+
+def assert_drawn(file, snapshots):
+    """Each of the pipeline's renderers has left a picture in that folder, and none is blank."""
+    assert renderers_in(file)
+    for name in renderers_in(file):
+        with Image.open(snapshots / f"{name}.png") as picture:
+            assert picture.getcolors(maxcolors=50) is None, f"{file.name}: {name} is blank"
 
 
 def busy(system, folder, seconds):
