@@ -28,8 +28,9 @@ def shortened(line):
     line = re.sub(r"--for \d+", "--for 0.5", line.partition("  #")[0])
     if not line.startswith("pipe run") or re.search("--pilot|--virtual-time", line):
         return line
-    is_real = re.search("--watch|--kiosk|rig.toml", line)
-    return line + " --for 0.5" * ("--for" not in line) + " --virtual-time" * (not is_real)
+    line += " --for 0.5" * ("--for" not in line)
+    is_real = re.search("--kiosk|rig.toml", line)
+    return line if is_real else line.replace(" --watch", "") + " --virtual-time"
 
 
 def merged(table, changes):
