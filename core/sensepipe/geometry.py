@@ -53,6 +53,18 @@ def unit(vector: Floats) -> Floats:
     return vector / math.hypot(*vector.tolist())
 
 
+def limited(vector: Floats, longest: float) -> Floats:
+    """The vector, shortened if it is longer than `longest`."""
+    length = math.hypot(*vector.tolist())
+    return vector * (longest / length) if length > longest else vector
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """The cross product of two vectors, in a tenth of the time that `np.cross` takes."""
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    return vec(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+
+
 def compose(outer: Floats, inner: Floats) -> Floats:
     """The rotation `inner`, followed by `outer`."""
     ax, ay, az, aw = outer.tolist()
@@ -94,6 +106,11 @@ def axis_times_angle(quaternion: Floats) -> Floats:
     x, y, z, w = quaternion.tolist()
     sine = math.hypot(x, y, z)
     return vec(x, y, z) * (math.copysign(2, w) * math.atan2(sine, abs(w)) / sine) if sine else ZERO
+
+
+def rotation_between(start: Floats, end: Floats) -> Floats:
+    """The rotation from one orientation to another, as its axis times its angle in radians."""
+    return axis_times_angle(compose(end, inverse(start)))
 
 
 def inverse(quaternion: Floats) -> Floats:

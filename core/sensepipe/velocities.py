@@ -1,12 +1,13 @@
 """Velocities, for a device that gives only poses."""
 
+import math
 from collections import deque
 
 import numpy as np
 
-from sensepipe.geometry import ZERO, Floats, axis_times_angle, compose, inverse
+from sensepipe.geometry import UNROTATED, ZERO, Floats, rotation_between
 
-_WINDOW = 0.04  # a reading's age varies by a millisecond or two, which less would take for a shake
+_WINDOW = 0.04  # in a shorter one, a millisecond of jitter in the timestamps would look like motion
 _FEWEST_READINGS = 4
 _LONGEST_GAP = 0.2
 
@@ -15,22 +16,25 @@ class VelocityEstimator:
     """The slope at the end of a parabola through the last 40 ms of readings. A line's would lag."""
 
     def __init__(self) -> None:
-        self._orientation, self._total_rotation = ZERO, ZERO
+        self._orientation = UNROTATED
         self._history: deque[list[float]] = deque()
+        """For each reading: its time, its position, and the sum of the rotations up to it."""
 
     def update(self, time: float, position: Floats, orientation: Floats) -> tuple[Floats, Floats]:
         """The velocity and the angular velocity, along the axes of the frame that the pose is in.
 
-        Both are zero for the first few readings, and after a gap.
+        Both are zero for the first few readings, and after a gap or a reading that is not finite.
         """
-        history = self._history
+        history, total_rotation = self._history, ZERO
+        if not math.isfinite(time + sum(position.tolist()) + sum(orientation.tolist())):
+            history.clear()
+            return ZERO, ZERO
         if history and 0 < time - history[-1][0] < _LONGEST_GAP:
-            turn = axis_times_angle(compose(orientation, inverse(self._orientation)))
-            self._total_rotation = self._total_rotation + turn
+            total_rotation = rotation_between(self._orientation, orientation) + history[-1][4:]
         else:
             history.clear()
         self._orientation = orientation
-        history.append([time, *position.tolist(), *self._total_rotation.tolist()])
+        history.append([time, *position.tolist(), *total_rotation.tolist()])
         while len(history) > _FEWEST_READINGS and history[0][0] < time - _WINDOW:
             history.popleft()
         if len(history) < _FEWEST_READINGS or history[0][0] > time - _WINDOW / 2:

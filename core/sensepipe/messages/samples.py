@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.records import Message, Times
@@ -22,7 +23,7 @@ class Samples(Message):
     """Samples a second, as the instrument states it, or 0 if they come irregularly."""
 
     def __post_init__(self) -> None:
-        if self.values.shape != (len(self.times), len(self.channels)):
+        if np.shape(self.values) != (len(self.times), len(self.channels)):
             raise ValueError("Samples have a row for each time, and a column for each channel")
         if len(set(self.channels)) != len(self.channels):
             raise ValueError("the channels of Samples each need a name of their own")

@@ -36,7 +36,7 @@ class Heights(Message):
         steps = np.linalg.pinv(np.stack([self.down, self.across]))
         last = np.array(self.heights.shape) - 1
         places = np.clip((np.asarray(points) - self.origin) @ steps, 0, last)
-        before = places.astype(int)
+        before = np.nan_to_num(places).astype(int)  # a point that is NaN then gives NaN
         top, left = np.moveaxis(before, -1, 0)
         bottom, right = np.moveaxis(np.minimum(before + 1, last), -1, 0)
         t, s = np.moveaxis(places - before, -1, 0)

@@ -85,8 +85,7 @@ class Pose(Message):
             return pose.replace(position=position, velocity=velocity)
         turn = geometry.rotation_matrix(self.orientation)
         arm = turn @ pose.position
-        (a, b, c), (x, y, z) = self.angular_velocity.tolist(), arm.tolist()
-        swing = (b * z - c * y, c * x - a * z, a * y - b * x)  # np.cross takes ten times as long
+        swing = geometry.cross(self.angular_velocity, arm)
         return pose.replace(
             position=self.position + arm,
             orientation=geometry.compose(self.orientation, pose.orientation),

@@ -18,3 +18,7 @@ class VisibleThing(Thing, abstract=True):
         Thing.__post_init__(self)
         if self.eye is not None and self.eye not in ("left", "right"):
             raise ValueError(f'eye is "left", "right" or None, not {self.eye!r}')
+
+
+class Group(VisibleThing):
+    """Only a place, for other things to name as their `parent`."""
