@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sensepipe import (
     BadPipeline,
+    Check,
     DeviceClock,
     Disconnected,
     Filter,
@@ -209,3 +210,18 @@ def test_a_device_clock_sees_through_delay_drift_and_wraps(speed):
         times.append(clock.run_time((50 + time * speed) % 71.6))
     assert (np.diff(times) >= 0).all()
     assert np.percentile(abs(times - taken), 95) < 0.003
+
+
+def _is_csv(path):
+    if path.suffix != ".csv":
+        raise ValueError("must end in .csv.")
+
+
+class Logger(Source):
+    file: Annotated[OutputPath, Check(_is_csv)]
+
+
+@pytest.mark.parametrize("file, fault", [("", "needs a path"), ("log.txt", "must end in .csv")])
+def test_a_file_to_write_is_checked_as_any_setting_is(file, fault):
+    with pytest.raises(BadPipeline, match=fault):
+        Rig(Logger, file=file)

@@ -9,11 +9,11 @@ from sensepipe.messages.tracking import DepthFrame
 from sensepipe.node import Source
 from sensepipe.ports import Out, external
 
-SUSPICIOUS_SILENCE = 0.4
+UNPLUG_CHECK_AFTER = 0.4
 """Seconds without a frame before the bus is searched for the camera, which is slow."""
-SILENCE = 3.0
+FRAME_TIMEOUT = 3.0
 """Seconds without a frame, after which a camera or a file has failed."""
-WARM_UP = 10.0
+FIRST_FRAME_TIMEOUT = 10.0
 """Seconds that a camera has, once it is open, to send its first frame."""
 
 
@@ -66,19 +66,22 @@ class DepthCamera(Source, Placed):
             except EOFError:
                 self._stream.close()
                 raise BadFile(self.file, "holds no depth frames.") from None
+            except BadFile:
+                self._stream.close()
+                raise
         # Only now, as opening can take seconds.
         self._due = self._heard_at = self.now
-        self._longest_silence = WARM_UP
+        self._timeout = FIRST_FRAME_TIMEOUT
 
     def wait(self, timeout: float) -> bool:
         try:
             if frame := self._stream.read(timeout):
-                self._next, self._heard_at, self._longest_silence = frame, self.now, SILENCE
+                self._next, self._heard_at, self._timeout = frame, self.now, FRAME_TIMEOUT
                 return True
             silence = self.now - self._heard_at
-            if silence > SUSPICIOUS_SILENCE and not self._stream.is_attached():
+            if silence > UNPLUG_CHECK_AFTER and not self._stream.is_attached():
                 raise DeviceError("the camera was unplugged")
-            if silence > self._longest_silence:
+            if silence > self._timeout:
                 raise DeviceError("the camera has stopped sending frames")
         except DeviceError as error:
             raise Disconnected(str(error)) from None
@@ -108,7 +111,7 @@ class DepthCamera(Source, Placed):
 
     def _read_recorded(self, file: Path) -> DepthFrame:
         try:
-            if frame := self._stream.read(SILENCE):
+            if frame := self._stream.read(FRAME_TIMEOUT):
                 return frame
         except DeviceError as error:
             raise BadFile(file, f"is damaged: {error}.") from None

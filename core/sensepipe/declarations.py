@@ -135,7 +135,7 @@ def _port(name: str, annotation: Any, default: object) -> Port:
     messages: tuple[Any, ...] = get_args(message) if is_union else (message,)
     if type(None) in messages:
         raise BadDeclaration(f"the port {name} cannot take None. Write In[T] = optional().")
-    if kind not in PORT_KINDS or not all(map(_is_message, messages)):
+    if kind not in PORT_KINDS or not all(map(is_message, messages)):
         raise BadDeclaration(f"the port {name} must name a subclass of Message, as In[Pose] does.")
     if is_union and kind is Out:
         raise BadDeclaration(f"the output {name} must name one message. Give each its own output.")
@@ -144,7 +144,7 @@ def _port(name: str, annotation: Any, default: object) -> Port:
     return Port(kind, messages, default if isinstance(default, Mark) else None)
 
 
-def _is_message(annotation: Any) -> bool:
+def is_message(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Message)
 
 

@@ -72,6 +72,8 @@ def _flag_value(flag: Flag, value: Any) -> Any:
 
 
 def _as_toml(value: Any) -> str:
+    if value is None:
+        raise TypeError("set cannot hold None, as TOML has none. Leave that setting out.")
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{_as_toml(k)} = {_as_toml(v)}" for k, v in value.items()) + "}"

@@ -42,22 +42,30 @@ def rgb(color: str | tuple[float, float, float]) -> tuple[float, float, float]:
         if not (0 <= red <= 1 and 0 <= green <= 1 and 0 <= blue <= 1):
             raise ValueError('red, green and blue each run from 0 to 1. Or write "#rrggbb".')
         return color
-    return _css_color(color)
+    return _css_color(color)[:3]
 
 
 @lru_cache(4096)
-def _css_color(color: str) -> tuple[float, float, float]:
+def _css_color(color: str) -> tuple[float, float, float, float]:
     from PIL import ImageColor
 
     try:
-        red, green, blue, *_ = ImageColor.getrgb(color)
+        red, green, blue, *alpha = ImageColor.getrgb(color)
     except ValueError:
         name = closest(color, ImageColor.colormap) or "red"
         raise ValueError(f'"{color}" is not a colour. Try "{name}" or "#rrggbb".') from None
-    return red / 255, green / 255, blue / 255
+    return red / 255, green / 255, blue / 255, alpha[0] / 255 if alpha else 1
 
 
-Color = Annotated[str | tuple[float, float, float], Check(rgb, "a colour")]
+def _check_color(color: str | tuple[float, float, float]) -> None:
+    """Pillow also reads colours that are translucent or too bright, which cannot be shown so."""
+    if max(rgb(color)) > 1:
+        raise ValueError(f'in "{color}", red, green and blue each run from 0 to 255.')
+    if isinstance(color, str) and _css_color(color)[3] < 1:
+        raise ValueError(f'"{color}" is translucent, which a colour cannot be. Write "#rrggbb".')
+
+
+Color = Annotated[str | tuple[float, float, float], Check(_check_color, "a colour")]
 """A CSS colour name, "#rrggbb", or sRGB components from 0 to 1."""
 
 Length = Annotated[float, between(1e-6, 1e4, "metres")]

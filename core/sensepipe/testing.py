@@ -85,13 +85,11 @@ class Rig:
     @property
     def node(self) -> Any:
         """The node under test, once it has started."""
-        """The node under test."""
         return self._task.node
 
     @property
     def now(self) -> float:
         """Seconds on the virtual clock."""
-        """The virtual time, in seconds."""
         return self._clock.now()
 
     def send(self, port: str, message: Message) -> None:
@@ -200,7 +198,7 @@ def _test_plan(declaration: Declaration, settings: dict[str, Any]) -> tuple[Plan
     ports = declaration.ports_of(node)
     inputs = {k: (_link("test", k, port),) for k, port in inputs_in(ports).items()}
     outputs = {k: (_link("node", k, port),) for k, port in outputs_in(ports).items()}
-    woken = is_input_driven(declaration, node.rate is not None, is_paced(node))
+    input_driven = is_input_driven(declaration, node.rate is not None, is_paced(node))
     nodes = (
         NodePlan(
             "node",
@@ -210,7 +208,7 @@ def _test_plan(declaration: Declaration, settings: dict[str, Any]) -> tuple[Plan
                 given,
                 {**inputs},
                 dict.fromkeys(outputs, ""),
-                woken,
+                input_driven,
                 declaration.kind.__name__,
             ),
         ),

@@ -35,6 +35,8 @@ def edited(old, new):
         ("lower_left", "lower_lft", "nodes.table.lower_lft", "Did you mean lower_left?"),
         ('color = "red"', 'colour = "red"', "nodes.models.objects.rabbit.colour", "mean color?"),
         ('color = "red"', 'color = "rde"', "nodes.models.objects.rabbit.color", '"red"'),
+        ('color = "red"', 'color = "#f008"', "nodes.models.objects.rabbit.color", "translucent"),
+        ('color = "red"', 'color = "rgb(300,0,0)"', "nodes.models.objects.rabbit.color", "255"),
         ('mesh = "rabbit"', 'mesh = "rabit"', "nodes.models.objects.rabbit.mesh", "mean rabbit?"),
         ('mesh = "rabbit"', 'mesh = "a.obj"', "nodes.models.objects.rabbit.mesh", "no file"),
         ('mesh = "rabbit"', 'msh = "rabbit"', "nodes.models.objects.rabbit.msh", "mean mesh?"),

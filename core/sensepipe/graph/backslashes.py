@@ -1,4 +1,4 @@
-r"""Finds the Windows paths that TOML's double quotes have spoilt.
+r"""Finds Windows paths whose backslashes TOML has read as escapes.
 
 In double quotes a backslash begins an escape. So "C:\Users" is a syntax error and, worse,
 "models\table.obj" is valid, and holds a tab.
@@ -8,10 +8,10 @@ import re
 import tomllib
 
 _CONTROL = re.compile(r"[\x00-\x1f]")
-_PASSED_OVER = r"(?s:'{3}.*?'{3,5}|\"{3}.*?\"{3,5})|'[^'\n]*'|#.*"
-_AS_TOML = re.compile(_PASSED_OVER + r'|("(?:\\.|[^"\n])*+")')
+_SKIPPED = r"(?s:'{3}.*?'{3,5}|\"{3}.*?\"{3,5})|'[^'\n]*'|#.*"
+_AS_TOML = re.compile(_SKIPPED + r'|("(?:\\.|[^"\n])*+")')
 # Here a quote after a backslash ends the string if what follows could come next: "C:\data\".
-_AS_PATHS = re.compile(_PASSED_OVER + r'|("(?:\\\\|\\"(?![ \t]*(?:[,\]}#\r\n]|\Z))|[^"\n])*+")')
+_AS_PATHS = re.compile(_SKIPPED + r'|("(?:\\\\|\\"(?![ \t]*(?:[,\]}#\r\n]|\Z))|[^"\n])*+")')
 _ON_A_DRIVE = re.compile(r'"[A-Za-z]:\\[^\\]')
 
 
@@ -19,19 +19,19 @@ def has_control_characters(text: str) -> bool:
     return bool(_CONTROL.search(text))
 
 
-def mended(toml: str, meant_as_path: str | None = None) -> str:
-    """With single quotes on each spoilt string, and on any that gave the value `meant_as_path`."""
+def requoted(toml: str, meant_as_path: str | None = None) -> str:
+    """With single quotes on each broken path, and on any that gave the value `meant_as_path`."""
 
-    def mend(match: re.Match[str]) -> str:
+    def requote(match: re.Match[str]) -> str:
         if "\\" not in (match[1] or ""):
             return match[0]
         value, path = _value_of(match[0]), _as_path(match[0])
-        is_spoilt = value is None or (_CONTROL.search(value) and _ON_A_DRIVE.match(match[0]))
-        if not is_spoilt and value != meant_as_path:
+        is_broken = value is None or (_CONTROL.search(value) and _ON_A_DRIVE.match(match[0]))
+        if not is_broken and value != meant_as_path:
             return match[0]
         return '"' + path.replace("\\", "\\\\") + '"' if "'" in path else f"'{path}'"
 
-    return _strings_pattern(toml).sub(mend, toml)
+    return _strings_pattern(toml).sub(requote, toml)
 
 
 def path_as_typed(value: str, toml: str) -> str | None:
@@ -41,13 +41,13 @@ def path_as_typed(value: str, toml: str) -> str | None:
 
 
 def advice_for(value: str, toml: str) -> str:
-    """For a path that holds a control character: the cause, and the line that is the cure."""
+    """For a path that holds a control character: the cause, and the corrected line."""
     escape = repr(next(_CONTROL.finditer(value))[0])[1:-1]
     escape = {r"\x08": r"\b", r"\x0c": r"\f"}.get(escape, escape)
     cause = f"In double quotes, {escape} is a control character, which a path cannot hold."
     for number, line in enumerate(toml.split("\n"), 1):
         if path_as_typed(value, line):
-            return f"{cause} Write line {number} as: {mended(line.strip(), value)}"
+            return f"{cause} Write line {number} as: {requoted(line.strip(), value)}"
     return f"{cause} Write / in place of each backslash."
 
 

@@ -89,9 +89,12 @@ class Draft:
         return sent.pop() if len(sent) == 1 else Raw
 
     @property
+    def links(self) -> list[Edge]:
+        return [link for own in self.variants for links in own.links.values() for link in links]
+
+    @property
     def sources(self) -> set[str]:
-        links = [links for variant in self.variants for links in variant.links.values()]
-        return {link.node for group in links for link in group}
+        return {link.node for link in self.links}
 
 
 class Drafter:
@@ -134,8 +137,8 @@ class Drafter:
             self._fault((*place, key), "this belongs to the node, not to its fallback.")
         fallback = self._variant(place, table, main)
         if main and fallback:
-            theirs_alone = fallback.declaration.settings.keys() - main.declaration.settings.keys()
-            for key in theirs_alone & main.settings.keys():
+            fallback_only = fallback.declaration.settings.keys() - main.declaration.settings.keys()
+            for key in fallback_only & main.settings.keys():
                 text = f"{main.type} has no such setting. Did you mean fallback.{key}?"
                 where = dotted_key((*main.place, key))
                 self._problems[:] = [
@@ -169,7 +172,7 @@ class Drafter:
         if main:
             shared = {k: v for k, v in main.settings.items() if k in declaration.settings}
             variant.settings = shared | variant.settings
-        self._examine(variant)
+        self._check_settings(variant)
         if main:
             variant.wires = {
                 k: v for k, v in main.wires.items() if k in variant.inputs
@@ -198,10 +201,10 @@ class Drafter:
 
     def _type(self, place: KeyPath, table: dict[str, Any]) -> tuple[str, Declaration] | None:
         if "type" not in table:
-            slip = closest("type", table)
+            typo = closest("type", table)
             text = (
-                f'a node needs a type; is "{slip}" meant to be it?'
-                if slip
+                f'a node needs a type; is "{typo}" meant to be it?'
+                if typo
                 else "a node needs a type."
             )
             self._fault((*place, "type"), f"{text} `pipe nodes` lists them.")
@@ -223,10 +226,10 @@ class Drafter:
             self._fault((*place, "type"), str(error))
             return None
 
-    def _examine(self, variant: Variant) -> None:
+    def _check_settings(self, variant: Variant) -> None:
         """Convert the settings, and let the node itself find fault with them."""
         declared = variant.declaration.settings
-        given = {k: v for k, v in variant.settings.items() if not self._misplaced(v, variant)}
+        given = {k: v for k, v in variant.settings.items() if not self._is_misplaced(v, variant)}
         values = self._converter.fields(variant.type, variant.place, given, declared)
         faulty = {name for name, value in values.items() if value is FAULTY}
         if any(declared[name].default is REQUIRED for name in faulty):
@@ -247,8 +250,8 @@ class Drafter:
             text = str(error) if isinstance(error, SensepipeError) else describe_error(error)
             self._fault(variant.place, f"{variant.type} cannot be set up. {text}")
 
-    def _misplaced(self, entry: RawValue, variant: Variant) -> bool:
-        """Report a key that was meant for the framework, rather than as a setting."""
+    def _is_misplaced(self, entry: RawValue, variant: Variant) -> bool:
+        """Whether a key was meant for the framework, and not as a setting. It reports one."""
         key = str(entry.place[-1])
         if key in variant.declaration.settings:
             return False

@@ -1,4 +1,4 @@
-"""The order in which nodes step, and the loops that would never rest."""
+"""The order in which nodes step, and the loops of input-driven nodes that would spin for ever."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -11,7 +11,8 @@ from sensepipe.ports import Mark
 
 
 def spinning_loops(drafts: Mapping[str, Draft]) -> Iterator[Problem]:
-    woken = {name: _causes(draft, drafts) for name, draft in drafts.items() if _is_woken(draft)}
+    driven = filter(_is_input_driven, drafts.values())
+    woken = {draft.name: _waking_sources(draft, drafts) for draft in driven}
     while True:
         try:
             TopologicalSorter({name: sorted(woken[name]) for name in woken}).prepare()
@@ -25,9 +26,9 @@ def spinning_loops(drafts: Mapping[str, Draft]) -> Iterator[Problem]:
 
 
 def flow_order(drafts: Mapping[str, Draft], first: Sequence[str] = ()) -> list[str]:
-    """Those that are to come `first`, and then each node after its sources, or else by name.
+    """The nodes in `first`, and then each node after its sources, with ties broken by name.
 
-    A loop is cut where it enters the node that has least need of this instant's news.
+    A loop is cut at the node that least needs new input at once, which is the last in rank.
     """
     before: dict[str, set[str]] = {name: set() for name in drafts}
     for draft in sorted(drafts.values(), key=lambda draft: (_order_rank(draft), draft.name)):
@@ -41,18 +42,18 @@ def flow_order(drafts: Mapping[str, Draft], first: Sequence[str] = ()) -> list[s
     return order
 
 
-def _causes(draft: Draft, drafts: Mapping[str, Draft]) -> set[str]:
-    """Its sources, but for those that only pass on what comes from the world."""
-    links = [link for variant in draft.variants for own in variant.links.values() for link in own]
-    return {k.node for k in links if drafts[k.node].main.outputs[k.port].mark is not Mark.EXTERNAL}
+def _waking_sources(draft: Draft, drafts: Mapping[str, Draft]) -> set[str]:
+    """Its sources, except through external outputs, which a device drives and no input does."""
+    marks = [(link.node, drafts[link.node].main.outputs[link.port].mark) for link in draft.links]
+    return {node for node, mark in marks if mark is not Mark.EXTERNAL}
 
 
-def _is_woken(draft: Draft) -> bool:
+def _is_input_driven(draft: Draft) -> bool:
     return any(variant.input_driven for variant in draft.variants)
 
 
 def _order_rank(draft: Draft) -> int:
-    if _is_woken(draft):
+    if _is_input_driven(draft):
         return 0
     return {Renderer: 1, Projector: 2, Source: 4}.get(draft.main.declaration.kind, 3)
 

@@ -4,13 +4,13 @@ import copy
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from sensepipe.declarations import REQUIRED, Declaration, declaration_of
+from sensepipe.declarations import REQUIRED, Declaration, declaration_of, is_message
 from sensepipe.errors import suggest
-from sensepipe.messages import display, hands, markers, physics, scene, tracking
+from sensepipe.messages.raw import Raw
 from sensepipe.node import Filter, Node, Sink
 from sensepipe.platform import long_path
 from sensepipe.plugins import PluginError, load
@@ -59,21 +59,22 @@ def _import_from(folder: Path) -> None:
 def message_type(name: str, is_untrusted: bool) -> type[Message]:
     """From a shipped type's name, or "module:Class"."""
     if ":" not in name:
-        modules = (display, hands, markers, physics, scene, tracking)
-        offered = [value for module in modules for value in vars(module).values()]
-        shipped = {cls.__name__: cls for cls in offered if _is_message(cls) and cls is not Message}
+        shipped = {cls.__name__: cls for cls in _shipped_subclasses(Message)}
         if name not in shipped:
             raise PluginError(f'there is no message type "{name}". {suggest(name, shipped)}')
-        return cast(type[Message], shipped[name])
+        return shipped[name]
     if is_untrusted and not re.fullmatch(r"sensepipe(_plugins)?\.[\w.]+:\w+", name):
         raise PluginError(UNTRUSTED_CODE)
-    if not _is_message(cls := load(name)):
+    if not is_message(cls := load(name)):
         raise PluginError(f"{name} is not a subclass of Message.")
     return cast(type[Message], cls)
 
 
-def _is_message(value: object) -> bool:
-    return isinstance(value, type) and issubclass(value, Message)
+def _shipped_subclasses(base: type[Message]) -> Iterator[type[Message]]:
+    for cls in base.__subclasses__():
+        if cls.__module__.startswith("sensepipe.messages.") and cls is not Raw:
+            yield cls
+            yield from _shipped_subclasses(cls)
 
 
 def instantiate(declaration: Declaration, values: Mapping[str, Any]) -> Node:

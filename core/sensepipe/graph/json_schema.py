@@ -1,7 +1,6 @@
 """A JSON Schema of pipelines, with which editors complete and explain their keys."""
 
 import types
-import typing
 from collections.abc import Iterable, Mapping, Sequence
 from enum import EnumType
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from sensepipe.declarations import REQUIRED, Declaration, Setting, declaration_of
 from sensepipe.docstrings import attribute_docstrings
 from sensepipe.errors import SensepipeError
-from sensepipe.graph.annotations import fields_of, is_record, origin_and_args
+from sensepipe.graph.annotations import UNIONS, fields_of, is_record, origin_and_args
 from sensepipe.node import Node
 from sensepipe.plugins import Plugins, load
 from sensepipe.ports import Out
@@ -84,7 +83,7 @@ def _value(annotation: Any) -> Schema:
     origin, arguments = origin_and_args(annotation)
     if origin is Annotated:
         return _value(arguments[0])
-    if origin in (typing.Union, types.UnionType):
+    if origin in UNIONS:
         return {"anyOf": [_value(choice) for choice in arguments if choice is not types.NoneType]}
     if origin is Literal:
         return {"enum": list(arguments)}

@@ -11,13 +11,13 @@ from typing import Any
 
 from sensepipe import platform
 from sensepipe.errors import BadPipeline, Problem, suggest
-from sensepipe.graph.backslashes import mended
+from sensepipe.graph.backslashes import requoted
 from sensepipe.graph.plan import Origins, RawValue, dotted_key
 from sensepipe.options import RunOptions
 from sensepipe.plugins import PluginError, Plugins
 
 MAX_FILE_BYTES = 1 << 20
-MAX_MENDED_LINE = 4096
+MAX_REQUOTED_LINE = 4096
 _NOT_UTF8 = (
     "this is not UTF-8 text. Save the file as UTF-8: Notepad has that beside its Save button, and"
     " PowerShell's Set-Content takes -Encoding utf8."
@@ -133,8 +133,8 @@ def _syntax_problem(message: str, text: str) -> Problem:
     number = min(int(where[1] or len(lines)), len(lines))
     line = lines[number - 1].strip()
     reason, hint = message[: where.start()], ""
-    if (cure := mended(line[:MAX_MENDED_LINE])) != line[:MAX_MENDED_LINE]:
-        text = f"In double quotes, a backslash begins an escape. Write the line as: {cure}"
+    if (fixed := requoted(line[:MAX_REQUOTED_LINE])) != line[:MAX_REQUOTED_LINE]:
+        text = f"In double quotes, a backslash begins an escape. Write the line as: {fixed}"
         return Problem(f"line {number}", f"this is not valid TOML. {text}")
     if re.search("[\u201c\u201d\u2018\u2019]", line):
         hint = " Use straight quotes."
@@ -179,6 +179,6 @@ def _apply(override: str, graph: Graph) -> None:
 def _value(text: str) -> Any:
     """TOML if it is that, so that strings need no quotes on a command line."""
     try:
-        return tomllib.loads(f"value = {mended(text)}")["value"]
+        return tomllib.loads(f"value = {requoted(text)}")["value"]
     except (ValueError, RecursionError):
         return text

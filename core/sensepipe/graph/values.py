@@ -121,20 +121,10 @@ class Converter:
         return self.found[place]
 
     def _annotated(self, value: Any, inner: Any, marks: tuple[Any, ...], place: KeyPath) -> Any:
-        if OUTPUT in marks:
-            if not isinstance(value, str | Path) and not (value := self._origins.text_for(place)):
-                return self._fault(place, "needs a path.")
-            try:
-                folder, is_confined = self._origins.current_folder, self._origins.confines(place)
-                return self._claim(paths.output(folder, self._as_typed(value), is_confined), place)
-            except ValueError as error:
-                return self._fault(place, str(error))
-            except (OSError, RuntimeError) as error:
-                reason = getattr(error, "strerror", None) or error
-                return self._fault(place, f"{value} cannot be written: {reason}.")
         if RELOADED in marks:
             self.reloaded.add(place)
-        value = self.convert(value, inner, place)
+        is_output = OUTPUT in marks
+        value = self._output_path(value, place) if is_output else self.convert(value, inner, place)
         for mark in marks:
             try:
                 if isinstance(mark, Check) and value is not FAULTY:
@@ -144,6 +134,19 @@ class Converter:
             except ValueError as error:
                 return self._fault(place, str(error))
         return value
+
+    def _output_path(self, value: Any, place: KeyPath) -> Any:
+        written = value if isinstance(value, str | Path) else self._origins.text_for(place)
+        if not written:
+            return self._fault(place, "needs a path.")
+        try:
+            folder, is_confined = self._origins.current_folder, self._origins.confines(place)
+            return self._claim(paths.output(folder, self._as_typed(written), is_confined), place)
+        except ValueError as error:
+            return self._fault(place, str(error))
+        except (OSError, RuntimeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            return self._fault(place, f"{written} cannot be written: {reason}.")
 
     def _union(self, value: Any, choices: tuple[Any, ...], place: KeyPath) -> Any:
         """Take the first choice that fits, or else report the faults of the nearest."""
@@ -171,7 +174,7 @@ class Converter:
         given = {key: RawValue((*place, key), value) for key, value in table.items()}
         values = self.fields("this table", place, given, fields_of(cls))
         try:
-            return _unless_faulty(values.values(), None) or cls(**values)
+            return FAULTY if any(each is FAULTY for each in values.values()) else cls(**values)
         except (TypeError, ValueError) as error:
             return self._fault(place, str(error))
 

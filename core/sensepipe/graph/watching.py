@@ -64,7 +64,7 @@ class Watcher:
         try:
             revision = self._revise(stamps)
         except BaseException:
-            self._awaited = _awaited_files(self._file, self._folder) if self._file else set()
+            self._awaited = _files_that_may_fix(self._file, self._folder) if self._file else set()
             self._tried = self._watch(stamps)
             raise
         self._awaited = set()
@@ -88,7 +88,7 @@ class Watcher:
         edited = [name for name, path in self._modules.items() if path in saved]
         unloaded = list(self._modules) if edited else []
         unload_modules(unloaded)
-        old, new = self._plan, _keeping_readers(self._plan, self._replan())
+        old, new = self._plan, _with_old_reader_numbers(self._plan, self._replan())
         before = {node.name: node for node in old.nodes}
         changed = {
             node.name
@@ -143,8 +143,8 @@ def _is_locked(file: Path) -> bool:
     return False
 
 
-def _awaited_files(pipeline: Path, folder: Path) -> set[Path]:
-    """What may mend a faulty pipeline, which has no plan to list its files.
+def _files_that_may_fix(pipeline: Path, folder: Path) -> set[Path]:
+    """The files to watch for a faulty pipeline, which has no plan that lists them.
 
     Each string in it may name a file that is still missing, or a module.
     """
@@ -193,7 +193,7 @@ def _retyped(before: Mapping[str, NodePlan], plan: Plan) -> set[str]:
     return retyped
 
 
-def _keeping_readers(old: Plan, new: Plan) -> Plan:
+def _with_old_reader_numbers(old: Plan, new: Plan) -> Plan:
     """Give each link that stays its old number, so that its node need not start again."""
     numbers = {
         (link.output, node.name, port): link.reader

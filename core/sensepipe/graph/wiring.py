@@ -95,8 +95,8 @@ class WiringResolver:
         name = self._choose_output(draft, name, port)
         message = draft.message_on(name)
         if draft.fallback:
-            stand_in = draft.fallback.outputs.get(name)
-            if stand_in is None or not fits(stand_in.message, port):
+            fallback_port = draft.fallback.outputs.get(name)
+            if fallback_port is None or not fits(fallback_port.message, port):
                 needed = draft.main.outputs[name] if Raw in port.messages else port
                 text = f'{draft.fallback.type} has no output "{name}" of {needed.names()}'
                 self._fault(draft.fallback.place, f"{text}, which {reader[0]} reads.")
@@ -121,14 +121,15 @@ class WiringResolver:
             raise _Unwirable(f"{source.name} has several outputs that fit. Write {choices}.")
         gives = [f"{source.name}.{k} gives {port.message.__name__}" for k, port in offered.items()]
         text = " and ".join(gives) or f"{source.name} has no outputs"
-        hint = self._adapter([port.message for port in offered.values()], needed)
-        raise _Unwirable(f"needs a {needed.names()}, but {text}. {hint or self._givers(needed)}")
+        hint = self._suggest_adapter([port.message for port in offered.values()], needed)
+        hint = hint or self._suggest_sources(needed)
+        raise _Unwirable(f"needs a {needed.names()}, but {text}. {hint}")
 
     def _missing(self, node: str, name: str, port: Port) -> str:
-        givers = self._givers(port, but=node)
-        return f"is not wired, and needs a {port.names()}. {givers}"
+        hint = self._suggest_sources(port, but=node)
+        return f"is not wired, and needs a {port.names()}. {hint}"
 
-    def _givers(self, needed: Port, but: str = "") -> str:
+    def _suggest_sources(self, needed: Port, but: str = "") -> str:
         names = [
             f'"{draft.name}"'
             for draft in self._drafts.values()
@@ -137,7 +138,7 @@ class WiringResolver:
         ]
         return f"Try {' or '.join(names)}." if names else "Add a node that gives one."
 
-    def _adapter(self, given: list[type[Message]], needed: Port) -> str | None:
+    def _suggest_adapter(self, given: list[type[Message]], needed: Port) -> str | None:
         for name in self._plugins.nodes.names():
             try:
                 ports = declaration_of(load(self._plugins.nodes.target(name))).ports.values()

@@ -44,7 +44,7 @@ def write_settings(
     draft = file.with_name(f".{file.name}.{os.getpid()}.part")
     names = (file.with_name(f"{file.name}{f'.{n}' * (n > 1)}.bak") for n in count(1))
     try:
-        with _turn_at(file), ExitStack() as unless_saved:
+        with _locked(file), ExitStack() as unless_saved:
             old = platform.retry_while_in_use(file.read_bytes)
             text = _edited(file, old, node, settings)
             for other, more in (others or {}).items():
@@ -70,7 +70,7 @@ def write_settings(
 
 
 @contextmanager
-def _turn_at(file: Path) -> Iterator[None]:
+def _locked(file: Path) -> Iterator[None]:
     """Two windows may save at once, and each must start from what the other wrote."""
     deadline = time.monotonic() + _LONGEST_WAIT
     while time.monotonic() < deadline:
@@ -117,7 +117,7 @@ def _with_value(text: str, keys: Sequence[str], value: Any) -> str | None:
         with suppress(tomlkit.exceptions.TOMLKitError, ValueError, LookupError):
             document = tomlkit.parse(text)
             _put(document, keys, value, dotted)
-            changed = _hoisted(text, tomlkit.dumps(document))
+            changed = _added_above_comments(text, tomlkit.dumps(document))
             if _pruned(_parsed(changed)) == _pruned(expected):
                 return changed
     return None
@@ -133,7 +133,7 @@ def _put(table: Any, keys: Sequence[str], value: Any, dotted: bool) -> None:
         _put(table[first], rest, value, dotted)
     elif value is None:
         del table[first]
-    elif _is_as_long(table.get(first), value):
+    elif _are_lists_of_one_length(table.get(first), value):
         _fill(table[first], value)
     else:
         item = tomlkit.item(value)
@@ -142,20 +142,20 @@ def _put(table: Any, keys: Sequence[str], value: Any, dotted: bool) -> None:
         table[tomlkit.key(keys) if rest else first] = item
 
 
-def _is_as_long(kept: Any, value: Any) -> bool:
+def _are_lists_of_one_length(kept: Any, value: Any) -> bool:
     return isinstance(kept, list) and isinstance(value, list) and len(kept) == len(value)
 
 
 def _fill(kept: Any, values: list[Any]) -> None:
     """One at a time, as there may be comments between them."""
     for index, value in enumerate(values):
-        if _is_as_long(kept[index], value):
+        if _are_lists_of_one_length(kept[index], value):
             _fill(kept[index], value)
         elif kept[index] != value:
             kept[index] = value
 
 
-def _hoisted(old: str, new: str) -> str:
+def _added_above_comments(old: str, new: str) -> str:
     """Lines that were added go above any comments before them, which head the next table."""
     before, after = old.split("\n"), new.split("\n")
     added = len(after) - len(before)
