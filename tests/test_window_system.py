@@ -82,6 +82,14 @@ def test_the_head_up_display_is_carried_by_the_predicted_eye():
     assert overlay == label.replace(overlay=True)
 
 
+def test_the_head_up_display_says_once_that_it_drops_a_scenes_timing():
+    with Rig("scene.hud") as rig:
+        for frames in (None, 3, 3):
+            rig.send("content", Scene(frames=frames))
+            rig.frame()
+            assert len(rig.said) == bool(frames)
+
+
 def test_a_caption_names_a_gesture_while_it_lasts():
     with Rig("scene.caption") as rig:
         for began in (True, False):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sensepipe import Model, Scene, vec
+from sensepipe import Instances, Lines, Model, Scene, Text, Tone, vec
 from sensepipe.testing import Rig
+from support.pictures import views_of_camera
 
 HD = (1920, 1080)
 
@@ -63,6 +64,32 @@ def test_the_room_and_its_content_fit_whatever_screen_there_is():
                 [width / 2, -0.75 * height, -2 * height], abs=0.001
             )
             assert model.size == pytest.approx(height / 2, abs=0.001)
+
+
+def test_every_kind_of_content_is_scaled_by_the_height_of_the_screen():
+    content = {
+        "copies": Instances(mesh="box", size=0.1, positions=[(1, 0, 0)]),
+        "line": Lines(ends=[[(0, 0, 0), (0, 1, 0)]]),
+        "words": Text(text="a", size=0.1, width=0.5),
+        "tone": Tone(frequency=440),
+    }
+    with Rig("scene.screen_room") as rig:
+        rig.send("content", Scene(objects=content))
+        rig.send("views", on_monitor(HD, (480, 270))[0])
+        rig.frame()
+        _, copies, line, words, tone = rig.sent("scene")[0].objects.values()
+    lengths = copies.size, copies.positions[0, 0], line.ends[0, 1, 1], words.size, words.width
+    assert lengths == pytest.approx(0.27 * vec(0.1, 1, 1, 0.1, 0.5), rel=0.001)
+    assert words.facing == "viewer" and not tone.is_spatial()
+
+
+@pytest.mark.parametrize("node, settings", [("screen_room", {}), ("showcase", {"mesh": "box"})])
+def test_views_with_no_screen_are_pointed_out_once(node, settings):
+    with Rig(f"scene.{node}", **settings) as rig:
+        rig.send("views", views_of_camera((8, 8)))
+        rig.frame()
+        rig.frame()
+    assert ["project.screen" in text for text in rig.said] == [True]
 
 
 def test_with_no_webcam_it_draws_the_room_to_the_edges_for_a_simulated_viewer(pipe):

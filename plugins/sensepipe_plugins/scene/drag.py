@@ -28,6 +28,7 @@ from sensepipe import (
 )
 from sensepipe.assets import load_surface, model_matrix
 from sensepipe.geometry import Floats, compose, quaternion_of, rotation, unit
+from sensepipe_plugins.scene.content import TimingNotice
 from sensepipe_plugins.scene.dragging import Drag, Slide, height_touched
 
 Triangles = tuple[Floats, NDArray[np.intp]]
@@ -71,11 +72,13 @@ class DragByTouch(Filter):
         self._fingers: dict[int, complex] = {}
         self._reported: set[str] = set()
         self._things: dict[str, Thing] = {}
+        self._notice = TimingNotice(self.say)
         self._shapes = lru_cache(64)(_triangles_of)
 
     def step(self) -> None:
         if scene := self.scene.fresh():
             self._things = scene.objects
+            self._notice.check(scene)
             self._check_names()
         touches = self.touches.latest()
         down = touches.touches if touches and not self.touches.withdrawn else ()

@@ -17,6 +17,7 @@ from sensepipe import (
     Scene,
     Thing,
 )
+from sensepipe_plugins.scene.rods import rods
 
 _KNUCKLES = ("thumb_cmc", "index_mcp", "middle_mcp", "ring_mcp", "little_mcp")
 _BONES = [*((a, b) for b, a in HAND_JOINTS.items() if a), *pairwise(_KNUCKLES)]
@@ -56,13 +57,7 @@ class HandFigures(Filter):
         known = hand.joints or {"palm": hand.position, **hand.fingertips}
         joints = {name: point for name, point in known.items() if np.isfinite(point).all()}
         color, points = self._color_of(hand), np.array([*joints.values()], np.float32)
-        ends = np.array([(joints[a], joints[b]) for a, b in _BONES if {a, b} <= joints.keys()])
-        starts, stops = ends.reshape(-1, 2, 3).astype(np.float32).swapaxes(0, 1)
-        # A cylinder lies along y, and is the same either way up.
-        x, y, z = ((stops - starts) * np.where(stops[:, 1:2] < starts[:, 1:2], -1, 1)).T
-        lengths = np.linalg.norm(stops - starts, axis=1).clip(1e-6)
-        turns = np.column_stack([z, np.zeros_like(y), -x, y + lengths])
-        widths = np.full_like(lengths, self.size * BONE_WIDTH)
+        ends = [(joints[a], joints[b]) for a, b in _BONES if {a, b} <= joints.keys()]
         return {
             "joints": Instances(
                 mesh="sphere",
@@ -71,12 +66,5 @@ class HandFigures(Filter):
                 color=color,
                 solid=False,
             ),
-            "bones": Instances(
-                mesh="cylinder",
-                positions=(starts + stops) / 2,
-                orientations=(turns / np.linalg.norm(turns, axis=1)[:, None]).astype(np.float32),
-                sizes=np.column_stack([widths, lengths, widths]),
-                color=color,
-                solid=False,
-            ),
+            "bones": rods(ends, self.size * BONE_WIDTH, color=color, solid=False),
         }

@@ -1,7 +1,6 @@
 """`scene.hud` and `scene.caption`."""
 
 from sensepipe import (
-    AudibleThing,
     Color,
     Filter,
     Gesture,
@@ -22,7 +21,8 @@ from sensepipe import (
     Video,
     vec,
 )
-from sensepipe.geometry import ZERO, compose
+from sensepipe.geometry import ZERO
+from sensepipe_plugins.scene.content import TimingNotice, carried, gathered
 
 
 class HeadUp(Projector):
@@ -37,34 +37,19 @@ class HeadUp(Projector):
     scene: Out[Scene]
 
     def start(self) -> None:
-        self._eye = Pose(position=ZERO)
+        self._eye, self._notice = Pose(position=ZERO), TimingNotice(self.say)
 
     def step(self) -> None:
         if (eye := self.eye.latest()) and eye.is_finite():
             self._eye = eye.predicted(self.next_frame.time)
-        objects = {
-            f"{source.source} {name}": _carried(thing, self._eye, source.source)
-            for source in self.content
-            if (scene := source.latest())
-            for name, thing in scene.objects.items()
-        }
-        self.scene.send(Scene(objects=objects))
+        self.scene.send(Scene(objects=gathered(self.content, self._before_the_eye, self._notice)))
 
-
-def _carried(thing: Thing, eye: Pose, source: str) -> Thing:
-    if isinstance(thing, Model | Instances):
-        thing = thing.replace(shadow=False)
-    if isinstance(thing, AudibleThing) and thing.parent is None and not thing.is_spatial():
-        return thing
-    changes = {}
-    if isinstance(thing, Text | Picture | Video):
-        if thing.overlay:
-            return thing
-        changes["facing"] = "fixed" if thing.facing == "fixed" else "screen"
-    if thing.parent is not None:
-        return thing.replace(parent=f"{source} {thing.parent}", **changes)
-    orientation = compose(eye.orientation, thing.orientation)
-    return thing.replace(position=eye.to_room(thing.position), orientation=orientation, **changes)
+    def _before_the_eye(self, thing: Thing) -> Thing:
+        if isinstance(thing, Model | Instances):
+            thing = thing.replace(shadow=False)
+        elif isinstance(thing, Text | Picture | Video) and thing.facing != "fixed":
+            thing = thing.replace(facing="screen")
+        return carried(thing, self._eye)
 
 
 class Caption(Filter):

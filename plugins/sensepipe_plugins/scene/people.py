@@ -34,7 +34,8 @@ from sensepipe import (
     vec,
 )
 from sensepipe.assets import depth_colors
-from sensepipe.geometry import Floats, compose
+from sensepipe.geometry import compose
+from sensepipe_plugins.scene.rods import rods
 
 _COLORS = dict(zip(MAIN_JOINTS, ("gold", "deepskyblue", "springgreen", "violet"), strict=True))
 _SIDES = {"left": "lightskyblue", "right": "palegreen"}
@@ -123,7 +124,10 @@ class People(Filter):
                 shadow=False,
             )
         if bones := [(a, b) for a, b in BONES if a in joints and b in joints]:
-            marks["bones"] = _rods(bones, joints, self.size * BONE_SIZE)
+            tints = [rgb(_SIDES.get(joint.partition("_")[0], "white")) for _, joint in bones]
+            colors = np.rint(255 * np.array(tints)).astype(np.uint8)
+            ends = [(joints[a], joints[b]) for a, b in bones]
+            marks["bones"] = rods(ends, self.size * BONE_SIZE, colors=colors, shadow=False)
         # No bone joins two main joints, so with only those, lines show whose they are.
         others = [joints[name] for name in MAIN_JOINTS[1:] if name in joints]
         if others and "head" in joints and not JOINTS.keys() & minor:
@@ -139,25 +143,6 @@ class People(Filter):
         if len(depths):
             self._distance = max(depths.max() + BEHIND, self._distance - 0.01, BEHIND)
         return _picture_of(frame, float(self._distance or EMPTY_ROOM))
-
-
-def _rods(bones: list[tuple[str, str]], joints: dict[str, Floats], width: float) -> Instances:
-    starts, ends = (
-        np.array([joints[name] for name in names]) for names in zip(*bones, strict=True)
-    )
-    lines = (ends - starts) * np.where(ends[:, 1:2] < starts[:, 1:2], -1, 1)
-    lengths = np.linalg.norm(lines, axis=1)
-    # The quaternion halfway between no turn and twice the turn from +y to the line.
-    turns = np.column_stack([lines[:, 2], 0 * lengths, -lines[:, 0], lengths + lines[:, 1] + 1e-9])
-    tints = [rgb(_SIDES.get(joint.partition("_")[0], "white")) for _, joint in bones]
-    return Instances(
-        mesh="cylinder",
-        positions=((starts + ends) / 2).astype(np.float32),
-        orientations=(turns / np.linalg.norm(turns, axis=1, keepdims=True)).astype(np.float32),
-        sizes=np.array([(width, length, width) for length in lengths], np.float32),
-        colors=np.rint(255 * np.array(tints)).astype(np.uint8),
-        shadow=False,
-    )
 
 
 def _picture_of(frame: ColorFrame, distance: float) -> Picture:

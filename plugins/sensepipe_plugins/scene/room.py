@@ -1,18 +1,21 @@
 """`scene.room` and `scene.screen_room`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from sensepipe import (
     Color,
     In,
+    Instances,
     Length,
+    Light,
     Lines,
     Many,
     Model,
     Out,
     Picture,
+    Points,
     Pose,
     Projector,
     Scene,
@@ -26,9 +29,23 @@ from sensepipe import (
     computed,
     optional,
 )
-from sensepipe.geometry import ZERO, Floats, compose, quaternion_of, unit
+from sensepipe.geometry import ZERO, Floats, quaternion_of, unit
+from sensepipe_plugins.scene.content import TimingNotice, carried, gathered
+from sensepipe_plugins.scene.screens import ScreenFinder
 
 Cells = Annotated[int, between(1, 200)]
+
+_LENGTHS: dict[type[Thing], tuple[str, ...]] = {
+    Model: ("size",),
+    Instances: ("size", "sizes", "positions"),
+    Points: ("positions",),
+    Lines: ("ends",),
+    Text: ("size", "width"),
+    Picture: ("size",),
+    Video: ("size",),
+    Light: ("range",),
+}
+"""The fields of each kind that are lengths in its own frame."""
 
 
 class Room(Source):
@@ -55,7 +72,7 @@ class ScreenRoom(Projector):
     """The `whole` of `project.monitor`, or the `views` of `project.screen`."""
     content: Many[Scene] = optional()
     """Positions are from the middle of the screen, as shares of the room's width, height and
-    depth. Sizes are shares of its height."""
+    depth. Sizes, and places within a thing, are shares of its height."""
     scene: Out[Scene]
     depth: Annotated[float, between(0.01, 100)] = 1.1
     """As a share of its height."""
@@ -63,12 +80,12 @@ class ScreenRoom(Projector):
     color: Color = "steelblue"
 
     def start(self) -> None:
+        self._screen, self._notice = ScreenFinder(self.views, self.say), TimingNotice(self.say)
         self._corners: Floats | None = None
 
     def step(self) -> None:
         has_news = [source for source in self.content if source.fresh()]
-        views = self.views.latest()
-        if not views or (corners := views.views[0].screen) is None:
+        if (corners := self._screen.corners()) is None:
             return
         if not has_news and self._corners is not None and (corners == self._corners).all():
             return
@@ -79,12 +96,7 @@ class ScreenRoom(Projector):
         opening = Pose(position=corners[1:].mean(axis=0), orientation=quaternion_of(axes))
         size = np.array([width, height, self.depth * height])
         ends = opening.to_room(_grid(self.cells) * size).astype(np.float32)
-        objects = {
-            f"{source.source} {name}": _fitted(thing, opening, size, source.source)
-            for source in self.content
-            if (scene := source.latest())
-            for name, thing in scene.objects.items()
-        }
+        objects = gathered(self.content, lambda thing: _fitted(thing, opening, size), self._notice)
         self.scene.send(Scene(objects={"grid": Lines(ends=ends, color=self.color), **objects}))
 
 
@@ -102,13 +114,15 @@ def _grid(cells: tuple[int, int, int]) -> Floats:
     return np.asarray(np.array(ends) - (0.5, 0.5, 1))
 
 
-def _fitted(thing: Thing, opening: Pose, size: Floats, source: str) -> Thing:
-    if isinstance(thing, Text | Picture | Video) and thing.overlay:
-        return thing
-    if isinstance(thing, Model | Text | Picture | Video) and thing.size is not None:
-        scaled = np.multiply(thing.size, size[1]).tolist()
-        thing = thing.replace(size=tuple(scaled) if isinstance(scaled, list) else scaled)
-    if thing.parent is not None:
-        return thing.replace(parent=f"{source} {thing.parent}", position=thing.position * size[1])
-    orientation = compose(opening.orientation, thing.orientation)
-    return thing.replace(position=opening.to_room(thing.position * size), orientation=orientation)
+def _fitted(thing: Thing, opening: Pose, room_size: Floats) -> Thing:
+    height = float(room_size[1])
+    lengths = next((names for kind, names in _LENGTHS.items() if isinstance(thing, kind)), ())
+    changes = {name: _scaled(getattr(thing, name), height) for name in lengths}
+    changes["position"] = thing.position * (room_size if thing.parent is None else height)
+    return carried(thing.replace(**changes), opening)
+
+
+def _scaled(length: Any, factor: float) -> Any:
+    if isinstance(length, tuple):
+        return tuple(factor * each for each in length)
+    return None if length is None else factor * length

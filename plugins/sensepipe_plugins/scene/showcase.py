@@ -23,7 +23,8 @@ from sensepipe import (
 )
 from sensepipe.assets import Shape, Surface, load_surface
 from sensepipe.geometry import Floats, compose, rotation, rotation_matrix, unit, yaw_pitch_roll
-from sensepipe_plugins.scene.objects import model_problems
+from sensepipe_plugins.scene.models import model_problems
+from sensepipe_plugins.scene.screens import ScreenFinder
 
 FILLED = 0.88
 """The share of the picture's shorter side that a sphere round the model takes."""
@@ -54,14 +55,14 @@ class Showcase(Projector):
         has_clips = bool(surface.rig and surface.rig.clips)
         self._clip = 0 if self.animation is None and has_clips else self.animation
         self._sides = _sides_per_diameter(surface)
+        self._screen = ScreenFinder(self.views, self.say)
         self._mouse: Pointer | None = None
         self._shown: Model | None = None
         self._reset()
         self._show(1.0, vec(0, 0, 0))  # so that the renderer loads it before the clock starts
 
     def step(self) -> None:
-        views = self.views.latest()
-        if not views or (corners := views.views[0].screen) is None:
+        if (corners := self._screen.corners()) is None:
             return
         across, up = corners[1:] - corners[0]
         for pointer in self.pointer:

@@ -14,6 +14,7 @@ from sensepipe.geometry import (
     UNROTATED,
     Floats,
     compose,
+    cross,
     inverse,
     quaternion_of,
     rotation,
@@ -99,9 +100,9 @@ def turned(turn: Floats, vector: Floats) -> Floats:
 
 def swing(start: Floats, end: Floats, most: float = math.pi) -> Floats:
     """The least rotation from one direction to another, by no more than the angle `most`."""
-    axis = _cross(start, end)
+    axis = cross(start, end)
     if (sine := math.hypot(*axis.tolist())) < 1e-9:
-        across = unit(_cross(start, LEFT if abs(start[0]) < 0.9 else UP))
+        across = unit(cross(start, LEFT if abs(start[0]) < 0.9 else UP))
         return UNROTATED if start @ end > 0 else rotation(across * most)
     return rotation(axis * (min(math.atan2(sine, start @ end), most) / sine))
 
@@ -113,10 +114,10 @@ def aimed(turn: Floats, axis: Floats, toward: Floats, most: float = math.pi) -> 
 
 def upright(left: Floats, up: Floats) -> Floats | None:
     """The rotation that takes +y to `up`, and +x as near as it can to `left`."""
-    if math.hypot(*(forward := _cross(left, up)).tolist()) < 0.1:
+    if math.hypot(*(forward := cross(left, up)).tolist()) < 0.1:
         return None
     forward = unit(forward)
-    return quaternion_of(np.column_stack([_cross(up, forward), up, forward]))
+    return quaternion_of(np.column_stack([cross(up, forward), up, forward]))
 
 
 def upper_turn(limb: Limb, trunk: Floats, upper: Floats, lower: Floats | None) -> Floats:
@@ -147,9 +148,3 @@ def hinge_between(root: Floats, end: Floats, lengths: Floats, toward: Floats) ->
     aside = direction(along * (toward @ along), toward)
     height = math.sqrt(max(upper**2 - reach**2, 0))
     return np.asarray(root + reach * along + (0 if aside is None else height * aside))
-
-
-def _cross(a: Floats, b: Floats) -> Floats:
-    """np.cross takes ten times as long."""
-    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
-    return vec(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)

@@ -1,4 +1,4 @@
-"""Against a tracker's jitter, and the frames in which it misses a joint."""
+"""Smooths a tracker's jitter, and fills the frames in which it misses a joint."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sensepipe import JOINTS
-from sensepipe.geometry import ZERO, Floats, axis_times_angle, compose, inverse, slerp
+from sensepipe.geometry import ZERO, Floats, rotation_between, slerp
 
 LONGEST_GAP = 0.3
 _STILL_HZ, _VELOCITY_HZ = 0.8, 1.0
@@ -32,7 +32,7 @@ class OneEuroFilter:
         return self.value
 
     def turn(self, quaternion: Floats, seconds: float) -> Floats:
-        step = axis_times_angle(compose(quaternion, inverse(self.value)))
+        step = rotation_between(self.value, quaternion)
         self.value = slerp(self.value, quaternion, self._gain(step, seconds, _HZ_A_RADIAN))
         return self.value
 
