@@ -207,3 +207,13 @@ def test_a_saved_mesh_is_read_again_only_when_watched(tmp_path, watched):
         save(0.001)
         rig.send("scene", Scene(objects=objects))
         assert run_out(rig).proxy[-1, 1] == pytest.approx(0.001 * watched, abs=2e-5)
+
+
+@pytest.mark.parametrize("solid", [True, False])
+def test_timed_scenes_are_pointed_out_once_if_they_can_be_felt(solid):
+    later = Scene(objects={"floor": FLOOR.replace(solid=solid)})
+    with stylus_on(PRESS) as rig:
+        for _ in range(2):
+            rig.send("scene", Scene(frames=3, then=(later,)))
+            rig.run(0.01)
+    assert sum("times its scenes" in text for text in rig.said) == solid

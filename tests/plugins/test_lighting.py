@@ -103,6 +103,14 @@ def test_a_thing_for_one_eye_takes_its_children_with_it():
             for side, half in zip(("left", "right"), halves, strict=True):
                 assert [at(half, x).any() for x in (-0.5, 0, 0.5)] == [eye in (side, None)] * 3
                 assert at(half, 0, 0.5).any() == (side == "right")
+    assert not rig.said
+
+
+def test_a_thing_for_one_eye_is_pointed_out_once_if_the_display_is_not_stereo():
+    with Rig("render.window", size=(8, 8), rate=100) as rig:
+        for _ in range(2):
+            Easel(rig)(rival=Model(mesh="box", eye="left"))
+    assert rig.said == ['"rival" is for the left eye, but both see it, as this is not stereo.']
 
 
 def test_each_eye_may_have_an_environment_of_its_own():

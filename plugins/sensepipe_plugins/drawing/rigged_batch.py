@@ -70,7 +70,7 @@ class RiggedBatch(Batch):
         normals = planes[:, :3]
         heights = self._middles @ normals.T + planes[:, 3] + abs(normals @ self._edges).sum(axis=2)
         is_seen = (heights >= 0).all(axis=1)
-        sets = [(self._drawn[is_seen & chosen], mirrors) for mirrors, chosen in self._by_hand]
+        sets = [(self._drawn[is_seen & chosen], mirrors) for mirrors, chosen in self._by_handedness]
         return [Visible(rows, False, is_mirrored) for rows, is_mirrored in sets if len(rows)]
 
     def extent_along(self, axes: Rows) -> Floats:
@@ -113,7 +113,9 @@ class RiggedBatch(Batch):
         matrices = self._drawn[:, :12].reshape(-1, 3, 4).astype(np.float64)
         self._turns, self._shifts = matrices[..., :3], matrices[..., 3]
         are_mirrored = np.linalg.det(self._turns) < 0
-        self._by_hand = [(False, ~are_mirrored), *[(True, are_mirrored)] * int(are_mirrored.any())]
+        self._by_handedness = [(False, ~are_mirrored)]
+        if are_mirrored.any():
+            self._by_handedness.append((True, are_mirrored))
         self._has_changed = False
 
     def _most_poses(self) -> int:

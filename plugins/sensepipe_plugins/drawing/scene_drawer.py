@@ -46,7 +46,7 @@ class SceneDrawer:
         self._animated: list[RiggedBatch] = []
         self._shaders: list[ModelShader] = []
         self._posed_at = math.nan
-        self._is_shaded_per_pixel = False
+        self._is_shaded_per_pixel = self._has_reported_mono = False
 
     def draw(
         self,
@@ -65,6 +65,8 @@ class SceneDrawer:
             self._light(self._show(scenes) + self._advance(now))
         elif self._animated and now != self._posed_at and (changes := self._advance(now)):
             self._light(changes)
+        if view.eye is None and now and not view.notice:  # the view of a warm-up is never stereo
+            self._report_things_for_one_eye()
         room_to_clip = view.projection @ view.view
         eye = (-view.view[:3, :3].T @ view.view[:3, 3]).astype(np.float32)
         batches = [b for b in self._batches if b.eye is None or is_seen_by(b.eye, view.eye)]
@@ -91,6 +93,13 @@ class SceneDrawer:
         """Ends its threads. The rest goes with the context."""
         if "_billboards" in vars(self):
             self._billboards.close()
+
+    def _report_things_for_one_eye(self) -> None:
+        for layer in self._layers:
+            if layer.eyes and not self._has_reported_mono:
+                self._has_reported_mono = True
+                name, eye = next(iter(layer.eyes.items()))
+                self._say(f'"{name}" is for the {eye} eye, but both see it, as this is not stereo.')
 
     def _show(self, scenes: Sequence[Scene | None]) -> list[Floats]:
         """This and `_advance` return the extents of the shadows that have changed."""
@@ -124,9 +133,8 @@ class SceneDrawer:
 
     @cached_property
     def _billboards(self) -> "BillboardDrawer":
-        from sensepipe_plugins.drawing.billboards import (
-            BillboardDrawer,  # most scenes need no fonts
-        )
+        # Imported only now, as most scenes need no fonts.
+        from sensepipe_plugins.drawing.billboards import BillboardDrawer
 
         return BillboardDrawer(self._ctx, self._say, self._follows_files)
 

@@ -42,7 +42,8 @@ BatchKey = tuple[
     MeshKey, bool, EyeSide | None, bool, bool, Finish | None, bool, str | int | None, str | None
 ]
 """The mesh; whether it casts shadows; its eye; the fields of its `Style`; whether its bones are
-posed; its animation; and its only user, if any."""
+posed; its animation; and its only user, if any. It is a plain tuple, as one is made for every model
+that moves."""
 
 
 class _Put(NamedTuple):
@@ -173,13 +174,13 @@ class SceneLayer:
 
     def _batch(self, key: BatchKey) -> Batch:
         if (batch := self.batches.get(key)) is None:
-            mesh, casts_shadow, eye = key[:3]
-            axes = SUN_AXES if casts_shadow else None
-            common, clip = (self._meshes.acquire(mesh), axes, Style(*key[3:6]), eye), key[-2]
+            mesh, casts_shadow, eye, keeps_colors, is_translucent, finish, is_posed, clip, _ = key
+            style = Style(keeps_colors, is_translucent, finish)
+            common = self._meshes.acquire(mesh), SUN_AXES if casts_shadow else None, style, eye
             if clip is not None:
                 batch = AnimatedBatch(*common, str(mesh), clip)
             else:
-                batch = PosedBatch(*common, str(mesh)) if key[-3] else Batch(*common)
+                batch = PosedBatch(*common, str(mesh)) if is_posed else Batch(*common)
             self.batches[key] = batch
         return batch
 
@@ -191,13 +192,13 @@ class SceneLayer:
                 leavers[key].append(name)
         shadows = []
         for key, names in leavers.items():
-            batch = self.batches[key]
-            if key[-1] is None and len(names) < len(batch):
+            batch, (mesh, *_, only_user) = self.batches[key], key
+            if only_user is None and len(names) < len(batch):
                 shadows.append(batch.remove(names))
                 continue
             shadows.append(batch.shadow_extent())
             batch.release()
-            self._meshes.release(key[0])
+            self._meshes.release(mesh)
             del self.batches[key]
         return shadows
 

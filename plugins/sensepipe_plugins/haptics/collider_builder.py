@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensepipe import Many, Scene
+from sensepipe import Instances, Many, Model, Scene
 from sensepipe_plugins.haptics._colliders import COLLIDER, ColliderSet
 from sensepipe_plugins.haptics.scene_colliders import (
     Location,
@@ -30,7 +30,8 @@ class ColliderBuilder:
     def __init__(
         self, inputs: Many[Scene], default: Material, watched: bool, say: Callable[[str], None]
     ) -> None:
-        self._inputs, self._say, self._has_said = inputs, say, False
+        self._inputs, self._say = inputs, say
+        self._has_said_unfelt = self._has_said_timing = False
         self._sources = [_Source(SceneColliders(i, default, watched)) for i in range(len(inputs))]
         self._threads = ThreadPoolExecutor(max(len(inputs), 1), "trees")
 
@@ -47,6 +48,8 @@ class ColliderBuilder:
             scene = port.fresh() if source.built else port.latest()
             if scene is None and now < source.colliders.next_expiry:
                 continue
+            if scene and (scene.frames or scene.then):
+                self._report_timing(port.source, scene)
             if wait:
                 source.built, changed = source.colliders.update(scene, now), True
                 source.count = source.colliders.count
@@ -71,10 +74,21 @@ class ColliderBuilder:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _tell_of_unfelt(self) -> None:
+    def _report_timing(self, source: str, scene: Scene) -> None:
+        if self._has_said_timing:
+            return
+        things = (thing for each in (scene, *scene.then) for thing in each.objects.values())
+        if any(isinstance(thing, Model | Instances) and thing.solid for thing in things):
+            self._has_said_timing = True
+            self._say(
+                f"{source} times its scenes, but a stylus feels each from when it comes until the "
+                "next, and passes over `at`, `frames` and `then`."
+            )
+
+    def _report_unfelt(self) -> None:
         for source in self._sources:
-            if (name := source.colliders.first_unfelt) is not None and not self._has_said:
-                self._has_said = True
+            if (name := source.colliders.first_unfelt) is not None and not self._has_said_unfelt:
+                self._has_said_unfelt = True
                 self._say(
                     f'"{name}" is not felt. No model is felt while it plays an animation, or has '
                     "animation_phases or posed bones. Hold it with animation_time, or set "
@@ -82,7 +96,7 @@ class ColliderBuilder:
                 )
 
     def _joined(self) -> ColliderSet:
-        self._tell_of_unfelt()
+        self._report_unfelt()
         check_count(sum(source.count for source in self._sources))
         members = [source.built for source in self._sources]
         rows = np.zeros(len(members), COLLIDER)

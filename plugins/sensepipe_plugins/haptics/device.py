@@ -18,7 +18,7 @@ class Device:
     continuous: float
     """The force that its motors can keep up for ever."""
     stiffness: float
-    """The most that it renders stably, in N/m; and likewise `damping`, in N s/m."""
+    """The most that it renders stably, in N/m."""
     damping: float
     """The most that it renders stably, in N s/m."""
     bounds: Floats
