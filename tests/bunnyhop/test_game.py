@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sensepipe import BadPipeline, Body, Key, vec
+from sensepipe import BadPipeline, Body, Key, pack, unpack, vec
 from sensepipe.testing import Rig
+from sensepipe_plugins.bunnyhop.rules import Game, seconds_left
 from sensepipe_plugins.phone import Motion, Relayed
 from sensepipe_plugins.track import Jump, Player
 
@@ -103,6 +104,7 @@ def test_a_relays_angle_turns_it_as_it_swings(game):
 SCRIPT = """
 import json
 from sensepipe_plugins.bunnyhop.rules import Game
+from sensepipe_plugins.bunnyhop.rules import Game, seconds_left
 from sensepipe_plugins.phone import Motion
 
 class Visitor(Source):
@@ -220,3 +222,11 @@ def test_each_event_has_its_tune(game):
     tunes = [each.name[:-2] for each in played if each.name.endswith(" 0")]
     assert tunes == ["hop", "landing", "leap", "landing", "star", "lost"]
     assert not any(each.late or each.failure for each in played)
+
+
+def test_a_game_keeps_its_time_on_another_machines_clock(game):
+    jump(game)
+    here = game.sent("game")[-1]
+    there = unpack(pack(here).replace(time=here.time + 100), Game)
+    assert seconds_left(there, 105) == pytest.approx(seconds_left(here, 5)) == 15
+    assert there.hopped_at == pytest.approx(here.hopped_at + 100)

@@ -9,13 +9,8 @@ from sensepipe.assets import merged, tree
 from sensepipe.geometry import Floats, rotation_matrix, yaw_pitch_roll
 from sensepipe_plugins.bunnyhop.rules import WATER, Cell, items
 
-LAWNS, POND, HEDGE, CARROT, STAR = (
-    ("#8bc95c", "#7fbf52"),
-    "#4aa8e0",
-    "#2f7a44",
-    "#ff8019",
-    "#ffd91a",
-)
+LAWNS = ("#8bc95c", "#7fbf52")
+POND, HEDGE, CARROT, STAR = "#4aa8e0", "#2f7a44", "#ff8019", "#ffd91a"
 
 
 def place_of(cell: Cell, up: float = 0) -> Floats:

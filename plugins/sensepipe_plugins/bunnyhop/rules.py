@@ -3,7 +3,7 @@
 import math
 from typing import Literal, NamedTuple
 
-from sensepipe import Message
+from sensepipe import Message, Time
 
 Cell = tuple[int, int]
 
@@ -30,11 +30,11 @@ class Game(Message):
     seconds: float
     """That are allowed."""
     phase: Literal["ready", "playing", "won", "lost"] = "ready"
-    since: float = 0
+    since: Time = 0
     """When the phase began."""
     route: tuple[Cell, ...] = ()
     """Of the hop under way, from where it began. A hop on the spot has only that."""
-    hopped_at: float = 0
+    hopped_at: Time = 0
     shift: float = 0
     """To the rabbit's right, in cells."""
     score: int = 0

@@ -19,6 +19,7 @@ TUNES: dict[str, list[tuple[int, float, float, float]]] = {
 MIDDLE_C = 261.63
 LEAD = 0.05
 """Time for a device's buffer, so that a tune's first note keeps its distance from the second."""
+_CLOCK_JITTER = 0.02  # a link converts the times of each message afresh
 
 
 class GameSounds(Filter):
@@ -42,7 +43,8 @@ class GameSounds(Filter):
 
 def tunes_for(last: Game, game: Game) -> Iterator[str]:
     """What has happened between two states."""
-    has_hopped = bool(game.route) and (game.hopped_at != last.hopped_at or not last.route)
+    is_later = game.hopped_at > last.hopped_at + _CLOCK_JITTER
+    has_hopped = bool(game.route) and (is_later or game.route != last.route)
     if last.route and (has_hopped or not game.route):
         yield "landing"
     if has_hopped:
