@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sensepipe import Key, Pointer, platform
+from sensepipe import BadPipeline, Key, Pointer, platform
 from sensepipe.geometry import rotation_matrix
 from sensepipe.graph.check import check
 from sensepipe.testing import Rig
-from sensepipe.tools import read
+from sensepipe.tools import RunOptions, read
 from sensepipe_plugins.workbench import checks
 from support.pictures import is_red, middle_of, views_of_screen
 
@@ -84,3 +84,12 @@ def test_it_takes_the_camera_that_is_plugged_in(monkeypatch, ids, overrides, cam
     monkeypatch.setattr(checks, "usb_devices", lambda: [platform.UsbDevice(i, True) for i in ids])
     nodes = check(read(Path("view.toml"), overrides)).nodes
     assert [node.spec.type for node in nodes if node.name == "camera"] == [f"{camera}.camera"]
+
+
+def test_a_kiosk_does_not_guess_which_camera_to_wait_for(monkeypatch):
+    monkeypatch.setattr(checks, "usb_devices", list)
+    unnamed, named = (read(Path("view.toml"), own) for own in ([], ["camera.type=kinect.camera"]))
+    unnamed.options = named.options = RunOptions(kiosk=True)
+    check(named)
+    with pytest.raises(BadPipeline, match=r"add --set camera\.type"):
+        check(unnamed)

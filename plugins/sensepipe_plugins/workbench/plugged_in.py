@@ -16,5 +16,12 @@ def choose_types(graph: Graph, table: dict[str, Any]) -> None:
         for kind in types.keys() - USB_IDS.keys():
             raise ValueError(f'there is no kind of device "{kind}". {suggest(kind, USB_IDS)}')
         chosen = [name for kind, name in types.items() if kind in present]
-        if chosen and ("nodes", node, "type") not in overridden:
+        if ("nodes", node, "type") in overridden:
+            continue
+        if chosen:
             graph.nodes[node]["type"] = chosen[0]
+        elif graph.options.kiosk:  # which would wait for ever, perhaps with the wrong driver
+            raise ValueError(
+                f"no {' or '.join(types)} is on USB, so a kiosk cannot tell which to wait for. "
+                f"Plug one in, or add --set {node}.type=TYPE."
+            )
