@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from sensepipe import Pose, vec
-from sensepipe.geometry import ZERO, Floats, compose, inverse, rotation, rotation_matrix, unit
+from sensepipe.geometry import ZERO, Floats, compose, rotation, rotation_matrix, unit
+from sensepipe_plugins.paint.twist import roll_between
 
 DEAD_OFFSET, DEAD_ANGLE = 0.008, math.radians(6)
 PUSH_GAIN = 8.0
@@ -60,10 +61,9 @@ class RateControl:
 def _tilt(neutral: Floats, orientation: Floats) -> Floats:
     """Pitch, yaw and roll, from neutral, in radians."""
     (_, _, before), (_, _, after) = rotation_matrix(neutral).T, rotation_matrix(orientation).T
-    _, _, z, w = compose(inverse(neutral), orientation)
     swing = np.cross(before, after)
     level = unit(vec(before[2], 0, -before[0]) + vec(1e-9, 0, 0))
-    roll = 2 * math.atan2(z * math.copysign(1, w), abs(w))
+    roll = roll_between(neutral, orientation)
     return np.array([swing @ level, swing @ np.cross(before, level), roll])
 
 

@@ -31,8 +31,7 @@ class TwistDetector:
     def detect(self, tip: Pose) -> bool:
         if self._orientation is not None:
             # Summing turns about the stylus's own axis works even when that points straight down.
-            _, _, z, w = compose(inverse(self._orientation), tip.orientation)
-            self._roll += 2 * math.atan2(z * math.copysign(1, w), abs(w))
+            self._roll += roll_between(self._orientation, tip.orientation)
         self._orientation = tip.orientation
         axis = rotation_matrix(tip.orientation)[:, 2]
         self._history.append(now := vec(tip.time, self._roll, *axis, *tip.position))
@@ -43,6 +42,12 @@ class TwistDetector:
         if found:
             self.reset()
         return found
+
+
+def roll_between(start: Floats, end: Floats) -> float:
+    """The angle by which the stylus has turned about its own axis, from -pi to pi."""
+    _, _, z, w = compose(inverse(start), end)
+    return 2 * math.atan2(z * math.copysign(1, w), abs(w))
 
 
 def _ends_a_pulse(times: Floats, rolls: Floats, swings: Floats, travels: Floats) -> bool:

@@ -1,4 +1,4 @@
-"""One moving thing, as those who push, hold or show it see it."""
+"""A rigid body: its state in MuJoCo, and the ways to push and place it."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from sensepipe import Joint
-from sensepipe.geometry import Floats, rotation_matrix
+from sensepipe.geometry import Floats, cross, rotation_matrix
 from sensepipe_plugins.physics.compiler import TO_WXYZ, TO_XYZW
 
 
@@ -107,9 +107,7 @@ class RigidBody:
         if torque is not None:
             wrench[3:] += torque
         if point is not None:
-            moment = np.empty(3)
-            mujoco.mju_cross(moment, point - self.center_of_mass, force)
-            wrench[3:] += moment
+            wrench[3:] += cross(point - self.center_of_mass, force)
         if data.body_awake[self.id] == mujoco.mjtSleepState.mjS_ASLEEP.value:
             self._engine.is_stale = True  # it wakes in the first half of a step
 
@@ -125,7 +123,7 @@ class RigidBody:
             self.speeds[0] = momentum / (along_mass @ along + about_mass @ about)
         else:
             arm = self.position - self.center_of_mass
-            self.speeds[:3] = velocity + np.cross(angular_velocity, arm)
+            self.speeds[:3] = velocity + cross(angular_velocity, arm)
             self.speeds[3:] = angular_velocity @ rotation_matrix(self.orientation)
         self._engine.is_stale = True
 

@@ -93,7 +93,7 @@ class ContactLaw:
     def apply(self, contacts: Contacts, has_knock: bool) -> None:
         wanted = np.minimum(self._overlaps * (RECOVERY / self._timestep), _RECOVERY_SPEED)
         if (tangled := self._find_tangled(contacts)) is not None:
-            self._ask_for(contacts, np.where(tangled, _UNTANGLING_SPEED, wanted))
+            self._set_references(contacts, np.where(tangled, _UNTANGLING_SPEED, wanted))
             self._untangling = self._solve()
             self._supports = self._find_supports(contacts, tangled)
             wanted = np.minimum(wanted, 0)
@@ -102,7 +102,7 @@ class ContactLaw:
         if has_knock and self._bounce(contacts, wanted):
             self._untangling = None
         else:
-            self._ask_for(contacts, wanted)
+            self._set_references(contacts, wanted)
 
     def finish(self) -> None:
         if self._untangling is not None:
@@ -166,7 +166,7 @@ class ContactLaw:
         # The correction needs the slip after the step. Only in a knock is that far from the last.
         slips, changes = contacts.velocities, np.empty(self._data.nefc)
         for _ in range(_BOUNCE_ITERATIONS):
-            self._ask_for(contacts, np.where(bouncing, rebounds, wanted), slips)
+            self._set_references(contacts, np.where(bouncing, rebounds, wanted), slips)
             accelerations = self._solve()
             mujoco.mj_mulJacVec(self._model, self._data, changes, accelerations * self._timestep)
             slips = contacts.velocities + changes[contacts.rows].reshape(-1, 3)
@@ -177,7 +177,7 @@ class ContactLaw:
         has_converged = data.solver_niter[: data.nisland].max() < self._model.opt.iterations
         return bool(has_converged and power <= allowance)
 
-    def _ask_for(
+    def _set_references(
         self, contacts: Contacts, separations: Floats, slips: Floats | None = None
     ) -> None:
         slips = contacts.velocities if slips is None else slips

@@ -24,6 +24,8 @@ _CATCH_SECONDS = 0.15
 _LONGEST_LEAD, _MOUSE_LEAD = 0.15, 0.02
 _LOUDEST_KNOCK = 2.0
 
+Action = Literal["grab", "release", "pass", "drop"]
+
 
 class _Hand:
     def __init__(self, reading: Reading) -> None:
@@ -70,7 +72,7 @@ class Grabber:
         self._take_due(math.inf)
         for name, hand in list(self._hands.items()):
             if self._now > hand.heard_at + LONGEST_SILENCE:
-                self._lose(name)
+                self._forget_hand(name)
             elif hand.hold and hand.hold.gap > WIDEST_GAP and not hand.is_mouse:
                 self._let_go(hand, "drop")
             elif hand.hold:
@@ -88,15 +90,15 @@ class Grabber:
 
     def _take_due(self, time: float) -> None:
         while self._waiting and not _time_of(self._waiting[0][1]) > time:
-            source, news = self._waiting.popleft()
-            if isinstance(news, Reading):
-                self._take(news)
-            elif reading := self._inputs.of_pointer(source, news):
+            source, message = self._waiting.popleft()
+            if isinstance(message, Reading):
+                self._take(message)
+            elif reading := self._inputs.of_pointer(source, message):
                 self._take(reading)
 
     def _take(self, reading: Reading) -> None:
         if not reading.pose.tracked:
-            self._lose(reading.hand)
+            self._forget_hand(reading.hand)
             return
         hand = self._hands.setdefault(reading.hand, _Hand(reading))
         before, area_before, time = hand.reading, hand.area, reading.pose.time
@@ -110,7 +112,7 @@ class Grabber:
             hand.closed_at = time
         if not hold:
             if reading.is_closed and time <= hand.closed_at + _CATCH_SECONDS * (not hand.is_mouse):
-                self._reach_out(hand)
+                self._try_to_grab(hand)
             return
         is_teleport = reading.play_area != before.play_area
         if (
@@ -132,7 +134,7 @@ class Grabber:
         motion = hand.area.carrying(hand.track.motion())
         hold.follow(motion, _MOUSE_LEAD if hand.is_mouse else lead)
 
-    def _reach_out(self, hand: _Hand) -> None:
+    def _try_to_grab(self, hand: _Hand) -> None:
         reading = hand.reading
         if reading.eye is None:
             hit = self._simulation.nearest(reading.point, self._reach)
@@ -152,16 +154,16 @@ class Grabber:
         hand.hold = Hold(self._simulation, hit.body, pose, hit.point)
         hand.closed_at, hand.passed = -math.inf, None
         self._follow(hand, hand.hold)
-        self._tell("grab", hand, hit.body)
+        self._send_grab("grab", hand, hit.body)
         self._vibrate(hand, 0.4)
 
-    def _let_go(self, hand: _Hand, action: Literal["release", "pass", "drop"]) -> None:
+    def _let_go(self, hand: _Hand, action: Action) -> None:
         if not (hold := hand.hold):
             return
         hand.hold, hand.passed = None, hold.body if action == "pass" else None
         if action == "drop":
             hold.body.set_velocity(ZERO, ZERO)
-        self._tell(action, hand, hold.body)
+        self._send_grab(action, hand, hold.body)
         for other in self._hands.values() if action != "pass" else ():
             if other.passed is hold.body and other.reading.is_closed and not other.is_mouse:
                 other.passed = None
@@ -175,13 +177,11 @@ class Grabber:
             self._let_go(hand, "drop")
         return hand.hold
 
-    def _lose(self, name: str) -> None:
+    def _forget_hand(self, name: str) -> None:
         if hand := self._hands.pop(name, None):
             self._let_go(hand, "drop")
 
-    def _tell(
-        self, action: Literal["grab", "release", "pass", "drop"], hand: _Hand, body: "RigidBody"
-    ) -> None:
+    def _send_grab(self, action: Action, hand: _Hand, body: "RigidBody") -> None:
         grab = Grab(
             time=self._simulation.time,
             action=action,
@@ -199,5 +199,5 @@ class Grabber:
             self._rumble.send(Rumble(side=side, amplitude=amplitude, seconds=0.04))
 
 
-def _time_of(news: Reading | Pointer) -> float:
-    return news.time if isinstance(news, Pointer) else news.pose.time
+def _time_of(message: Reading | Pointer) -> float:
+    return message.time if isinstance(message, Pointer) else message.pose.time

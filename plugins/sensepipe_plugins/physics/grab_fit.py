@@ -20,7 +20,7 @@ def fit_end(times: Floats, values: Floats) -> tuple[Floats, Floats]:
     through the last few samples that miss them by no more than their noise, those that explain
     the most samples with the fewest terms count the most.
     """
-    if len(times) > 2 and not np.ptp(values[-3:], axis=0).any():  # as a mouse comes to be
+    if len(times) > 2 and not np.ptp(values[-3:], axis=0).any():  # exactly still, as a mouse is
         return values[-1], np.zeros(3)
     if len(times) <= _FEWEST:
         return values[-1], _interpolated_slope(times, values)

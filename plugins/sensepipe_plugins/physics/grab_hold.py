@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sensepipe import Pose, vec
-from sensepipe.geometry import ZERO, Floats, axis_times_angle, compose, inverse, rotation
+from sensepipe.geometry import ZERO, Floats, compose, cross, limited, rotation, rotation_between
 
 if TYPE_CHECKING:
     from sensepipe_plugins.physics.bodies import RigidBody
@@ -17,13 +17,13 @@ STRENGTH = 300.0
 _FREE_ACCELERATION, _TOUCHING_ACCELERATION = 300.0, 25.0
 _LEAST_PULL = 30.0
 """On a joint, whose spring or friction may be far more than its weight."""
-_TOUCH_LINGERS = 0.03
+_CONTACT_MEMORY = 0.03
 _CATCH_UP_SPEED, _CATCH_UP_SPIN = 2.0, 12.0
 _VELOCITY_GAIN, _SERVO_PERIOD = 200.0, 0.0025
 _THROW_SECONDS = 0.1
 _PLACING_SPEED = 1.0
 _DEEPEST_OVERLAP = 0.002
-_ROOM_SOUGHT = np.arange(0, 0.26, 0.05)
+_TELEPORT_LIFTS = np.arange(0, 0.26, 0.05)
 
 
 class Hold:
@@ -65,8 +65,8 @@ class Hold:
         if math.hypot(*velocity) > _PLACING_SPEED:  # it has been in flight since the hand opened
             velocity = velocity + simulation.gravity * min(max(simulation.time - hand.time, 0), 0.2)
         body.set_velocity(
-            _limited(velocity, math.hypot(*body.velocity) + most),
-            _limited(spin, math.hypot(*body.angular_velocity) + most / body.radius),
+            limited(velocity, math.hypot(*body.velocity) + most),
+            limited(spin, math.hypot(*body.angular_velocity) + most / body.radius),
         )
 
     def carry(self, shift: Pose) -> bool:
@@ -77,7 +77,7 @@ class Hold:
         twist = body.twist()
         was = self._body_pose().replace(velocity=twist[3:], angular_velocity=twist[:3])
         moved = shift.carrying(was)
-        for height in _ROOM_SOUGHT:
+        for height in _TELEPORT_LIFTS:
             self._place(moved.replace(position=moved.position + vec(0, height, 0)))
             if self._contact_depths().max(initial=0) < _DEEPEST_OVERLAP:
                 return True
@@ -103,29 +103,29 @@ class Hold:
     ) -> tuple[Floats, Floats]:
         body, most = self.body, self._most_acceleration()
         wanted = self._wanted_velocity(place - body.center_of_mass, velocity, most)
-        acceleration = _limited(self._gain * (wanted - body.velocity), most)
-        force = _limited(body.mass * (acceleration - self._simulation.gravity), STRENGTH)
-        turn = axis_times_angle(compose(orientation, inverse(body.orientation)))
+        acceleration = limited(self._gain * (wanted - body.velocity), most)
+        force = limited(body.mass * (acceleration - self._simulation.gravity), STRENGTH)
+        turn = rotation_between(body.orientation, orientation)
         most_turning = most / body.radius
         spin = spin + self._closing(turn, _CATCH_UP_SPIN, most_turning)
-        turning = _limited(self._gain * (spin - body.angular_velocity), most_turning)
+        turning = limited(self._gain * (spin - body.angular_velocity), most_turning)
         return force, body.inertia @ turning
 
     def _pull_point(self, place: Floats, velocity: Floats) -> tuple[Floats, Floats]:
         body = self.body
         point = self._body_pose().to_room(self._anchor)
         mobility = body.mobility_at(point)
-        if not (ease := float(np.trace(mobility))) > 1e-9:  # it is held by its very hinge
+        if not (inverse_mass := float(np.trace(mobility))) > 1e-9:  # it is held by its very hinge
             return ZERO, ZERO
-        strongest = min(max(_TOUCHING_ACCELERATION / ease, _LEAST_PULL), STRENGTH)
-        wanted = self._wanted_velocity(place - point, velocity, strongest * ease)
+        strongest = min(max(_TOUCHING_ACCELERATION / inverse_mass, _LEAST_PULL), STRENGTH)
+        wanted = self._wanted_velocity(place - point, velocity, strongest * inverse_mass)
         acceleration = self._gain * (wanted - body.velocity_at(point))
         # Damped least squares, which asks for no force along the ways that the joint forbids.
-        damped = mobility @ mobility + (1e-3 * ease) ** 2 * np.eye(3)
-        force = _limited(
+        damped = mobility @ mobility + (1e-3 * inverse_mass) ** 2 * np.eye(3)
+        force = limited(
             np.asarray(np.linalg.solve(damped, mobility @ acceleration), float), strongest
         )
-        return force, np.cross(point - body.center_of_mass, force)
+        return force, cross(point - body.center_of_mass, force)
 
     def _wanted_velocity(self, error: Floats, velocity: Floats, acceleration: float) -> Floats:
         self.gap = math.hypot(*error.tolist())
@@ -134,11 +134,11 @@ class Hold:
     def _closing(self, error: Floats, fastest: float, acceleration: float) -> Floats:
         """The rate at which to close an error: no faster than it could stop from."""
         stoppable = math.sqrt(acceleration * math.hypot(*error.tolist()))
-        return _limited(error * (self._gain / 4), min(fastest, stoppable))
+        return limited(error * (self._gain / 4), min(fastest, stoppable))
 
     def _most_acceleration(self) -> float:
         """Against something it is far weaker, so that it cannot crush a stack or enter a wall."""
-        is_touching = self._simulation.time < self._touched_at + _TOUCH_LINGERS
+        is_touching = self._simulation.time < self._touched_at + _CONTACT_MEMORY
         most = _TOUCHING_ACCELERATION if is_touching else _FREE_ACCELERATION
         return min(most, STRENGTH / self.body.mass)
 
@@ -153,8 +153,3 @@ class Hold:
     def _place(self, pose: Pose) -> None:
         numbers = np.concatenate([pose.position, pose.orientation])
         self.body.place(numbers, pose.velocity, pose.angular_velocity)
-
-
-def _limited(vector: Floats, longest: float) -> Floats:
-    length = math.hypot(*vector.tolist())
-    return vector * (longest / length) if length > longest else vector

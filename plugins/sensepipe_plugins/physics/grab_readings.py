@@ -15,7 +15,6 @@ _FARTHEST = 1e4
 _LEFT_BUTTON = 1
 _CLICK_SHARE = 0.05
 _MOUSE_RESTS_AFTER = 0.04
-_UNMOVED = (0.0, 0.0, 0.0, 0.0)
 
 
 class Reading(NamedTuple):
@@ -28,7 +27,7 @@ class Reading(NamedTuple):
     point: Floats
     """Where it takes hold."""
     is_firm: bool = True
-    play_area: tuple[float, float, float, float] = _UNMOVED
+    play_area: tuple[float, float, float, float] = (0, 0, 0, 0)
     side: Literal["left", "right"] | None = None
     """Of a controller, which can vibrate."""
     eye: Floats | None = None

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sensepipe import Pose
-from sensepipe.geometry import ZERO, Floats, axis_times_angle, compose, inverse, rotation
+from sensepipe.geometry import ZERO, Floats, compose, rotation, rotation_between
 from sensepipe_plugins.physics.grab_fit import fit_end
 
 _KEPT_SECONDS, _CLOSEST_SAMPLES = 1.0, 0.006
 _FASTEST = 25.0
 _LONGEST_STEP = 0.05
-# Past these, a step's gain on the last is a fault of tracking: an amount, and a rate.
+# A step that outgrows the one before by more than an amount plus a rate is a tracking glitch.
 _JUMP_METRES, _JUMP_SPEED = 0.03, 6.0
 _JUMP_RADIANS, _JUMP_SPIN = 0.5, 20.0
 _HARDEST_ACCELERATION, _HARDEST_SPIN_UP = 80.0, 500.0
@@ -48,7 +48,7 @@ class HandTrack:
         """False if it has jumped, and so starts afresh. A hand is not firm as its fingers open."""
         samples, turned, is_continuous = self._samples, ZERO, True
         if samples:
-            turn = _turn_between(self.last, pose)
+            turn = rotation_between(self.last.orientation, pose.orientation)
             turned, is_continuous = samples[-1].turned + turn, not self._is_jump(pose, turn)
         if not is_continuous:
             samples.clear()
@@ -64,10 +64,10 @@ class HandTrack:
     def motion(self) -> Pose:
         """The last pose, steadied, with its velocities."""
         last = self.last
-        if last.velocity.any() and len(self._samples) > 1:  # a runtime's own save a fit
+        if last.velocity.any() and len(self._samples) > 1:  # the device's own are cheaper
             before = self._samples[-2].pose
             seconds = last.time - before.time
-            spin = _turn_between(before, last) / seconds
+            spin = rotation_between(before.orientation, last.orientation) / seconds
             stepped = last.replace(
                 velocity=(last.position - before.position) / seconds, angular_velocity=spin
             )
@@ -86,11 +86,11 @@ class HandTrack:
         motion = self._fitted(count)
         if count > 2 and _is_sudden(before := self._fitted(count - 1), motion):
             # No arm did that, so the last sample is at fault. Or else the one before it is.
-            is_sound = count < 4 or not _is_sudden(self._fitted(count - 2), before)
-            if is_sound or math.hypot(*before.velocity) < math.hypot(*motion.velocity):
+            is_earlier_good = count < 4 or not _is_sudden(self._fitted(count - 2), before)
+            if is_earlier_good or math.hypot(*before.velocity) < math.hypot(*motion.velocity):
                 count, motion = count - 1, before
-        told = samples[count - 1].pose
-        return told if told.velocity.any() and _agree(told, motion) else motion
+        reported = samples[count - 1].pose
+        return reported if reported.velocity.any() and _agree(reported, motion) else motion
 
     def _fitted(self, count: int) -> Pose:
         samples = list(self._samples)[:count]
@@ -116,10 +116,6 @@ class HandTrack:
         return math.dist(pose.position, last.pose.position) > farthest or math.hypot(*turn) > widest
 
 
-def _turn_between(earlier: Pose, later: Pose) -> Floats:
-    return axis_times_angle(compose(later.orientation, inverse(earlier.orientation)))
-
-
 def _is_sudden(earlier: Pose, later: Pose) -> bool:
     seconds = later.time - earlier.time
     return (
@@ -128,10 +124,10 @@ def _is_sudden(earlier: Pose, later: Pose) -> bool:
     )
 
 
-def _agree(told: Pose, found: Pose) -> bool:
+def _agree(reported: Pose, fitted: Pose) -> bool:
     """Whether the velocities that a device gives are borne out by its poses."""
-    return math.dist(told.velocity, found.velocity) < 0.2 + 0.2 * math.hypot(
-        *found.velocity
-    ) and math.dist(told.angular_velocity, found.angular_velocity) < 1 + 0.3 * math.hypot(
-        *found.angular_velocity
+    speed, spin = math.hypot(*fitted.velocity), math.hypot(*fitted.angular_velocity)
+    return (
+        math.dist(reported.velocity, fitted.velocity) < 0.2 + 0.2 * speed
+        and math.dist(reported.angular_velocity, fitted.angular_velocity) < 1 + 0.3 * spin
     )

@@ -18,7 +18,7 @@ _STEADY_SECONDS, _QUICK_TRIANGLES = 0.25, 100
 
 
 class Layout:
-    """Says what the simulation must do about each change. That resets the flags when it has."""
+    """Its flags say what the simulation must do about a change. `take_changes` resets them."""
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.things: dict[str, Thing] = {}
@@ -49,7 +49,7 @@ class Layout:
             if (solid := self._solid_of(name, thing, pose)) is None:
                 self._remove(name)
                 continue
-            solid = self._steadied(name, solid, now)
+            solid = self._debounced(name, solid, now)
             old, self.solids[name] = self.solids.get(name), solid
             self.needs_compiling |= old is None or not solids.is_built_alike(old, solid)
             if solid.mass is None:
@@ -60,7 +60,7 @@ class Layout:
                 self.lost.discard(name)
             self._follow(name, solid, stamps.get(name, now), now, slack)
 
-    def settle(self, now: float) -> None:
+    def apply_deferred_meshes(self, now: float) -> None:
         """Take up the meshes that have stopped changing."""
         for name in [name for name, at in self._reshaped.items() if now - at > _STEADY_SECONDS]:
             del self._reshaped[name]
@@ -111,16 +111,16 @@ class Layout:
                 )
         return [shapes[size].pieces for size in sizes]
 
-    def _steadied(self, name: str, solid: Solid, now: float) -> Solid:
+    def _debounced(self, name: str, solid: Solid, now: float) -> Solid:
         """A large mesh that changes again and again keeps its old shape, until it pauses."""
         old, mesh = self.solids.get(name), solid.thing.mesh
         waiting = self._deferred.pop(name, None)
         if not (old and isinstance(mesh, Mesh) and len(mesh.triangles) > _QUICK_TRIANGLES):
             return solid
-        is_restless = name in self._reshaped
+        changed_lately = name in self._reshaped
         if not solids.is_same_mesh(mesh, waiting or old.thing.mesh):
             self._reshaped[name] = now
-        if not is_restless or solids.is_same_mesh(mesh, old.thing.mesh):
+        if not changed_lately or solids.is_same_mesh(mesh, old.thing.mesh):
             return solid
         self._deferred[name] = mesh
         self._warn(f'the mesh of "{name}" keeps changing. Physics takes it up only when it pauses.')

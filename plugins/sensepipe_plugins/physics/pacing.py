@@ -1,6 +1,6 @@
 """Lengthens the timestep of a world that has too much to do, so that it keeps real time."""
 
-_WINDOW, _PATIENCE = 0.1, 3.0
+_WINDOW, _IDLE_SECONDS = 0.1, 3.0
 _BUSY, _IDLE = 0.85, 0.3
 
 
@@ -23,6 +23,6 @@ class TimestepGovernor:
         self._idle_for = self._idle_for + self._simulated if is_idle else 0.0
         if self._spent > _BUSY * self._simulated:
             self.timestep = min(2 * self.timestep, self._longest)
-        elif self._idle_for > _PATIENCE:
+        elif self._idle_for > _IDLE_SECONDS:
             self.timestep, self._idle_for = max(self.timestep / 2, self._shortest), 0.0
         self._spent = self._simulated = 0.0

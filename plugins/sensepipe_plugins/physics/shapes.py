@@ -42,7 +42,7 @@ class Shape(NamedTuple):
 
 
 class ShapeCache:
-    """Keeps the shapes that are in use. `forget_unused` ends one round of asking."""
+    """`forget_unused` drops the shapes that have not been asked for since it was last called."""
 
     def __init__(self) -> None:
         self._kept: dict[Hashable, Any] = {}

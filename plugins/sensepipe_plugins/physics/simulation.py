@@ -97,7 +97,7 @@ class Simulation:
         for geoms in self._wedges.wedged(self.data, self.time):
             first, second = sorted(self._world.geom_names[geom] for geom in geoms)
             self._warn(f'"{first}" and "{second}" are wedged into each other, with no way out.')
-        self.layout.settle(self.time)
+        self.layout.apply_deferred_meshes(self.time)
         if self.layout.needs_compiling:
             self.take_changes()
 
@@ -161,9 +161,7 @@ class Simulation:
         self._steps += 1
         self.time = self._epoch + self._steps * self.timestep
         engine.is_stale = True
-        if self.before_step:
-            data.xfrc_applied.fill(0)
-            data.qfrc_applied.fill(0)
+        data.xfrc_applied.fill(0)
         if are_following:
             self._place_followers()
 

@@ -45,9 +45,7 @@ class Solid(NamedTuple):
         return [tuple(row) if isinstance(row, list) else row for row in self.thing.sizes.tolist()]
 
 
-def takes_part(thing: Thing) -> bool:
-    if not isinstance(thing, Model | Instances):
-        return False
+def takes_part(thing: Model | Instances) -> bool:
     return has_mass(thing) or (thing.solid and not thing.is_empty())
 
 

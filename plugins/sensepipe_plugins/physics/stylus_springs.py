@@ -9,7 +9,7 @@ keep the body in phase with the tip.
 import math
 from typing import NamedTuple
 
-from sensepipe.geometry import ZERO, Floats, vec
+from sensepipe.geometry import ZERO, Floats, cross, limited
 
 DAMPING_TIME = 0.02
 """Damping over stiffness."""
@@ -44,11 +44,11 @@ def gains_for(stiffness: float, strongest: float, mobility: float, timestep: flo
 
 def holding_force(stretch: Floats, slip: Floats, gains: Gains) -> Floats:
     """`stretch` runs from the body to the tip, and `slip` is its rate of change."""
-    spring = _clamped(gains.stiffness * stretch, gains.strongest)
-    if distance := _length(stretch):
+    spring = limited(gains.stiffness * stretch, gains.strongest)
+    if distance := math.hypot(*stretch.tolist()):
         closing = -float(slip @ stretch) / distance
         spring = spring * min(max(2 - 2 * closing / FASTEST_CLOSING, 0), 1)
-    return _clamped(spring + gains.damping * slip, gains.strongest)
+    return limited(spring + gains.damping * slip, gains.strongest)
 
 
 def pressing_force(
@@ -59,13 +59,13 @@ def pressing_force(
     pressure = -float(force @ normal)
     if pressure <= 0:
         return ZERO
-    return _clamped(force + pressure * normal, friction * pressure) - pressure * normal
+    return limited(force + pressure * normal, friction * pressure) - pressure * normal
 
 
 def turning_torque(error: Floats, spin: Floats, inertia: Floats, timestep: float) -> Floats:
     """Turns a body through a rotation vector, critically damped."""
     frequency = min(_TURNING_FREQUENCY, 0.2 / timestep)
-    return inertia @ (frequency**2 * _clamped(error, _LONGEST_TURN) - 2 * frequency * spin)
+    return inertia @ (frequency**2 * limited(error, _LONGEST_TURN) - 2 * frequency * spin)
 
 
 def grip_torque(turning: Floats, arm: Floats, weight: Floats, peak: float) -> Floats:
@@ -73,14 +73,4 @@ def grip_torque(turning: Floats, arm: Floats, weight: Floats, peak: float) -> Fl
 
     No device here can give a torque back, so none of this is felt.
     """
-    (x, y, z), (u, v, w) = arm.tolist(), _clamped(weight, peak).tolist()
-    return _clamped(turning + vec(y * w - z * v, z * u - x * w, x * v - y * u), peak * _LEVER)
-
-
-def _length(vector: Floats) -> float:
-    return math.hypot(*vector.tolist())
-
-
-def _clamped(vector: Floats, longest: float) -> Floats:
-    length = _length(vector)
-    return vector if length <= longest else vector * (longest / length)
+    return limited(turning + cross(arm, limited(weight, peak)), peak * _LEVER)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sensepipe import Many, Model
-from sensepipe.geometry import UNROTATED, ZERO, Floats, axis_times_angle, compose, inverse
+from sensepipe.geometry import UNROTATED, ZERO, Floats, rotation_between
 from sensepipe_plugins.haptics import Coupling, Couplings, Motion, Motions
 from sensepipe_plugins.physics import stylus_springs as springs
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sensepipe_plugins.physics.bodies import RigidBody
     from sensepipe_plugins.physics.simulation import Simulation
 
-_SILENCE = 0.25
+_TIMEOUT = 0.25
 """A stylus that has said nothing for so long has let go."""
 _LONGEST_PREDICTION = 0.04
 _REACH, _MOST_NEAR = 0.04, 6
@@ -49,7 +49,7 @@ class Styluses:
 
     def read(self, now: float) -> None:
         messages = (reader.latest() for reader in self._readers)
-        self._live = [each for each in messages if each and now - each.time < _SILENCE]
+        self._live = [each for each in messages if each and now - each.time < _TIMEOUT]
         found = [
             (body, coupling, stylus)
             for stylus in self._live
@@ -67,7 +67,7 @@ class Styluses:
         simulation = self._simulation
         bodies = [*simulation.bodies.values()]
         if simulation.generation != self._generation or bodies != self._listed:
-            self._take_stock()
+            self._index_bodies()
         heard: dict[RigidBody, float] = {}
         for body, _, _, stylus in self._springs:
             if body.is_present:
@@ -78,7 +78,7 @@ class Styluses:
         motions = tuple(self._motion_of(body, time) for body, time in heard.items())
         return Motions(time=simulation.time, motions=motions)
 
-    def _take_stock(self) -> None:
+    def _index_bodies(self) -> None:
         simulation, known = self._simulation, self._numbers
         self._generation, self._listed = simulation.generation, [*simulation.bodies.values()]
         self._ids = [body.id for body in self._listed]
@@ -154,7 +154,7 @@ class Styluses:
     def _grip_torque(self, body: "RigidBody", wanted: Floats, arm: Floats, peak: float) -> Floats:
         if body.joint:
             return ZERO
-        error = axis_times_angle(compose(wanted, inverse(body.orientation)))
+        error = rotation_between(body.orientation, wanted)
         weight, timestep = body.mass * self._simulation.gravity, self._simulation.timestep
         turning = springs.turning_torque(error, body.angular_velocity, body.inertia, timestep)
         return springs.grip_torque(turning, arm, weight, peak) / self._holders[body]

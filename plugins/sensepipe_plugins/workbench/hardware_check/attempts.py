@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensepipe import vec
-from sensepipe.geometry import Floats, axis_times_angle, compose, inverse, rotation, rotation_matrix
+from sensepipe.geometry import Floats, rotation, rotation_between, rotation_matrix
 from sensepipe_plugins.workbench.hardware_check.profiles import Movement, Profile
 from sensepipe_plugins.workbench.hardware_check.trace import Place
 
@@ -31,7 +31,7 @@ Attempts = dict[Movement, list[Attempt]]
 def offset(start: Place, end: Place, is_turn: bool) -> Floats:
     """A displacement or a rotation vector, along the room's axes."""
     if is_turn:
-        return axis_times_angle(compose(end.orientation, inverse(start.orientation)))
+        return rotation_between(start.orientation, end.orientation)
     return end.position - start.position
 
 

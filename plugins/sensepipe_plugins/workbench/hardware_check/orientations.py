@@ -16,7 +16,7 @@ from sensepipe_plugins.workbench.hardware_check.attempts import (
     nearest_axis,
 )
 from sensepipe_plugins.workbench.hardware_check.findings import Finding
-from sensepipe_plugins.workbench.hardware_check.positions import ROUGHLY
+from sensepipe_plugins.workbench.hardware_check.positions import SCALE_TOLERANCE
 from sensepipe_plugins.workbench.hardware_check.profiles import FORWARD, Movement, Profile
 
 Turns = dict[Movement, Attempt]
@@ -90,7 +90,8 @@ def judge_orientation(profile: Profile, turns: Turns) -> Finding | None:
         return fault(f"in its turns, {cause}. {evidence} {cure}")
     if len(turns) < 3:
         return None
-    if not 1 / ROUGHLY < (ratio := float(np.median(list(ratios.values())))) < ROUGHLY:
+    ratio = float(np.median(list(ratios.values())))
+    if not 1 / SCALE_TOLERANCE < ratio < SCALE_TOLERANCE:
         return fault(f"turns read as {ratio:.2g} times what was asked. Check the angles' unit.")
     if profile.points_forward and (off := _off_at_rest(profile, turns)) > MOST_OFF_AT_REST:
         return fault(

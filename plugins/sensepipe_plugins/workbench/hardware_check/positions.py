@@ -18,9 +18,10 @@ from sensepipe_plugins.workbench.hardware_check.profiles import CAMERA, Movement
 Moves = dict[Movement, Floats]
 """The displacement that the device gave, for each move that was seen."""
 
-ROUGHLY = 2.9
-"""The factor by which people may miss a stated distance, over all; and `AT_ALL`, in one move."""
-AT_ALL = 6.0
+SCALE_TOLERANCE = 2.9
+"""The factor by which people may miss a stated distance, at the median of their moves."""
+ONE_MOVE_TOLERANCE = 6.0
+"""The same, for any single move."""
 _UNITS = {
     1000: "millimetres",
     100: "centimetres or inches",
@@ -66,7 +67,7 @@ def judge_scale(profile: Profile, moves: Moves) -> Finding:
     figures = {f"{move.name}, read / asked": ratio for move, ratio in ratios.items()}
     scale = scale_of(moves)
     read = f"movements read as {float(f'{scale:.2g}'):g} times what was asked"
-    if not 1 / ROUGHLY < scale < ROUGHLY:
+    if not 1 / SCALE_TOLERANCE < scale < SCALE_TOLERANCE:
         factor = min(_UNITS, key=lambda factor: abs(math.log(scale / factor)))
         guess = f", as {_UNITS[factor]} would" if 0.3 < scale / factor < 3 else ""
         cure = "Convert positions to metres in the driver."
@@ -74,7 +75,7 @@ def judge_scale(profile: Profile, moves: Moves) -> Finding:
             cure = "DepthFrame.scale must be the metres in one unit of depth, such as 0.001."
         return Finding("scale", "FAULT", f"{read}{guess}. {cure}", figures)
     for move, ratio in ratios.items():
-        if not 1 / AT_ALL < ratio < AT_ALL:
+        if not 1 / ONE_MOVE_TOLERANCE < ratio < ONE_MOVE_TOLERANCE:
             text = (
                 f"when you {move.name} it read {ratio:.2g} times what was asked, unlike the rest. "
                 f"Check the unit of {nearest_axis(move.axis)[1]} in the driver."

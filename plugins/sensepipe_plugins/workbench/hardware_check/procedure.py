@@ -28,9 +28,9 @@ from sensepipe_plugins.workbench.hardware_check.trace import (
 T = TypeVar("T")
 Steps = Generator[None, None, T]
 
-PATIENCE = 15.0
+TIMEOUT = 15.0
 """Seconds that any one thing is waited for."""
-SMOOTHING, LOOK_EVERY = 0.3, 0.1
+SMOOTHING, SAMPLE_EVERY = 0.3, 0.1
 STILL_FOR, SETTLED_FOR, PAUSE = 2.0, 0.7, 3.0
 BEGUN, SETTLED, BACK = 0.3, 0.12, 0.4
 """Shares of a movement: that shows it has begun, that counts as rest, and that counts as back."""
@@ -57,8 +57,8 @@ class Procedure:
         self.profile, self.say = profile, say
         self.seen = Observations()
         self.now = 0.0
-        self._looked_at = -math.inf
-        self._places: deque[tuple[float, Place]] = deque(maxlen=round(2 * STILL_FOR / LOOK_EVERY))
+        self._sampled_at = -math.inf
+        self._places: deque[tuple[float, Place]] = deque(maxlen=round(2 * STILL_FOR / SAMPLE_EVERY))
         self._sway = {False: 0.0, True: 0.0}
         """Of the position and of the orientation, while held still."""
         self._metre = 1.0
@@ -90,7 +90,7 @@ class Procedure:
         self.say("Hold still.")
         began, calmest, size = self.now, math.inf, self.profile.moves[0].amount
         still = None
-        for _ in self._looks():
+        for _ in self._sample_places():
             yield
             if self.now < began + STILL_FOR or len(places := self._recent(STILL_FOR)) < 5:
                 continue
@@ -128,7 +128,7 @@ class Procedure:
         if 8 * self._sway[movement.is_turn] + 1e-9 < reach < movement.amount / 10:
             yield from self._come_back(movement, attempt)
             return attempt._replace(is_faint=True)
-        for _ in self._looks(PAUSE):
+        for _ in self._sample_places(PAUSE):
             yield
         return None
 
@@ -140,7 +140,7 @@ class Procedure:
         """
         start, enough = self._places[-1][1], self._threshold(movement)
         here = farthest = Attempt(start, start)
-        for is_new in self._looks():
+        for is_new in self._sample_places():
             yield
             if not is_new:
                 continue
@@ -159,7 +159,7 @@ class Procedure:
         """Returns the attempt, made longer if the user had only paused."""
         reach = _size(attempt, movement)
         way = offset(attempt.start, attempt.end, movement.is_turn) / reach
-        for is_new in self._looks(PATIENCE / 2):
+        for is_new in self._sample_places(TIMEOUT / 2):
             yield
             if not is_new:
                 continue
@@ -190,7 +190,7 @@ class Procedure:
         buttons, began = self.seen.buttons, self.now
         held = dict(buttons)
         pressed = dict.fromkeys(buttons, 0)
-        while self.now < began + PATIENCE:
+        while self.now < began + TIMEOUT:
             yield
             for each in pressed:
                 held[each] &= buttons[each]
@@ -201,13 +201,13 @@ class Procedure:
         self.say("No press was seen.")
         self.seen.presses[name] = "stuck" if buttons[name] else ""
 
-    def _looks(self, seconds: float = PATIENCE) -> Iterator[bool]:
+    def _sample_places(self, seconds: float = TIMEOUT) -> Iterator[bool]:
         """Once a tick, for so long: whether a smoothed place has just been added."""
         until = self.now + seconds
         while self.now < until:
             is_new = False
-            if self.now >= self._looked_at + 0.99 * LOOK_EVERY:
-                self._looked_at = self.now
+            if self.now >= self._sampled_at + 0.99 * SAMPLE_EVERY:
+                self._sampled_at = self.now
                 if is_new := bool(len(rows := usable(self.seen.trace.since(self.now - SMOOTHING)))):
                     self._places.append((self.now, median_place(rows)))
             yield is_new
