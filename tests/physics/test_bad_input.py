@@ -109,5 +109,5 @@ def test_a_scenes_timing_is_not_ignored_in_silence():
 
 def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr("sensepipe_plugins.physics.node.find_spec", lambda name: None)
-    with pytest.raises(DeviceError, match=r"sensepipe\[physics\]"), world({}):
+    with pytest.raises(DeviceError, match=r"pip install .mujoco-core"), world({}):
         pass

@@ -27,6 +27,7 @@ from sensepipe import (
     prepared_by,
     vec,
 )
+from sensepipe.platform import install_command
 from sensepipe_plugins.haptics import Couplings, Motions
 from sensepipe_plugins.physics.grab import Grabber
 from sensepipe_plugins.physics.grab_inputs import HandInputs
@@ -83,7 +84,7 @@ class World(Filter):
 
     def start(self) -> None:
         if find_spec("mujoco") is None:
-            raise DeviceError('needs MuJoCo: pip install "sensepipe[physics]"')
+            raise DeviceError(f"needs MuJoCo: {install_command('mujoco-core<5')}")
         from sensepipe_plugins.physics.simulation import Simulation
 
         self._warned: set[str] = set()
