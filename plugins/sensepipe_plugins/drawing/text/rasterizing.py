@@ -9,6 +9,7 @@ import numpy as np
 import uharfbuzz as hb
 from numpy.typing import NDArray
 
+from sensepipe import BadFile
 from sensepipe.assets import Font
 from sensepipe_plugins.drawing.text.shaping import Box, Glyph, Line
 
@@ -73,7 +74,11 @@ def _painted(font: Font, number: int, em: float) -> tuple[Pixels, int, int] | No
         from PIL import Image
 
         left, top, width, downward = (round(value * scale) for value in extents)
-        image = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA").convert("RGBa")
+        try:
+            image = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGBA").convert("RGBa")
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            reason = "is damaged: a glyph's picture cannot be read."
+            raise BadFile(font.family or "a font", reason) from None
         image = image.resize((max(width, 1), max(-downward, 1)))
         return np.asarray(image)[::-1], left, top + downward
     if not (face.glyph_has_color_paint(number) or face.get_glyph_color_layers(number)):
