@@ -1,6 +1,10 @@
-"""sensepipe beside its peers, in interleaved rounds. Writes build/peers.md and build/peers.png."""
+"""sensepipe beside its peers, in interleaved rounds. Writes build/peers.md and build/peers.png.
+
+To measure less, give regular expressions: `ROWS='Hop of 64|First' PEERS='floor|iceoryx2' ROUNDS=3`.
+"""
 
 import os
+import re
 import resource
 import sys
 from collections import defaultdict
@@ -12,13 +16,7 @@ from common import HERE, print_table
 from contest.entrants import Job, dora, ezmsg, floor, iceoryx2, idle_share, measure, sensepipe
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
-ENTRANTS = {
-    "sensepipe": sensepipe,
-    "C floor": floor,
-    "iceoryx2": iceoryx2,
-    "dora-rs": dora,
-    "ezmsg": ezmsg,
-}
+PEERS = {"C floor": floor, "iceoryx2": iceoryx2, "dora-rs": dora, "ezmsg": ezmsg}
 JOBS = {
     "64 B": Job(),
     "614 kB": Job(614_400, 100),
@@ -28,10 +26,18 @@ JOBS = {
     "8 readers": Job(rate=100, readers=8),
     "3 nodes": Job(rate=50, relays=1),
     "30 nodes": Job(rate=50, relays=28),
+    "start": Job(rate=100, seconds=0),
 }
+FLOOR_JOBS = {"64 B", "614 kB", "6.2 MB", "in place", "1 reader"}
+NEEDS = {"in place": "6.2 MB", "30 nodes": "3 nodes"}
 # Each row's job, figure, scale, and the most that it may be of each peer's.
 ROWS = {
-    "Hop of 64 B at 1 kHz, µs": ("64 B", "hop", 1e6, {"iceoryx2": 0.65, "dora-rs": 0.25}),
+    "Hop of 64 B at 1 kHz, µs": (
+        "64 B",
+        "hop",
+        1e6,
+        {"C floor": 1.2, "iceoryx2": 0.65, "dora-rs": 0.25},
+    ),
     "Hop of 614 kB at 100 Hz, µs": ("614 kB", "hop", 1e6, {"iceoryx2": 0.65, "dora-rs": 0.35}),
     "Hop of 6.2 MB at 30 Hz, µs": ("6.2 MB", "hop", 1e6, {"C floor": 1.1}),
     "The same, ours filled in place, µs": ("in place", "hop", 1e6, {"C floor": 0.25}),
@@ -41,28 +47,36 @@ ROWS = {
     "Hop to 8 readers, µs": ("8 readers", "hop", 1e6, {}),
     "Chain of 3 nodes at 50 Hz, µs": ("3 nodes", "hop", 1e6, {}),
     "Chain of 30 nodes, µs": ("30 nodes", "hop", 1e6, {}),
-    "First message, ms": ("1 reader", "first", 1e3, {"dora-rs": 1}),
+    "First message, ms": ("start", "first", 1e3, {"iceoryx2": 1.3, "dora-rs": 1}),
     "First message of 30 nodes, ms": ("30 nodes", "first", 1e3, {}),
     "Memory for each node, MB": ("30 nodes", "each", 1e-6, {"dora-rs": 0.5}),
     "Idle CPU of 3 nodes, % of a core": ("idle", "share", 100, {}),
 }
 
 
-def one_round() -> dict[tuple[str, str], dict[str, float]]:
+def chosen(variable: str, choices: dict) -> dict:
+    pattern = os.environ.get(variable, "")
+    found = {name: value for name, value in choices.items() if re.search(pattern, name)}
+    return found or sys.exit(f"{variable} matches none of these: {'; '.join(choices)}")
+
+
+def one_round(entrants: dict, labels: set[str]) -> dict[tuple[str, str], dict[str, float]]:
+    needed = labels | {NEEDS[label] for label in labels & NEEDS.keys()}
     found = defaultdict(dict)
-    for label, job in JOBS.items():
-        for name, entrant in ENTRANTS.items():
-            if job.in_place and entrant is not sensepipe:
+    for label in (label for label in [*JOBS, "idle"] if label in needed):
+        for name, entrant in entrants.items():
+            if entrant is floor and label not in FLOOR_JOBS:
+                continue
+            if label == "idle":
+                found[label, name]["share"] = idle_share(entrant, Job(rate=0.01, relays=1))
+            elif label == "in place" and entrant is not sensepipe:
                 found[label, name] = found["6.2 MB", name]
-            elif entrant is not floor or (job.relays, job.readers) == (0, 1):
-                found[label, name] = measure(entrant, job)
+            else:
+                found[label, name] = measure(entrant, JOBS[label])
+            if label == "30 nodes":
+                few, many = found["3 nodes", name], found[label, name]
+                many["each"] = (many["memory"] - few["memory"]) / 27
         print(".", end="", file=sys.stderr, flush=True)
-    for name, entrant in ENTRANTS.items():
-        if entrant is not floor:
-            few, many = found["3 nodes", name], found["30 nodes", name]
-            many["each"] = (many["memory"] - few["memory"]) / 27
-            found["idle", name]["share"] = idle_share(entrant, Job(rate=0.01, relays=1))
-    del found["1 reader", "C floor"]["first"]
     return found
 
 
@@ -84,24 +98,28 @@ def plot(medians: dict[str, dict[str, float]]) -> None:
 
 
 def main() -> None:
-    rounds, medians, lines = [one_round() for _ in range(ROUNDS)], {}, []
-    for row, (job, figure, scale, targets) in ROWS.items():
+    rows, entrants = chosen("ROWS", ROWS), {"sensepipe": sensepipe} | chosen("PEERS", PEERS)
+    rounds = [one_round(entrants, {job for job, *_ in rows.values()}) for _ in range(ROUNDS)]
+    medians, lines = {}, []
+    for row, (job, figure, scale, targets) in rows.items():
         values = {
             name: scale * np.array([found[job, name][figure] for found in rounds])
-            for name in ENTRANTS
+            for name in entrants
             if figure in rounds[0][job, name]
         }
         medians[row] = own = {name: np.median(each) for name, each in values.items()}
-        cells = [f"{own[k]:.{2 if scale == 100 else 0}f}" if k in own else "" for k in ENTRANTS]
+        cells = [f"{own[k]:.{2 if scale == 100 else 0}f}" if k in own else "" for k in entrants]
         ratios = [
             f"{np.median(values['sensepipe'] / values[name]):.2f} of {name} ({most})"
             for name, most in targets.items()
+            if name in values
         ]
         lines.append([row, *cells, "; ".join(ratios)])
     with (table := HERE.parent / "build/peers.md").open("w") as file, redirect_stdout(file):
-        print_table(["Median", *ENTRANTS, "Ratio (and target)"], lines)
+        print_table(["Median", *entrants, "Ratio (and target)"], lines)
     print(f"\n{table.read_text()}")
-    plot(medians)
+    if rows == ROWS:
+        plot(medians)
 
 
 if __name__ == "__main__":

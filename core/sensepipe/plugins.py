@@ -171,11 +171,12 @@ class Plugins:
         """The `Registry` of displays."""
         self.checks = Registry("check", self.broken)
         """The `Registry` of what `pipe doctor` checks."""
+        manager = _new_manager()
         for name, loader in loaders.items():
             try:
-                self._ask(name, loader())
+                self._ask(manager, name, loader())
             except (Exception, SystemExit) as error:
-                self.broken[name] = describe_error(error)
+                self.broken[name], manager = describe_error(error), _new_manager()
 
     @staticmethod
     @cache
@@ -190,9 +191,7 @@ class Plugins:
         """Sentences that name each broken plugin, to follow an error about an unknown name."""
         return _broken_note(self.broken)
 
-    def _ask(self, name: str, plugin: object) -> None:
-        manager = pluggy.PluginManager("sensepipe")
-        manager.add_hookspecs(hookspecs)
+    def _ask(self, manager: pluggy.PluginManager, name: str, plugin: object) -> None:
         manager.register(plugin, name)
         for paths in manager.hook.sensepipe_pipelines():
             self.pipelines.add(name, [(Path(path).name, str(path)) for path in paths])
@@ -211,6 +210,13 @@ class Plugins:
         for flags in manager.hook.sensepipe_flags():
             self.flags.add(name, flags)
         manager.check_pending()  # a mistyped hook would otherwise do nothing, in silence
+        manager.unregister(name=name)
+
+
+def _new_manager() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("sensepipe")
+    manager.add_hookspecs(hookspecs)
+    return manager
 
 
 def node_class(type_name: str) -> type | None:

@@ -35,6 +35,25 @@ def test_a_node_restarts_though_the_process_that_forks_workers_has_died(pipe):
     eventually(lambda: not pipe.processes())
 
 
+@linux_only("Windows has no fork server")
+def test_a_worker_keeps_nothing_of_the_command_that_it_was_forked_from(pipe, tmp_path):
+    nodes = """
+        class Inherited(Source):
+            number: Out[Number]
+
+            def step(self):
+                files = [fd.resolve().name for fd in Path("/proc/self/fd").iterdir()]
+                print("held" in files, "p.toml" in Path("/proc/self/cmdline").read_text())
+                print(repr(sys.stdin.read()), str(Path(sys.executable).parent) in sys.path)
+                print(os.getpgid(os.getppid()) == os.getppid())
+                self.end_run()
+    """
+    pipe.write('nodes.inherited.type = "mine:Inherited"', nodes)
+    with (tmp_path / "held").open("w") as held:
+        run = pipe.start("run", "p.toml", stdin=subprocess.PIPE, pass_fds=[held.fileno()])
+        assert run.communicate("typed")[0].split() == ["False", "False", "''", "False", "True"]
+
+
 def test_a_run_needs_no_standard_input_or_output(pipe):
     pipe.write("""
         nodes.count = { type = "mine:Count", upto = 2 }

@@ -2,8 +2,11 @@
 
 import os
 import sys
+from pathlib import Path
 
 from sensepipe import platform
+from sensepipe.errors import SensepipeError
+from sensepipe.options import RunOptions
 from sensepipe.plugins import Plugins
 from sensepipe.runtime import WORKER_MODULE
 
@@ -15,27 +18,36 @@ def main() -> None:
     platform.prepare_output()
     if sys.argv[1:2] == ["run"]:
         platform.prepare_launcher(WORKER_MODULE)
-
-    from cyclopts import CycloptsError, UnknownOptionError
-
-    from sensepipe.cli.app import build_app
-    from sensepipe.errors import SensepipeError
-
     try:
         try:
-            build_app()()
+            _dispatch()
         finally:
             _flush_output()
-    except CycloptsError as error:  # which it has shown already
-        if isinstance(error, UnknownOptionError):
-            _explain_missing_flags()
-        sys.exit(2)
     except OSError as error:
         if platform.is_broken_pipe(error):  # as in `pipe nodes | head`
             os._exit(1)
         raise
     except SensepipeError as error:
         print(error, file=sys.stderr)
+        sys.exit(2)
+
+
+def _dispatch() -> None:
+    match sys.argv[1:]:
+        case ["run", file] if not file.startswith("-"):  # the parser is slow to import
+            from sensepipe.launcher.launch import run_file
+
+            sys.exit(run_file(Path(file), RunOptions())["status"])
+
+    from cyclopts import CycloptsError, UnknownOptionError
+
+    from sensepipe.cli.app import build_app
+
+    try:
+        build_app()()
+    except CycloptsError as error:  # which it has shown already
+        if isinstance(error, UnknownOptionError):
+            _explain_missing_flags()
         sys.exit(2)
 
 

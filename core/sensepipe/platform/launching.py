@@ -1,10 +1,9 @@
 """Chooses how workers are started."""
 
 import os
-from contextlib import suppress
 
 from sensepipe.errors import SensepipeError
-from sensepipe.platform.backend import LAUNCHERS
+from sensepipe.platform.backend import EARLY_LAUNCHERS, LAUNCHERS
 from sensepipe.platform.interfaces import Launcher
 
 _prepared: dict[str, Launcher] = {}
@@ -16,14 +15,20 @@ def launcher_kinds() -> list[str]:
 
 
 def prepare_launcher(module: str) -> None:
-    """Make the next launcher now, so that it can import on another core meanwhile."""
-    with suppress(SensepipeError):  # it is raised again when the launcher is needed
-        _prepared[module] = open_launcher(module)
+    """Make the next launcher now, as a copy of this process where the system can fork.
+
+    So call it first in a program: before any thread is started, or any plugin or node imported.
+    """
+    if make := EARLY_LAUNCHERS.get(_chosen_kind()):
+        _prepared[module] = make(module)
 
 
 def open_launcher(module: str) -> Launcher:
     """A launcher of the kind that SENSEPIPE_LAUNCHER names, or of this system's default kind."""
-    kind = os.environ.get("SENSEPIPE_LAUNCHER") or launcher_kinds()[0]
-    if kind not in LAUNCHERS:
+    if (kind := _chosen_kind()) not in LAUNCHERS:
         raise SensepipeError(f'SENSEPIPE_LAUNCHER must be {" or ".join(LAUNCHERS)}, not "{kind}".')
     return _prepared.pop(module, None) or LAUNCHERS[kind](module)
+
+
+def _chosen_kind() -> str:
+    return os.environ.get("SENSEPIPE_LAUNCHER") or launcher_kinds()[0]

@@ -1,6 +1,7 @@
 """The back end for Linux. Another system's gives the same names."""
 
 from collections.abc import Callable
+from functools import partial
 
 from sensepipe.platform.interfaces import Launcher
 from sensepipe.platform.linux.advice import (
@@ -83,11 +84,13 @@ from sensepipe.platform.linux.usb import usb_devices
 from sensepipe.platform.linux.webcams import webcam_fault, webcam_input, webcam_modes, webcams
 
 LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"fork": ForkServer, "spawn": SpawnLauncher}
+EARLY_LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"fork": partial(ForkServer, is_clean=True)}
 
 __all__ = [
     "CTRL_C_STATUS",
     "DEFAULT_FONT_FILES",
     "DESKTOP_ADVICE",
+    "EARLY_LAUNCHERS",
     "FORBIDDEN_PORT_REASON",
     "LAUNCHERS",
     "NO_DESKTOP_REASON",

@@ -82,11 +82,13 @@ from sensepipe.platform.windows.usb import usb_devices
 from sensepipe.platform.windows.webcams import webcam_fault, webcam_input, webcam_modes, webcams
 
 LAUNCHERS: dict[str, Callable[[str], Launcher]] = {"spawn": SpawnLauncher}
+EARLY_LAUNCHERS: dict[str, Callable[[str], Launcher]] = {}
 
 __all__ = [
     "CTRL_C_STATUS",
     "DEFAULT_FONT_FILES",
     "DESKTOP_ADVICE",
+    "EARLY_LAUNCHERS",
     "FORBIDDEN_PORT_REASON",
     "LAUNCHERS",
     "NO_DESKTOP_REASON",
