@@ -6,8 +6,7 @@ This is apart from the layout in the rings, so that that may change while record
 import io
 import math
 import warnings
-from collections.abc import Iterable
-from operator import attrgetter
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -156,20 +155,23 @@ def _unpack_jpeg(body: memoryview) -> np.ndarray:
 
 _encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
 _decode = msgspec.msgpack.Decoder(_Stored, ext_hook=_unpack_array).decode
-packed_entry_in = msgspec.msgpack.Decoder(_Stored).decode
-"""Leaves each array as an extension."""
 _decode_array = msgspec.msgpack.Decoder(tuple[str, tuple[int, ...], bytes]).decode
 
 
-def vectors_in(packed: list[msgspec.msgpack.Ext]) -> np.ndarray:
+def packed_entries_in(stored: list[bytes], message: Any = dict[str, Any]) -> list[Any]:
+    """With each `message` as that type, and its arrays still packed."""
+    entry = msgspec.defstruct("Entry", [("message", message)], bases=(_Stored,), gc=False)
+    return list(map(msgspec.msgpack.Decoder(entry).decode, stored))
+
+
+def vectors_in(packed: Sequence[msgspec.Raw]) -> np.ndarray:
     """A row for each. Raises ValueError unless all are floats, of one type and one length."""
-    bodies = list(map(attrgetter("data"), packed))
-    if set(map(attrgetter("code"), packed)) != {ARRAY} or len(set(map(len, bodies))) != 1:
+    first = msgspec.msgpack.decode(packed[0], ext_hook=_unpack_array)
+    if first.dtype.kind != "f" or first.ndim != 1 or len(set(map(len, packed))) != 1:
         raise ValueError("they differ")
-    first = _unpack_array(ARRAY, bodies[0])
-    rows = np.frombuffer(b"".join(bodies), np.uint8).reshape(len(bodies), -1)
+    rows = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), -1)
     headers, numbers = np.hsplit(rows, [rows.shape[1] - first.nbytes])
-    if first.dtype.kind != "f" or first.ndim != 1 or (headers != headers[0]).any():
+    if (headers != headers[0]).any():
         raise ValueError("they differ")
     return np.ascontiguousarray(numbers).view(first.dtype).astype(float)
 

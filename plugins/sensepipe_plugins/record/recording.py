@@ -2,10 +2,9 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
@@ -31,7 +30,7 @@ from sensepipe_plugins.record.schema import lost_fields, parse
 if TYPE_CHECKING:
     from sensepipe_plugins.record.container import Chunk
 
-BATCH = 500
+BATCH_BYTES = 1 << 19
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 _YEAR_1970 = datetime(1970, 1, 1, tzinfo=UTC)
@@ -154,11 +153,10 @@ class Recording:
         """In order: many rows as columns where messages are plain and alike, or else each entry."""
         ids, chunks = self._chunks_of(channel)
         with self._opened() as file:
-            for chunk in chunks:
-                own = (data for id, data in self._container.messages(file, chunk) if id in ids)
-                while stored := list(islice(own, BATCH)):
-                    columns = columns_of(stored, layout)
-                    yield from [columns] if columns else map(entry_in, stored)
+            messages = (each for chunk in chunks for each in self._container.messages(file, chunk))
+            for stored in _in_batches(data for id, data in messages if id in ids):
+                columns = columns_of(stored, layout)
+                yield from [columns] if columns else map(entry_in, stored)
 
     def check_fields(self, channel: str, wanted: str) -> None:
         """Refuses a schema that has no place for a recorded field, as after a renaming."""
@@ -226,3 +224,15 @@ class Recording:
             raise BadFile(self.path, f"cannot be read: {error.strerror}.") from None
         except (*DAMAGE, msgspec.DecodeError, BadMessage, RecursionError) as error:
             raise BadFile(self.path, f"is damaged: {error}.") from None
+
+
+def _in_batches(messages: Iterable[bytes]) -> Iterator[list[bytes]]:
+    batch: list[bytes] = []
+    size = 0
+    for data in messages:
+        batch.append(data)
+        if (size := size + len(data)) >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -4,10 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from sensepipe_plugins.record.columns import Columns
 from sensepipe_plugins.record.layout import ARRAY_COLUMNS, Row
 
 BATCH = 20_000
+_ROW_END = b"\xff"  # which is never part of UTF-8
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -99,13 +99,13 @@ class _Csv:
         self._writer.writerow(map(_inert, cells))
 
     def write_columns(self, columns: list[Any]) -> None:
-        pieces: list[Iterable[str]] = []
-        for is_numbers, neighbours in groupby(columns, lambda each: isinstance(each, np.ndarray)):
-            if is_numbers:
-                pieces.append(_number_lines(np.column_stack(list(neighbours))))
-            else:
-                pieces += [map(cache(_cell), column) for column in neighbours]
-        self._file.write("\r\n".join(map(",".join, zip(*pieces, strict=True))) + "\r\n")
+        """By JSON's encoder, which gives the same digits as `repr` in a tenth of the time."""
+        width = len(columns) + 1
+        cells = [msgspec.Raw(_ROW_END)] * (width * len(columns[0]))
+        for index, column in enumerate(columns):
+            cells[index::width] = _encodable(column)
+        lines = msgspec.json.encode(cells[:-1])[1:-1].replace(b",%s," % _ROW_END, b"\r\n")
+        self._file.write(f"{lines.decode()}\r\n")
 
     def close(self) -> None:
         self._file.close()
@@ -116,16 +116,17 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _cell(value: Any) -> str:
+def _encodable(column: Any) -> list[Any]:
+    """JSON has no NaN, and quotes in its own way. So all but finite numbers are made text here."""
+    if isinstance(column, np.ndarray):
+        numbers: list[float] = column.tolist()
+        return numbers if np.isfinite(column).all() else [msgspec.Raw(repr(x)) for x in numbers]
+    return list(map(cache(_cell), column))
+
+
+def _cell(value: Any) -> msgspec.Raw:
     csv.writer(text := io.StringIO()).writerow([_inert(value), None])
-    return text.getvalue().removesuffix(",\r\n")
-
-
-def _number_lines(numbers: np.ndarray) -> list[str]:
-    """JSON's encoder gives the same digits as `repr` in a tenth of the time, but has no NaN."""
-    if not np.isfinite(numbers).all():
-        return [",".join(map(repr, row)) for row in numbers.tolist()]
-    return msgspec.json.encode(numbers.tolist()).decode()[2:-2].split("],[")
+    return msgspec.Raw(text.getvalue().removesuffix(",\r\n"))
 
 
 class _Parquet:
