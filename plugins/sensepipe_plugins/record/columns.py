@@ -3,7 +3,6 @@
 It gives only what `Layout.rows_of` would. Messages that are not all alike are left to that.
 """
 
-from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -45,18 +44,15 @@ def _type_like(value: Any, place: Destination) -> Any:
     return msgspec.defstruct("Fields", fields, rename=keys, forbid_unknown_fields=True, gc=False)
 
 
-def _add(
-    columns: Columns, place: Destination, values: Sequence[Any], kinds: dict[str, type]
-) -> None:
+def _add(columns: Columns, place: Destination, values: list[Any], kinds: dict[str, type]) -> None:
     (kind,) = set(map(type, values))
     if place.scalar is not None and kind is kinds[place.scalar]:
         if kind is int and max(values) >= 2**63:
             raise _Irregular
-        columns[place.scalar] = np.array(values) if kind is float else list(values)
+        columns[place.scalar] = np.array(values) if kind is float else values
     elif place.fields is not None and issubclass(kind, msgspec.Struct):
-        fields = zip(*map(msgspec.structs.astuple, values), strict=True)
-        for key, own in zip(kind.__struct_encode_fields__, fields, strict=True):
-            _add(columns, place.fields[key], own, kinds)
+        for name, key in zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True):
+            _add(columns, place.fields[key], list(map(attrgetter(name), values)), kinds)
     elif place.axes and kind is msgspec.Raw:
         columns.update(zip(place.axes, vectors_in(values).T, strict=True))
     elif values[0] is not None:

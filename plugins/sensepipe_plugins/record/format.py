@@ -6,7 +6,7 @@ This is apart from the layout in the rings, so that that may change while record
 import io
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -164,7 +164,7 @@ def packed_entries_in(stored: list[bytes], message: Any = dict[str, Any]) -> lis
     return list(map(msgspec.msgpack.Decoder(entry).decode, stored))
 
 
-def vectors_in(packed: Sequence[msgspec.Raw]) -> np.ndarray:
+def vectors_in(packed: list[msgspec.Raw]) -> np.ndarray:
     """A row for each. Raises ValueError unless all are floats, of one type and one length."""
     first = msgspec.msgpack.decode(packed[0], ext_hook=_unpack_array)
     if first.dtype.kind != "f" or first.ndim != 1 or len(set(map(len, packed))) != 1:
