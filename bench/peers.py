@@ -13,10 +13,26 @@ from contextlib import redirect_stdout
 import numpy as np
 
 from common import HERE, print_table
-from contest.entrants import Job, dora, ezmsg, floor, iceoryx2, idle_share, measure, sensepipe
+from contest.entrants import (
+    Job,
+    dora,
+    ezmsg,
+    floor,
+    iceoryx2,
+    idle_share,
+    measure,
+    python_floor,
+    sensepipe,
+)
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
-PEERS = {"C floor": floor, "iceoryx2": iceoryx2, "dora-rs": dora, "ezmsg": ezmsg}
+PEERS = {
+    "C floor": floor,
+    "Python floor": python_floor,
+    "iceoryx2": iceoryx2,
+    "dora-rs": dora,
+    "ezmsg": ezmsg,
+}
 JOBS = {
     "64 B": Job(),
     "614 kB": Job(614_400, 100),
@@ -65,7 +81,7 @@ def one_round(entrants: dict, labels: set[str]) -> dict[tuple[str, str], dict[st
     found = defaultdict(dict)
     for label in (label for label in [*JOBS, "idle"] if label in needed):
         for name, entrant in entrants.items():
-            if entrant is floor and label not in FLOOR_JOBS:
+            if entrant in (floor, python_floor) and label not in FLOOR_JOBS:
                 continue
             if label == "idle":
                 found[label, name]["share"] = idle_share(entrant, Job(rate=0.01, relays=1))

@@ -76,6 +76,10 @@ def floor(job: Job, folder: Path) -> list[list]:
     return [[folder / "floor", job.size, job.rate, job.seconds]]
 
 
+def python_floor(*_: object) -> list[list]:
+    return [[sys.executable, HERE / "on_python.py"]]
+
+
 def processes_in(folder: Path) -> list[Path]:
     found = []
     for process in Path("/proc").glob("[0-9]*"):
