@@ -74,7 +74,8 @@ def test_a_long_path_with_spaces_and_accents_is_run_recorded_replayed_and_export
     assert middle_of(deep / "con_.png") == (255, 0, 0)
     assert json.loads((deep / "r.json").read_bytes())["status"] == 0
     (carried,) = Recording(deep / "a.mcap").about.files
-    assert carried.path == (plain / "Modèles/carte.obj").as_posix()
+    assert Path(carried.path).expanduser() == plain / "Modèles/carte.obj"
+    assert "\\" not in carried.path
 
     shutil.rmtree(deep / "Modèles")
     said += pipe("replay", near / "a.mcap", *quick, f"--snapshot={near / 'again'}").stderr

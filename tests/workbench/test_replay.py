@@ -249,6 +249,31 @@ def test_a_script_sees_each_edit_of_its_nodes(pipe, monkeypatch):
         assert sensepipe.run("p.toml", virtual=True, seconds=0.1, set={f"a.{name}": 1})["seconds"]
 
 
+def test_it_does_not_name_the_users_home_folder_and_replays_in_another(pipe):
+    def live_in(name):
+        (home := pipe.folder / name).mkdir()
+        pipe.environment |= {"HOME": str(home), "USERPROFILE": str(home)}
+        return home
+
+    home = live_in("secret-name")
+    (home / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    (home / "head.csv").write_text("time,x,y,z\n0,0,1,0\n1,1,1,0\n")
+    (home / "p.toml").write_text("""
+        nodes.head.type = "sim.head"
+        nodes.a = { type = "scene.objects", objects.a.mesh = "a.obj" }
+    """)
+    path = f"--set=head.path={home / 'head.csv'}"
+    pipe("run", home / "p.toml", path, "--virtual-time", "--for=0.1", "--record=a.mcap")
+    assert b"secret-name" not in (pipe.folder / "a.mcap").read_bytes()
+    (carried,) = Recording(pipe.folder / "a.mcap").about.files
+    assert (carried.path, list(carried.digests)) == ("~/a.obj", ["a.obj"])
+
+    shutil.copy(pipe.folder / "a.mcap", (other := live_in("other")) / "a.mcap")
+    shutil.rmtree(home)
+    pipe("replay", other / "a.mcap", "--virtual-time", "--record=b.mcap", "--channel=*")
+    assert Recording(pipe.folder / "b.mcap").about.files[-1].digests == carried.digests
+
+
 def test_it_holds_no_token_and_only_the_files_that_a_mesh_reads(pipe):
     from PIL import Image
 

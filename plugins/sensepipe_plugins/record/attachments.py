@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from sensepipe import BadFile, platform, state_folder
 from sensepipe_plugins.record.format import AttachedFile
+from sensepipe_plugins.record.home_paths import expanded
 from sensepipe_plugins.record.recording import Recording
 
 LARGEST = 64 << 20
@@ -48,7 +49,7 @@ def digest_of(data: bytes) -> str:
 
 def unpacked(recording: Recording, carried: AttachedFile) -> Path:
     """The original, if that is still as it was. Or else a copy, kept in the user's own folder."""
-    original = platform.long_path(carried.path)
+    original = platform.long_path(expanded(carried.path))
     # Windows would log in to any server that a stranger's recording named.
     is_here = original.is_absolute() and not original.drive.startswith("\\")
     places = _places(recording, carried.digests)

@@ -41,7 +41,7 @@ class AttachedFile(msgspec.Struct):
     place: tuple[str | int, ...]
     """The keys that lead to the setting."""
     path: str
-    """What the setting named."""
+    """What the setting named, with `~` for the home folder."""
     digests: dict[str, str]
     """By the path from its folder: its own first, then those of the files that it refers to."""
 
@@ -166,7 +166,7 @@ def packed_entries_in(stored: list[bytes], message: Any = dict[str, Any]) -> lis
 
 def vectors_in(packed: list[msgspec.Raw]) -> np.ndarray:
     """A row for each. Raises ValueError unless all are floats, of one type and one length."""
-    first = msgspec.msgpack.decode(packed[0], ext_hook=_unpack_array)
+    first: np.ndarray = msgspec.msgpack.decode(packed[0], ext_hook=_unpack_array)
     if first.dtype.kind != "f" or first.ndim != 1 or len(set(map(len, packed))) != 1:
         raise ValueError("they differ")
     rows = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), -1)

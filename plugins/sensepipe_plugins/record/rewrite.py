@@ -10,6 +10,7 @@ import msgspec
 from sensepipe import Gesture, Key
 from sensepipe.tools import Graph, NodeInfo, RawValue, rewire, suggest, survey, table_as, table_at
 from sensepipe_plugins.record.format import AttachedFile, RecordingHeader
+from sensepipe_plugins.record.home_paths import abbreviated
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
@@ -92,14 +93,19 @@ def _about(
         rewire(replace(graph, document=document), own.wires)
         for place, path in own.paths.items():
             if _is_written(document, place):
-                table_at(document, place)[place[-1]] = text = _as_text(path.as_posix())
+                table_at(document, place)[place[-1]] = text = _as_text(abbreviated(path.as_posix()))
                 files += [AttachedFile(place, text, {})] * (not is_device(own))
+    paths = {place for own in facts.values() for place in own.paths}
+    texts = [
+        (given.place, _as_text(abbreviated(given.value) if given.place in paths else given.value))
+        for given in graph.origins.overrides
+    ]
     return RecordingHeader(
-        name=_as_text(graph.name),
+        name=_as_text(abbreviated(graph.name)),
         pipeline=document,
         kinds={name: own.kind for name, own in facts.items()},
         channels=channels,
-        texts=[(given.place, _as_text(given.value)) for given in graph.origins.overrides],
+        texts=texts,
         files=files,
         devices=[name for name, own in facts.items() if is_device(own)],
     )

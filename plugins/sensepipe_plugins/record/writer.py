@@ -23,6 +23,7 @@ from sensepipe_plugins.record.format import (
     format_for,
     stored,
 )
+from sensepipe_plugins.record.home_paths import expanded
 from sensepipe_plugins.record.mcap_writer import Encoded, McapWriter
 from sensepipe_plugins.record.recording import Recording
 
@@ -152,7 +153,7 @@ class Recorder(Sink):
         about.versions |= {plugin.name: plugin.version for plugin in plugins}
         contents: dict[str, bytes] = {}
         for carried in about.files:
-            files, left = attachments.packed(Path(carried.path))
+            files, left = attachments.packed(Path(expanded(carried.path)))
             for path in left:
                 self.say(f"{path} is not carried along, so a replay will need it there.")
             carried.digests = {name: attachments.digest_of(data) for name, data in files.items()}
@@ -195,5 +196,5 @@ def _encoded(raw: Raw, early: bool) -> Encoded:
 def _fallbacks_in_replayed(about: RecordingHeader) -> dict[str, str]:
     """They are passed on, or simulated data would pass for real."""
     players = [node for node in about.pipeline["nodes"].values() if node["type"] == "record.player"]
-    paths = sorted({player["recording"] for player in players})
+    paths = sorted({expanded(player["recording"]) for player in players})
     return {node: why for path in paths for node, why in Recording(path).fallbacks.items()}
