@@ -34,6 +34,10 @@ class Display(Protocol):
 
     It may also have `presented()`, which is called after `present` while frames are being timed. It
     waits until the frame is shown, and gives a `Presentation`, or None if nobody could see it.
+
+    With `wait_for_refresh()`, other frames begin as late as is safe. It is called after their
+    `present`, and does the same, but gives None at once if frames keep step with no refresh.
+    The next frame's `time` should then be that of the refresh after.
     """
 
     @property

@@ -179,6 +179,42 @@ def test_frames_take_the_drivers_times_and_a_replay_gives_the_same(pipe, desktop
     assert list(map(float, pipe.lines()[1].split())) == pytest.approx([count, began, ended])
 
 
+PACED = """
+class Paced(OnMonitor):
+    frames = 0
+    def start(self):
+        super().start()
+        wait = self.display._wait_for_swap
+        self.display._wait_for_swap = lambda: log(self.title, (found := wait()).time) or found
+    def step(self):
+        log(f"{self.title} expected", self.next_frame.time)
+        self.frames += 1
+        if self.frames == 3:
+            self.finish()
+    def is_finite(self):
+        return True
+"""
+
+
+@ON_X11
+def test_untimed_frames_follow_the_refreshes_unless_that_would_hold_up_a_group(pipe, desktop, glx):
+    window = 'type = "mine:Paced", size = [32, 32], in.views'
+    pipeline = f"""
+        nodes.view.type = "project.camera"
+        nodes.other_view.type = "project.camera"
+        nodes.neighbour = {{ type = "scene.objects", group = "shared" }}
+        nodes.alone = {{ title = "alone", {window} = "view" }}
+        nodes.grouped = {{ title = "grouped", group = "shared", {window} = "other_view" }}
+    """
+    pipe.write(pipeline, ON_A_MONITOR + PACED)
+    pipe.environment["GLX_STANDIN"] = str(glx)
+    pipe.run()
+    shown, expected = (np.loadtxt(pipe.folder / name) for name in ("alone", "alone expected"))
+    periods = (expected[1] - shown[0]) * 60
+    assert len(shown) == 3 and periods > 0.5 and periods == pytest.approx(round(periods))
+    assert len(pipe.lines("grouped expected")) == 3 and not pipe.lines("grouped")
+
+
 @ON_X11
 def test_a_drivers_time_on_another_clock_is_not_believed(glx):
     library = ctypes.CDLL(str(glx))

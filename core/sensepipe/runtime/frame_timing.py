@@ -1,13 +1,14 @@
-"""Presents a renderer's frames, and sends `shown`. Frames that nobody times cost nothing more."""
+"""Presents a renderer's frames, sends `shown`, and says when the next frame should begin."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sensepipe.channels._outlet import Outlet
 from sensepipe.display import Presentation, Renderer
 from sensepipe.messages.display import Exposure, Shown
 from sensepipe.node import Frame
 from sensepipe.runtime.clocks import Clock
+from sensepipe.runtime.frame_pacing import FramePacer
 from sensepipe.timed_scenes import TimedScenes
 
 
@@ -17,6 +18,9 @@ class FrameTiming:
     A display that keeps step with no refresh shows a frame as soon as it is drawn, so a slow frame
     would shorten a stimulus. Once scenes are timed, each frame is therefore held until the next
     tick of the renderer's rate, which then serves as the refresh.
+
+    A timed frame begins as soon as the one before is shown, as it must not miss its refresh.
+    Other frames begin as late as is safe.
     """
 
     def __init__(
@@ -34,17 +38,21 @@ class FrameTiming:
         self._last: Presentation | None = None
         self._is_timed = self._holds = False
         self._keeps_pace = not (is_paced or node.run.virtual)
+        self._pacer = FramePacer()
+        self._wait_for_refresh: Callable[[], Presentation | None] | None = None
+        if self._keeps_pace and node.run.speed == 1:
+            self._wait_for_refresh = getattr(node.display, "wait_for_refresh", None)
         self.missed = 0
         """How many refreshes went by before the last frame."""
 
     @property
-    def follows_refreshes(self) -> bool:
-        """Whether presenting waits for each refresh, so the next frame should begin at once."""
-        return self._keeps_pace and bool(self._last and self._last.period)
+    def next_start(self) -> float | None:
+        """When the next frame should begin. None unless the display's refreshes set the pace."""
+        return self._clock.now() if self._is_synced() else self._pacer.next_start
 
     def begin(self, frame: Frame) -> Frame:
         """The display's frame, with the time that it is really expected at."""
-        self._holds = self._is_timed and self._keeps_pace and not self.follows_refreshes
+        self._holds = self._is_timed and self._keeps_pace and not self._is_synced()
         if self._holds:
             tick = math.floor(self._clock.now() * self._rate) + 1
             frame = frame._replace(time=tick / self._rate)
@@ -53,22 +61,44 @@ class FrameTiming:
             scenes.begin_frame(frame.time, self._period)
         return frame
 
-    def present(self, is_wanted: bool) -> None:
-        """`is_wanted` is whether anybody reads `shown`."""
+    def present(self, is_wanted: bool, may_block: bool) -> None:
+        """`is_wanted` is whether anybody reads `shown`, and `may_block` whether waiting for the
+        refresh would hold up no other node.
+        """
         self._number += 1
         self._is_timed = self._is_timed or any(scenes.is_timed for scenes in self._scenes)
+        if is_wanted or self._is_timed:
+            self._present_timed()
+        else:
+            self._present_untimed(may_block)
+
+    def _is_synced(self) -> bool:
+        return self._keeps_pace and bool(self._last and self._last.period)
+
+    def _present_timed(self) -> None:
+        self._pacer.skip()
         if self._holds:
             self._finish()
             while self._clock.now() < self._expected:
                 self._clock.sleep_until(self._expected)
         self._node.display.present()
-        if is_wanted or self._is_timed:
-            if presentation := self._presented():
-                self._tell(presentation)
+        if presentation := self._presented():
+            self._tell(presentation)
+
+    def _present_untimed(self, may_block: bool) -> None:
+        pacer, now = self._pacer, self._clock.now
+        if pacer.next_start is not None:
+            self._finish()  # so that the GPU's share of the cost is counted
+        ready_at = now()
+        self._node.display.present()
+        wait = self._wait_for_refresh if may_block and not pacer.is_paused(ready_at) else None
+        if wait and (refresh := wait()) and refresh.period:
+            pacer.update(ready_at, refresh.time, refresh.period, now())
         else:
-            self._last = None
-            for scenes in self._scenes:
-                scenes.pass_frame(self._expected)
+            pacer.skip()
+        self._last, self.missed = None, pacer.missed
+        for scenes in self._scenes:
+            scenes.pass_frame(self._expected)
 
     def _presented(self) -> Presentation | None:
         if self._node.run.virtual:

@@ -46,9 +46,13 @@ class RendererTask(Task):
     _blank: Display | None = None
     _blank_due = 0.0
     _plan_seen: Plan | None = None
+    _next_start = math.inf
+    """While refreshes set the pace. It is no alarm, as a frame that comes sooner must cancel it."""
 
     def poll(self) -> float:
-        due = super().poll()
+        if self._next_start <= self.now():
+            self._next_start, self._woken = math.inf, True
+        due = min(super().poll(), self._next_start)
         if self._blank and self._blank_due <= self.now():
             self._show_blank(self._blank)
         return min(due, self._blank_due) if self._blank else due
@@ -67,7 +71,7 @@ class RendererTask(Task):
         self.node._sensepipe_frame = Frame(self.now(), self.node.size)
         ports, clock = self._assembler, self._context.clock
         self._timing = FrameTiming(self.node, ports.scenes, ports.shown, clock, self.paced)
-        self._follows_refreshes = False
+        self._follows_refreshes, self._next_start = False, math.inf
         try:
             super()._open()
         except BaseException:
@@ -99,29 +103,31 @@ class RendererTask(Task):
             self.stats.pose_ages.add(self.now() - views.time)
         if node.photos.wanted:
             node.photos.send(Photo(time=self.now(), pixels=display.picture()))
-        self._timing.present(self._is_shown_wanted())
+        self._read_plan()
+        shown = self._assembler.shown
+        is_wanted = shown is not None and (self._is_shown_read or shown.wanted)
+        self._timing.present(is_wanted, may_block=self._is_alone)
         self._has_drawn = True
         self._pace()
 
     def _pace(self) -> None:
         """A timer would drift against the refreshes, and so miss one now and then."""
-        if self._timing.follows_refreshes:
-            self._follows_refreshes = True
-            self._count_missed(self._timing.missed)
+        if (start := self._timing.next_start) is not None:
+            self._follows_refreshes, self._next_start = True, start
             self.timer.tick_at(0, self.now())
-            self.wake()
+            self._count_missed(self._timing.missed)
         elif self._follows_refreshes:
-            self._follows_refreshes = False
+            self._follows_refreshes, self._next_start = False, math.inf
+            self._count_missed(self._timing.missed)
             self._schedule()
 
-    def _is_shown_wanted(self) -> bool:
-        if (shown := self._assembler.shown) is None:
-            return False
+    def _read_plan(self) -> None:
         if (plan := self._endpoints.plan) is not self._plan_seen:
             links = (link for node in plan.nodes for link in node.links if not link.queued)
             self._is_shown_read = any(link.output == f"{self.name}.shown" for link in links)
+            others = (node for node in plan.nodes if self.name not in (node.name, node.renderer))
+            self._is_alone = all(node.process != self._plan.process for node in others)
             self._plan_seen = plan
-        return self._is_shown_read or shown.wanted
 
     def _has_unread(self) -> bool:
         return True
@@ -151,9 +157,7 @@ class RendererTask(Task):
         super()._fail(error)
         is_waiting = self._context.waits_for_edits and not self.running
         if is_waiting and not (self._blank or self.run.headless or isinstance(error, Disconnected)):
-            with suppress(
-                *NODE_ERRORS
-            ):  # then the window itself was the fault, which has been told
+            with suppress(*NODE_ERRORS):  # then the window was the fault, which has been told
                 self._blank = Renderer.open_display(self.node)  # the node's own may be what failed
 
     def _show_blank(self, blank: Display) -> None:

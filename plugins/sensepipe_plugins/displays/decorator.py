@@ -12,8 +12,9 @@ class DisplayDecorator:
         self._inner = inner
         self.ctx, self.rate = inner.ctx, inner.rate
         self.activate, self.picture = inner.activate, inner.picture
-        if hasattr(inner, "presented") and not hasattr(self, "presented"):
-            vars(self)["presented"] = inner.presented
+        for optional in ("presented", "wait_for_refresh"):
+            if hasattr(inner, optional) and not hasattr(self, optional):
+                setattr(self, optional, getattr(inner, optional))
 
     def begin(self) -> Frame:
         """Pass on the user's input, and describe the next frame."""

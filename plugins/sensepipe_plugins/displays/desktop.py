@@ -10,12 +10,11 @@ from sensepipe_plugins.displays.config import WindowConfig
 from sensepipe_plugins.displays.event_thread import event_thread, glfw
 from sensepipe_plugins.displays.native_window import NativeWindow
 from sensepipe_plugins.displays.run_clock import on_run_clock
-from sensepipe_plugins.displays.swap_times import SwapTimer, oml_swap_wait
+from sensepipe_plugins.displays.swap_times import SAME_RATE, SwapTimer, oml_swap_wait
 from sensepipe_plugins.drawing.programs import is_software
 from sensepipe_plugins.drawing.render_target import RenderTarget
 
-_REFRESH_EVERY = 1.0
-_SAME_RATE = 0.02
+_CHECK_MONITOR_EVERY = 1.0
 
 
 class DesktopWindow:
@@ -24,13 +23,14 @@ class DesktopWindow:
     def __init__(self, renderer: Renderer, config: WindowConfig) -> None:
         self._renderer, self._events = renderer, event_thread()
         self._title = renderer.title or renderer.run.name
-        self._titled = self._is_timed = False
+        self._titled = self._is_timed = self._has_waited = False
         self._vsync = config.vsync and not renderer.run.virtual
-        self._refresh_at = platform.monotonic() + _REFRESH_EVERY
+        self._check_at = platform.monotonic() + _CHECK_MONITOR_EVERY
         self._window = self._events.call(
             partial(NativeWindow, renderer, self._title, config.input_filter)
         )
         self.rate = float(self._window.monitor.rate or config.default_rate)
+        self._has_own_rate = abs((renderer.rate or self.rate) / self.rate - 1) > SAME_RATE
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             self.activate()
@@ -61,40 +61,54 @@ class DesktopWindow:
             title = " | ".join([self._title, *notes])
             self._events.call_after_drag(partial(window.set_title, title))
             self._titled = True
-        may_refresh = renderer.run.kiosk or not self._is_timed
-        if (now := platform.monotonic()) > self._refresh_at and may_refresh:
-            self._events.call_after_drag(window.refresh)
-            self._refresh_at = now + _REFRESH_EVERY
+        if not self._has_waited or (self._is_timed and renderer.run.kiosk):
+            self._check_monitor()
         ((x, y), size), monitor = window.geometry, window.monitor
         self._target.resize(size)
         left, top = monitor.position
         seen_at = renderer.now + 1 / (renderer.rate or self.rate)
-        if self._is_timed and (refresh := self._swaps.next_refresh(platform.monotonic())):
+        if self._has_waited and (refresh := self._swaps.next_refresh(platform.monotonic())):
             seen_at = on_run_clock(renderer, refresh)
         return Frame(seen_at, size, (x - left, y - top), monitor.size, monitor_mm=monitor.size_mm)
 
     def present(self) -> None:
         if not self._target.direct:
             self.ctx.copy_framebuffer(self._screen(), self._target.resolved)
-        if self._is_timed:
+        if self._has_waited:
             self.ctx.finish()  # so that the next refresh is the one that takes it
-        self._is_timed, self._swapped_at = False, platform.monotonic()
+        self._is_timed = self._has_waited = False
+        self._swapped_at = platform.monotonic()
         glfw.swap_buffers(self._window.handle)
         self._events.after_driver()
 
     def presented(self) -> Presentation:
-        renderer, self._is_timed = self._renderer, True
-        self._events.before_driver(renderer.keys.wanted)
-        found = self._swaps.presented(self._swapped_at, self._window.monitor.position == (0, 0))
-        self._events.after_driver()
-        has_own_rate = abs((renderer.rate or self.rate) / self.rate - 1) > _SAME_RATE
-        period = None if has_own_rate else found.period
-        return Presentation(on_run_clock(renderer, found.time), found.source, period)
+        self._is_timed = True
+        return self._wait_for_swap()
+
+    def wait_for_refresh(self) -> Presentation | None:
+        if self._has_own_rate or not self._swaps.is_synced:
+            return None
+        presentation = self._wait_for_swap()
+        self._check_monitor()  # now, as the next frame will have no time to spare
+        return presentation
 
     def close(self) -> None:
         glfw.make_context_current(None)  # or it could not be destroyed on another thread
         self._events.after_driver()
         self._events.call(self._window.destroy)
+
+    def _wait_for_swap(self) -> Presentation:
+        renderer, self._has_waited = self._renderer, True
+        self._events.before_driver(renderer.keys.wanted)
+        found = self._swaps.presented(self._swapped_at, self._window.monitor.position == (0, 0))
+        self._events.after_driver()
+        period = None if self._has_own_rate else found.period
+        return Presentation(on_run_clock(renderer, found.time), found.source, period)
+
+    def _check_monitor(self) -> None:
+        if (now := platform.monotonic()) > self._check_at:
+            self._events.call_after_drag(self._window.refresh)
+            self._check_at = now + _CHECK_MONITOR_EVERY
 
     @cached_property
     def _swaps(self) -> SwapTimer:

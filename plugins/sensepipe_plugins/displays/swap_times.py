@@ -13,7 +13,8 @@ from sensepipe import Presentation, platform
 
 _SHORT, _SHORTS_THAT_DISPROVE = 0.75, 3
 """Frames that come this share of a period apart, so many times running, wait for no refresh."""
-_REGULAR, _SAME_RATE = 0.1, 0.02
+_REGULAR = 0.1
+SAME_RATE = 0.02
 _NOMINAL_WEIGHT = 10
 
 SwapWait = Callable[[], float | None]
@@ -49,7 +50,7 @@ class SwapTimer:
     def __init__(
         self, rate: float, may_sync: bool, finish: Callable[[], None], swap_wait: SwapWait | None
     ) -> None:
-        self._nominal, self._is_synced = 1 / rate, may_sync
+        self._nominal, self.is_synced = 1 / rate, may_sync
         self._finish, self._swap_wait = finish, swap_wait
         self._last = -math.inf
         self._shorts = 0
@@ -62,22 +63,22 @@ class SwapTimer:
 
     def next_refresh(self, now: float) -> float | None:
         """None unless frames keep step with refreshes, and one has been timed lately."""
-        if not self._is_synced or now - self._last > 1:
+        if not self.is_synced or now - self._last > 1:
             return None
         return self._last + self.period * max(math.ceil((now - self._last) / self.period), 1)
 
     def presented(self, swapped_at: float, is_on_main_monitor: bool) -> Presentation:
         """Waits for the swap that was asked for at that time."""
-        found = self._from_oml(swapped_at) if self._is_synced else None
+        found = self._from_oml(swapped_at) if self.is_synced else None
         if not found:
             self._finish()
             now = platform.monotonic()
-            if self._is_synced and is_on_main_monitor:
+            if self.is_synced and is_on_main_monitor:
                 found = self._from_compositor(swapped_at, now)
             found = found or Presentation(now, "swap")
         self._note_interval(found.time - self._last)
         self._last = found.time
-        return found._replace(period=self.period) if self._is_synced else found
+        return found._replace(period=self.period) if self.is_synced else found
 
     def _from_oml(self, swapped_at: float) -> Presentation | None:
         """The extension names no clock, so a time that cannot be on ours is not believed."""
@@ -91,7 +92,7 @@ class SwapTimer:
         if not (refreshes := platform.compositor_refresh()):
             return None
         known, period = refreshes
-        if abs(period / self._nominal - 1) > _SAME_RATE:
+        if abs(period / self._nominal - 1) > SAME_RATE:
             return None
         refresh = known + period * math.floor((finished_at - known) / period)
         if refresh < swapped_at or refresh < self._last + period / 2:
@@ -103,7 +104,7 @@ class SwapTimer:
     def _note_interval(self, seconds: float) -> None:
         self._shorts = self._shorts + 1 if seconds < _SHORT * self._nominal else 0
         if self._shorts == _SHORTS_THAT_DISPROVE:
-            self._is_synced = False
+            self.is_synced = False
         if abs(seconds / self._nominal - 1) < _REGULAR:
             self._regular_seconds += seconds
             self._regular_count += 1

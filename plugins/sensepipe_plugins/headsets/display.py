@@ -56,6 +56,8 @@ class HeadsetDisplay(DisplayDecorator):
             sighting = self._runtime.look()
             vibrate = getattr(self._runtime, "vibrate", self._refuse)
             self._rumbler.update(vibrate, self._renderer.now)
+        if self._window.monitor_size and not self._renderer.is_live():  # the window is all there is
+            sighting = sighting._replace(seen_at=self._window.time)
         self._sighting, self._wanted = sighting, sighting.wanted
         views = self._tracking.update(sighting, self._renderer.now)
         return Frame(sighting.seen_at, self._size, stereo=True, views=views)
