@@ -25,6 +25,21 @@ def test_a_delay_keeps_the_time_of_measurement_unless_it_is_hidden():
     assert ages == [pytest.approx([0.04] * 5), pytest.approx([0] * 5)]
 
 
+@pytest.mark.parametrize(
+    ("message", "settings", "notices"),
+    [
+        (Pose(position=vec(0, 0, 0)), {}, 1),
+        (Pose(position=vec(0, 0, 0)), {"hidden": False}, 0),
+        (Key(name="a"), {}, 0),
+    ],
+)
+def test_it_says_once_that_prediction_will_undo_a_poses_delay(message, settings, notices):
+    with Rig("filter.impair", delay=0.04, **settings) as rig:
+        for _ in range(2):
+            rig.send("stream", pack(message.replace(time=rig.now)))
+    assert sum("hidden = true" in text for text in rig.said) == notices
+
+
 def test_jitter_is_within_its_bounds_and_keeps_the_order():
     raws = through(delay=0.01, jitter=0.03)
     ages = np.array([raw.sent - raw.time for raw in raws])

@@ -25,6 +25,10 @@ Seconds = Annotated[float, between(0, 10, "seconds")]
 Deviation = Annotated[float, between(0, 1e6)]
 PLACES = ("position", "proxy", *MAIN_JOINTS)
 HELD_SAMPLES, REPORT_EVERY = 31, 0.25
+_PREDICTED_AWAY = (
+    "prediction will make up for as much as 0.1 s of this delay. For a lag that is felt in full,"
+    " set hidden = true. For one like a slow network's, set hidden = false."
+)
 
 
 class Impair(Filter):
@@ -46,8 +50,11 @@ class Impair(Filter):
     """How many begin in a second, on average. In one, every message is dropped."""
     outage: Seconds = 0.2
     """How long each lasts."""
-    hidden: bool = False
-    """Make delayed messages seem fresh, so that prediction does not make up for the delay."""
+    hidden: bool | None = None
+    """Make delayed messages seem fresh, so that prediction does not make up for the delay.
+
+    By default they keep their times, as over a slow network, and it says so if they are poses.
+    """
 
     def tail_time(self) -> float:
         return self.delay + self.jitter
@@ -65,13 +72,17 @@ class Impair(Filter):
             noise if isinstance(noise, dict) else dict.fromkeys(PLACES, noise) if noise else {}
         )
         self._has_checked = not self._deviations
+        self._may_mislead = self.hidden is None and self.delay > 0
 
     def step(self) -> None:
         for raw in self.stream:
+            if self._may_mislead and '"angular_velocity":' in raw.schema:
+                self._may_mislead = False
+                self.say(_PREDICTED_AWAY)
             wait = self.delay + self.jitter * self._jitters.random()
             if not self._is_dropped(raw.sent):
                 due = max(raw.sent + wait, self._waiting[-1][0] if self._waiting else 0)
-                time = raw.time + (due - raw.sent) * self.hidden
+                time = raw.time + (due - raw.sent) * bool(self.hidden)
                 self._waiting.append((due, self._noisy(raw).replace(time=time, sent=raw.sent)))
                 if due > self.now:
                     self.wake_at(due)
