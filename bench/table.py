@@ -22,10 +22,10 @@ def rates(label: str, *flags: str, **environment: str) -> list[str]:
     return [label, *(f"{x:.1f}" for x in [*figures, nodes["window"]["step_us"]["p50"] / 1000])]
 
 
-def seconds_to_first_frame() -> float:
-    watch = ["--set=watch.type=nuisances:FirstFrame", "--set=watch.in.views=table"]
+def seconds_to_first_frame(file: str, projector: str) -> float:
+    watch = ["--set=watch.type=nuisances:FirstFrame", f"--set=watch.in.views={projector}"]
     began = time.monotonic()
-    _, printed = run_pipeline("kinect-table.toml", 60, "--headless", *watch, env=ENVIRONMENT)
+    _, printed = run_pipeline(file, 60, "--headless", *watch, env=ENVIRONMENT)
     return float(printed) - began
 
 
@@ -37,7 +37,7 @@ def main() -> None:
     with Desktop() as desktop:
         rows.append(rates("In a window, under Xvfb", DISPLAY=desktop.name))
     print_table(["Run", "Camera, Hz", "Tracking, Hz", "Frames a second", "A frame, ms"], rows)
-    starts = [seconds_to_first_frame() for _ in range(STARTS)]
+    starts = [seconds_to_first_frame("kinect-table.toml", "table") for _ in range(STARTS)]
     print(f"\nFirst frame: median {median(starts):.2f} s, slowest {max(starts):.2f} s")
 
 

@@ -4,12 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Annotated
 
-import numpy as np
-
 from sensepipe import In, Pose, Problem, Vec3, View, Views, between, optional, vec
-from sensepipe.geometry import ZERO, Floats, frustum, rotation_matrix, unit, view_matrix
+from sensepipe.geometry import ZERO, frustum, rotation_matrix, unit, view_matrix
 from sensepipe_plugins.project.clipping import ClippingProjector
-from sensepipe_plugins.project.perspective import predicted_if_valid
+from sensepipe_plugins.project.perspective import aimed_view, predicted_if_valid
 from sensepipe_plugins.render import side_by_side
 
 
@@ -32,7 +30,9 @@ class CameraProjector(ClippingProjector):
             yield Problem("look_at", "must be somewhere other than position, and within sight.")
 
     def start(self) -> None:
-        self._view = view_matrix(_upright_axes(self.position - self.look_at), self.position)
+        x, y, z = unit(self.look_at - self.position).tolist()
+        up = vec(0, 1, 0) if math.hypot(x, z) > 1e-9 else vec(0, 0, y)
+        self._view = aimed_view(self.position, self.look_at, up)
 
     def step(self) -> None:
         frame = self.next_frame
@@ -52,10 +52,3 @@ class CameraProjector(ClippingProjector):
 
         views = side_by_side(view(-1 / 60), view(1 / 60)) if frame.stereo else (view(0),)
         self.views.send(Views(views=views))
-
-
-def _upright_axes(backward: Floats) -> Floats:
-    backward = unit(backward)
-    level = np.cross(vec(0, 1, 0), backward)
-    right = unit(level) if math.hypot(*level) > 1e-9 else vec(1, 0, 0)
-    return np.array([right, np.cross(backward, right), backward])

@@ -48,6 +48,13 @@ class ScreenPlane:
         )
 
 
+def aimed_view(position: Floats, look_at: Floats, up: Floats) -> Floats:
+    """The view matrix of a lens at `position`. `up` must not lie along its axis."""
+    backward = unit(position - look_at)
+    right = unit(np.cross(up, backward))
+    return view_matrix(np.array([right, np.cross(backward, right), backward]), position)
+
+
 def predicted_if_valid(pose: Pose | None, time: float) -> Pose | None:
     """The pose predicted to `time`, unless it is absent, NaN or absurdly far off."""
     if pose is None or not pose.is_finite():

@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 
 from sensepipe import Problem, Vec3, View, Views, between
-from sensepipe.geometry import ZERO, Floats, frustum, unit, vec, view_matrix
+from sensepipe.geometry import ZERO, Floats, frustum, unit, vec
 from sensepipe_plugins.project.clipping import ClippingProjector
-from sensepipe_plugins.project.perspective import FARTHEST_EYE
+from sensepipe_plugins.project.perspective import FARTHEST_EYE, aimed_view
 from sensepipe_plugins.render import side_by_side
 
 Shift = Annotated[float, between(-3, 3, "widths or heights of the picture")]
@@ -52,7 +52,10 @@ class VideoProjector(ClippingProjector):
             yield Problem("up", text)
 
     def start(self) -> None:
-        self._view = view_matrix(_axes(self.position - self.look_at, self.up), self.position)
+        is_steep = abs(unit(self.position - self.look_at)[1]) > STEEP_COSINE
+        usual_up = vec(0, 0, -1) if is_steep else vec(0, 1, 0)
+        up = usual_up if self.up is None else self.up
+        self._view = aimed_view(self.position, self.look_at, up)
         self._shear = np.eye(4)
         self._shear[0, 1] = self.skew
 
@@ -68,11 +71,3 @@ class VideoProjector(ClippingProjector):
 
 def _is_across(up: Floats, axis: Floats) -> bool:
     return math.hypot(*np.cross(up, unit(axis))) > LEAST_SINE * math.hypot(*up)
-
-
-def _axes(backward: Floats, up: Floats | None) -> Floats:
-    backward = unit(backward)
-    if up is None:
-        up = vec(0, 0, -1) if abs(backward[1]) > STEEP_COSINE else vec(0, 1, 0)
-    right = unit(np.cross(up, backward))
-    return np.array([right, np.cross(backward, right), backward])
