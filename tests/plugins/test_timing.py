@@ -216,6 +216,21 @@ def test_untimed_frames_follow_the_refreshes_unless_that_would_hold_up_a_group(p
 
 
 @ON_X11
+def test_a_timed_window_says_that_it_holds_up_another_in_its_group(pipe, desktop, glx):
+    window = 'type = "mine:Paced", size = [32, 32], group = "both", in.views'
+    pipeline = f"""
+        nodes.view.type = "project.camera"
+        nodes.other_view.type = "project.camera"
+        nodes.study = {{ type = "mine:Study", in.shown = "timed" }}
+        nodes.timed = {{ title = "timed", {window} = "view" }}
+        nodes.other = {{ title = "other", {window} = "other_view" }}
+    """
+    pipe.write(pipeline, ON_A_MONITOR + PACED)
+    pipe.environment["GLX_STANDIN"] = str(glx)
+    assert pipe.run().stderr.count("holds up the other renderer") == 1
+
+
+@ON_X11
 def test_a_drivers_time_on_another_clock_is_not_believed(glx):
     library = ctypes.CDLL(str(glx))
     handle = ctypes.CFUNCTYPE(ctypes.c_ulong)(lambda: 1)

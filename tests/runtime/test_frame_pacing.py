@@ -1,4 +1,4 @@
-"""When frames begin, against a modelled monitor in virtual time."""
+"""When frames begin, against a modelled monitor in virtual time, and what their poses wait for."""
 
 import math
 from types import SimpleNamespace
@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from sensepipe import In, Renderer, Scene
+from sensepipe.graph.check import plan_file
 from sensepipe.testing import Rig
+from support.command import ROOT
 from support.monitor import ModelledMonitor
 from support.paper import Paper
 
@@ -106,7 +108,8 @@ def test_one_long_stall_is_forgotten():
 
 def test_frames_that_need_the_cpu_and_the_gpu_to_overlap_keep_their_rate():
     *_, shown = frames_of(renderer(lambda _: 0.012, gpu=0.012), 160)
-    assert missed(shown) <= 12 and missed(shown[shown > 45]) == 0
+    # It tries at 0, 2, 10 and 42 s. Each costs a refresh to empty the queue, and one to fill it.
+    assert missed(shown) <= 1 + 4 * 2 and missed(shown[shown > 45]) == 0
 
 
 def test_timed_frames_begin_at_once():
@@ -123,3 +126,21 @@ def test_a_renderer_that_wakes_itself_is_still_paced():
 
     began, _, shown = frames_of(renderer(restless), 2)
     assert missed(shown) == 0 and shown[-1] - began[-1] < 0.007
+
+
+@pytest.mark.parametrize(
+    "system",
+    ["kinect-table", "realsense-window", "webcam-window", "view", "touch-table", "bunnyhop"],
+)
+def test_nothing_between_a_camera_and_a_projector_has_a_clock_of_its_own(system):
+    nodes = {node.name: node for node in plan_file(ROOT / f"pipelines/{system}.toml").nodes}
+
+    def sources(node):
+        return [nodes[link.node] for link in node.spec.links]
+
+    projectors = [node for node in nodes.values() if node.spec.kind == "Projector"]
+    chain = [each for node in projectors for each in sources(node) if "track." in each.spec.type]
+    for node in chain:
+        assert node.spec.input_driven, node.name
+        chain += [each for each in sources(node) if each.spec.kind != "Source"]
+    assert "camera" in {each.name for node in chain for each in sources(node)}

@@ -72,5 +72,6 @@ class FramePacer:
         is_relapse = now - self._resumes_at < _SETTLED_AFTER
         longer = min(self._pause * _PAUSE_GROWTH, LONGEST_PAUSE)
         self._pause = longer if is_relapse else SHORTEST_PAUSE
-        self.next_start, self._missed_at, self._resumes_at = None, -math.inf, now + self._pause
+        self._resumes_at = self._missed_at = now + self._pause  # so one miss ends the next try
+        self.next_start = None
         self._costs.clear()

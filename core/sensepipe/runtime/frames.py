@@ -20,6 +20,10 @@ from sensepipe.runtime.frame_timing import FrameTiming
 from sensepipe.runtime.task import NODE_ERRORS, Task
 
 BLANK_FRAME_EVERY = 0.1
+_SHARED_REFRESHES = (
+    "its frames are timed, so it waits for each refresh, and holds up the other renderer in its"
+    " group. Take one of them out of the group."
+)
 _IDENTITY = View(view=np.eye(4), projection=np.eye(4))
 
 
@@ -116,8 +120,11 @@ class RendererTask(Task):
             self._follows_refreshes, self._next_start = True, start
             self.timer.tick_at(0, self.now())
             self._count_missed(self._timing.missed)
+            if self._is_sharing_untold:
+                self._is_sharing_untold = False
+                self.say(_SHARED_REFRESHES)
         elif self._follows_refreshes:
-            self._follows_refreshes, self._next_start = False, math.inf
+            self._follows_refreshes, self._next_start = False, self.now()
             self._count_missed(self._timing.missed)
             self._schedule()
 
@@ -126,7 +133,8 @@ class RendererTask(Task):
             links = (link for node in plan.nodes for link in node.links if not link.queued)
             self._is_shown_read = any(link.output == f"{self.name}.shown" for link in links)
             others = (node for node in plan.nodes if self.name not in (node.name, node.renderer))
-            self._is_alone = all(node.process != self._plan.process for node in others)
+            kinds = {node.spec.kind for node in others if node.process == self._plan.process}
+            self._is_alone, self._is_sharing_untold = not kinds, "Renderer" in kinds
             self._plan_seen = plan
 
     def _has_unread(self) -> bool:
