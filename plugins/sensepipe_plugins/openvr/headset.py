@@ -1,6 +1,6 @@
 """`openvr.headset`."""
 
-from sensepipe import NoDevice
+from sensepipe import NoDevice, platform
 from sensepipe_plugins.render import Headset, Runtime
 
 
@@ -11,7 +11,8 @@ class OpenVRHeadset(Headset):
         try:
             from sensepipe_plugins.openvr.runtime import OpenVRRuntime
         except ImportError:
-            raise NoDevice("pyopenvr is not installed: pip install openvr") from None
+            fix = platform.install_command("openvr")
+            raise NoDevice(f"pyopenvr is not installed: {fix}") from None
         except OSError as error:
             raise NoDevice(f"OpenVR's loader, which needs x86, cannot be used: {error}") from None
         return OpenVRRuntime(self)

@@ -16,7 +16,8 @@ class OpenXRHeadset(Headset):
         try:
             from sensepipe_plugins.openxr.runtime import OpenXRRuntime
         except (ImportError, OSError) as error:
-            raise NoDevice(f"pyopenxr cannot be loaded ({error}): pip install pyopenxr") from None
+            fix = platform.install_command("pyopenxr")
+            raise NoDevice(f"pyopenxr cannot be loaded ({error}): {fix}") from None
         return OpenXRRuntime(self)
 
 
