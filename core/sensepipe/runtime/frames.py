@@ -50,6 +50,7 @@ class RendererTask(Task):
     _blank: Display | None = None
     _blank_due = 0.0
     _plan_seen: Plan | None = None
+    _is_shown_read = _is_alone = _is_sharing_untold = False
     _next_start = math.inf
     """While refreshes set the pace. It is no alarm, as a frame that comes sooner must cancel it."""
 

@@ -1,6 +1,6 @@
 """A headset's display: a picture for each eye, and a window that mirrors them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from sensepipe import Display, Frame, Presentation, Renderer, Rumble, View
@@ -76,16 +76,18 @@ class HeadsetDisplay(DisplayDecorator):
         super().present()
 
     def presented(self) -> Presentation | None:
-        presented: Callable[..., Presentation | None] | None
+        presentation: Presentation | None
         if not self._wanted:
-            return None
-        if presented := getattr(self._runtime, "presented", None):
-            return presented(self._sighting)
-        if self._renderer.is_live():
-            return Presentation(self._sighting.seen_at, "predicted")
-        if presented := getattr(self._inner, "presented", None):  # the window is all there is
-            return presented()
-        return Presentation(self._renderer.now, "finish")
+            presentation = None
+        elif presented := getattr(self._runtime, "presented", None):
+            presentation = presented(self._sighting)
+        elif self._renderer.is_live():
+            presentation = Presentation(self._sighting.seen_at, "predicted")
+        elif presented := getattr(self._inner, "presented", None):  # the window is all there is
+            presentation = presented()
+        else:
+            presentation = Presentation(self._renderer.now, "finish")
+        return presentation
 
     def close(self) -> None:
         with closing(self._inner):
