@@ -1,6 +1,8 @@
 """Force feedback: what a stylus's driver, and a node that asks for forces, import."""
 
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import sensepipe
 from sensepipe_plugins.haptics._bvh import Tree
@@ -17,9 +19,11 @@ from sensepipe_plugins.haptics.effects import (
     Vibration,
     Viscosity,
 )
-from sensepipe_plugins.haptics.loop import StylusLoop
 from sensepipe_plugins.haptics.matrices import curl_matrix
-from sensepipe_plugins.haptics.rendering import unrenderable_fields
+
+if TYPE_CHECKING:
+    from sensepipe_plugins.haptics.loop import StylusLoop
+    from sensepipe_plugins.haptics.rendering import unrenderable_fields
 
 __all__ = [
     "INCLUDE",
@@ -47,6 +51,15 @@ __all__ = [
 
 INCLUDE = Path(__file__).parent
 """The folder of `sensepipe_haptics.h`."""
+
+_MODULES = {"StylusLoop": "loop", "unrenderable_fields": "rendering"}
+
+
+def __getattr__(name: str) -> Any:
+    """Every command imports this module, and only a driver needs the loop."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 @sensepipe.hookimpl
