@@ -117,7 +117,7 @@ cdef class Ring:
 
     def keep_history(self, int reader, bint wanted):
         """Say whether `reader` may ask for large messages older than the newest."""
-        self.shared.history_bytes[reader] = RECENT_BYTES if wanted else 0
+        store(&self.shared.history_bytes[reader], RECENT_BYTES if wanted else 0)
 
     @property
     def withdrawn(self):
@@ -427,7 +427,7 @@ cdef class Reader(Ring):
 
     def look_back(self):
         """Have as much history kept as a queue may have backlog."""
-        self.shared.history_bytes[self.index] = BACKLOG_BYTES
+        store(&self.shared.history_bytes[self.index], BACKLOG_BYTES)
 
     def time_of(self, uint64_t sequence):
         """A message's time, without its bytes. None if it is gone."""

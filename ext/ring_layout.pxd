@@ -102,7 +102,7 @@ cdef inline Retention retention_of(Shared* shared) noexcept nogil:
     cdef uint64_t queues = load(&shared.queues)
     cdef int reader
     for reader in range(READERS):
-        history_bytes = max(history_bytes, shared.history_bytes[reader])
+        history_bytes = max(history_bytes, load(&shared.history_bytes[reader]))
         if queues & bit(reader):
             first_unread = min(first_unread, load(&shared.cursors[reader]) + 1)
     return Retention(first_unread, history_bytes)
