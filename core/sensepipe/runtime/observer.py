@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan
 from sensepipe.runtime.heartbeat import Heartbeat
 from sensepipe.runtime.stats import (
@@ -15,6 +14,7 @@ from sensepipe.runtime.stats import (
     NodeStats,
     State,
     Timing,
+    dropped,
 )
 
 HUNG_AFTER = 1.0
@@ -68,8 +68,7 @@ class Observer:
 
     def _link(self, link: LinkStats) -> dict[str, Any]:
         (rate, age), (_, wait) = self._recent(link.ages), self._recent(link.waits)
-        dropped = link.ages.counters[SKIPPED] + link.ages.counters[LOST]
-        return {"rate": rate, "age_ms": age, "wait_ms": wait, "dropped": dropped}
+        return {"rate": rate, "age_ms": age, "wait_ms": wait, "dropped": dropped(link.ages)}
 
     def _recent(self, metric: Metric) -> tuple[float, float | None]:
         timing, earlier = metric.timing(), self._earlier.get(metric)

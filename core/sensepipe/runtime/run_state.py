@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from sensepipe import platform
-from sensepipe.channels._inlet import LOST, SKIPPED
+from sensepipe.channels._inlet import LOST
 from sensepipe.graph.plan import NodePlan, NodeSpec, Plan
 from sensepipe.runtime.completion import CompletionTracker
 from sensepipe.runtime.protocol import Options
 from sensepipe.runtime.resources import Resources
-from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Metric, MetricSum
+from sensepipe.runtime.stats import MISSED, REALTIME, RESTARTS, Metric, MetricSum, dropped
 
 
 class RunState:
@@ -116,7 +116,7 @@ class RunState:
             "inputs": {
                 name: {
                     "received": ages.timing().count,
-                    "dropped": _dropped(ages),
+                    "dropped": dropped(ages),
                     "age_ms": _summary(ages, 1e3),
                 }
                 for name, ages in self.inputs(node).items()
@@ -125,10 +125,6 @@ class RunState:
                 name: {"sent": self.resources.sent(f"{node.name}.{name}")} for name in spec.outputs
             },
         }
-
-
-def _dropped(metric: MetricSum) -> int:
-    return metric.counters[SKIPPED] + metric.counters[LOST]
 
 
 def _summary(metric: Metric | MetricSum, scale: float) -> dict[str, float]:

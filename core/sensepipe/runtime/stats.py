@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe.channels._inlet import LOST, SKIPPED
 from sensepipe.graph.plan import NodePlan, NodeSpec
 from sensepipe.platform import SharedMemory
 from sensepipe.runtime._histogram import WORDS, Histogram, bucket_seconds
@@ -86,6 +87,11 @@ class MetricSum:
     def timing(self) -> Timing:
         timings = [part.timing() for part in self._parts]
         return Timing(np.sum([t.counts for t in timings], axis=0), max(t.longest for t in timings))
+
+
+def dropped(ages: Metric | MetricSum) -> int:
+    """How many messages were passed over for newer ones, or lost from a queue."""
+    return ages.counters[SKIPPED] + ages.counters[LOST]
 
 
 class Details:
