@@ -4,6 +4,7 @@ from sensepipe.tables.cells import CsvCells, read_cells
 from sensepipe.tables.headings import Column
 from sensepipe.tables.motion import TIME, checked_times, point_columns
 from sensepipe.tables.reader import CsvTable, read_table
+from sensepipe.tables.text import read_lines
 
 __all__ = [
     "TIME",
@@ -13,5 +14,6 @@ __all__ = [
     "checked_times",
     "point_columns",
     "read_cells",
+    "read_lines",
     "read_table",
 ]

@@ -8,14 +8,15 @@ from pathlib import Path
 from sensepipe.errors import BadFile
 from sensepipe.platform import long_path
 from sensepipe.tables.headings import letters_of
-from sensepipe.tables.reader import (
-    DELIMITERS,
-    MAX_TITLE_LINES,
+from sensepipe.tables.text import (
     Header,
     decimal_mark,
     group_mark,
+    number_in,
+    possible_headers,
     read_lines,
     rows_below,
+    without_empty_end,
 )
 
 
@@ -33,7 +34,7 @@ class CsvCells:
         if group_mark(cell) not in ("", self.decimal_mark):
             raise ValueError("may be thousands or a fraction. Write it with no such mark")
         try:
-            return float(cell.replace("\u2212", "-").replace(",", "."))
+            return number_in(cell)
         except ValueError:
             raise ValueError("is not a number") from None
 
@@ -68,14 +69,10 @@ def read_cells(path: Path, expected: Collection[str]) -> CsvCells:
 
 def _find_header(lines: list[str], expected: dict[str, str]) -> Header:
     found = []
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            cells = [cell.strip() for cell in cells]
-            while cells and not cells[-1]:
-                cells.pop()
-            if known := sum(letters_of(cell) in expected for cell in cells):
-                found.append((known, len(cells), Header(number, delimiter, cells, {})))
+    for each in possible_headers(lines):
+        cells = without_empty_end(each.cells)
+        if known := sum(letters_of(cell) in expected for cell in cells):
+            found.append((known, len(cells), each._replace(cells=cells)))
     if not found:
         raise ValueError(f"it needs a header with one of these: {', '.join(expected.values())}")
     header = max(found, key=lambda each: each[:2])[2]

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +18,18 @@ from numpy.typing import NDArray
 from sensepipe.errors import BadFile
 from sensepipe.geometry import Floats
 from sensepipe.platform import long_path
-from sensepipe.tables.headings import UNITS, Column, Heading, HeadingReader, Quantity, letters_of
+from sensepipe.tables.headings import UNITS, Column, HeadingReader, Quantity, letters_of
+from sensepipe.tables.text import (
+    Header,
+    decimal_mark,
+    group_mark,
+    number_in,
+    possible_headers,
+    read_lines,
+    rows_below,
+    without_empty_end,
+)
 
-MAX_FILE_BYTES = 256 << 20
-MAX_TITLE_LINES = 100
-DELIMITERS = ",;\t|"
 _EMPTY = dict.fromkeys(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"], math.nan)
 _FLAGS = {
     **dict.fromkeys(["false", "no", "nottracked"], 0.0),
@@ -87,14 +93,6 @@ class CsvTable:
             raise BadFile(self.path, text)
 
 
-class Header(NamedTuple):
-    line: int
-    delimiter: str
-    cells: list[str]
-    headings: dict[int, Heading]
-    """Those that are understood, by their places."""
-
-
 def read_table(
     path: Path,
     wanted: Mapping[str, Column],
@@ -121,17 +119,6 @@ def read_table(
     if not (table.lines or may_be_empty):
         raise BadFile(path, "has no rows below its header.")
     return table
-
-
-def read_lines(path: Path) -> list[str]:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadFile(path, f"is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
-        return path.read_text("utf-8-sig").split("\n")
-    except OSError as error:
-        raise BadFile(path, f"cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadFile(path, "is not UTF-8 text. Save it as CSV UTF-8.") from None
 
 
 def _parse(path: Path, lines: list[str], header: Header, wanted: Mapping[str, Column]) -> CsvTable:
@@ -170,15 +157,10 @@ def _parse(path: Path, lines: list[str], header: Header, wanted: Mapping[str, Co
 def _find_header(lines: list[str], wanted: Mapping[str, Column]) -> Header:
     """The line that names the most columns, so that a title such as `Time,10:31` does not pass."""
     reader, key, found = HeadingReader(wanted), next(iter(wanted)), []
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            cells = [cell.strip() for cell in cells]
-            headings = {place: h for place, cell in enumerate(cells) if (h := reader.read(cell))}
-            if len(cells) > 1 and headings:
-                while not cells[-1]:
-                    cells.pop()
-                found.append(Header(number, delimiter, cells, headings))
+    for each in possible_headers(lines):
+        headings = {place: h for place, cell in enumerate(each.cells) if (h := reader.read(cell))}
+        if len(each.cells) > 1 and headings:
+            found.append(each._replace(cells=without_empty_end(each.cells), headings=headings))
     header = max(found, key=lambda header: (len(header.headings), len(header.cells)), default=None)
     if header is None or all(heading.column != key for heading in header.headings.values()):
         raise ValueError(
@@ -196,19 +178,6 @@ def _places(header: Header) -> dict[str, int]:
             both = f'"{header.cells[first]}" and "{header.cells[place]}"'
             raise ValueError(f"two columns give {heading.column}: {both}. Delete one")
     return places
-
-
-def rows_below(lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
-    """With their lines' numbers, and without blank lines, comments and repeats of the header."""
-    width = len(header.cells)
-    reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
-    for row in reader:
-        cells, line = [cell.strip() for cell in row], header.line + reader.line_num
-        if not any(cells) or cells[0].startswith("# ") or cells[:width] == header.cells:
-            continue
-        if len(cells) < width or any(cells[width:]):
-            raise ValueError(f"line {line} has {len(cells)} cells, and the header has {width}")
-        yield line, cells
 
 
 def _is_row_of_units(row: list[str], places: dict[str, int], wanted: Mapping[str, Column]) -> bool:
@@ -253,19 +222,6 @@ def _require_stated_units(table: CsvTable, scaled: dict[Quantity, str], title: l
                 table.require_unit(name, f"its title speaks of {word}")
 
 
-def decimal_mark(rows: dict[int, list[str]], delimiter: str) -> str:
-    """The one that some cell shows, as 0,25 does and 1,250 does not. Empty if none does."""
-    cells = (cell for row in rows.values() for cell in row)
-    sure = (re.fullmatch(r"-?\d*([.,])\d+", cell) for cell in cells if not group_mark(cell))
-    return next((match[1] for match in sure if match), "." if delimiter == "," else "")
-
-
-def group_mark(cell: str) -> str:
-    """The mark in 1,250 or 1.250, which may be setting thousands apart."""
-    match = re.fullmatch(r"[-+\u2212]?[1-9]\d{0,2}([.,])\d{3}", cell)
-    return match[1] if match else ""
-
-
 def _refuse_thousands(heading: str, cells: list[str], lines: list[int], decimal: str) -> None:
     for line, cell in zip(lines, cells, strict=True):
         if group_mark(cell) not in ("", decimal):
@@ -277,7 +233,7 @@ def _numbers(heading: str, cells: list[str], lines: list[int], words: dict[str, 
     numbers = np.empty(len(cells))
     for index, cell in enumerate(cells):
         try:
-            numbers[index] = float(cell.replace("\u2212", "-").replace(",", "."))
+            numbers[index] = number_in(cell)
         except ValueError:
             if cell.lower() not in words:
                 text = f'on line {lines[index]}, {heading} is "{cell}", not a number'

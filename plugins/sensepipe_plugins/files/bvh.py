@@ -11,6 +11,7 @@ import numpy as np
 from sensepipe import BadFile
 from sensepipe.assets import match_bones
 from sensepipe.geometry import Floats
+from sensepipe.tables import read_lines
 from sensepipe_plugins.files.joints import MOST_JOINTS
 from sensepipe_plugins.files.mocap import (
     Skeleton,
@@ -19,7 +20,6 @@ from sensepipe_plugins.files.mocap import (
     carried,
     check_size,
     euler_rotations,
-    read_lines,
     typical,
 )
 

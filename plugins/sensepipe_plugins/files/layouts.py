@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sensepipe import BadFile
+from sensepipe.tables import read_lines
 from sensepipe_plugins.files.frame_names import TimedFile, pictures_in
 
 _PICTURES = (".png", ".jpg", ".jpeg")
@@ -90,12 +91,7 @@ def _colors_in(folder: Path) -> list[Path]:
 
 def _read_list(path: Path) -> list[TimedFile]:
     """Lines of a time in seconds and a file."""
-    try:
-        lines = path.read_text("utf-8-sig").splitlines() if path.exists() else []
-    except OSError as error:
-        raise BadFile(path, f"cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadFile(path, "is not UTF-8 text. Save it as UTF-8.") from None
+    lines = read_lines(path) if path.exists() else []
     items = []
     for number, line in enumerate(map(str.strip, lines), 1):
         if not line or line.startswith("#"):

@@ -10,10 +10,9 @@ import numpy as np
 from sensepipe import JOINTS, BadFile, Body, Pose
 from sensepipe.assets import bone_words, listed_bones, match_bones
 from sensepipe.geometry import UNROTATED, Floats, compose_each, rotate_each
-from sensepipe.platform import long_path
 
 Up = Literal["y", "z"]
-MAX_FILE_BYTES, MAX_POINTS, FARTHEST = 256 << 20, 10_000_000, 1000.0
+MAX_POINTS, FARTHEST = 10_000_000, 1000.0
 _MIDDLES = {
     "head": ("head", "neck", 0.1),
     "left_hand": ("left_wrist", "left_elbow", 0.06),
@@ -70,18 +69,6 @@ class Take:
                 joints = zip(names, placement.to_room(points[frame]), strict=True)
                 bodies.append(Body(id=id, joints=dict(compress(joints, is_seen))))
         return tuple(bodies)
-
-
-def read_lines(path: Path) -> list[str]:
-    """Raises BadFile."""
-    try:
-        if long_path(path).stat().st_size > MAX_FILE_BYTES:
-            raise BadFile(path, f"is past the limit of {MAX_FILE_BYTES >> 20} MiB.")
-        return long_path(path).read_text("utf-8-sig").split("\n")
-    except OSError as error:
-        raise BadFile(path, f"cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadFile(path, "is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def check_size(line: int, frames: float, joints: int) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from sensepipe import BadFile
 from sensepipe.assets import bone_words, listed_bones, match_bones
 from sensepipe.geometry import Floats, rotate_each
+from sensepipe.tables import read_lines
 from sensepipe_plugins.files.joints import MOST_JOINTS
 from sensepipe_plugins.files.mocap import (
     Skeleton,
@@ -18,7 +19,6 @@ from sensepipe_plugins.files.mocap import (
     Up,
     carried,
     euler_rotations,
-    read_lines,
     typical,
 )
 from sensepipe_plugins.files.motive_table import Item, MotiveTable
