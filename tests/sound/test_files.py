@@ -26,11 +26,10 @@ def test_each_format_begins_on_time_with_its_own_sides(tmp_path, suffix, codec):
     [
         (np.zeros((10, 6)), 48_000, "6 channels"),
         (np.full((10, 1), np.nan), 48_000, "NaN"),
-        (np.zeros((600_001, 1)), 1000, "limit of 600 seconds"),
-        (np.zeros((10, 1)), 500, "500 Hz"),
+        (32768 * sine(440, 0.01), 44_100, "samples reach 1638.*full scale is 1"),
     ],
 )
-def test_a_file_past_a_limit_is_refused(tmp_path, frames, rate, words):
+def test_a_file_that_cannot_be_played_is_refused(tmp_path, frames, rate, words):
     with pytest.raises(BadFile, match=words):
         load_sound(str(encode(tmp_path / "a.wav", frames, rate=rate)))
 
@@ -43,6 +42,22 @@ def test_a_damaged_file_is_refused(tmp_path, suffix):
     file.write_bytes(data)
     with pytest.raises(BadFile, match="damaged"):
         load_sound(str(file))
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [("wav", "pcm_s16le"), ("aiff", "pcm_s16be")])
+def test_a_file_that_is_cut_short_is_refused(tmp_path, suffix, codec):
+    file = encode(tmp_path / f"a.{suffix}", sine(440, 0.5), codec)
+    file.write_bytes(file.read_bytes()[:-1000])
+    with pytest.raises(BadFile, match="cut short"):
+        load_sound(str(file))
+
+
+@pytest.mark.parametrize("size", [0x7FFF_F000, 0xFFFF_FFFF, 4 * 22_050 + 44])
+def test_a_wav_whose_writer_did_not_know_its_size_is_read_whole(tmp_path, size):
+    file = encode(tmp_path / "a.wav", sine(440, 0.5), "pcm_s16le")
+    header, _, rest = file.read_bytes().partition(b"data")
+    file.write_bytes(header + b"data" + size.to_bytes(4, "little") + rest[4:])
+    assert len(load_sound(str(file)).frames) == 22_050
 
 
 def test_entries_become_things(tmp_path):

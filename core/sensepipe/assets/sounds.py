@@ -1,6 +1,7 @@
 """Reads a sound file."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ from sensepipe.platform import long_path
 MAX_SOUND_SECONDS = 600
 MAX_SOUND_BYTES = 512 << 20
 _LOWEST_RATE, _HIGHEST_RATE = 1000, 384_000
-_LOUDEST_SAMPLE = 1e6
+_LOUDEST_SAMPLE = 100
 _UNKNOWN_LENGTH = 2**63 - 1  # as libsndfile gives for a stream that has been cut short
+_PIPED_SIZE = 0x7F00_0000  # from here up, a header's size stands for "unknown"
+_SHORTFALL = 256  # bytes, as some writers count the header in
 _UNREADABLE = "it is damaged, or is not a WAV, AIFF, FLAC, Ogg or MP3 file"
 
 
@@ -54,16 +57,26 @@ def _decode(path: Path) -> Samples:
             raise ValueError(f"it has {channels} channels. Save it as mono or stereo")
         if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
             raise ValueError(f"its rate, {rate} Hz, is not from {_LOWEST_RATE} to {_HIGHEST_RATE}")
-        if sound.frames == _UNKNOWN_LENGTH:
+        if sound.frames == _UNKNOWN_LENGTH or _is_cut_short(sound.extra_info):
             raise ValueError("it is cut short, or does not say how long it is")
-        longest = min(MAX_SOUND_SECONDS, MAX_SOUND_BYTES // (4 * channels * rate))
-        if sound.frames > longest * rate:
-            raise ValueError(f"it is past the limit of {longest} seconds")
+        longest = min(MAX_SOUND_SECONDS * rate, MAX_SOUND_BYTES // (4 * channels))
+        if sound.frames > longest:
+            raise ValueError(f"it is past the limit of {longest // rate} seconds")
         frames = sound.read(sound.frames, "float32", always_2d=True)
         if len(frames) < sound.frames and sound.format != "MP3":  # whose length may be a guess
             raise ValueError("it is damaged, so that some of it is missing")
     if not frames.size:
         raise ValueError("it has no samples")
-    if not -_LOUDEST_SAMPLE <= frames.min() <= frames.max() <= _LOUDEST_SAMPLE:
-        raise ValueError("some of its samples are NaN, or a million times full scale")
+    peak = max(frames.max(), -frames.min())
+    if np.isnan(peak):
+        raise ValueError("some of its samples are NaN")
+    # The limiter would play it as loudly as it can, whatever its volume.
+    if peak > _LOUDEST_SAMPLE:
+        raise ValueError(f"its samples reach {peak:.6g}, and full scale is 1. Scale it down")
     return Samples(frames, rate)
+
+
+def _is_cut_short(log: str) -> bool:
+    """libsndfile reads what is left of a WAV or an AIFF, and tells only its log of the rest."""
+    found = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
+    return found is not None and int(found[2]) + _SHORTFALL < int(found[1]) < _PIPED_SIZE
