@@ -1,6 +1,7 @@
 """What is refused, and in what words."""
 
 import codecs
+import json
 import struct
 import tracemalloc
 import zlib
@@ -43,6 +44,12 @@ def test_a_byte_order_mark_and_the_wrong_suffix_do_no_harm(tmp_path):
     (tmp_path / "b.gltf").write_bytes(Gltf().shown().encoded())
     for name in ("a.GLB", "b.gltf"):
         assert np.array_equal(load_surface(str(tmp_path / name)).parts[0].vertices, SQUARE)
+
+
+def test_whole_numbers_may_be_written_with_a_point(tmp_path):
+    text = Gltf().shown(mode=4).encoded(binary=False)
+    (tmp_path / "a.gltf").write_text(json.dumps(json.loads(text, parse_int=float)), "utf-8")
+    assert np.array_equal(load_surface(str(tmp_path / "a.gltf")).parts[0].vertices, SQUARE)
 
 
 @pytest.mark.parametrize("binary", [False, True])

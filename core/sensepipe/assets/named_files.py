@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from sensepipe.assets.picture_files import DECODING_ERRORS
 from sensepipe.platform import folded_name, long_path, substitute_name
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ MAX_TEXTURE_SIDE = 16384
 MAX_TEXTURE_PIXELS = 16384 * 8192
 MAX_TOTAL_PIXELS = 32 * 4096 * 4096
 _THREADED_PIXELS, _MOST_THREADS = 1 << 19, 8
-_UNREADABLE = (OSError, SyntaxError, ValueError, EOFError, NotImplementedError)
 # The common ones come first, as Pillow imports every reader that it has to find the others.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "TGA")
 _REMOTE = re.compile(r"[/\\]{2}|(?!file:)[a-z][a-z\d+.-]+://|file://(?!/)", re.IGNORECASE)
@@ -142,7 +142,7 @@ def _pixel_count(source: Path | bytes, name: str) -> int:
             width, height = image.size
     except DecompressionBombError:
         raise ValueError(f"{name} is past {limit}") from None
-    except _UNREADABLE:
+    except DECODING_ERRORS:
         return 0
     if max(width, height) > MAX_TEXTURE_SIDE or width * height > MAX_TEXTURE_PIXELS:
         raise ValueError(f"{name} is {width} by {height}, past {limit}")
@@ -165,5 +165,5 @@ def _decode(source: Path | bytes) -> Pixels | None:
                 return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
             mode = "RGBA" if image.has_transparency_data else "RGB"
             return np.asarray(image if image.mode == mode else image.convert(mode))
-    except _UNREADABLE:
+    except DECODING_ERRORS:
         return None

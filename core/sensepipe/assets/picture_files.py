@@ -18,6 +18,16 @@ if TYPE_CHECKING:
 MAX_PICTURE_PIXELS = 80_000_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "TGA", "PPM")
 _WHITE_IN_MODE = {"I": 65535, "F": 1}
+DECODING_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    IndexError,
+    struct.error,
+)
+"""What Pillow's readers raise at a damaged file."""
 
 
 def is_still_picture(file: str) -> bool:
@@ -31,7 +41,7 @@ def is_still_picture(file: str) -> bool:
             return image.format in (*_FORMATS, "MPO")  # a phone's JPEG, with a second picture
     except Image.DecompressionBombError:
         return True
-    except (OSError, ValueError, SyntaxError, EOFError, IndexError, struct.error):
+    except DECODING_ERRORS:
         return False
 
 
@@ -55,7 +65,7 @@ def load_picture(file: str) -> NDArray[np.uint8]:
         raise BadFile(file, too_large) from None
     except UnidentifiedImageError:
         raise BadFile(file, f"is not a picture of these kinds: {', '.join(formats)}.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+    except DECODING_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         raise BadFile(file, f"cannot be read as a picture: {reason}.") from None
 

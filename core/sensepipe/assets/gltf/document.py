@@ -133,7 +133,7 @@ class Document:
         where, what, array = sparse.indices, sparse.values, base.copy()
         dtype = np.dtype(_DTYPES[where.component_type])
         rows = self._strided(where.buffer_view, where.byte_offset, (sparse.count, 1), dtype)[:, 0]
-        if (rows >= len(array)).any():
+        if ((rows < 0) | (rows >= len(array))).any():
             raise ValueError("it is damaged: a sparse accessor names an element that is not there")
         shape = sparse.count, array.shape[1]
         array[rows] = self._strided(what.buffer_view, what.byte_offset, shape, array.dtype)

@@ -1,4 +1,7 @@
-"""The parts of glTF's JSON that are read, with the specification's names and defaults."""
+"""The parts of glTF's JSON that are read, with the specification's names and defaults.
+
+Numbered choices are ranges, as glTF allows 4.0 for 4, and a `Literal` would refuse that.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeVar
@@ -54,7 +57,7 @@ class BufferView(Object, frozen=True):
 class SparseArray(Object, frozen=True):
     buffer_view: Index
     byte_offset: Index = 0
-    component_type: Literal[5121, 5123, 5125] = 5125
+    component_type: Annotated[int, Meta(ge=5121, le=5125)] = 5125
 
 
 class Sparse(Object, frozen=True):
@@ -64,7 +67,7 @@ class Sparse(Object, frozen=True):
 
 
 class Accessor(Object, frozen=True):
-    component_type: Literal[5120, 5121, 5122, 5123, 5124, 5125, 5126]
+    component_type: Annotated[int, Meta(ge=5120, le=5126)]
     count: Index
     type: Literal["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"]
     buffer_view: Index | None = None
@@ -86,7 +89,7 @@ class Primitive(Object, frozen=True):
     attributes: dict[str, Index]
     indices: Index | None = None
     material: Index | None = None
-    mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
+    mode: Annotated[int, Meta(ge=0, le=6)] = 4
     targets: tuple[dict[str, Index], ...] = ()
     extensions: PrimitiveExtensions = PrimitiveExtensions()
 
