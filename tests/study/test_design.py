@@ -150,6 +150,7 @@ def test_a_condition_may_be_a_choice_a_vector_a_colour_or_a_file(tmp_path, monke
         ("size,word\n1,a\nbig,b", 'line 3, size is "big", which is not a number'),
         ("word,size\na,1\nb,2\nTotal,3", "line 4, which looks like a sum"),
         ("size;word\n1.250;a", "may be thousands or a fraction"),
+        ("size,word\n1,#N/A", 'word is "#N/A", which is a spreadsheet\'s error'),
         ("size,word\n,a", "must not be empty"),
         ("size,wrod\n1,a", 'takes no "wrod". Did you mean word?'),
         ("size (mm),word\n1,a", "Did you mean size?"),
@@ -162,6 +163,20 @@ def test_a_condition_may_be_a_choice_a_vector_a_colour_or_a_file(tmp_path, monke
 def test_a_fault_in_a_table_is_found_by_the_check(tmp_path, text, words):
     (file := tmp_path / "c.csv").write_text(text, "utf-8")
     assert words in problems(conditions=file)
+
+
+class Untyped(Study):
+    def trial(self, value):
+        yield self.pause()
+
+
+def test_a_parameter_with_no_type_takes_only_plain_numbers_and_words(tmp_path):
+    (file := tmp_path / "c.csv").write_text("value;n\n2;a\n0,5;b\nred;c\n", "utf-8")
+    rows = pilot(Untyped, tmp_path, conditions=file, order="fixed")
+    assert column(rows, "value") == [2, 0.5, "red"]
+    for cell in ("FALSE", "1.250", "1 250,5", "[0, 1]"):
+        file.write_text(f"value;n\n{cell};a\n", "utf-8")
+        assert f'"{cell}", which may be text or not' in problems(Untyped, conditions=file)
 
 
 STAIRS = {"varies": "size", "range": [1, 9]}

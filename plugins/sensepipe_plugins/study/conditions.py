@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 import types
 import typing
 from collections.abc import Callable, Mapping
@@ -20,6 +21,8 @@ Condition = dict[str, Any]
 MAX_FILE_BYTES = 8 << 20
 _TOTALS = ("total", "totals", "grand total", "sum")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|SPILL!|VALUE!)")
+_PERHAPS_NOT_TEXT = re.compile(r"(?i)true|false|\[.*\d.*\]|[-+]?\d{1,3}([.,\s]\d{3})+([.,]\d+)?")
 
 
 class Parameters:
@@ -133,6 +136,8 @@ def _kinds(annotation: Any) -> set[Any]:
 
 
 def _value(cell: str, kinds: set[Any], cells: CsvCells) -> Any:
+    if _SPREADSHEET_ERROR.fullmatch(cell):
+        raise ValueError("is a spreadsheet's error")
     if bool in kinds and cell.lower() in _TRUTHS:
         return _TRUTHS[cell.lower()]
     if kinds & {int, float, Any}:
@@ -148,6 +153,8 @@ def _value(cell: str, kinds: set[Any], cells: CsvCells) -> Any:
             raise ValueError("is not a list, such as [0, 0.1, 0]") from None
     if kinds <= {bool, types.NoneType}:
         raise ValueError("is neither true nor false")
+    if Any in kinds and _PERHAPS_NOT_TEXT.fullmatch(cell):  # as text, "false" would count as true
+        raise ValueError("may be text or not. Declare its type, such as str, bool, float or Vec3")
     return cell
 
 
