@@ -22,7 +22,7 @@ from sensepipe import (
 )
 from sensepipe_plugins.haptics import Spring
 from support.paper import PERIOD
-from support.studies import Lab, pilot
+from support.studies import Lab, pilot, rows_in
 
 BOX = Model(mesh="box")
 ONSET = 32 * PERIOD
@@ -82,6 +82,7 @@ def test_an_answer_that_arrives_too_late_is_told_of_and_answers_no_other_trial(t
         lab.run(6)
         assert any("took 1.20 s to arrive" in text for text in lab.study.said)
     assert [row["answer"] for row in lab.rows] == [None, None]
+    assert lab.study.said[-2].startswith('trial 1 lacks an answer: "left" was pressed in time')
 
 
 def test_a_stimulus_that_overstays_marks_its_trial_and_may_spoil_it(tmp_path):
@@ -89,6 +90,22 @@ def test_a_stimulus_that_overstays_marks_its_trial_and_may_spoil_it(tmp_path):
         lab.run(6, skips=[44])  # the frame that should take the discs away
     flaws = [(r["wrong_frames"], r["late_frames"], r["spoilt"], r["attempt"]) for r in lab.rows]
     assert flaws == [(1, 1, "wrong_frames", 1), (0, 0, None, 2)]
+    assert not [text for text in lab.study.said if "wrong_frames in" in text]
+
+
+def test_a_flaw_that_spoils_nothing_is_counted_at_the_end_and_beside_its_threshold(tmp_path):
+    class Levels(Depth):
+        def trial(self, level: float):
+            yield from super().trial()
+            return {"correct": True}
+
+    stairs = {"s": {"varies": "level", "range": [1, 9], "trials": 2}}
+    with Lab(Levels, tmp_path, staircases=stairs) as lab:
+        lab.study.send("tracked", Pose(position=vec(0, 0, 1)))
+        lab.run(9, skips=[44])
+    assert "some have flaws: late_frames in 1, wrong_frames in 1" in lab.study.said[-2]
+    (found,) = rows_in(lab.folder / "thresholds.csv")
+    assert (found["trials"], found["flawed"]) == ("2", "1")
 
 
 def test_scenes_that_are_yielded_together_follow_with_no_gap(tmp_path):

@@ -15,6 +15,7 @@ from sensepipe_plugins.study.inbox import LiveFeed, RecordedFeed
 from sensepipe_plugins.study.log import differences
 from sensepipe_plugins.study.messages import JournalEntry
 from sensepipe_plugins.study.provenance import keep_provenance
+from sensepipe_plugins.study.quality import cautions
 from sensepipe_plugins.study.results import Results
 from sensepipe_plugins.study.settings import (
     blocks_of,
@@ -80,6 +81,8 @@ class LiveDriver(Driver):
     def close(self) -> None:
         if sitting := self._sitting:
             done, folder = len(sitting.results.rows), sitting.results.folder
+            for caution in cautions(sitting.results.rows, sitting.inbox.late_answers):
+                self._study.say(caution)
             if sitting.schedule.is_finished:
                 self._study.say(f"all {done} trials are in {folder / 'trials.csv'}")
             else:

@@ -23,6 +23,8 @@ class Inbox:
     def __init__(self, context: Context, say: Callable[[str], None]) -> None:
         self.streams: list[Stream] = []
         self.newest: dict[str, float] = {}
+        self.late_answers: list[Key] = []
+        """Those that were pressed in time, but arrived after their wait had given up."""
         self.context, self._say = context, say
 
     def open(self, port: str, source: str, kinds: Sequence[type[Message]]) -> Stream:
@@ -41,6 +43,7 @@ class Inbox:
         if isinstance(message, Key):
             context.presses.add(message)
             if message.pressed and context.missed(message):
+                self.late_answers.append(message)
                 text = f"an answer took {context.now - message.time:.2f} s to arrive"
                 self._say(f"{text}, which was too late for it to count. Raise input_delay.")
         elif isinstance(message, Stylus | Controller):

@@ -1,9 +1,11 @@
 """Measures a trial's flaws, from the messages of its time."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sensepipe import Pose, Shown, Stylus
+from sensepipe import Key, Pose, Shown, Stylus
+from sensepipe_plugins.study.rows import Row, flaws_in
 from sensepipe_plugins.study.stage import Stage
 from sensepipe_plugins.study.streams import Stream
 
@@ -33,6 +35,20 @@ def flaws_of(stage: Stage, streams: Sequence[Stream], began: float, ended: float
         "limited_forces": round(limited * TICK, 3),
         "late_sounds": sum(bool(each.played and each.played.late) for each in sounds),
     }
+
+
+def cautions(rows: Sequence[Row], late_answers: Sequence[Key]) -> Iterator[str]:
+    """What to say at the end, about the rows that an analysis would take as they stand."""
+    kept = [row for row in rows if not (row["spoilt"] or row["practice"])]
+    if counts := Counter(flaw for row in kept for flaw in flaws_in(row)):
+        listed = ", ".join(f"{flaw} in {count}" for flaw, count in counts.items())
+        yield f"of the {len(kept)} trials that count, some have flaws: {listed}."
+    this_part = [row for row in rows if row.get("part") == rows[-1].get("part")]
+    for key in late_answers:
+        for row in this_part:
+            if row["began"] <= key.time <= row["ended"]:
+                text = f'"{key.name}" was pressed in time, at {key.time:.3f} s, but came too late'
+                yield f"trial {row['trial']} lacks an answer: {text} for its row."
 
 
 def _untracked(stream: Stream, began: float, ended: float) -> float:

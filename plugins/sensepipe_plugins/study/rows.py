@@ -28,6 +28,10 @@ def own_columns_among(names: Iterable[str]) -> list[str]:
     return [name for name in names if name in FIRST_COLUMNS or name in LAST_COLUMNS]
 
 
+def flaws_in(row: Row) -> list[str]:
+    return [flaw for flaw in get_args(Flaw) if row.get(flaw)]
+
+
 def columns_of(rows: Iterable[Row]) -> list[str]:
     """Every key of every row: ours around the study's own, which are in order of first use."""
     names = dict.fromkeys(name for row in rows for name in row)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sensepipe_plugins.study.conditions import Condition
 from sensepipe_plugins.study.design import BlockPlan, DesignSettings
-from sensepipe_plugins.study.rows import Row, cells_of
+from sensepipe_plugins.study.rows import Row, cells_of, flaws_in
 from sensepipe_plugins.study.shuffling import Seed, balanced_order, dealt, draw, shuffled
 from sensepipe_plugins.study.staircases import Track
 
@@ -109,6 +109,7 @@ class Schedule:
             key, level = (block.name, slot.staircase), row[block.staircases[slot.staircase].varies]
             self._tracks[key].update(level, bool(row["correct"]))
             self._thresholds[key]["trials"] += 1
+            self._thresholds[key]["flawed"] += bool(flaws_in(row))
         elif row["spoilt"] and slot.attempt <= self._retries:
             self._slots.insert(self._place_to_retry(), slot._replace(attempt=slot.attempt + 1))
         if not self._slots and self._waiting:
@@ -140,6 +141,7 @@ class Schedule:
                 "varies": staircase.varies,
                 "method": staircase.method,
                 "trials": 0,
+                "flawed": 0,
             }
 
 
