@@ -16,12 +16,30 @@ from PIL import Image
 from pythonosc.osc_packet import OscPacket
 from websockets.exceptions import ConnectionClosed
 
-from sensepipe import BadPipeline, Key, Message, Stylus, pack, state_folder, vec
+from sensepipe import (
+    BadMessage,
+    BadPipeline,
+    DeviceError,
+    Group,
+    Instances,
+    Key,
+    Message,
+    Scene,
+    Study,
+    Stylus,
+    pack,
+    state_folder,
+    unpack,
+    vec,
+)
 from sensepipe.testing import Rig
 from sensepipe_plugins.record import Recording
 from support.command import ROOT, eventually
 from support.painter import CANVAS_Z, OMNI, write_canvas
 from support.phones import TRUSTING, RawPhone
+from support.physics import FLOOR, block, world
+from support.studies import alone, logged, pilot
+from support.vrpn import Lab, message, opening, pose
 
 MIB = 1 << 20
 TRIANGLE = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
@@ -73,6 +91,16 @@ def field(width, height):
     return {"map": "a.toml"}
 
 
+def grid(rows, points):
+    shares = np.meshgrid(np.linspace(0, 1, points), np.linspace(0, 1, rows))
+    return {"warp": {"grid": np.dstack(shares).tolist()}}
+
+
+def mask(points):
+    turns = np.linspace(0, 2 * np.pi, points, endpoint=False)
+    return {"warp": {"masks": [(0.5 + 0.4 * np.c_[np.cos(turns), np.sin(turns)]).tolist()]}}
+
+
 @pytest.mark.parametrize(
     ("node", "settings", "limit", "words"),
     [
@@ -82,13 +110,97 @@ def field(width, height):
         ("files.depth", clip, 4096, "0.png.*limit of 4096 by 4096"),
         ("bunnyhop.game", lambda cells: field(cells, 40), 40, "limit of 40 cells"),
         ("bunnyhop.game", lambda cells: field(40, cells), 40, "limit of 40 cells"),
+        ("scene.objects", lambda hertz: {"objects": {"a": {"tone": hertz}}}, 20_000, "to 20000 Hz"),
+        ("render.window", lambda rows: grid(rows, 17), 17, "from 2 to 17 rows"),
+        ("render.window", lambda points: grid(17, points), 17, "from 2 to 17 rows"),
+        ("render.window", mask, 256, "from 3 to 256 points"),
         ("sim.stylus", lambda microns: {"radius": microns / 1e6}, 50_000, "radius.*0.05"),
     ],
-    ids=["skeleton", "mesh", "triangles", "clip", "columns", "rows", "radius"],
+    ids=[
+        "skeleton",
+        "mesh",
+        "triangles",
+        "clip",
+        "columns",
+        "rows",
+        "tone",
+        "warp rows",
+        "warp points",
+        "mask",
+        "radius",
+    ],
 )
 def test_a_setting(past, node, settings, limit, words):
     with pytest.raises(BadPipeline, match=words) if past else nullcontext():
         Rig(node, **settings(limit + past))  # whose check reads the whole file
+
+
+class Rating(Study):
+    def trial(self, choices: int = 2):
+        return {"rating": (yield self.ask("How much?", range(choices)))}
+
+
+def blocks_of(trials):
+    return [{"repeats": min(trials - done, 10_000)} for done in range(0, trials, 10_000)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "limit", "words"),
+    [
+        (lambda trials: {"blocks": blocks_of(trials)}, 100_000, "100,000 trials"),
+        (lambda letters: {"participant": "é" * letters}, 64, "1 to 64 characters"),
+    ],
+    ids=["trials", "name"],
+)
+def test_a_study(past, settings, limit, words):
+    with pytest.raises(BadPipeline, match=words) if past else nullcontext():
+        with alone(Rating, Path.cwd(), **settings(limit + past)) as rig:
+            rig.run(10)
+        assert logged(next(Path().glob("pilots/*/sitting-1")))
+
+
+def test_a_scale_has_11_choices(past):
+    with pytest.raises(ValueError, match="2 to 11 choices") if past else nullcontext():
+        assert pilot(Rating, Path.cwd(), factors={"choices": [11 + past]})[0]["rating"] in range(11)
+
+
+def test_a_vrpn_message_of_64_kib(past):
+    data = opening() + message(99, bytes(65_536 - 24 + past)) + pose(0)
+    with pytest.raises(DeviceError, match="65537 bytes") if past else nullcontext(), Lab() as lab:
+        rig = lab.open()
+        for start in range(0, len(data), 8192):
+            lab.send(data[start : start + 8192])
+        assert eventually(lambda: rig.wait(0.01) or rig.sent("pose"))[0].tracked
+
+
+def test_a_scene_has_100_000_things(past):
+    with pytest.raises((BadMessage, ValueError), match="100,000") if past else nullcontext():
+        scene = Scene(objects=dict.fromkeys(map(str, range(100_000 + past)), Group()))
+        assert len(unpack(pack(scene), Scene).objects) == 100_000
+
+
+def row_of_boxes(count):
+    places = np.float32([(n % 100, 0, n // 100) for n in range(count)])
+    return Instances(mesh="box", size=0.1, positions=places)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    ("things", "words"),
+    [
+        (lambda n: {f"{k}": block(k) for k in range(1000 + n)}, "at most 1,000 things with a mass"),
+        (lambda n: {"a": row_of_boxes(5000 + n)}, "over 5,000 copies"),
+        (
+            lambda n: dict.fromkeys("abcd", row_of_boxes(5000)) | dict.fromkeys("e" * n, FLOOR),
+            "at most 20,000 convex pieces",
+        ),
+    ],
+    ids=["masses", "copies", "pieces"],
+)
+def test_a_physics_world(past, things, words):
+    with world(things(past)) as under_test:
+        assert under_test.run(0.02)
+    assert any(words in each for each in under_test.rig.said) == past
 
 
 def machines(count):
