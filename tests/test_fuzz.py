@@ -17,7 +17,7 @@ CASES, SEED = int(os.environ.get("FUZZ_CASES", 40)), os.environ.get("FUZZ_SEED",
 
 
 @pytest.mark.timeout(180 + CASES)
-@pytest.mark.parametrize("target", [target.__name__ for target in TARGETS])
+@pytest.mark.parametrize("target", [name for names in TARGETS.values() for name in names])
 def test_damaged_input_is_read_or_refused(target, own_folders, tmp_path):
     environment = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-m", "support.fuzz", target, str(CASES), SEED]
