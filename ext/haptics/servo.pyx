@@ -10,8 +10,8 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from sensepipe_platform cimport (
-    Thread, is_realtime, load, monotonic, request_realtime, sleep_until, store, thread_join,
-    thread_start,
+    Thread, exchange, is_realtime, load, monotonic, request_realtime, sleep_until, store,
+    thread_join, thread_start,
 )
 from sensepipe_plugins.haptics._coupling cimport Coupling, Couplings
 from sensepipe_plugins.haptics._effects cimport SLOTS, Effect
@@ -20,7 +20,7 @@ from sensepipe_plugins.haptics._handoff cimport Publisher
 from sensepipe_plugins.haptics._memory cimport allocate
 from sensepipe_plugins.haptics._movers cimport MOST_MOVERS, Motion
 from sensepipe_plugins.haptics._safety cimport PERIOD, Limits
-from sensepipe_plugins.haptics._tick cimport KEPT_COUPLINGS, SAMPLES, Loop, Sample, tick
+from sensepipe_plugins.haptics._tick cimport FRESH, SAMPLES, Bits, Loop, Sample, tick
 from sensepipe_plugins.haptics._triggers cimport Triggers
 from sensepipe_plugins.haptics._vectors cimport quat_from, vec_from
 from sensepipe_plugins.haptics.native cimport (
@@ -98,6 +98,7 @@ cdef class Servo:
     cdef Publisher bodies, effects, motions
     cdef Thread thread
     cdef bint started
+    cdef int64_t own_couplings
 
     def __init__(self, device, placement, double radius, bint shading, size_t stop_flag):
         cdef Loop* loop = &self.timer.loop
@@ -114,6 +115,7 @@ cdef class Servo:
         loop.origin, loop.rotation = vec_from(placement.position), quat_from(placement.orientation)
         loop.proxy.radius, loop.proxy.shading = radius, shading
         loop.orphaned = <int64_t*>stop_flag
+        loop.own_couplings, loop.spare_couplings, self.own_couplings = 0, 1, 2
         self.bodies = Publisher(<size_t>&loop.bodies)
         self.effects = Publisher(<size_t>&loop.effects)
         self.motions = Publisher(<size_t>&loop.motions)
@@ -125,12 +127,12 @@ cdef class Servo:
     @property
     def heat(self):
         """From 0 to 1, which is as hot as the continuous force makes the motors."""
-        return self.loop.limiter.heat
+        return Bits(word=load(&self.loop.heat)).number
 
     @heat.setter
     def heat(self, double heat):
         """Only before the first tick."""
-        self.loop.limiter.heat = heat
+        self.loop.limiter.heat, self.loop.heat = heat, Bits(number=heat).word
 
     def set_colliders(self, colliders):
         """The root `ColliderSet`, which has a row for each source."""
@@ -175,14 +177,12 @@ cdef class Servo:
 
     def couplings(self):
         """The last tick's time and proxy, and a row for each of its `Coupling`s."""
-        cdef Couplings copy
-        cdef int64_t written = -KEPT_COUPLINGS
-        while load(&self.loop.written) - written >= KEPT_COUPLINGS - 1:  # as with a seqlock
-            written = load(&self.loop.written)
-            copy = self.loop.couplings[(written + KEPT_COUPLINGS - 1) % KEPT_COUPLINGS]
-        rows = np.empty((copy.count, sizeof(Coupling) // sizeof(double)))
-        memcpy(<void*><size_t>rows.ctypes.data, copy.items, rows.nbytes)
-        return copy.time, np.array([copy.proxy.x, copy.proxy.y, copy.proxy.z]), rows
+        if load(&self.loop.spare_couplings) & FRESH:
+            self.own_couplings = exchange(&self.loop.spare_couplings, self.own_couplings) & ~FRESH
+        cdef const Couplings* last = &self.loop.couplings[self.own_couplings]
+        rows = np.empty((last.count, sizeof(Coupling) // sizeof(double)))
+        memcpy(<void*><size_t>rows.ctypes.data, last.items, rows.nbytes)
+        return last.time, np.array([last.proxy.x, last.proxy.y, last.proxy.z]), rows
 
     def feed(self, double now):
         """Feed the watchdog, to show that Python is alive."""

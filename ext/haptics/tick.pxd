@@ -14,7 +14,7 @@ from sensepipe_plugins.haptics.native cimport sp_device_table, sp_tip
 
 cdef enum:
     SAMPLES = 8192
-    KEPT_COUPLINGS = 8  # ticks' worth. Python reads only the newest
+    FRESH = 4  # added to `spare_couplings`, until Python has taken them
 
 
 cdef struct Sample:
@@ -30,6 +30,11 @@ cdef struct Sample:
     double copy  # the row of an `Instances` that it touches, or -1
     int64_t thing  # the id of what it touches, or 0
     int64_t held  # the same
+
+
+cdef union Bits:
+    double number
+    int64_t word
 
 
 cdef struct Loop:
@@ -55,8 +60,11 @@ cdef struct Loop:
     double last_elapsed
     # A queue, from the tick to Python.
     Sample samples[SAMPLES]
-    Couplings couplings[KEPT_COUPLINGS]
     int64_t written, drained
+    # A triple buffer. Each side has one, and exchanges its number for the spare one's.
+    Couplings couplings[3]
+    int64_t own_couplings, spare_couplings
+    int64_t heat  # the bits of the limiter's, for Python to read at any time
 
 
 cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept nogil

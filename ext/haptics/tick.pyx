@@ -4,7 +4,7 @@
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from sensepipe_platform cimport load, monotonic, store
+from sensepipe_platform cimport exchange, load, monotonic, store
 from sensepipe_plugins.haptics._bodies cimport LEVELS, BodySet
 from sensepipe_plugins.haptics._changes cimport place, replace_scene
 from sensepipe_plugins.haptics._contacts cimport Contact
@@ -55,6 +55,7 @@ cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept no
     if loop.table.write_torque:
         loop.table.write_torque(loop.table.device.self, zero())
     loop.table.device.write(loop.table.device.self, unrotated(loop.rotation, force))
+    store(&loop.heat, Bits(number=loop.limiter.heat).word)
     if causes >= NOT_A_NUMBER:
         let_go(&loop.coupler, &loop.proxy)
     if loop.written - load(&loop.drained) < SAMPLES:
@@ -68,8 +69,9 @@ cdef void tick(Loop* loop, double time, double late, int64_t missed) noexcept no
             describe_grip(loop, &sample)
         describe_couplings(
             &loop.coupler, &loop.proxy, &loop.tip, loop.estimate.velocity, causes < NOT_A_NUMBER,
-            &loop.couplings[loop.written % KEPT_COUPLINGS],
+            &loop.couplings[loop.own_couplings],
         )
+        loop.own_couplings = exchange(&loop.spare_couplings, loop.own_couplings | FRESH) & ~FRESH
         sample.cost, sample.late, sample.missed = monotonic() - began, late, missed
         loop.samples[loop.written % SAMPLES] = sample
         store(&loop.written, loop.written + 1)
