@@ -43,6 +43,7 @@ cdef struct BodySet:
     Body* bodies
     int count
     Node* nodes  # each leaf names one body. NULL if none is present
+    Node bounds  # as built. Builders read no box of `nodes`, as the tick may be widening those
 
 
 cdef inline Vec to_body(const Body* body, Vec point) noexcept nogil:
@@ -69,8 +70,8 @@ cdef inline void enclose_body(Node* box, const Body* body) noexcept nogil:
     """With its skin, and with room for the rounding of floats."""
     if body.members:
         empty(box)
-        grow(box, body.members.nodes.low)
-        grow(box, body.members.nodes.high)
+        grow(box, body.members.bounds.low)
+        grow(box, body.members.bounds.high)
         return
     cdef const Node* own = body.shape.mesh.nodes
     cdef Vec low = scaled(to_vec(own.low), body.shape.scale)

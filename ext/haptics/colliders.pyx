@@ -5,7 +5,7 @@ import numpy as np
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from sensepipe_plugins.haptics._bodies cimport LEVELS, Body, BodySet, Material, enclose_body
 from sensepipe_plugins.haptics._boxes cimport Item, Node, enclose_children, partition
@@ -62,6 +62,7 @@ cdef class ColliderSet:
             self.set.nodes = <Node*>allocate(self.memory, 2 * self.present * sizeof(Node))
             if previous is None or not self.refit(previous):
                 self.build()
+            self.set.bounds = self.set.nodes[0]
 
     @property
     def address(self):
@@ -72,8 +73,11 @@ cdef class ColliderSet:
         if previous.present != self.present or previous.set.count > self.set.count:
             return False
         cdef double size
+        cdef int index
         with nogil:
-            memcpy(self.set.nodes, previous.set.nodes, (2 * self.present - 1) * sizeof(Node))
+            for index in range(2 * self.present - 1):
+                self.set.nodes[index].first = previous.set.nodes[index].first
+                self.set.nodes[index].count = previous.set.nodes[index].count
             size = fit_boxes(&self.set, 2 * self.present - 1)
         self.built_size = previous.built_size
         return size <= MOST_SLACK * self.built_size

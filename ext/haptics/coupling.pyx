@@ -16,8 +16,8 @@ from sensepipe_plugins.haptics._contacts cimport Contact, Contacts
 from sensepipe_plugins.haptics._effects cimport Mix
 from sensepipe_plugins.haptics._enclosure cimport track
 from sensepipe_plugins.haptics._movers cimport (
-    MOST_MOVERS, Motion, Mover, find_solid, make_room, point_on, reckon, start_from_solid,
-    velocity_at,
+    MOST_MOVERS, Motion, Mover, enclose_sources, find_solid, make_room, point_on, reckon,
+    start_from_solid, velocity_at,
 )
 from sensepipe_plugins.haptics._proxy cimport Proxy, tip_radius
 from sensepipe_plugins.haptics._safety cimport PERIOD, Limits
@@ -82,6 +82,7 @@ cdef void enter_scene(Coupler* coupler, Proxy* proxy, const BodySet* scene) noex
     cdef Body* solid = find_solid(scene, &mover.motion) if mover else NULL
     if solid == NULL or not has_same_shape(solid, mover.solid):
         let_go(coupler, proxy)
+    enclose_sources(scene)
     cdef int index, kept = 0
     for index in range(coupler.count):
         mover = &coupler.movers[index]

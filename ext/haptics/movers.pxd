@@ -121,6 +121,14 @@ cdef inline void make_room(
     widen(scene.bodies[solid.path[0]].members.nodes, 0, solid.path[1], &middle, &after)
 
 
+cdef inline void enclose_sources(const BodySet* scene) noexcept nogil:
+    """A source that is the same as in the last scene still has its solids where they were moved."""
+    cdef int source
+    for source in range(scene.count if scene else 0):
+        if scene.bodies[source].members:
+            widen(scene.nodes, 0, source, NULL, scene.bodies[source].members.nodes)
+
+
 cdef inline bint widen(
     Node* nodes, int number, int leaf, const Vec* within, const Node* box
 ) noexcept nogil:
