@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe import BadFile
-from sensepipe.platform import long_path
+from sensepipe.platform import install_command, long_path
 
 MAX_VIDEO_PIXELS = 8192 * 4320
 # Playlists, and all else that names other files or addresses, are left out.
@@ -41,7 +41,7 @@ class VideoFile:
 
     def __init__(self, file: str) -> None:
         if not find_spec("av"):
-            raise BadFile(file, "a video needs PyAV: pip install av")
+            raise BadFile(file, f"a video needs PyAV: {install_command('av')}")
         self._file = file
         self._current: Any
         self._next: Any

@@ -1,12 +1,14 @@
 """Decodes a Draco primitive, once its header shows that it is no larger than the file says."""
 
 import io
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sensepipe.assets.gltf.schema import Draco
+from sensepipe.platform import install_command
 
 _HAS_METADATA = 0x80
 _DAMAGED = "its Draco data is damaged"
@@ -16,6 +18,8 @@ def decode_draco(
     data: bytes, draco: Draco, most_vertices: int, most_triangles: int
 ) -> tuple[dict[str, NDArray[Any]], NDArray[np.intp] | None]:
     """The attributes by glTF's names, and the triangles' corners if it has any."""
+    if not find_spec("DracoPy"):
+        raise ValueError(f"it is compressed with Draco (run: {install_command('dracopy')})")
     import DracoPy
 
     vertices, triangles = _counts(data)
