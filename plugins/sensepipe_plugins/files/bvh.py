@@ -58,7 +58,7 @@ def read_bvh(path: Path, bones: Mapping[str, str], scale: float | None, up: Up |
         statements = _statements(lines)
         tree, width = _hierarchy(statements)
         line, count = _heading(statements, "Frames")
-        check_size(line, max(count, sum(map(bool, lines)) - line), len(tree))
+        check_size(line, max(count, sum(map(bool, lines[line + 1 :]))), len(tree))
         line, interval = _heading(statements, "Frame Time")
         if not 1e-5 <= interval <= 2:
             raise ValueError(f"line {line}: {interval:g} is no number of seconds between frames")

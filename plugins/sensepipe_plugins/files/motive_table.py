@@ -59,7 +59,7 @@ class MotiveTable:
 
     def read_rows(self, items: list[Item]) -> None:
         """Of these items alone, as a take may have thousands of unlabelled markers."""
-        check_size(self._line(), sum(map(bool, self._lines)) - self._line(), len(items))
+        check_size(self._line(), sum(map(bool, self._lines[self._line() :])), len(items))
         columns = [1, *(column for item in items for column in item.columns.values())]
         self._places = {column: place for place, column in enumerate(columns)}
         rows, needed, last = [], max(columns) + 1, -math.inf
