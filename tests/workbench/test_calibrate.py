@@ -239,3 +239,44 @@ def test_two_trackers_are_aligned(pipe):
     assert position == pytest.approx(shift, abs=0.01)
     assert angles == pytest.approx([140, 20, -10], abs=0.3)
     assert "Left out the sample at 6.2 s" in said
+
+
+def test_a_device_that_its_class_places_is_aligned_from_there(pipe):
+    pipe.write(
+        """
+        nodes.a = { type = "sim.head" }
+        nodes.b = { type = "mine:Raised" }
+        """,
+        """
+        class Raised(Source, Placed):
+            pose: Out[Pose]
+            position: Vec3 = vec(0, 2, 0)
+            rotation_deg: Vec3 = vec(90, 0, 0)
+        """,
+    )
+    moved = np.random.default_rng(0).random((8, 3))
+    header = ",".join(f"{device}_{axis}" for device in ("fixed", "moved") for axis in "xyz")
+    rows = np.hstack([moved + np.array([0.1, 0, 0]), moved])
+    np.savetxt(pipe.folder / "s.csv", rows, "%.5f", ",", header=header, comments="")
+    pipe("calibrate", "align", "p.toml", "a", "b", "--samples=s.csv")
+    placed = written(pipe, "b", ["position", "rotation_deg"])
+    assert placed == pytest.approx(np.array([[0.1, 2, 0], [90, 0, 0]]), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("screen p.toml --samples=s.csv --sight", "s.csv: needs head_x"),
+        ("floor p.toml --level=nan", "--level needs a number"),
+        *in_soak(
+            ("screen p.toml --samples=s.csv --source=eye", "Leave out --source"),
+            ("screen p.toml --samples=s.csv --tolerance=-1", "--tolerance needs a number above 0"),
+            ("align p.toml people eye --seconds=0", "--seconds needs a number above 0"),
+        ),
+    ],
+)
+def test_a_flag_that_cannot_be_honoured_is_refused(pipe, arguments, words):
+    pipe.write(RIG, HELPER)
+    save_samples(pipe, GRID, on_screen(GRID))
+    assert words in pipe("calibrate", *arguments.split(), status=2).stderr
+    assert (pipe.folder / "p.toml").read_text() == RIG

@@ -1,7 +1,9 @@
 """`pipe calibrate`."""
 
+import math
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,9 +12,9 @@ from cyclopts import App
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from sensepipe import MAIN_JOINTS, SensepipeError
+from sensepipe import MAIN_JOINTS, BadFile, SensepipeError
 from sensepipe.geometry import Floats
-from sensepipe.tools import Graph, write_settings
+from sensepipe.tools import write_settings
 from sensepipe_plugins.calibrate.fitting import (
     Fit,
     PoorFit,
@@ -20,17 +22,23 @@ from sensepipe_plugins.calibrate.fitting import (
     fit_motion,
     fit_screen,
     levelled,
+    require_within_tolerance,
 )
 from sensepipe_plugins.calibrate.lens_commands import lens, pattern
 from sensepipe_plugins.calibrate.projector_command import projector
-from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun, read_samples
+from sensepipe_plugins.calibrate.sampling import (
+    DEFAULTS,
+    CalibrationOptions,
+    CalibrationRun,
+    read_samples,
+    require_positive,
+)
 from sensepipe_plugins.calibrate.windows import draws_only_scenes, stand_in, window_of
 
 if TYPE_CHECKING:
     Part = str
 else:
     Part = Literal[MAIN_JOINTS]
-DEFAULTS = CalibrationOptions()
 TRACKED = ("Bodies", "Pose", "Stylus", "Raw")
 MOST_NAMED = 10
 
@@ -56,11 +64,13 @@ def floor(
         camera: Its node, if there are several.
         level: The y of that floor or table in the room, in metres.
     """
+    if not math.isfinite(level):
+        raise SensepipeError(f"--level needs a number of metres, not {level:g}.")
     rig = CalibrationRun(file, options)
     frames = rig.one("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
     device = rig.device_behind(frames)
+    (x, y, z), turn = _placement(rig, device)
     points = rig.collect("Cloud", {"in": {"frame": frames}})
-    (x, y, z), turn = _placement(rig.graph, device)
     fit = fit_floor(points, turn.inv().apply([0, 1, 0]), y - level)
     up, height, share = fit.answer
     print(f"A plane {height:.3f} m below the camera fills {share:.0%} of its readings.")
@@ -95,20 +105,20 @@ def screen(
     rig = CalibrationRun(file, options)
     node = rig.one("screen", "--screen", screen, rig.projectors_with("lower_left"))
     if samples:
+        if source or window:
+            raise SensepipeError("--samples replaces the guide. Leave out --source and --window.")
         rows, lines = read_samples(samples, ["u", "v"], [""], optional="head")
-        rows, names = (
-            np.hstack([rows[:, :2], rows[:, 5:], rows[:, 2:5]]),
-            [f"line {n}" for n in lines],
-        )
+        marks, hands, heads = np.hsplit(rows, [2, 5])
+        if sight and not heads.size:
+            raise BadFile(samples, "needs head_x, head_y and head_z too, for --sight.")
+        rows, names = np.hstack([marks, heads, hands]), [f"line {line}" for line in lines]
     else:
-        choices = rig.outputs_of("Bodies") if sight or not source else rig.outputs_of(*TRACKED)
-        tracked = rig.one(
-            "tracker", "--source", source, choices or rig.outputs_of(*TRACKED) * (not sight)
-        )
+        choices = rig.outputs_of("Bodies")
+        if not sight and (source or not choices):  # only bodies have a head to sight from
+            choices = rig.outputs_of(*TRACKED)
+        tracked = rig.one("tracker", "--source", source, choices)
         settings = {"in": {"tracked": tracked}, "part": part, "sight": sight}
-        rows = rig.collect(
-            "Guide", settings, amend=lambda graph, guide: _shown_on(rig, node, window, guide)
-        )
+        rows = rig.collect("Guide", settings, amend=partial(_shown_on, rig, node, window))
         names = [f"mark {number + 1}" for number in range(len(rows))]
     marks, points = rows[:, :2], rows[:, 2:5]
     if ((marks < 0) | (marks > 1)).any():
@@ -146,11 +156,13 @@ def align(
         seconds: How long to watch them.
         samples: In place of watching, a CSV file of fixed_x, moved_x, and so on.
     """
+    require_positive("--seconds", seconds)
     rig = CalibrationRun(file, options)
     outputs = [rig.one("tracker", "", name, rig.outputs_of(*TRACKED)) for name in (fixed, moved)]
     device = rig.device_behind(outputs[1])
     if device in rig.upstream(outputs[0].partition(".")[0]):
         raise SensepipeError(f"{fixed} and {moved} both come from {device}.")
+    position, turned = _placement(rig, device)
     if samples:
         rows, lines = read_samples(samples, [], ["fixed", "moved"])
         names = [f"line {line}" for line in lines]
@@ -159,19 +171,17 @@ def align(
         timed = rig.collect("Pairs", settings, seconds)
         rows, names = timed[:, 1:], [f"the sample at {time:.1f} s" for time in timed[:, 0]]
     fit = fit_motion(rows[:, :3], rows[:, 3:])
-    (turn, shift), (position, turned) = fit.answer, _placement(rig.graph, device)
-    placed = {
-        "position": turn.apply(position) + shift,
-        "rotation_deg": _degrees(turn * turned),
-    }
+    turn, shift = fit.answer
+    placed = {"position": turn.apply(position) + shift, "rotation_deg": _degrees(turn * turned)}
     _report_and_write(file, device, placed, fit, names, options)
 
 
-def _placement(graph: Graph, device: str) -> tuple[list[float], Rotation]:
-    position, angles = (graph.nodes[device].get(k, [0, 0, 0]) for k in ("position", "rotation_deg"))
+def _placement(rig: CalibrationRun, device: str) -> tuple[list[float], Rotation]:
+    """Where the device believes that it is, whether the file or its class says so."""
+    node: Any = rig.node(device)
     try:
-        x, y, z = map(float, position)
-        return [x, y, z], Rotation.from_euler("YXZ", angles, degrees=True)
+        x, y, z = map(float, node.position)
+        return [x, y, z], Rotation.from_euler("YXZ", list(node.rotation_deg), degrees=True)
     except (TypeError, ValueError):
         raise SensepipeError(f"{device} has a faulty position or rotation_deg.") from None
 
@@ -208,9 +218,7 @@ def _report_and_write(
     if len(fit.left_out) > MOST_NAMED:
         print(f"Left out {len(fit.left_out) - MOST_NAMED} more.")
     print(f"The samples fit to {1000 * fit.error:.1f} mm.")
-    if not 1000 * max(fit.error, doubt) <= options.tolerance:
-        text = f"the fit is too poor: the limit is {options.tolerance:g} mm. Nothing was written."
-        raise PoorFit(f"{text} Try again, or raise --tolerance.")
+    require_within_tolerance(max(fit.error, doubt), options.tolerance)
     rounded = {
         key: _rounded(value, 2 if key.endswith("deg") else 4) for key, value in settings.items()
     }

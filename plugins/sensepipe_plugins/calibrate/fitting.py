@@ -28,6 +28,14 @@ class PoorFit(SensepipeError):
     """Nothing has been written."""
 
 
+def require_within_tolerance(metres: float, tolerance_mm: float) -> None:
+    if not 1000 * metres <= tolerance_mm:
+        raise PoorFit(
+            f"the fit is too poor: the limit is {tolerance_mm:g} mm. Nothing was written. "
+            "Try again, or raise --tolerance."
+        )
+
+
 class Fit(NamedTuple, Generic[T]):
     """A solution, and how well the samples agree with it."""
 

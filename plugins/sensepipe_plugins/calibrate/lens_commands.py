@@ -15,7 +15,11 @@ from sensepipe.platform import create_numbered
 from sensepipe.tools import write_settings
 from sensepipe_plugins.calibrate.fitting import PoorFit
 from sensepipe_plugins.calibrate.lens import BOARD, chessboard, find_corners, fit_lens, is_new_view
-from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun
+from sensepipe_plugins.calibrate.sampling import (
+    CalibrationOptions,
+    CalibrationRun,
+    require_positive,
+)
 
 ENOUGH_VIEWS, ENOUGH_DOUBT, MOST_VIEWS = 15, 0.01, 100
 
@@ -58,8 +62,7 @@ def lens(
     """
     if not find_spec("cv2"):
         raise SensepipeError('this needs OpenCV: pip install "sensepipe[webcam]"')
-    if not seconds > 0:
-        raise SensepipeError("--seconds must be more than 0.")
+    require_positive("--seconds", seconds)
     rig = CalibrationRun(file, CalibrationOptions(dry_run=dry_run, overrides=overrides))
     cameras = [
         output

@@ -10,7 +10,7 @@ from sensepipe import SensepipeError, Warp
 from sensepipe.geometry import Floats
 from sensepipe.tools import configured, write_settings
 from sensepipe_plugins.calibrate.filming import Footage
-from sensepipe_plugins.calibrate.fitting import PoorFit
+from sensepipe_plugins.calibrate.fitting import PoorFit, require_within_tolerance
 from sensepipe_plugins.calibrate.fringe_window import PATIENCE
 from sensepipe_plugins.calibrate.projector_fit import (
     Measurement,
@@ -18,7 +18,12 @@ from sensepipe_plugins.calibrate.projector_fit import (
     measure_projector,
     projector_settings,
 )
-from sensepipe_plugins.calibrate.sampling import CalibrationOptions, CalibrationRun
+from sensepipe_plugins.calibrate.sampling import (
+    DEFAULTS,
+    CalibrationOptions,
+    CalibrationRun,
+    require_positive,
+)
 from sensepipe_plugins.calibrate.windows import (
     renderer_of,
     stand_in,
@@ -27,7 +32,6 @@ from sensepipe_plugins.calibrate.windows import (
     windows_of,
 )
 
-DEFAULTS = CalibrationOptions()
 _WINDOWS = "sensepipe_plugins.calibrate.fringe_window"
 _SWAPPED = {None: "horizontal", "horizontal": None, "vertical": "both", "both": "vertical"}
 
@@ -51,8 +55,7 @@ def projector(
         camera: The depth camera that sees the picture, if there are several.
         pixels: How unsure the fit may be of where the picture lands, in its pixels.
     """
-    if not 0 < pixels < 1000:
-        raise SensepipeError(f"--pixels needs a number above 0, such as 2, and not {pixels:g}.")
+    require_positive("--pixels", pixels)
     rig = CalibrationRun(file, options)
     projectors = rig.projectors_with("throw_ratio")
     node = rig.one("video projector", "--projector", projector, projectors)
@@ -65,9 +68,7 @@ def projector(
     footage = _film(rig, frames, window, projectors)
     found = measure_projector(footage, pixels)
     _report(found)
-    if not 1000 * found.error_metres <= options.tolerance:
-        text = f"the fit is too poor: the limit is {options.tolerance:g} mm. Nothing was written."
-        raise PoorFit(f"{text} Try again, or raise --tolerance.")
+    require_within_tolerance(found.error_metres, options.tolerance)
     matrix = found.matrix
     if is_mirrored(matrix):
         print("The picture arrives mirrored, so the window will flip it back.")
@@ -88,7 +89,7 @@ def projector(
 
 
 def _warp_of(rig: CalibrationRun, window: str) -> Warp:
-    """The patterns pass through it. A projection can take up all of it but a grid."""
+    """The patterns are drawn through the warp. The fit absorbs a keystone, but not a grid."""
     warp = warp_of(renderer_of(rig, window)) or Warp()
     if warp.grid:
         raise SensepipeError(f"{window} has a warp.grid, which no lens can match. Remove it first.")

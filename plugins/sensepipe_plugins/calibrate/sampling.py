@@ -1,5 +1,6 @@
 """Runs the part of a pipeline that a calibration needs, with a collector on its end."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
@@ -10,11 +11,11 @@ from typing import Annotated, Any
 import numpy as np
 from cyclopts import Parameter
 
-from sensepipe import BadFile, SensepipeError, kinds_in
+from sensepipe import BadFile, Node, SensepipeError, kinds_in
 from sensepipe.geometry import Floats
 from sensepipe.platform import long_path
 from sensepipe.tables import Column, point_columns, read_table
-from sensepipe.tools import Graph, NodeInfo, RunOptions, launch, read, suggest, survey
+from sensepipe.tools import NodeInfo, RunOptions, configured, launch, read, suggest, survey
 
 
 @Parameter(name="*")
@@ -37,10 +38,19 @@ class CalibrationOptions:
     virtual: Annotated[bool, Parameter("--virtual-time")] = False
 
 
+DEFAULTS = CalibrationOptions()
+
+
+def require_positive(flag: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise SensepipeError(f"{flag} needs a number above 0, not {value:g}.")
+
+
 class CalibrationRun:
     """A pipeline under calibration: finds its devices, and runs a part of it for samples."""
 
     def __init__(self, file: Path, options: CalibrationOptions) -> None:
+        require_positive("--tolerance", options.tolerance)
         self._options = options
         self.graph = read(file, options.overrides)
         if not long_path(file).exists() and not options.dry_run:
@@ -58,6 +68,13 @@ class CalibrationRun:
             raise SensepipeError(f"{self.graph.name} has no {what} that passes `pipe check`.")
         hint = suggest(given or "", fitting or choices)
         raise SensepipeError(f"say which {what}{flag and f', with {flag}'}. {hint}")
+
+    def node(self, name: str) -> Node:
+        """The node with its settings, whether the file or its class gives them."""
+        self.graph.nodes[name].pop("fallback", None)  # it never runs, so its faults do not matter
+        if (node := configured(self.graph, name)) is None:
+            raise SensepipeError(f"{name} has faulty settings, which `pipe check` will name.")
+        return node
 
     def outputs_of(self, *kinds: str) -> list[str]:
         outputs = [item for facts in self.facts.values() for item in facts.outputs.items()]
@@ -93,14 +110,17 @@ class CalibrationRun:
         kind: str,
         settings: dict[str, Any],
         seconds: float | None = None,
-        amend: Callable[[Graph, str], str] = lambda _, collector: collector,
+        amend: Callable[[str], str] = lambda collector: collector,
         is_virtual: bool = False,
     ) -> Floats:
-        """Adds a collector, and runs it. `amend` returns the node that all else is kept for."""
+        """Adds a collector of that kind, runs it, and gives its samples.
+
+        `amend` may edit the graph, given the collector's name. It returns the last node to run.
+        """
         name = self.graph.unused_name("calibration")
         target = kind if ":" in kind else f"sensepipe_plugins.calibrate.collectors:{kind}"
         self.graph.nodes[name] = {"type": target, **settings}
-        return np.asarray(self.run(name, [amend(self.graph, name)], seconds, is_virtual))
+        return np.asarray(self.run(name, [amend(name)], seconds, is_virtual))
 
     def run(
         self,

@@ -1,9 +1,8 @@
 """Finds the window that a calibration must draw in, and puts a renderer of its own there."""
 
-from typing import Any
+from typing import Any, cast
 
-from sensepipe import Renderer, SensepipeError, Warp
-from sensepipe.tools import configured
+from sensepipe import Renderer, Warp
 from sensepipe_plugins.calibrate.sampling import CalibrationRun
 from sensepipe_plugins.render import SceneRenderer
 
@@ -28,14 +27,11 @@ def draws_only_scenes(rig: CalibrationRun, window: str) -> bool:
 
 
 def renderer_of(rig: CalibrationRun, window: str) -> Renderer:
-    """With its settings, whether the file or its class gives them."""
-    if not isinstance(renderer := configured(rig.graph, window), Renderer):
-        raise SensepipeError(f"{window} has faulty settings, which `pipe check` will name.")
-    return renderer
+    return cast(Renderer, rig.node(window))
 
 
 def warp_of(renderer: Renderer) -> Warp | None:
-    """A renderer's class may have taken the name for something else."""
+    """None if it has no warp. A user's renderer may have an unrelated setting of that name."""
     warp: object = getattr(renderer, "warp", None)
     return warp if isinstance(warp, Warp) else None
 
