@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from sensepipe import DepthFrame, Intrinsics, Points, Pose
 from sensepipe.testing import Rig
-from sensepipe_plugins.calibrate.filming import Filming
+from sensepipe_plugins.calibrate.capture import FringeCapture
 from sensepipe_plugins.calibrate.projector_fit import measure_projector, projector_settings
 from support.pictures import draw
 
@@ -219,12 +219,12 @@ def _binned(fine):
 
 def film(world):
     """The `Footage` of a calibration, with no window: fringes are worked out where they land."""
-    filming, (width, height), shown = Filming(), world.size, None
+    capture, (width, height), shown = FringeCapture(), world.size, None
     for number in range(10_000):
         now = number / world.rate
-        filming.keep(world.frame(now))
-        if (fringe := filming.pattern_at(now)) is None:
-            return filming.footage(world.size)
+        capture.keep(world.frame(now))
+        if (fringe := capture.pattern_at(now)) is None:
+            return capture.footage(world.size)
         if fringe != shown:
             (across, up), phase = shown = fringe
 

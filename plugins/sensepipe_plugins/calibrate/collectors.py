@@ -25,6 +25,7 @@ from sensepipe import (
 from sensepipe.geometry import Floats
 
 FRAMES, POINTS_A_FRAME = 10, 3000
+"""How much of a depth camera's output makes a point cloud."""
 MARKS = [
     (0.1, 0.1),
     (0.5, 0.1),
@@ -36,11 +37,13 @@ MARKS = [
     (0.5, 0.9),
     (0.9, 0.9),
 ]
+"""The guide's marks, as shares of the picture, across and up."""
 DWELL, STILL, MOVED = 1.5, 0.015, 0.04
+"""A sample needs DWELL seconds within STILL metres, at least MOVED metres from the last one."""
 
 
 def point_in(fields: dict[str, Any], part: str) -> Floats | None:
-    """Of a pose or a stylus; or that part, of the one person in view."""
+    """The position of a pose or a stylus, or that part of the only person in view, if tracked."""
     if "bodies" in fields:
         point = fields["bodies"][0].get(part) if len(fields["bodies"]) == 1 else None
     elif "position" in fields:
@@ -50,8 +53,8 @@ def point_in(fields: dict[str, Any], part: str) -> Floats | None:
     return point if point is not None and np.isfinite(point).all() else None
 
 
-class Cloud(Sink):
-    """Points in the camera's own frame."""
+class PointCloud(Sink):
+    """Saves a random sample of a depth camera's points, in its own frame."""
 
     frame: In[DepthFrame]
     file: str
@@ -90,7 +93,7 @@ class CornerRay(Sink):
         np.save(self.file, self._ray)
 
 
-class Pairs(Sink):
+class PairedPositions(Sink):
     """Rows of a time, where the fixed device saw the thing, and where the other did."""
 
     fixed: Queue[Raw]
@@ -139,7 +142,7 @@ class Guide(Filter):
         self._marks = MARKS + MARKS[::-1] * self.sight
         self._samples: list[Floats] = []
         self._recent: deque[Floats] = deque()
-        self._left: Floats | None = None
+        self._last_sampled: Floats | None = None
         self._show(0, seen=False)
 
     def step(self) -> None:
@@ -162,7 +165,7 @@ class Guide(Filter):
     def _follow(self, now: Floats) -> None:
         recent = self._recent
         recent.append(now)
-        self._left = now[-3:] if self._left is None else self._left
+        self._last_sampled = now[-3:] if self._last_sampled is None else self._last_sampled
         # Means of halves, so that a tracker's jitter is not taken for movement.
         while (
             len(recent) > 3
@@ -171,11 +174,11 @@ class Guide(Filter):
         ):
             recent.popleft()
         place = np.median(recent, axis=0)[1:]
-        if math.dist(place[-3:], self._left) < MOVED and len(recent) > 3:
+        if math.dist(place[-3:], self._last_sampled) < MOVED and len(recent) > 3:
             recent.popleft()
         elif now[0] - recent[0][0] >= DWELL:
             self._samples.append(np.hstack([self._marks[len(self._samples)], place]))
-            self._left = place[-3:]
+            self._last_sampled = place[-3:]
             recent.clear()
 
     def _show(self, held: float, seen: bool) -> None:
@@ -195,7 +198,7 @@ class Guide(Filter):
 
 
 def _ring(share: float) -> NDArray[np.uint8]:
-    """With a dot in its middle. It turns green as the hand keeps still."""
+    """The mark: a dot in a ring, of which this share is green to show the hand's progress."""
     down, right = np.mgrid[-31.5:32, -31.5:32]
     radius, is_done = np.hypot(down, right), np.arctan2(-right, down) / math.tau + 0.5 < share
     colors = np.where(is_done[..., None], (60, 230, 110), (255, 200, 60))

@@ -33,7 +33,7 @@ from sensepipe_plugins.calibrate.sampling import (
     read_samples,
     require_positive,
 )
-from sensepipe_plugins.calibrate.windows import draws_only_scenes, stand_in, window_of
+from sensepipe_plugins.calibrate.windows import draws_only_scenes, replace_renderer, window_of
 
 if TYPE_CHECKING:
     Part = str
@@ -67,10 +67,10 @@ def floor(
     if not math.isfinite(level):
         raise SensepipeError(f"--level needs a number of metres, not {level:g}.")
     rig = CalibrationRun(file, options)
-    frames = rig.one("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
+    frames = rig.choose("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
     device = rig.device_behind(frames)
     (x, y, z), turn = _placement(rig, device)
-    points = rig.collect("Cloud", {"in": {"frame": frames}})
+    points = rig.collect("PointCloud", {"in": {"frame": frames}})
     fit = fit_floor(points, turn.inv().apply([0, 1, 0]), y - level)
     up, height, share = fit.answer
     print(f"A plane {height:.3f} m below the camera fills {share:.0%} of its readings.")
@@ -103,7 +103,7 @@ def screen(
         samples: In place of the guide, a CSV file of u, v, x, y, z; and head_x and so on, to sight.
     """
     rig = CalibrationRun(file, options)
-    node = rig.one("screen", "--screen", screen, rig.projectors_with("lower_left"))
+    node = rig.choose("screen", "--screen", screen, rig.projectors_with("lower_left"))
     if samples:
         if source or window:
             raise SensepipeError("--samples replaces the guide. Leave out --source and --window.")
@@ -116,7 +116,7 @@ def screen(
         choices = rig.outputs_of("Bodies")
         if not sight and (source or not choices):  # only bodies have a head to sight from
             choices = rig.outputs_of(*TRACKED)
-        tracked = rig.one("tracker", "--source", source, choices)
+        tracked = rig.choose("tracker", "--source", source, choices)
         settings = {"in": {"tracked": tracked}, "part": part, "sight": sight}
         rows = rig.collect("Guide", settings, amend=partial(_shown_on, rig, node, window))
         names = [f"mark {number + 1}" for number in range(len(rows))]
@@ -127,11 +127,13 @@ def screen(
     if ways is not None and (np.linalg.norm(ways, axis=1) < 0.05).any():
         raise PoorFit("in some samples the hand is at the head. Hold it out at arm's length.")
     fit = fit_screen(marks, points, ways)
-    corners, doubt = fit.answer
+    corners, uncertainty = fit.answer
     width, height = np.linalg.norm(corners[1:] - corners[0], axis=1)
-    print(f"The picture is {width:.3f} by {height:.3f} m. Its corners are ±{1000 * doubt:.1f} mm.")
+    print(
+        f"The picture is {width:.3f} by {height:.3f} m. Its corners are ±{1000 * uncertainty:.1f} mm."
+    )
     found = dict(zip(["lower_left", "lower_right", "upper_left"], corners, strict=True))
-    _report_and_write(file, node, found, fit, names, options, doubt)
+    _report_and_write(file, node, found, fit, names, options, uncertainty)
 
 
 @calibrate.command
@@ -158,7 +160,7 @@ def align(
     """
     require_positive("--seconds", seconds)
     rig = CalibrationRun(file, options)
-    outputs = [rig.one("tracker", "", name, rig.outputs_of(*TRACKED)) for name in (fixed, moved)]
+    outputs = [rig.choose("tracker", "", name, rig.outputs_of(*TRACKED)) for name in (fixed, moved)]
     device = rig.device_behind(outputs[1])
     if device in rig.upstream(outputs[0].partition(".")[0]):
         raise SensepipeError(f"{fixed} and {moved} both come from {device}.")
@@ -168,7 +170,7 @@ def align(
         names = [f"line {line}" for line in lines]
     else:
         settings = {"in": dict(zip(("fixed", "moved"), outputs, strict=True)), "part": part}
-        timed = rig.collect("Pairs", settings, seconds)
+        timed = rig.collect("PairedPositions", settings, seconds)
         rows, names = timed[:, 1:], [f"the sample at {time:.1f} s" for time in timed[:, 0]]
     fit = fit_motion(rows[:, :3], rows[:, 3:])
     turn, shift = fit.answer
@@ -196,7 +198,9 @@ def _shown_on(rig: CalibrationRun, screen: str, window: str | None, guide: str) 
     """Puts the guide in the place of all that the screen's own renderer shows."""
     window = window_of(rig, screen, window)
     if not draws_only_scenes(rig, window):
-        stand_in(rig, window, "sensepipe_plugins.render:SceneRenderer")["in"] = {"views": screen}
+        replace_renderer(rig, window, "sensepipe_plugins.render:SceneRenderer")["in"] = {
+            "views": screen
+        }
     table = rig.graph.nodes[window]
     table["in"]["scene"] = guide
     if rig.graph.nodes[screen].get("follow_window"):  # whose corners are the whole monitor's
@@ -211,14 +215,14 @@ def _report_and_write(
     fit: Fit[Any],
     names: Sequence[str],
     options: CalibrationOptions,
-    doubt: float = 0,
+    uncertainty: float = 0,
 ) -> None:
     for index, miss in list(fit.left_out.items())[:MOST_NAMED]:
         print(f"Left out {names[index]}, which misses by {1000 * miss:.0f} mm.")
     if len(fit.left_out) > MOST_NAMED:
         print(f"Left out {len(fit.left_out) - MOST_NAMED} more.")
     print(f"The samples fit to {1000 * fit.error:.1f} mm.")
-    require_within_tolerance(max(fit.error, doubt), options.tolerance)
+    require_within_tolerance(max(fit.error, uncertainty), options.tolerance)
     rounded = {
         key: _rounded(value, 2 if key.endswith("deg") else 4) for key, value in settings.items()
     }

@@ -1,4 +1,4 @@
-"""The mathematics. Lengths are metres."""
+"""Robust fits of a screen, a rigid motion and a floor to samples. Lengths are in metres."""
 
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
@@ -17,7 +17,8 @@ Mask = NDArray[np.bool_]
 OUTLIER_MEDIANS, OUTLIER_METRES, MOST_LEFT_OUT = 4.0, 0.015, 0.25
 """A sample that misses by this many medians, and metres, is left out; up to this share of all."""
 FLOOR_TILT, FLOOR_SHARE, FLOOR_THICKNESS = np.radians(60), 0.03, 0.008
-"""The last is in inverse metres, in which a depth camera's noise is even."""
+"""A floor's greatest tilt from where it is expected, its least share of the readings, and how far
+a reading may be from it. That is in inverse metres, in which a depth camera's noise is even."""
 MIDDLE = 0.2
 """The radius of a picture's middle, in focal lengths."""
 STEEP = np.radians([45, 70])
@@ -66,7 +67,7 @@ def _fit_without_outliers(
 
 
 def _spread(points: Floats) -> float:
-    """Across their longest direction."""
+    """The points' standard deviation across their longest direction, which is 0 for a line."""
     return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(points.T, bias=True))[-2])))
 
 
@@ -114,10 +115,10 @@ def fit_screen(marks: Floats, points: Floats, ways: Floats | None) -> Fit[tuple[
     variance = 2 * found.cost / (kept * (3 if ways is None else 2) - len(start))
     corners = np.array([(1, 0, 0), (1, 1, 0), (1, 0, 1), (1, 1, 1)])
     best = corners @ plane_of(found.x)
-    slopes = np.array([corners @ plane_of(found.x + 1e-6 * e) - best for e in np.eye(8)]) / 1e-6
+    jacobian = np.array([corners @ plane_of(found.x + 1e-6 * e) - best for e in np.eye(8)]) / 1e-6
     covariance = variance * np.linalg.inv(found.jac.T @ found.jac + 1e-9 * np.eye(8))
-    doubt = float(np.sqrt(np.einsum("aci,ab,bci->c", slopes, covariance, slopes).max()))
-    return Fit((best[:3], doubt), float(np.sqrt(2 * found.cost / kept)), rough.left_out)
+    uncertainty = float(np.sqrt(np.einsum("aci,ab,bci->c", jacobian, covariance, jacobian).max()))
+    return Fit((best[:3], uncertainty), float(np.sqrt(2 * found.cost / kept)), rough.left_out)
 
 
 def fit_motion(fixed: Floats, moved: Floats) -> Fit[tuple[Rotation, Floats]]:

@@ -49,10 +49,10 @@ def exposure_evened(pictures: Levels) -> Levels:
     """Rows of pixels, each scaled so that its typical pixel is as bright as in their mean."""
     some = pictures[:, :: max(pictures.shape[1] // 4000, 1)]
     mean = some.mean(axis=0)
-    is_telling = (mean > 8) & (mean < 235)
-    if is_telling.sum() < 50:
+    is_midtone = (mean > 8) & (mean < 235)
+    if is_midtone.sum() < 50:
         return pictures
-    gains = np.median(some[:, is_telling] / mean[is_telling], axis=1, keepdims=True)
+    gains = np.median(some[:, is_midtone] / mean[is_midtone], axis=1, keepdims=True)
     return np.asarray(pictures / gains.clip(0.1, 10))
 
 
@@ -61,10 +61,10 @@ def find_delay(times: Floats, frames: Levels, changes: Floats) -> float:
 
     `changes` are when each of `FRINGES` was first drawn, and then the grey that follows them.
     """
-    is_ours = times > changes[0] - 0.4  # before that, the camera may still see the desktop
-    times, frames = times[is_ours], frames[is_ours]
-    liveliest = np.argsort(frames[::4].std(axis=0))[-5000::5]
-    some = frames[:, liveliest].astype(np.float64)
+    is_after_start = times > changes[0] - 0.4  # before that, the camera may still see the desktop
+    times, frames = times[is_after_start], frames[is_after_start]
+    most_varying = np.argsort(frames[::4].std(axis=0))[-5000::5]
+    some = frames[:, most_varying].astype(np.float64)
     sums = np.vstack([np.zeros(some.shape[1]), np.cumsum(some - some.mean(axis=0), axis=0)])
 
     def variance_explained(delay: float) -> float:

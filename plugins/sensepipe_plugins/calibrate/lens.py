@@ -17,14 +17,14 @@ LEAST_TILT = 1.1
 """How much farther a tilted board's far corner is than its near one."""
 NEW_VIEW_SHIFT = 0.02
 """The share of the picture's width by which the corners move, for a view to count as another."""
-MOST_DOUBT, WORST_ERROR = 0.02, 0.002
+MOST_UNCERTAINTY, WORST_ERROR = 0.02, 0.002
 """As shares of the focal length, and of the picture's width."""
 _TILT_ADVICE = "Hold it close, and tilt it by about 40 degrees: left, right, up and down."
 
 
 class LensFit(NamedTuple):
     fov_deg: float
-    doubt: float
+    uncertainty: float
     """Two standard deviations of the focal length, as a share of it."""
     error: float
     """The root mean square, in pixels."""
@@ -32,11 +32,10 @@ class LensFit(NamedTuple):
 
 
 def chessboard(square: int) -> NDArray[np.uint8]:
-    """With the white margin that finding it needs."""
+    """The pattern, in squares of so many pixels, with the white margin that the detector needs."""
     squares = np.indices((ROWS + 1, COLUMNS + 1)).sum(axis=0) % 2 * 255
-    return (
-        np.pad(squares, 1, constant_values=255).astype(np.uint8).repeat(square, 0).repeat(square, 1)
-    )
+    framed = np.pad(squares, 1, constant_values=255).astype(np.uint8)
+    return framed.repeat(square, 0).repeat(square, 1)
 
 
 def find_corners(pixels: NDArray[np.uint8]) -> Floats | None:
@@ -55,17 +54,14 @@ def find_corners(pixels: NDArray[np.uint8]) -> Floats | None:
     corners = (corners.reshape(-1, 1, 2) + 0.5) / shrink - 0.5
     grid = corners.reshape(ROWS, COLUMNS, 2)
     spacing = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
-    reach, until = (
-        max(2, int(0.4 * spacing)),
-        (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 30, 0.01),
-    )
-    return np.asarray(
-        cv2.cornerSubPix(grey, corners, (reach, reach), (-1, -1), until), float
-    ).reshape(-1, 2)
+    reach = max(2, int(0.4 * spacing))
+    criteria = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 30, 0.01)
+    refined = cv2.cornerSubPix(grey, corners, (reach, reach), (-1, -1), criteria)
+    return np.asarray(refined, float).reshape(-1, 2)
 
 
 def is_new_view(corners: Floats, views: list[Floats], width: int) -> bool:
-    """The same view twice would seem to be evidence, and be none. Either end may be found first."""
+    """A repeated view would make the fit seem surer than it is. Corners may come in reverse."""
     shifts = (
         np.linalg.norm(view - own, axis=1).mean()
         for view in views
@@ -97,14 +93,14 @@ def fit_lens(views: list[Floats], width: int, height: int) -> LensFit:
             break
         views = [view for view, kept in zip(views, is_good, strict=True) if kept]
     focal = float(matrix[1, 1])
-    doubt = 2 * float(deviations.ravel()[:2].max()) / abs(focal)
+    uncertainty = 2 * float(deviations.ravel()[:2].max()) / abs(focal)
     if not error <= WORST_ERROR * width:
         raise PoorFit(
             f"the views miss any lens by {error:.1f} pixels. Keep the pattern flat and still."
         )
-    if not 0 < doubt <= MOST_DOUBT:
+    if not 0 < uncertainty <= MOST_UNCERTAINTY:
         raise PoorFit(f"the views are too alike to tell the focal length. {_TILT_ADVICE}")
-    return LensFit(math.degrees(2 * math.atan(width / 2 / focal)), doubt, error, len(views))
+    return LensFit(math.degrees(2 * math.atan(width / 2 / focal)), uncertainty, error, len(views))
 
 
 def _tilt(corners: Floats) -> float:

@@ -21,7 +21,7 @@ from sensepipe_plugins.calibrate.sampling import (
     require_positive,
 )
 
-ENOUGH_VIEWS, ENOUGH_DOUBT, MOST_VIEWS = 15, 0.01, 100
+ENOUGH_VIEWS, GOOD_UNCERTAINTY, MOST_VIEWS = 15, 0.01, 100
 
 
 def pattern(file: Path = Path("chessboard.png"), /) -> None:
@@ -70,7 +70,7 @@ def lens(
         if facts.kind == "Source" and "fov_deg" in facts.settings
         for output in facts.outputs
     ]
-    frames = rig.one("webcam", "--camera", camera, cameras)
+    frames = rig.choose("webcam", "--camera", camera, cameras)
     node = frames.partition(".")[0]
     if samples and samples.is_dir():
         views, size = _views_in(samples)
@@ -84,7 +84,7 @@ def lens(
     fit = fit_lens(views, *size)
     print(
         f"{fit.views} views of {size[0]} by {size[1]} fit to {fit.error:.2f} pixels. "
-        f"The focal length is ±{fit.doubt:.1%}."
+        f"The focal length is ±{fit.uncertainty:.1%}."
     )
     print(f"{node}.fov_deg = {fit.fov_deg:.2f}")
     if not dry_run:
@@ -134,7 +134,7 @@ class BoardViews(Sink):
             self.say(f"view {count}")
         if count >= ENOUGH_VIEWS and count % 5 == 0:
             with suppress(PoorFit):
-                if fit_lens(self._views, *self._size).doubt < ENOUGH_DOUBT:
+                if fit_lens(self._views, *self._size).uncertainty < GOOD_UNCERTAINTY:
                     self.end_run()
         if count == MOST_VIEWS:
             self.end_run()

@@ -9,9 +9,9 @@ import numpy as np
 from sensepipe import SensepipeError, Warp
 from sensepipe.geometry import Floats
 from sensepipe.tools import configured, write_settings
-from sensepipe_plugins.calibrate.filming import Footage
+from sensepipe_plugins.calibrate.capture import Footage
 from sensepipe_plugins.calibrate.fitting import PoorFit, require_within_tolerance
-from sensepipe_plugins.calibrate.fringe_window import PATIENCE
+from sensepipe_plugins.calibrate.fringe_window import FRAME_TIMEOUT
 from sensepipe_plugins.calibrate.projector_fit import (
     Measurement,
     is_mirrored,
@@ -26,7 +26,7 @@ from sensepipe_plugins.calibrate.sampling import (
 )
 from sensepipe_plugins.calibrate.windows import (
     renderer_of,
-    stand_in,
+    replace_renderer,
     warp_of,
     window_of,
     windows_of,
@@ -58,14 +58,14 @@ def projector(
     require_positive("--pixels", pixels)
     rig = CalibrationRun(file, options)
     projectors = rig.projectors_with("throw_ratio")
-    node = rig.one("video projector", "--projector", projector, projectors)
+    node = rig.choose("video projector", "--projector", projector, projectors)
     window = window_of(rig, node, window)
     frames = _frames_from(rig, camera)
     own_table, warp = rig.graph.standalone(node), _warp_of(rig, window)
     changes: dict[str, dict[str, Any]] = {}
 
     uncolored = _turn_color_on(rig, frames)
-    footage = _film(rig, frames, window, projectors)
+    footage = _capture_fringes(rig, frames, window, projectors)
     found = measure_projector(footage, pixels)
     _report(found)
     require_within_tolerance(found.error_metres, options.tolerance)
@@ -104,7 +104,7 @@ def _flipped(matrix: Floats, warp: Warp) -> tuple[Floats, str | None]:
 
 
 def _turn_color_on(rig: CalibrationRun, frames: str) -> str | None:
-    """Gives the camera's name, if its colour was off."""
+    """Turns on the colour of the camera behind these frames. Gives its name, if that was off."""
     for name in rig.upstream(frames.partition(".")[0]):
         if getattr(configured(rig.graph, name), "color", None) is False:
             rig.graph.nodes[name]["color"] = True
@@ -114,8 +114,8 @@ def _turn_color_on(rig: CalibrationRun, frames: str) -> str | None:
 
 def _has_other_lens(rig: CalibrationRun, camera: str, footage: Footage) -> bool:
     """A Kinect aligns depth with colour by moving it to the colour lens, 25 mm to one side."""
-    frames = rig.one("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
-    corner = rig.collect("CornerRay", {"in": {"frame": frames}}, PATIENCE)
+    frames = rig.choose("depth camera", "--camera", camera, rig.outputs_of("DepthFrame"))
+    corner = rig.collect("CornerRay", {"in": {"frame": frames}}, FRAME_TIMEOUT)
     return not np.allclose(corner, footage.rays[0, 0], atol=1e-4)
 
 
@@ -131,16 +131,18 @@ def _frames_from(rig: CalibrationRun, given: str | None) -> str:
         if source in outputs
     }
     last = [output for output, node in zip(outputs, nodes, strict=True) if node not in passed]
-    return rig.one("depth camera", "--camera", given, outputs if given else last)
+    return rig.choose("depth camera", "--camera", given, outputs if given else last)
 
 
-def _film(rig: CalibrationRun, frames: str, window: str, projectors: list[str]) -> Footage:
+def _capture_fringes(
+    rig: CalibrationRun, frames: str, window: str, projectors: list[str]
+) -> Footage:
     """Shows the patterns in the window, while every other projector shows black."""
     others = {name for node in projectors for name in windows_of(rig, node)} - {window}
     others |= {n for n in rig.upstream(frames.partition(".")[0]) if rig.facts[n].kind == "Renderer"}
     for name in others - {window}:
-        stand_in(rig, name, f"{_WINDOWS}:BlackWindow").pop("rate", None)
-    table = stand_in(rig, window, f"{_WINDOWS}:FringeWindow")
+        replace_renderer(rig, name, f"{_WINDOWS}:BlackWindow").pop("rate", None)
+    table = replace_renderer(rig, window, f"{_WINDOWS}:FringeWindow")
     table.pop("rate", None)
     table["in"] = {"frames": frames}
     if not table["fullscreen"]:
@@ -157,7 +159,7 @@ def _report(found: Measurement) -> None:
     error = f"{found.error:.1f} pixels, or {1000 * found.error_metres:.1f} mm"
     print(f"The camera read {found.coverage:.0%} of the picture, {found.delay:.2f} s late.")
     print(f"{found.samples} samples fit to {error}, and {found.outliers} were left out.")
-    print(f"The picture should land within {found.doubt:.1f} pixels.")
+    print(f"The picture should land within {found.uncertainty:.1f} pixels.")
 
 
 def _rounded(values: Floats | float) -> Any:

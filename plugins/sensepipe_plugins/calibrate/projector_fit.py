@@ -8,7 +8,7 @@ from scipy.ndimage import median_filter
 
 from sensepipe.geometry import Floats, unit
 from sensepipe_plugins.calibrate import fringes
-from sensepipe_plugins.calibrate.filming import Footage
+from sensepipe_plugins.calibrate.capture import Footage
 from sensepipe_plugins.calibrate.fitting import PoorFit
 from sensepipe_plugins.calibrate.resection import Resection, plane_through, projected, resect
 
@@ -38,12 +38,12 @@ class Measurement(NamedTuple):
     error: float
     """The root mean square miss, in pixels."""
     error_metres: float
-    doubt: float
+    uncertainty: float
     """Two standard deviations, in pixels, where the working volume is least sure."""
 
 
-def measure_projector(footage: Footage, most_doubt: float) -> Measurement:
-    """Raises PoorFit if the footage cannot place the picture within `most_doubt` pixels."""
+def measure_projector(footage: Footage, most_uncertainty: float) -> Measurement:
+    """Raises PoorFit if the footage cannot place the picture within `most_uncertainty` pixels."""
     depth = _steady_depth(footage.depths).ravel()
     shares, delay = _read_fringes(footage, np.isfinite(depth))
     rays, is_read = footage.rays.reshape(-1, 3), np.isfinite(shares[:, 0] + depth)
@@ -66,19 +66,22 @@ def measure_projector(footage: Footage, most_doubt: float) -> Measurement:
     to_shares = np.array([(1, 0, 0.5), (0, width / height, 0.5), (0, 0, 1)])
     matrix = to_shares @ fit.matrix @ np.linalg.inv(footage.to_room)
     volume = _working_volume(fit, seen, rays, extent)
-    doubt = 2 * width * float(np.quantile(fit.doubt_at(volume), 0.99))
+    uncertainty = 2 * width * float(np.quantile(fit.uncertainty_at(volume), 0.99))
     if np.linalg.norm(lens_position(fit.matrix)) < NEAREST_LENSES:
-        doubt = np.inf
+        uncertainty = np.inf
     # No relief would make a fit much surer than the camera's own distortions allow.
-    if not doubt <= max(most_doubt, 4 * width * fit.unevenness):
+    if not uncertainty <= max(most_uncertainty, 4 * width * fit.unevenness):
         covered = f" Much of the picture is covered, too: the camera read {coverage:.0%} of it."
-        raise PoorFit(_why_unsure(doubt, most_doubt, fit, seen, width) + covered * (coverage < 0.7))
+        raise PoorFit(
+            _why_unsure(uncertainty, most_uncertainty, fit, seen, width)
+            + covered * (coverage < 0.7)
+        )
     distance = np.median(seen @ fit.matrix[2] / seen[:, 3]) / np.linalg.norm(fit.matrix[2, :3])
     counts = len(seen), len(points) - len(seen)
     across, _, forward = fit.matrix[:, :3]
     throw_ratio = np.linalg.norm(np.cross(across, forward)) / (forward @ forward)
     errors = fit.error * width, float(fit.error * distance / throw_ratio)
-    return Measurement(matrix, float(distance), delay, coverage, *counts, *errors, doubt)
+    return Measurement(matrix, float(distance), delay, coverage, *counts, *errors, uncertainty)
 
 
 def lens_position(matrix: Floats) -> Floats:
@@ -177,11 +180,11 @@ def _working_volume(fit: Resection, seen: Floats, rays: Floats, extent: Floats) 
     return np.vstack([surface, raised])
 
 
-def _why_unsure(doubt: float, limit: float, fit: Resection, seen: Floats, width: int) -> str:
+def _why_unsure(uncertainty: float, limit: float, fit: Resection, seen: Floats, width: int) -> str:
     on_plane = np.column_stack([seen[:, :3], seen[:, :3] @ plane_through(seen)])
-    if doubt > width / 10:
+    if uncertainty > width / 10:
         return f"the surface is too flat to tell where the projector is. {_TOO_FLAT}"
-    figures = f"the picture could land {doubt:.1f} pixels off, and --pixels allows {limit:g}"
-    if 2 * width * np.median(fit.doubt_at(on_plane)) > limit / 4:
+    figures = f"the picture could land {uncertainty:.1f} pixels off, and --pixels allows {limit:g}"
+    if 2 * width * np.median(fit.uncertainty_at(on_plane)) > limit / 4:
         return f"the patterns are too dim, or too small in the camera's view: {figures}. {_TOO_DIM}"
     return f"the surface is too flat: {figures}. {_TOO_FLAT}"

@@ -35,10 +35,10 @@ class Resection(NamedTuple):
     unevenness: float
     """The part of that which neighbours share, as they do a lens's distortion."""
 
-    def doubt_at(self, points: Floats) -> Floats:
+    def uncertainty_at(self, points: Floats) -> Floats:
         """The standard deviation of where each point is drawn, in widths."""
-        slopes = _slopes(self.matrix, points)
-        return np.asarray(np.sqrt(abs((slopes @ self.covariance * slopes).sum(axis=(1, 2)))))
+        jacobian = _jacobian(self.matrix, points)
+        return np.asarray(np.sqrt(abs((jacobian @ self.covariance * jacobian).sum(axis=(1, 2)))))
 
 
 def projected(matrix: Floats, points: Floats) -> Floats:
@@ -53,13 +53,13 @@ def plane_through(points: Floats) -> Floats:
 
 def resect(points: Floats, places: Floats) -> Resection | None:
     """None if no projection suits even a few of the samples."""
-    matrix = _consensus(points, places)
+    matrix = _ransac(points, places)
     for _ in range(ROUNDS):
         agrees = np.linalg.norm(projected(matrix, points) - places, axis=1) < AGREEMENT
         if agrees.sum() < 50:
             return None
         noise = _Noise(matrix, points[agrees], places[agrees])
-        matrix = _improved(matrix, noise)
+        matrix = _gauss_newton_step(matrix, noise)
     points, places = points[agrees], places[agrees]
     matrix = matrix * np.sign(np.median(points @ matrix[2]))
     misses, tiles = projected(matrix, points) - places, _tiles(places)
@@ -68,8 +68,8 @@ def resect(points: Floats, places: Floats) -> Resection | None:
     return Resection(matrix, _covariance(matrix, points, places, tiles), agrees, error, unevenness)
 
 
-def _consensus(points: Floats, places: Floats) -> Floats:
-    """RANSAC. Half of each draw favours relief, or a small box would be lost among the outliers."""
+def _ransac(points: Floats, places: Floats) -> Floats:
+    """Half of each draw favours points off the plane, or a small box would count as outliers."""
     rng = np.random.default_rng(0)
     relief = abs(points[:, 3] - points[:, :3] @ plane_through(points))
     odds = np.minimum(relief, 0.1 * points[:, 3]) ** 2 + 1e-12
@@ -77,8 +77,8 @@ def _consensus(points: Floats, places: Floats) -> Floats:
     draws = np.hstack([anywhere, rng.choice(len(points), (TRIALS, 4), p=odds / odds.sum())])
     system = _design(points[draws.ravel()], places[draws.ravel()]).reshape(TRIALS, -1, 12)
     candidates = np.linalg.svd(system)[2][:, -1].reshape(-1, 3, 4)
-    jury = rng.integers(len(points), size=3000)
-    points, places = points[jury], places[jury]
+    test_set = rng.integers(len(points), size=3000)
+    points, places = points[test_set], places[test_set]
 
     def cost(matrix: Floats) -> float:
         with np.errstate(all="ignore"):
@@ -96,8 +96,8 @@ def _design(points: Floats, places: Floats) -> Floats:
     return rows.reshape(-1, 2, 12)
 
 
-def _slopes(matrix: Floats, points: Floats) -> Floats:
-    """Of each point's place, by the matrix's numbers."""
+def _jacobian(matrix: Floats, points: Floats) -> Floats:
+    """The derivatives of each point's place in the picture, by the matrix's twelve numbers."""
     distances: Floats = points @ matrix[2]
     return _design(points, projected(matrix, points)) / distances[:, None, None]
 
@@ -125,11 +125,14 @@ class _Noise:
         self.likeliest[:, 3] -= self.depth_variance * size * misses[:, 0] / variances[:, 0]
 
 
-def _improved(matrix: Floats, noise: _Noise) -> Floats:
-    """One step of Gauss and Newton's method, for errors in both variables."""
-    slopes = (noise.whitening @ _slopes(matrix, noise.likeliest)).reshape(-1, 12)
+def _gauss_newton_step(matrix: Floats, noise: _Noise) -> Floats:
+    """A better matrix, allowing for errors in both the places and the depths."""
+    jacobian = (noise.whitening @ _jacobian(matrix, noise.likeliest)).reshape(-1, 12)
     free = null_space(matrix.reshape(1, 12))  # its scale means nothing
-    normal, gradient = free.T @ (slopes.T @ slopes) @ free, noise.residuals.ravel() @ slopes @ free
+    normal, gradient = (
+        free.T @ (jacobian.T @ jacobian) @ free,
+        noise.residuals.ravel() @ jacobian @ free,
+    )
     return np.asarray(matrix - (free @ np.linalg.lstsq(normal, gradient)[0]).reshape(3, 4))
 
 
@@ -145,9 +148,9 @@ def _covariance(matrix: Floats, points: Floats, places: Floats, tiles: NDArray[n
     margin = UNTRUSTED_RELIEF * points[:, 3] + 2 * np.sqrt(noise.depth_variance)
     trusted[:, 3] -= relief.clip(-margin, margin)
     free = null_space(matrix.reshape(1, 12))
-    slopes = noise.whitening @ _slopes(matrix, trusted) @ free
+    jacobian = noise.whitening @ _jacobian(matrix, trusted) @ free
     parts = [
-        (slopes[tiles == tile].reshape(-1, 11), noise.residuals[tiles == tile].ravel())
+        (jacobian[tiles == tile].reshape(-1, 11), noise.residuals[tiles == tile].ravel())
         for tile in range(tiles.max() + 1)
     ]
     whole = sum(rows.T @ rows for rows, _ in parts)

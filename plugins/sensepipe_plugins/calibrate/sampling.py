@@ -59,7 +59,7 @@ class CalibrationRun:
             )
         self.facts = survey(self.graph)
 
-    def one(self, what: str, flag: str, given: str | None, choices: list[str]) -> str:
+    def choose(self, what: str, flag: str, given: str | None, choices: list[str]) -> str:
         """The only choice, or the one that was asked for. A node stands for its only output."""
         fitting = [c for c in choices if given in (None, c, c.partition(".")[0])]
         if len(fitting) == 1:

@@ -19,7 +19,7 @@ def windows_of(rig: CalibrationRun, projector: str) -> list[str]:
 
 
 def window_of(rig: CalibrationRun, projector: str, given: str | None) -> str:
-    return rig.one(f"renderer of {projector}", "--window", given, windows_of(rig, projector))
+    return rig.choose(f"renderer of {projector}", "--window", given, windows_of(rig, projector))
 
 
 def draws_only_scenes(rig: CalibrationRun, window: str) -> bool:
@@ -36,7 +36,7 @@ def warp_of(renderer: Renderer) -> Warp | None:
     return warp if isinstance(warp, Warp) else None
 
 
-def stand_in(rig: CalibrationRun, window: str, kind: str) -> dict[str, Any]:
+def replace_renderer(rig: CalibrationRun, window: str, kind: str) -> dict[str, Any]:
     """Replaces a renderer by another in just the same window, and gives its new table."""
     renderer, old = renderer_of(rig, window), rig.graph.nodes[window]
     table = {key: value for key in _PLACE if (value := getattr(renderer, key)) is not None}

@@ -36,7 +36,7 @@ class Footage(NamedTuple):
     """The window's."""
 
 
-class Filming:
+class FringeCapture:
     """The patterns do not wait to be seen. The delay is found afterwards, from the footage."""
 
     def __init__(self) -> None:
