@@ -15,10 +15,12 @@ FRICTION = 0.15
 
 
 class Basin:
+    """A grid of water depths over a bed, which `advance` makes flow."""
+
     def __init__(self) -> None:
         self.bed = self.depths = np.zeros((2, 2))
         self._cell = (0.0, 0.0)
-        self._owed = 0.0
+        self._leftover_seconds = 0.0
 
     @property
     def volume(self) -> float:
@@ -29,7 +31,7 @@ class Basin:
         return self._cell[0] * self._cell[1]
 
     def set_bed(self, heights: Floats, cell: tuple[float, float]) -> None:
-        """The water rises and falls with it. A height that is not finite keeps its last value."""
+        """The water rises and falls with the bed. A height that is not finite is not changed."""
         rows, columns = heights.shape
         if (heights.shape, cell) != (self.bed.shape, self._cell):
             volume, self._cell = self.volume, cell
@@ -40,7 +42,7 @@ class Basin:
         np.copyto(self.bed, heights, where=np.isfinite(heights))
 
     def rain(self, place: Floats, radius: float, volume: float) -> None:
-        """All of it falls inside the walls."""
+        """Adds a volume of water about a place. None is lost, even beside a wall."""
         rows, columns = self.bed.shape
         across = np.arange(columns) * self._cell[0] - place[0]
         down = np.arange(rows)[:, None] * self._cell[1] - place[1]
@@ -56,7 +58,7 @@ class Basin:
 
     def flow(self, seconds: float) -> None:
         """In steps of one length, whatever the frame rate."""
-        steps, self._owed = divmod(self._owed + seconds, STEP)
+        steps, self._leftover_seconds = divmod(self._leftover_seconds + seconds, STEP)
         grids = self.bed, self.depths, self._across, self._down
         advance(*grids, *self._cell, STEP, int(steps), GRAVITY, DAMPING, FRICTION)
 

@@ -138,12 +138,8 @@ class _FigureBuilder:
         frame = trunk / build.height @ turn * size
         pivot = trunk @ (0, 0.44 + 0.04 * build.neck, 0.02)
         head = self.joints["head"] = pivot + frame @ (0, 0.13, -0.03)
-        self._add(
-            "trunk",
-            trunk @ (0, 0.42, 0.025),
-            head + frame @ (0, -0.05, 0.02),
-            0.056 * size / build.neck**0.2,
-        )
+        nape, skull = trunk @ (0, 0.42, 0.025), head + frame @ (0, -0.05, 0.02)
+        self._add("trunk", nape, skull, 0.056 * size / build.neck**0.2)
 
         def add(region: Region, top: Any, bottom: Any, *radii: float) -> None:
             scaled = tuple(radius * size for radius in radii)
@@ -153,18 +149,11 @@ class _FigureBuilder:
         add("head", (0, 0, -0.025), (0, -0.055, -0.033), 0.068, 0.062, 0.066)
         add("head", (0, 0, -0.088), (0, -0.025, -0.1), 0.014, 0.012, 0.016)
         if hair := build.hair:
-            add(
-                "hair", (0, 0.045, 0.018), (0, 0.02, 0.022), 0.078 + hair, 0.075 + hair, 0.09 + hair
-            )
+            radii = 0.078 + hair, 0.075 + hair, 0.09 + hair
+            add("hair", (0, 0.045, 0.018), (0, 0.02, 0.022), *radii)
         if build.hair_length:
-            add(
-                "hair",
-                (0, 0.02, 0.04),
-                (0, -build.hair_length, 0.05),
-                0.085 + hair,
-                0.07,
-                0.07 + hair,
-            )
+            radii = 0.085 + hair, 0.07, 0.07 + hair
+            add("hair", (0, 0.02, 0.04), (0, -build.hair_length, 0.05), *radii)
 
     def _shoulder(self, side: int) -> Floats:
         return self._trunk @ (side * 0.168 * self._build.shoulders, 0.375, 0.015)
@@ -174,11 +163,8 @@ class _FigureBuilder:
         thick = size * self._build.sleeves * self._build.girth**0.6
         length = size * self._build.arms
         upper, lower = 0.3 * length, 0.345 * length  # to the middle of the hand
-        shoulder = self._shoulder(side) + self._trunk @ (
-            side * 0.012,
-            0.1 * max(arm.hand[1] - 0.4, 0),
-            0,
-        )
+        shrug = 0.1 * max(arm.hand[1] - 0.4, 0)
+        shoulder = self._shoulder(side) + self._trunk @ (side * 0.012, shrug, 0)
         reach = self._trunk @ arm.hand - shoulder
         toward, span = unit(reach), min(max(math.hypot(*reach), 0.1), 0.998 * (upper + lower))
         along = (span**2 + upper**2 - lower**2) / (2 * span)
@@ -206,11 +192,8 @@ class _FigureBuilder:
         size, thick = self._build.height, self._build.height * self._build.girth**0.7
 
         def bone(forward: float, length: float) -> Floats:
-            return (
-                unit(vec(side * math.tan(leg.outward), -math.cos(forward), -math.sin(forward)))
-                * length
-                * size
-            )
+            direction = vec(side * math.tan(leg.outward), -math.cos(forward), -math.sin(forward))
+            return unit(direction) * length * size
 
         top = vec(side * 0.088 * thick, -0.12 * size, 0.005)
         knee = top + bone(leg.forward, 0.42 * self._build.legs)
@@ -220,7 +203,6 @@ class _FigureBuilder:
         self._add("leg", top, (top + knee) / 2, 0.088 * thick)
         self._add("leg", top, knee, 0.068 * thick * self._build.trousers**0.5)
         self._add("leg", knee, ankle, 0.055 * thick * self._build.trousers)
-        self._add(
-            "leg", ankle + vec(0, -0.03, 0.02), ankle + vec(side * 0.03, -0.035, -0.15) * size, 0.04
-        )
+        heel, toe = ankle + vec(0, -0.03, 0.02), ankle + vec(side * 0.03, -0.035, -0.15) * size
+        self._add("leg", heel, toe, 0.04)
         return float(ankle[1] - 0.07)

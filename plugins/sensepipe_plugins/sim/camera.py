@@ -25,7 +25,8 @@ from sensepipe import (
 )
 from sensepipe.geometry import Floats, rotation, unit
 from sensepipe_plugins.sim import person
-from sensepipe_plugins.sim.hand_script import HINTS, Waypoint, script_problems
+from sensepipe_plugins.sim.hand_script import Waypoint, script_problems
+from sensepipe_plugins.sim.mouse_surface import HINTS
 from sensepipe_plugins.sim.sensor import SCALE, DepthSensor
 from sensepipe_plugins.sim.solids import Solids
 from sensepipe_plugins.sim.tabletop import Tabletop, corners_in_view, rectangle_problems
@@ -134,9 +135,8 @@ class SimulatedCamera(Source, Placed):
 
     def _person(self, now: float, pointer: Pointer | None) -> Solids:
         goal = vec(pointer.x, pointer.y, 0).clip(-1, 1) if pointer else person.wander(now)
-        self._offset += (goal - self._offset) * -math.expm1(
-            (self._moved_at - now) / SMOOTHING_SECONDS
-        )
+        weight = -math.expm1((self._moved_at - now) / SMOOTHING_SECONDS)
+        self._offset += (goal - self._offset) * weight
         self._moved_at = now
         rise = self._rise(now)
         place = self._offset * self.travel + vec(0, rise, 0)

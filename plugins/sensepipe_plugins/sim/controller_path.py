@@ -6,7 +6,7 @@ import numpy as np
 
 from sensepipe import Controller
 from sensepipe.tables import Column
-from sensepipe_plugins.sim.head_path import HeadPath
+from sensepipe_plugins.sim.pose_path import PosePath
 from sensepipe_plugins.sim.pose_table import PLACE
 
 _OWNERS = ("hand", "controller", "pose")
@@ -19,10 +19,13 @@ _CONTROLS = {
 
 
 class ControllerPath:
-    """Raises BadFile. The controls keep each row's values until the next. Empty cells are 0."""
+    """A controller at any time in its table. Raises BadFile.
+
+    The controls keep each row's values until the next, and their empty cells are 0.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._poses = HeadPath(path, _OWNERS, _CONTROLS, "hand")
+        self._poses = PosePath(path, _OWNERS, _CONTROLS, "hand")
         self.table, self.length = self._poses.table, self._poses.length
         table = self.table
         table.stacked(PLACE)  # which refuses a table without them
@@ -32,18 +35,13 @@ class ControllerPath:
         }
         self._trigger, buttons = given["trigger"], given["buttons"]
         self._sticks = np.column_stack([given["stick_x"], given["stick_y"]])
-        table.refuse(
-            {
-                "has buttons that are not a whole number from 0 to 31": ~np.isin(
-                    buttons, range(32)
-                ),
-                "has a stick that is not from -1 to 1": abs(self._sticks) > 1,
-                **{
-                    f"has a {name} that is not from 0 to 1": abs(given[name] - 0.5) > 0.5
-                    for name in ("trigger", *_BITS)
-                },
-            }
-        )
+        faults = {
+            "has buttons that are not a whole number from 0 to 31": ~np.isin(buttons, range(32)),
+            "has a stick that is not from -1 to 1": abs(self._sticks) > 1,
+        }
+        for name in ("trigger", *_BITS):
+            faults[f"has a {name} that is not from 0 to 1"] = abs(given[name] - 0.5) > 0.5
+        table.refuse(faults)
         bits = _BITS if "buttons" in table.columns else {"trigger": 1, **_BITS}
         self._buttons = buttons.astype(int) | sum((given[k] > 0.5) * b for k, b in bits.items())
 

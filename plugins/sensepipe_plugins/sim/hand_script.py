@@ -1,26 +1,18 @@
-"""What the hands on a simulated surface mean to do: by a script, or by the mouse."""
+"""What the hands on a simulated surface do when they follow a script."""
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from sensepipe import Key, Pointer, Problem, Record, between
+from sensepipe import Problem, Record, between
 from sensepipe.geometry import Floats
 
 Action = Literal["away", "hover", "touch", "dig", "heap", "rain"]
 Share = Annotated[float, between(0, 1)]
-
-LEFT, RIGHT, MIDDLE = 1, 2, 4
-HINTS = {
-    "table": "The mouse is a finger. Left button: touch. Space: hold the hand up.",
-    "sand": "The mouse is a hand. Left button: dig. Right button: heap. Space: hold it up.",
-}
-IDLE_SECONDS = 0.7
-"""After this long at rest, the mouse's hand is taken away, to uncover what it has done."""
 
 
 class Waypoint(Record):
@@ -37,6 +29,8 @@ class Waypoint(Record):
 
 
 class Intent(NamedTuple):
+    """Where a hand means to be, and what it means to do there."""
+
     uv: Floats
     action: Action
 
@@ -52,7 +46,7 @@ def script_problems(script: Sequence[Waypoint], surface: str) -> Iterator[Proble
 
 
 class HandScript:
-    """With a `period`, it repeats."""
+    """Each hand's intent at any time, between its waypoints. With a `period`, it repeats."""
 
     def __init__(self, script: Sequence[Waypoint], period: float = math.inf) -> None:
         self._hands, self._period = _by_hand(script), period
@@ -91,35 +85,6 @@ def demonstration(surface: str) -> HandScript:
         steps += [(10.4, 0.5, 0.5, "hover"), (11, 0.5, 0.5, "away")]
     script = [Waypoint(time=time, uv=(u, v), action=action) for time, u, v, action in steps]
     return HandScript(script, period=script[-1].time + 3)
-
-
-class MouseIntent:
-    """The window stands for the whole surface."""
-
-    def __init__(self, surface: str) -> None:
-        self._is_sand = surface == "sand"
-        self._is_space_down = False
-        self._pointer: Pointer | None = None
-        self._used_at = -math.inf
-
-    def intent(self, now: float, pointer: Pointer | None, keys: Iterable[Key]) -> Intent | None:
-        """None until the mouse has been used."""
-        for key in keys:
-            if key.name == "space":
-                self._is_space_down = key.pressed
-        if pointer is None:
-            return None
-        if pointer != self._pointer or pointer.buttons or self._is_space_down:
-            self._pointer, self._used_at = pointer, now
-        uv = np.clip([(1 + pointer.x) / 2, (1 - pointer.y) / 2], 0, 1)
-        return Intent(uv, self._action(pointer.buttons, now))
-
-    def _action(self, buttons: int, now: float) -> Action:
-        if self._is_space_down or buttons & MIDDLE:
-            return "rain"
-        if buttons & (LEFT | RIGHT):
-            return "touch" if not self._is_sand else "dig" if buttons & LEFT else "heap"
-        return "hover" if now - self._used_at < IDLE_SECONDS else "away"
 
 
 def _by_hand(script: Sequence[Waypoint]) -> dict[int, list[Waypoint]]:

@@ -19,8 +19,8 @@ from sensepipe import (
     vec,
 )
 from sensepipe.geometry import rotation
+from sensepipe_plugins.sim.buttons import LEFT, RIGHT
 from sensepipe_plugins.sim.fingers import hand_joints
-from sensepipe_plugins.sim.mouse import LEFT, RIGHT
 
 SMOOTHING_SECONDS = 0.04
 CLICK_DEPTH = 0.01

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from sensepipe import (
-    BadFile,
     In,
     Key,
     Out,
@@ -20,8 +19,9 @@ from sensepipe import (
     optional,
 )
 from sensepipe.geometry import ZERO
-from sensepipe_plugins.sim.head_path import HeadPath
 from sensepipe_plugins.sim.mouse_head import MouseHead
+from sensepipe_plugins.sim.pose_path import PosePath
+from sensepipe_plugins.sim.pose_table import file_problems
 
 
 class HeadMotion:
@@ -39,15 +39,8 @@ class HeadMotion:
     def is_finite(self) -> bool:
         return self.path is not None
 
-    def path_problems(self) -> Iterator[Problem]:
-        try:
-            if self.path:
-                HeadPath(self.path)
-        except BadFile as error:
-            yield Problem("path", str(error))
-
     def start_motion(self, now: float) -> None:
-        self._path = HeadPath(self.path) if self.path else None
+        self._path = PosePath(self.path) if self.path else None
         for note in self._path.table.notes() if self._path else ():
             self.say(note)
         self._mouse, self._began = MouseHead(self.speed, now), now
@@ -75,7 +68,7 @@ class SimulatedHead(HeadMotion, Source, Placed):
     rate = 250
 
     def check_settings(self) -> Iterator[Problem]:
-        return self.path_problems()
+        return file_problems("path", self.path, PosePath)
 
     def start(self) -> None:
         self.start_motion(self.now)

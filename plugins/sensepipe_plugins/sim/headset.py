@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from sensepipe import (
-    BadFile,
     Controller,
     In,
     Model,
@@ -25,7 +24,9 @@ from sensepipe.geometry import compose, rotation
 from sensepipe_plugins.render import EYE_HEIGHT, Eye, EyeDistance, Headset, Runtime, Sighting
 from sensepipe_plugins.sim.controller_path import ControllerPath
 from sensepipe_plugins.sim.head import HeadMotion
-from sensepipe_plugins.sim.mouse_hands import HINT, MouseHands
+from sensepipe_plugins.sim.mouse_controllers import HINT, MouseControllers
+from sensepipe_plugins.sim.pose_path import PosePath
+from sensepipe_plugins.sim.pose_table import file_problems
 
 SHOWN_FOR = 0.15
 """The least time for which a vibration is shown, so that it is noticed."""
@@ -64,13 +65,9 @@ class SimulatedHeadset(HeadMotion, Headset):
 
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
-        yield from self.path_problems()
-        for key in ("left_path", "right_path"):
-            try:
-                if path := getattr(self, key):
-                    ControllerPath(path)
-            except BadFile as error:
-                yield Problem(key, str(error))
+        yield from file_problems("path", self.path, PosePath)
+        yield from file_problems("left_path", self.left_path, ControllerPath)
+        yield from file_problems("right_path", self.right_path, ControllerPath)
 
     def is_finite(self) -> bool:
         return any((self.path, self.left_path, self.right_path))
@@ -128,7 +125,7 @@ class _SimulatedRuntime:
         self._headset = headset
         self._pointers = headset.pointer = _OutputTap(headset.pointer)
         self._keys = headset.keys = _OutputTap(headset.keys)
-        self._began, self._hands = headset.now, MouseHands(headset.now)
+        self._began, self._hands = headset.now, MouseControllers(headset.now)
         files = (headset.left_path, headset.right_path)
         self._paths = [ControllerPath(file) if file else None for file in files]
         for note in (note for path in self._paths if path for note in path.table.notes()):
@@ -141,9 +138,8 @@ class _SimulatedRuntime:
             for side in (-0.5, 0.5)
         )
         self._eyes = (left, right)
-        self._eye_height = vec(
-            0, 0 if headset.seated or headset.path_has_places() else EYE_HEIGHT, 0
-        )
+        is_raised = not (headset.seated or headset.path_has_places())
+        self._eye_height = vec(0, EYE_HEIGHT * is_raised, 0)
 
     def attach(self, ctx: object, size: tuple[int, int]) -> None:
         pass

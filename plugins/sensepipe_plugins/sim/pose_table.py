@@ -1,11 +1,12 @@
 """What the paths of heads and styluses share: a table of places and orientations."""
 
 import math
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from sensepipe import BadFile
+from sensepipe import BadFile, Problem
 from sensepipe.geometry import Floats
 from sensepipe.tables import TIME, Column, CsvTable, checked_times, point_columns, read_table
 
@@ -22,8 +23,9 @@ _LIKE_A_PLACE = f"^(?!.*({_MOTIONS}|{_TURNS}|qx$|ma?x$|index|^[agvwf]x$)).*(x([c
 
 
 class PoseTable:
-    """Raises BadFile. Rows have NaN for empty cells. Of two orientations, the quaternion is read.
+    """A CSV file's times, places and orientations, with NaN for empty cells. Raises BadFile.
 
+    If it has both a quaternion and angles, the quaternion is read.
     `owners` are the words that may come before a column's name, as "head" does in HeadPosX.
     """
 
@@ -51,6 +53,17 @@ class PoseTable:
             return
         advice = "Units are metres, unless a heading says otherwise, as x_mm does"
         self.table.refuse({f"{fault}. {advice}": abs(self.places) > farthest})
+
+
+def file_problems(
+    setting: str, path: Path | None, read: Callable[[Path], object]
+) -> Iterator[Problem]:
+    """What is wrong with the file that a setting names, for a node's `check_settings`."""
+    try:
+        if path:
+            read(path)
+    except BadFile as error:
+        yield Problem(setting, str(error))
 
 
 def _columns(owners: tuple[str, ...]) -> dict[str, Column]:

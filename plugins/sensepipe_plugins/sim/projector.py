@@ -15,6 +15,7 @@ Shift = Annotated[float, between(-3, 3, "widths or heights of the picture")]
 AMBIENT, GAIN = 50, 0.7
 """The level of an unlit surface, and how much of the picture's is added to it."""
 SHADOW_CELLS, SHADOW_BIAS = 160, 0.04
+"""The side of the shadow map, and the metres by which a point must be hidden to be in shadow."""
 
 
 class SimulatedProjector(Filter):
@@ -66,13 +67,11 @@ class SimulatedProjector(Filter):
         zoom = self.throw_ratio / np.maximum(-z, 1e-3)
         across = 0.5 + (x * zoom - self.shift[0]) * (-1 if self.mirrored else 1)
         down = 0.5 - (y * zoom * (width / height) - self.shift[1])
-        is_lit = (
-            (frame.depth > 0) & (z < 0) & (np.maximum(abs(across - 0.5), abs(down - 0.5)) < 0.5)
-        )
+        is_in_picture = np.maximum(abs(across - 0.5), abs(down - 0.5)) < 0.5
+        is_lit = (frame.depth > 0) & (z < 0) & is_in_picture
         across, down, distance = across[is_lit], down[is_lit], -z[is_lit]
-        cells = (down * SHADOW_CELLS).astype(int) * SHADOW_CELLS + (across * SHADOW_CELLS).astype(
-            int
-        )
+        rows, columns = ((share * SHADOW_CELLS).astype(int) for share in (down, across))
+        cells = rows * SHADOW_CELLS + columns
         nearest = np.full((SHADOW_CELLS + 1) ** 2, np.inf, np.float32)
         np.minimum.at(nearest, cells, distance)
         pixels = (down * height).astype(int) * width + (across * width).astype(int)

@@ -39,7 +39,7 @@ _POINTING, _OPEN = _pointing(), hand_joints(pinch=0, grip=0, is_right=True)
 
 
 class ReachingHand:
-    """It takes time to come, to go, to rise and to land. Its person stands at z = `edge`."""
+    """A hand that takes time to come, go, rise and land. Its person stands at z = `edge`."""
 
     def __init__(self, edge: float) -> None:
         self._edge = edge

@@ -47,13 +47,8 @@ class Solids(NamedTuple):
         to_camera = rotation_matrix(camera.orientation).T
         centres, axes, halves = self.moved(to_camera, -to_camera @ camera.position)
         to_solid = np.linalg.inv(axes).astype(np.float64)
-        pixel_to_ray = np.array(
-            [
-                [-1 / lens.fx, 0, lens.cx / lens.fx],
-                [0, -1 / lens.fy, lens.cy / lens.fy],
-                [0, 0, 1],
-            ]
-        )
+        fx, fy = lens.fx, lens.fy
+        pixel_to_ray = np.array([[-1 / fx, 0, lens.cx / fx], [0, -1 / fy, lens.cy / fy], [0, 0, 1]])
         extents = np.ones((len(halves), 1, 3))
         extents[:, 0, 1] += np.maximum(halves, 0)
         corners = centres[:, None] + (_CORNERS * extents) @ axes.mT

@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sensepipe import BadFile, In, Key, Pointer, Problem, Queue, Stylus, optional, prepared_by
+from sensepipe import In, Key, Pointer, Problem, Queue, Stylus, optional, prepared_by
 from sensepipe.tools import Graph, configured
 from sensepipe_plugins.haptics import Device, StylusLoop, unrenderable_fields
 from sensepipe_plugins.sim._hand import SimulatedHand
-from sensepipe_plugins.sim.mouse import HINT, MouseHand
-from sensepipe_plugins.sim.path import read_path
+from sensepipe_plugins.sim.mouse_stylus import HINT, MouseStylus
+from sensepipe_plugins.sim.pose_table import file_problems
+from sensepipe_plugins.sim.stylus_path import read_stylus_path
 
 
 class DeviceModel(NamedTuple):
@@ -59,11 +60,7 @@ class SimulatedStylus(StylusLoop):
 
     def check_settings(self) -> Iterator[Problem]:
         yield from super().check_settings()
-        try:
-            if self.path:
-                read_path(self.path)
-        except BadFile as error:
-            yield Problem("path", str(error))
+        yield from file_problems("path", self.path, read_stylus_path)
 
     def is_finite(self) -> bool:
         return self.path is not None
@@ -72,11 +69,11 @@ class SimulatedStylus(StylusLoop):
         mechanics, rigid = DEVICE_MODELS[self.model], self.hand == "rigid"
         self._path = None
         if self.path:
-            self._path, table = read_path(self.path)
+            self._path, table = read_stylus_path(self.path)
             for note in table.notes():
                 self.say(note)
         self._hand = SimulatedHand(mechanics, rigid, self._path)
-        self._mouse = MouseHand(np.array(mechanics.workspace), self.placement)
+        self._mouse = MouseStylus(np.array(mechanics.workspace), self.placement)
         return Device(
             table=self._hand.table,
             peak=mechanics.peak,

@@ -9,13 +9,8 @@ import numpy as np
 from sensepipe import Key, Pointer, Pose, Problem, vec
 from sensepipe.geometry import Floats, unit
 from sensepipe_plugins.sim import sand
-from sensepipe_plugins.sim.hand_script import (
-    HandScript,
-    Intent,
-    MouseIntent,
-    Waypoint,
-    demonstration,
-)
+from sensepipe_plugins.sim.hand_script import HandScript, Intent, Waypoint, demonstration
+from sensepipe_plugins.sim.mouse_surface import MouseIntent
 from sensepipe_plugins.sim.reaching_hand import FINGER_RADIUS, ReachingHand
 from sensepipe_plugins.sim.solids import BOX, Solids
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from sensepipe import Controller, Key, Pointer, vec
 from sensepipe.geometry import ZERO, rotation_matrix, yaw_pitch_roll
+from sensepipe_plugins.sim.buttons import MIDDLE
 
 RIGHT_HAND_OFFSET = vec(0.18, -0.25, -0.4)
 """The right hand at rest, from the head."""
@@ -19,14 +20,14 @@ SMOOTHING_SECONDS = 0.04
 TRAVEL, LONGEST_REACH, CLICK_DEPTH = 0.6, 1.2, 0.04
 TURN, CLICK_ROLL = math.radians(120), math.radians(15)
 _LEFT, _RIGHT = 0, 1
-_MIDDLE_BUTTON, _GRIP = 4, 2
+_GRIP = 2
 _MODIFIERS = {"left_shift": 1, "right_shift": 1, "left_control": 0, "right_control": 0}
 _BUTTONS = {"space": _GRIP, "m": 4, "n": 8, "b": 16}
 _STICK = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
 _AT_REST = np.array([[*RIGHT_HAND_OFFSET * (side, 1, 1), 0, 0, 0] for side in (-1, 1)])
 
 
-class MouseHands:
+class MouseControllers:
     """Each hand has a row: its x, y and z from the head, and its yaw, pitch and roll."""
 
     def __init__(self, now: float) -> None:
@@ -35,7 +36,7 @@ class MouseHands:
         """The keys that are down, each with the hand that it was pressed for."""
         self._latched = [0, 0]
         self._pointer = Pointer(x=0, y=0)
-        self._taken = vec(0, 0)
+        self._hand_travel = vec(0, 0)
         """The mouse's travel that went to the hands, and so does not turn the head."""
 
     def take(self, events: Iterable[Key | Pointer]) -> None:
@@ -46,7 +47,9 @@ class MouseHands:
                 self._drag(event)
 
     def head_pointer(self) -> Pointer:
-        return Pointer(x=self._pointer.x - self._taken[0], y=self._pointer.y - self._taken[1])
+        return Pointer(
+            x=self._pointer.x - self._hand_travel[0], y=self._pointer.y - self._hand_travel[1]
+        )
 
     def controllers(self, now: float) -> list[Controller]:
         """Left and right, from the head."""
@@ -89,14 +92,14 @@ class MouseHands:
         if key.name == "g":
             self._latched[side] ^= _GRIP
         elif key.name == "r":
-            self._aims, self._taken = _AT_REST.copy(), vec(0, 0)
+            self._aims, self._hand_travel = _AT_REST.copy(), vec(0, 0)
 
     def _drag(self, pointer: Pointer) -> None:
         last, self._pointer = self._pointer, pointer
         moved, rolled = vec(pointer.x - last.x, pointer.y - last.y), pointer.wheel - last.wheel
         chosen = self._chosen()
         aim = self._aims[_RIGHT if chosen is None else chosen]
-        if pointer.buttons & _MIDDLE_BUTTON:
+        if pointer.buttons & MIDDLE:
             aim[3:] += (-moved[0] * TURN, moved[1] * TURN, -rolled * CLICK_ROLL)
         elif chosen is None:
             aim[2] -= rolled * CLICK_DEPTH
@@ -104,4 +107,4 @@ class MouseHands:
         else:
             aim[:3] += (*moved * TRAVEL, -rolled * CLICK_DEPTH)
         aim[:3] = aim[:3].clip(-LONGEST_REACH, LONGEST_REACH)
-        self._taken = self._taken + moved
+        self._hand_travel = self._hand_travel + moved

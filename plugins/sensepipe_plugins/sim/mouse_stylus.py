@@ -7,8 +7,8 @@ import numpy as np
 
 from sensepipe import Key, Pointer, Pose, Stylus, vec
 from sensepipe.geometry import Floats
+from sensepipe_plugins.sim.buttons import LEFT, RIGHT
 
-LEFT, RIGHT = 1, 2
 CLICK_DEPTH = 0.003
 REACH_SPEED, REACH_FORCE = 0.15, 0.6
 TURN, TWIST, TWIST_SECONDS = math.radians(30), math.radians(70), 0.4
@@ -24,8 +24,8 @@ _TURNS = {
 }
 
 
-class MouseHand:
-    """The window stands for the workspace's width and height."""
+class MouseStylus:
+    """Turns the mouse and keys into the hand's goal. The window spans the workspace."""
 
     def __init__(self, workspace: Floats, placement: Pose) -> None:
         self._workspace = workspace
@@ -47,11 +47,11 @@ class MouseHand:
         deepest = self._workspace[2]
         rolled, self._wheel = pointer.wheel - self._wheel, pointer.wheel
         self._depth = min(max(self._depth + rolled * CLICK_DEPTH, -deepest), deepest)
-        urge = -1.0
+        direction = -1.0
         if pointer.buttons & RIGHT:
             resistance = float(stylus.force @ self._toward_user) if stylus.touching else 0
-            urge = max(1 - resistance / REACH_FORCE, -1)
-        self._reach += urge * REACH_SPEED * min(stylus.time - self._time, 0.05)
+            direction = max(1 - resistance / REACH_FORCE, -1)
+        self._reach += direction * REACH_SPEED * min(stylus.time - self._time, 0.05)
         self._reach, self._time = min(max(self._reach, 0), deepest - self._depth), stylus.time
         return float(-self._depth - self._reach)
 

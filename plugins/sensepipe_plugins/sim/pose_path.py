@@ -1,4 +1,4 @@
-"""A head's path, from a CSV file."""
+"""The path of a head or a controller, from a CSV file."""
 
 from pathlib import Path
 
@@ -21,8 +21,11 @@ _OWNERS = ("head", "hmd", "headset", "pose", "camera", "cam")
 _TRACKED = Column("number", ("is_tracked", "head_tracked", "tracking", "valid", "is_valid"))
 
 
-class HeadPath:
-    """Raises BadFile. Its first row is at time 0. One with empty cells is a loss of tracking."""
+class PosePath:
+    """Poses between a table's rows. Raises BadFile.
+
+    The first row is at time 0, and a row with empty cells is a loss of tracking.
+    """
 
     def __init__(
         self,
@@ -62,10 +65,12 @@ class HeadPath:
         if np.isnan(place := self._places[before := max(after - 1, 0)]).any():
             return None
         if after == len(self._times) or np.isnan(self._places[after]).any():
-            return Pose(time=time, position=place, orientation=self._turn(before, before, 0))
+            return Pose(time=time, position=place, orientation=self._orientation(before, before, 0))
         seconds = self._times[after] - self._times[before]
         velocity, since = (self._places[after] - place) / seconds, time - self._times[before]
-        turn, onward = (self._turn(before, after, since / seconds + more) for more in (0, 1e-4))
+        turn, onward = (
+            self._orientation(before, after, since / seconds + more) for more in (0, 1e-4)
+        )
         return Pose(
             time=time,
             position=place + velocity * since,
@@ -74,7 +79,7 @@ class HeadPath:
             angular_velocity=axis_times_angle(compose(onward, inverse(turn))) / (1e-4 * seconds),
         )
 
-    def _turn(self, before: int, after: int, share: float) -> Floats:
+    def _orientation(self, before: int, after: int, share: float) -> Floats:
         """Angles go as far round as they say, and quaternions by the shorter way."""
         if self._quaternions is not None:
             return slerp(self._quaternions[before], self._quaternions[after], share)

@@ -1,4 +1,4 @@
-"""Reads the path of a simulated hand."""
+"""The path of the hand that holds a simulated stylus, from a CSV file."""
 
 import math
 from pathlib import Path
@@ -20,7 +20,7 @@ _CONTROLS = {
 }
 
 
-class HandPath(NamedTuple):
+class StylusPath(NamedTuple):
     """A hand's waypoints, and the table that they came from."""
 
     rows: Floats
@@ -28,7 +28,7 @@ class HandPath(NamedTuple):
     table: CsvTable
 
 
-def read_path(path: Path) -> HandPath:
+def read_stylus_path(path: Path) -> StylusPath:
     """Reads and checks a hand's path. Raises BadFile."""
     poses = PoseTable(path, _OWNERS, _CONTROLS)
     table, times = poses.table, poses.times
@@ -53,7 +53,7 @@ def read_path(path: Path) -> HandPath:
     if poses.quaternions is not None:
         is_empty = np.isnan(poses.quaternions).any(axis=1, keepdims=True)
         rows = _turned_by(rows, np.where(is_empty, UNROTATED, poses.quaternions))
-    return HandPath(rows, table)
+    return StylusPath(rows, table)
 
 
 def _filled(table: CsvTable, name: str, default: float) -> Floats:
