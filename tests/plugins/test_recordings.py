@@ -1,5 +1,6 @@
 """Real cameras' recordings, through the real SDKs."""
 
+import itertools
 import shutil
 import subprocess
 import threading
@@ -10,6 +11,7 @@ from PIL import Image
 
 from sensepipe import BadPipeline
 from sensepipe.testing import Rig
+from sensepipe_plugins.realsense import recorded
 from support.command import PIPE
 from support.recordings import NEEDS_OPENNI, write_db3, write_oni
 from support.system import linux_only
@@ -43,6 +45,21 @@ def test_an_oni_whose_depth_was_registered_has_the_colour_lens(tmp_path):
     assert (lens.fx, lens.fy) == pytest.approx((52.5, 52.5))  # a tenth of 640 wide
     with pytest.raises(BadPipeline, match="registered: describes a `file`"):
         Rig("kinect.camera", registered=True)
+
+
+@NEEDS_OPENNI
+@pytest.mark.parametrize(
+    ("name", "settings", "words"),
+    [
+        ("room", {}, "set registered = true"),
+        ("room", {"registered": False}, None),
+        ("wave", {}, None),  # it has no colour
+        ("wave", {"library": "freenect"}, "library is not used"),
+    ],
+)
+def test_what_is_assumed_or_ignored_in_playing_an_oni_is_said(data, name, settings, words):
+    with Rig("kinect.camera", file=data / f"recordings/{name}.oni", **settings) as rig:
+        assert [words in text for text in rig.said] == ([True] if words else [])
 
 
 @NEEDS_OPENNI
@@ -120,6 +137,23 @@ def test_a_player_that_is_slow_to_begin_has_not_ended(tmp_path, monkeypatch):
         rs.sensor, "start", lambda *sensor, **to: threading.Timer(0.3, start, sensor, to).start()
     )
     assert play("realsense.camera", tmp_path / "made.db3")[0].color is not None
+
+
+def test_colour_that_stalls_is_dropped_and_not_repeated(tmp_path, monkeypatch):
+    write_db3(tmp_path / "made.db3", frames=5)
+    take, colors = recorded._RecordedSensor.take, itertools.count()
+
+    def stalling(sensor, timeout):
+        has_stalled = timeout == recorded.COLOR_TIMEOUT and next(colors) == 2
+        return None if has_stalled else take(sensor, timeout)
+
+    monkeypatch.setattr(recorded._RecordedSensor, "take", stalling)
+    with Rig("realsense.camera", file=tmp_path / "made.db3", serial="123") as rig:
+        rig.run()
+        first, *_, last = rig.sent("frame")
+        unused, stalled = rig.said
+    assert first.color is not None and last.color is None
+    assert "serial is not used" in unused and "colour has stalled" in stalled
 
 
 def test_colour_that_cannot_be_decoded_is_mentioned(tmp_path):

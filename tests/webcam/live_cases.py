@@ -139,7 +139,9 @@ def test_a_covered_lens_and_a_halved_rate_are_each_told_once(root):
     with Rig("webcam.camera", **QUICK) as rig:
         for _ in range(40):
             next_frame(rig)
-        assert rig.said == ["Integrated Camera, 320 by 240 at 120 Hz"]
+        (opened,) = rig.said
+        assert opened.startswith("Integrated Camera, 320 by 240 at 120 Hz. Distances assume")
+        assert "58 degrees across" in opened
         camera.set(slowed_by=1)
         camera.show(yuyv(np.random.default_rng(0).integers(0, 12, (240, 320, 3))))
         for _ in range(45):

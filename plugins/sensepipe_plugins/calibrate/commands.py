@@ -129,9 +129,8 @@ def screen(
     fit = fit_screen(marks, points, ways)
     corners, uncertainty = fit.answer
     width, height = np.linalg.norm(corners[1:] - corners[0], axis=1)
-    print(
-        f"The picture is {width:.3f} by {height:.3f} m. Its corners are ±{1000 * uncertainty:.1f} mm."
-    )
+    size = f"{width:.3f} by {height:.3f} m"
+    print(f"The picture is {size}. Its corners are ±{1000 * uncertainty:.1f} mm.")
     found = dict(zip(["lower_left", "lower_right", "upper_left"], corners, strict=True))
     _report_and_write(file, node, found, fit, names, options, uncertainty)
 
@@ -198,9 +197,8 @@ def _shown_on(rig: CalibrationRun, screen: str, window: str | None, guide: str) 
     """Puts the guide in the place of all that the screen's own renderer shows."""
     window = window_of(rig, screen, window)
     if not draws_only_scenes(rig, window):
-        replace_renderer(rig, window, "sensepipe_plugins.render:SceneRenderer")["in"] = {
-            "views": screen
-        }
+        kind = "sensepipe_plugins.render:SceneRenderer"
+        replace_renderer(rig, window, kind)["in"] = {"views": screen}
     table = rig.graph.nodes[window]
     table["in"]["scene"] = guide
     if rig.graph.nodes[screen].get("follow_window"):  # whose corners are the whole monitor's

@@ -129,10 +129,8 @@ def _gauss_newton_step(matrix: Floats, noise: _Noise) -> Floats:
     """A better matrix, allowing for errors in both the places and the depths."""
     jacobian = (noise.whitening @ _jacobian(matrix, noise.likeliest)).reshape(-1, 12)
     free = null_space(matrix.reshape(1, 12))  # its scale means nothing
-    normal, gradient = (
-        free.T @ (jacobian.T @ jacobian) @ free,
-        noise.residuals.ravel() @ jacobian @ free,
-    )
+    normal = free.T @ (jacobian.T @ jacobian) @ free
+    gradient = noise.residuals.ravel() @ jacobian @ free
     return np.asarray(matrix - (free @ np.linalg.lstsq(normal, gradient)[0]).reshape(3, 4))
 
 

@@ -57,7 +57,7 @@ def _find_library() -> Path | None:
 
 @cache
 def import_openni() -> Any:
-    """Its last release fails to import on Python 3.13."""
+    """The `openni2` module. Its enumerations are patched for Python 3.13, where they fail."""
     if sys.version_info >= (3, 13):
         from openni.utils import CEnumMeta
 

@@ -30,8 +30,9 @@ class KinectCamera(DepthCamera):
 
     library: Literal["openni", "freenect"] | None = None
     """By default, whichever of OpenNI2 and libfreenect finds a camera."""
-    registered: bool = False
-    """Whether a recording's depth was registered to its colour camera. No `.oni` file says."""
+    registered: bool | None = None
+    """Whether a recording's depth was registered to its colour camera. No `.oni` file says, so
+    by default it is taken not to be."""
 
     def check_settings(self) -> Iterator[Problem]:
         if self.registered and not self.file:
@@ -72,9 +73,17 @@ class KinectCamera(DepthCamera):
 
     def open_recording(self, file: Path) -> DepthStream:
         sdk, sizes = load_sdk(), sizes_offered(file)
+        if self.library == "freenect":
+            self.say("library is not used, as only OpenNI2 plays a file.")
         try:
             # OpenNI2 crashes on a name that is not ASCII, and cuts a long one.
             with platform.short_ascii_path(file) as uri:
-                return openni.open_recording(sdk, uri, sizes, self.registered)
+                stream = openni.open_recording(sdk, uri, sizes, bool(self.registered))
         except DeviceError as error:
             raise BadFile(file, f"cannot be played: {error}.") from None
+        if self.registered is None and stream.may_be_registered():
+            self.say(
+                f"{file.name} has colour, but does not say whether its depth was registered to it. "
+                "It is taken not to be. If widths are 8% too small, set registered = true."
+            )
+        return stream

@@ -43,9 +43,8 @@ class _Mode(ctypes.Structure):
 def millimetres_by_disparity() -> NDArray[np.uint16]:
     """The usual fit for an uncalibrated Kinect. 2047 is no reading."""
     millimetres = 1000 / (3.33095 - 0.0030711 * np.arange(2048))
-    return np.where((millimetres > 0) & (millimetres <= 10_000), millimetres.round(), 0).astype(
-        np.uint16
-    )
+    in_range = (millimetres > 0) & (millimetres <= 10_000)
+    return np.where(in_range, millimetres.round(), 0).astype(np.uint16)
 
 
 def open_camera(rate: float | None, color: bool) -> "FreenectStream":

@@ -55,7 +55,7 @@ def open_camera(rate: float | None, color: bool, say: Callable[[str], None]) -> 
 
 
 class OpenNIStream:
-    """Raises DeviceError for whatever OpenNI2 refuses.
+    """The `DepthStream` of an OpenNI2 device. It raises DeviceError for whatever that refuses.
 
     A recording's camera offered `recorded_sizes`, and may have `registered` its depth.
     """
@@ -121,6 +121,11 @@ class OpenNIStream:
             time=seconds, depth=depth[..., 0], scale=scale, intrinsics=lens, color=self._color
         )
 
+    def may_be_registered(self) -> bool:
+        """Whether it has a colour stream, and registration to that would change its lens."""
+        has_color = bool(self._device.has_sensor(self._sdk.SENSOR_COLOR))
+        return has_color and not self._optics.is_kinect_2
+
     def is_attached(self) -> bool:
         return self._uri in self._sdk.Device.enumerate_uris()
 
@@ -185,7 +190,7 @@ class OpenNIStream:
             if self._is_registered:
                 self._device.set_image_registration_mode(self._sdk.IMAGE_REGISTRATION_OFF)
             if self._color_stream:
-                self._color_stream.close()
+                self._color_stream.close()  # after which it is falsy
 
     def _is_ready(self, stream: Any, timeout: float) -> bool:
         return self._sdk.wait_for_any_stream([stream], timeout) is not None
@@ -210,7 +215,10 @@ def _reason(error: Any) -> str:
 
 
 def _choose_mode(offered: list[Any], size: Size, rate: float | None) -> Any:
-    """A driver's own choice may be as small as 160 by 120. Tenths of a millimetre end at 6.5 m."""
+    """The mode nearest to 30 Hz and to `size`, as a driver's default may be 160 by 120.
+
+    Millimetres are preferred to tenths of one, which reach only 6.5 m.
+    """
     modes = [mode for mode in offered if mode.pixelFormat.value in _METRES_A_UNIT]
     if not modes:
         raise DeviceError("the camera offers no depth in millimetres")
@@ -236,14 +244,10 @@ def _fov(stream: Any) -> tuple[float, float]:
 
 
 def _picture(frame: Any, dtype: type[np.generic], channels: int) -> DriverImage:
-    """A copy, as the buffer is reused."""
+    """A copy of a frame's pixels, as the driver reuses its buffer."""
     size = np.dtype(dtype).itemsize
-    if (
-        not 0
-        < frame.width * channels * size
-        <= frame.stride
-        <= frame.dataSize / max(frame.height, 1)
-    ):
+    row_bytes = frame.width * channels * size
+    if not 0 < row_bytes <= frame.stride <= frame.dataSize / max(frame.height, 1):
         raise DeviceError("a frame is incomplete")
     shape, strides = (frame.height, frame.width, channels), (frame.stride, channels * size, size)
     pixels = np.ndarray(shape, dtype, frame.get_buffer_as_uint8(), strides=strides).copy()

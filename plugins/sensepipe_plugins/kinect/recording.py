@@ -1,4 +1,4 @@
-"""Reads what OpenNI2 does not tell of an `.oni` file, and vets it: a damaged one crashes that."""
+"""Checks an `.oni` file, as a damaged one crashes OpenNI2, and reads what OpenNI2 leaves out."""
 
 import struct
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def check_recording(path: Path) -> None:
 
 
 def sizes_offered(path: Path) -> set[tuple[int, int]]:
-    """Those of the camera that made it. OpenNI2 lists only the one that was recorded."""
+    """The picture sizes that its camera offered. OpenNI2 lists only the one that was recorded."""
     sizes = set()
     for kind, fields in _records_in(path):
         if kind == _FRAME:

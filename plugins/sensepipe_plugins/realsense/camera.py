@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sensepipe import BadFile, DepthCamera, DepthStream, DeviceError, Problem
+from sensepipe_plugins.realsense.live import LiveStream
+from sensepipe_plugins.realsense.recorded import RecordedStream
 from sensepipe_plugins.realsense.sensor import load_sdk
-from sensepipe_plugins.realsense.streams import LiveStream, RecordedStream
 
 
 class RealSenseCamera(DepthCamera):
@@ -37,6 +38,9 @@ class RealSenseCamera(DepthCamera):
 
     def open_recording(self, file: Path) -> DepthStream:
         sdk = load_sdk()
+        for setting in ("serial", "resolution"):
+            if getattr(self, setting) is not None:
+                self.say(f"{setting} is not used, as a file is played.")
         try:
             return RecordedStream(sdk, file, self.color, self.say)
         except DeviceError as error:

@@ -47,9 +47,8 @@ class MouseControllers:
                 self._drag(event)
 
     def head_pointer(self) -> Pointer:
-        return Pointer(
-            x=self._pointer.x - self._hand_travel[0], y=self._pointer.y - self._hand_travel[1]
-        )
+        x, y = self._hand_travel
+        return Pointer(x=self._pointer.x - x, y=self._pointer.y - y)
 
     def controllers(self, now: float) -> list[Controller]:
         """Left and right, from the head."""

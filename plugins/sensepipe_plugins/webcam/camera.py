@@ -1,5 +1,6 @@
 """`webcam.camera`."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -85,11 +86,10 @@ class Webcam(Source, Placed):
         self._stream = WebcamStream(device, self._mode)
         if self._opened is None:
             self._symptoms = Symptoms()
-            width, height, rate, _ = self._mode
-            self.say(f"{device.name}, {width} by {height}" + f" at {rate:.4g} Hz" * bool(rate))
+            self.say(self._description(device))
         self._opened, self._clock = device, DeviceClock(self)
         self._silent_at: float | None = None
-        self._last_time = -np.inf
+        self._last_time = -math.inf
 
     def wait(self, timeout: float) -> bool:
         try:
@@ -116,6 +116,17 @@ class Webcam(Source, Placed):
 
     def stop(self) -> None:
         (self._footage if self.file else self._stream).close()
+
+    def _description(self, device: platform.WebcamDevice) -> str:
+        width, height, rate, _ = self._mode
+        text = f"{device.name}, {width} by {height}" + f" at {rate:.4g} Hz" * bool(rate)
+        if self.fov_deg is not None:
+            return text
+        degrees = math.degrees(2 * math.atan(width / 2 / intrinsics_for(width, height, None).fx))
+        return (
+            f"{text}. Distances assume that it sees {degrees:.0f} degrees across, "
+            "until `pipe calibrate lens` measures that."
+        )
 
     def _find_camera(self) -> platform.WebcamDevice:
         """One that was unplugged is waited for, though another has by then taken its number."""

@@ -14,7 +14,7 @@ SLOW_SHARE, GAPS_JUDGED = 0.75, 30
 
 
 class Symptoms:
-    """Each is told once."""
+    """Watches a camera's frames, and reports each symptom once."""
 
     def __init__(self) -> None:
         self._black_since = math.inf
