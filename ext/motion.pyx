@@ -72,8 +72,8 @@ cdef class MotionFilter:
                     moved[axis] += each.weight * step[0][order] * each.state[order][axis]
         return np.array([moved[axis] / over for axis in range(self.axes)])
 
-    def update(self, position, double time, double doubt=1):
-        """`doubt` is how many times noisier than usual this sample is."""
+    def update(self, position, double time, double noise_scale=1):
+        """`noise_scale` is how many times noisier than usual this sample is."""
         cdef double[MOST_AXES] measured = [0, 0, 0]
         cdef double[MODELS] fits
         cdef double seconds = time - self.time, best, total = 0
@@ -85,7 +85,7 @@ cdef class MotionFilter:
         for model in range(MODELS):
             predict(&self.models[model], model, seconds)
             fits[model] = correct(
-                &self.models[model], measured, self.axes, self.variance * doubt * doubt
+                &self.models[model], measured, self.axes, self.variance * noise_scale * noise_scale
             )
         best = max(fits[0], fits[1], fits[2])
         for model in range(MODELS):

@@ -1,4 +1,4 @@
-"""Finds people in depth, and follows them."""
+"""Finds bodies, faces, hands and touches in depth or colour, and follows them."""
 
 import sensepipe
 from sensepipe_plugins.track.angles import Angles, BodyAngles

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sensepipe import ColorFrame
 from sensepipe.geometry import Floats
-from sensepipe_plugins.track.face_distance import DistanceGauge
+from sensepipe_plugins.track.face_distance import DistanceEstimator
 from sensepipe_plugins.track.face_geometry import from_pixels, head_orientation
 from sensepipe_plugins.track.landmarks.crops import Pixels
 from sensepipe_plugins.track.landmarks.face_mesh import EYE_CORNERS, FaceMesh
@@ -19,12 +19,12 @@ FAR_FROM_REST = 1.2
 LOOK_AROUND_EVERY = 1.0
 
 
-class Sighting(NamedTuple):
+class FaceObservation(NamedTuple):
     """The viewer in one frame, in the camera's own frame."""
 
     eye: Floats
     orientation: Floats
-    doubt: float
+    noise_scale: float
     """How many times noisier than usual it is."""
     is_newcomer: bool
 
@@ -40,11 +40,11 @@ class ColorViewer:
     def __init__(self, mesh: FaceMesh, rest: Floats, eye_distance: float | None) -> None:
         self._mesh, self._rest, self._eye_distance = mesh, rest, eye_distance
         self._last: _Candidate | None = None
-        self._gauge: DistanceGauge | None = None
+        self._estimator: DistanceEstimator | None = None
         self._seen_at = self._searched_at = -math.inf
         self._is_following = False
 
-    def find(self, frame: ColorFrame) -> Sighting | None:
+    def find(self, frame: ColorFrame) -> FaceObservation | None:
         if not frame.pixels.size:
             return None
         if not 0 <= frame.time - self._seen_at < WAIT_FOR_RETURN and not self._is_following:
@@ -53,7 +53,7 @@ class ColorViewer:
         if self._last is None or (face is not None and self._is_due_to_look_around(frame)):
             newcomer = self._newcomer(frame)
             if newcomer is not None:
-                face, self._gauge = newcomer, None
+                face, self._estimator = newcomer, None
         self._is_following = face is not None
         return None if face is None else self._measure(frame, face)
 
@@ -73,14 +73,14 @@ class ColorViewer:
 
     def _newcomer(self, frame: ColorFrame) -> Floats | None:
         found = self._search(frame)
-        limit = self._remoteness(frame, self._last) / 2 if self._last else math.inf
+        limit = self._distance_from_rest(frame, self._last) / 2 if self._last else math.inf
         eligible = [
             candidate
             for candidate in found
-            if self._remoteness(frame, candidate) < limit
+            if self._distance_from_rest(frame, candidate) < limit
             and not any(is_on_chest(candidate.eye, other.eye) for other in found)
         ]
-        best = min(eligible, key=lambda each: self._remoteness(frame, each), default=None)
+        best = min(eligible, key=lambda each: self._distance_from_rest(frame, each), default=None)
         return best.landmarks if best else None
 
     def _search(self, frame: ColorFrame) -> list[_Candidate]:
@@ -88,22 +88,24 @@ class ColorViewer:
         for face in self._mesh.find_all(frame.pixels):
             if _is_in_view(face, frame.pixels):
                 points = from_pixels(face, frame.intrinsics)
-                gauge = DistanceGauge(points, frame.time, self._eye_distance)
-                found.append(_Candidate(face, gauge.measure(points, frame.time)))
+                estimator = DistanceEstimator(points, frame.time, self._eye_distance)
+                found.append(_Candidate(face, estimator.measure(points, frame.time)))
         return found
 
-    def _remoteness(self, frame: ColorFrame, candidate: _Candidate) -> float:
+    def _distance_from_rest(self, frame: ColorFrame, candidate: _Candidate) -> float:
         return math.hypot(*(candidate.eye - frame.pose.from_room(self._rest)) * AXIS_WEIGHTS)
 
-    def _measure(self, frame: ColorFrame, face: Floats) -> Sighting:
-        points, is_newcomer = from_pixels(face, frame.intrinsics), self._gauge is None
-        gauge = self._gauge = self._gauge or DistanceGauge(points, frame.time, self._eye_distance)
-        if gauge.wants_pupils(points, frame.time):
+    def _measure(self, frame: ColorFrame, face: Floats) -> FaceObservation:
+        points, is_newcomer = from_pixels(face, frame.intrinsics), self._estimator is None
+        estimator = self._estimator = self._estimator or DistanceEstimator(
+            points, frame.time, self._eye_distance
+        )
+        if estimator.wants_pupils(points, frame.time):
             pupils = from_pixels(self._mesh.pupils(frame.pixels, face), frame.intrinsics)
-            gauge.add_pupils(points, pupils, frame.time)
-        eye = gauge.measure(points, frame.time)
+            estimator.add_pupils(points, pupils, frame.time)
+        eye = estimator.measure(points, frame.time)
         self._last, self._seen_at = _Candidate(face, eye), frame.time
-        return Sighting(eye, head_orientation(points), gauge.doubt, is_newcomer)
+        return FaceObservation(eye, head_orientation(points), estimator.noise_scale, is_newcomer)
 
 
 def is_on_chest(face: Floats, wearer: Floats) -> bool:

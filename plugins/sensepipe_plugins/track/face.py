@@ -14,7 +14,7 @@ from sensepipe_plugins.track.head_tracker import HeadTracker
 from sensepipe_plugins.track.landmarks.face_mesh import FACE_MODELS, FaceMesh
 from sensepipe_plugins.track.landmarks.loading import ModelLoader, UsesModels
 from sensepipe_plugins.track.landmarks.store import NoModels
-from sensepipe_plugins.track.motion import SightlineFilter, TurnFilter
+from sensepipe_plugins.track.motion import OrientationFilter, SightlineFilter
 from sensepipe_plugins.track.viewpoint import USUAL_LATENCY, ViewpointFilter, is_recent
 
 CORRECTION_TIME_CONSTANT = 0.3
@@ -45,7 +45,7 @@ class FaceTracker(UsesModels, ViewpointFilter):
     def start(self) -> None:
         super().start()
         self._loader = ModelLoader(self, FACE_MODELS, self.models)
-        self._turn: TurnFilter | None = None
+        self._turn: OrientationFilter | None = None
         # For colour alone.
         self._color_viewer: ColorViewer | None = None
         self._sightline: SightlineFilter | None = None
@@ -77,7 +77,7 @@ class FaceTracker(UsesModels, ViewpointFilter):
             self.send_untracked(frame.time)
             return
         if self._sightline and is_recent(self._sightline.time, frame.time) and not seen.is_newcomer:
-            self._sightline.update(seen.eye, frame.time, seen.doubt)
+            self._sightline.update(seen.eye, frame.time, seen.noise_scale)
         else:
             self._sightline, self._turn = SightlineFilter(seen.eye, frame.time, self.noise), None
             self.begin_track(frame.time)
@@ -100,9 +100,8 @@ class FaceTracker(UsesModels, ViewpointFilter):
         turn = None
         if finder and (found := finder.find(frame, heads[viewer])):
             seconds = abs(frame.time - self._corrected[1]) if self._corrected else math.inf
-            self._correction -= (found[0] - eyes - self._correction) * math.expm1(
-                -seconds / CORRECTION_TIME_CONSTANT
-            )
+            weight = -math.expm1(-seconds / CORRECTION_TIME_CONSTANT)
+            self._correction += (found[0] - eyes - self._correction) * weight
             self._corrected = viewer, frame.time
             turn = frame.pose.carrying(self._turned(found[1], frame.time))
         elif self._turn:
@@ -114,7 +113,7 @@ class FaceTracker(UsesModels, ViewpointFilter):
         if self._turn and is_recent(self._turn.time, time):
             self._turn.update(orientation, time)
         else:
-            self._turn = TurnFilter(orientation, time, self.noise)
+            self._turn = OrientationFilter(orientation, time, self.noise)
         turned, rate = self._turn.orientation, self._turn.angular_velocity(USUAL_LATENCY)
         return Pose(time=time, position=ZERO, orientation=turned, angular_velocity=rate)
 

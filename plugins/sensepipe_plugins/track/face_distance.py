@@ -8,7 +8,7 @@ from sensepipe.geometry import Floats
 from sensepipe_plugins.track.face_geometry import (
     MEAN_EYE_DISTANCE,
     SIZE_IN_EYE_DISTANCES,
-    best_turn,
+    procrustes_rotation,
     rigid_part,
     sightline,
     size_of,
@@ -22,11 +22,11 @@ PUPIL_SAMPLES, PUPIL_INTERVAL = 15, 0.2
 PUPIL_LARGEST_TURN = math.radians(30)
 
 
-class DistanceGauge:
-    """For one person's face. It takes points as `from_pixels` gives them."""
+class DistanceEstimator:
+    """Measures one person's distance, from points as `from_pixels` gives them."""
 
     def __init__(self, points: Floats, time: float, eye_distance: float | None) -> None:
-        self.doubt = 1.0
+        self.noise_scale = 1.0
         """How many times noisier than usual the last measurement was."""
         self._eye_distance = eye_distance
         self._sizes_in_eye_distances: list[float] = []
@@ -39,10 +39,10 @@ class DistanceGauge:
         """The point between the eyes, in metres in the camera's frame."""
         rigid, ray = rigid_part(points), sightline(points)
         size = size_of(rigid)
-        turn = best_turn(shape := rigid / size, self._shape)
+        turn = procrustes_rotation(shape := rigid / size, self._shape)
         self._compare_shape(shape @ turn, abs(time - self._time))
         self._time = time
-        stretch = self._stretch.update(shape, self._first_shape @ turn.T, ray, self.doubt**-2)
+        stretch = self._stretch.update(shape, self._first_shape @ turn.T, ray, self.noise_scale**-2)
         ratio = median(self._sizes_in_eye_distances or [SIZE_IN_EYE_DISTANCES])
         metres = ratio * (self._eye_distance or MEAN_EYE_DISTANCE)
         return ray * (metres / size * stretch)
@@ -53,7 +53,7 @@ class DistanceGauge:
             self._eye_distance is not None
             and len(self._sizes_in_eye_distances) < PUPIL_SAMPLES
             and abs(time - self._sampled_at) >= PUPIL_INTERVAL
-            and self.doubt == 1
+            and self.noise_scale == 1
             and _turn_aside(points) < PUPIL_LARGEST_TURN
         )
 
@@ -64,7 +64,7 @@ class DistanceGauge:
     def _compare_shape(self, shape: Floats, seconds: float) -> None:
         """A skull keeps its shape, so a mesh that does not is guessing, as behind a hand."""
         change = shape - self._shape
-        self.doubt = max(1.0, size_of(change) / USUAL_MISFIT) ** 2
+        self.noise_scale = max(1.0, size_of(change) / USUAL_MISFIT) ** 2
         self._shape = self._shape - change * math.expm1(-seconds / SHAPE_TIME_CONSTANT)
 
 
@@ -95,11 +95,11 @@ class EdgeStretch:
         seen = _elongation(shape) - _elongation(first_shape)
         # Welford's running regression, of the elongation that is seen on that which is expected.
         self._weight += weight
-        surprise = weight * (expected - self._mean_expected).conjugate()
+        deviation = weight * (expected - self._mean_expected).conjugate()
         self._mean_expected += weight / self._weight * (expected - self._mean_expected)
         self._mean_seen += weight / self._weight * (seen - self._mean_seen)
-        self._variance += (surprise * (expected - self._mean_expected)).real
-        self._covariance += (surprise * (seen - self._mean_seen)).real
+        self._variance += (deviation * (expected - self._mean_expected)).real
+        self._covariance += (deviation * (seen - self._mean_seen)).real
         share = (self._covariance + self.PRIOR_WEIGHT) / (self._variance + self.PRIOR_WEIGHT)
         since_first = min(max(share, 0), 1) * (self._log_growth(ray) - self._first_growth)
         return math.exp(self._first_growth + since_first)

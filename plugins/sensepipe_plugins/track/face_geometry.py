@@ -50,7 +50,7 @@ def size_of(centered: Floats) -> float:
     return math.sqrt(np.vdot(centered, centered) / len(centered))
 
 
-def best_turn(shape: Floats, target: Floats) -> Floats:
+def procrustes_rotation(shape: Floats, target: Floats) -> Floats:
     """The matrix with which `shape @ turn` is nearest to `target`: orthogonal Procrustes."""
     left, _, right = np.linalg.svd(shape.T @ target)
     return np.asarray(left @ right)

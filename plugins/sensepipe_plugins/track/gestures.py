@@ -49,17 +49,14 @@ class GestureDetector(Filter):
         if not (pose.tracked and pose.is_finite()):
             return
         moved = pose.position - (pose.position if self._rest is None else self._rest)
-        self._rest, self._seen_at = (
-            pose.position - moved * math.exp(-seconds / SETTLES_IN),
-            pose.time,
-        )
-        self._send_changes(
-            [
-                name
-                for name, way in self._directions.items()
-                if moved @ way > self.distance * (RELEASE if name in self._active else 1)
-            ]
-        )
+        self._rest = pose.position - moved * math.exp(-seconds / SETTLES_IN)
+        self._seen_at = pose.time
+        active = [
+            name
+            for name, way in self._directions.items()
+            if moved @ way > self.distance * (RELEASE if name in self._active else 1)
+        ]
+        self._send_changes(active)
 
     def _send_changes(self, active: list[str]) -> None:
         for name in self._active:

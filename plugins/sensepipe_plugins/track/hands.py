@@ -8,7 +8,7 @@ from sensepipe_plugins.track.hand_finder import HandFinder
 from sensepipe_plugins.track.landmarks.hand import HAND_MODELS
 from sensepipe_plugins.track.landmarks.loading import ModelLoader, UsesModels
 
-COLOR_PATIENCE = 0.5
+COLOR_GRACE_SECONDS = 0.5
 """Seconds by which a camera's colour may start later than its depth."""
 NO_COLOR = (
     "these depth frames have no colour, so no hand can be found. Use a camera with colour, or "
@@ -33,7 +33,7 @@ class HandTracker(Filter, UsesModels):
     def start(self) -> None:
         self._loader = ModelLoader(self, HAND_MODELS, self.models)
         self._finder: HandFinder | None = None
-        self._remark_due: float | None = None  # infinite once it is made, or colour has come
+        self._warn_at: float | None = None  # infinite once it is made, or colour has come
 
     def warm_up(self) -> None:
         self._use(self._loader.warm_up(self.frame))
@@ -45,7 +45,7 @@ class HandTracker(Filter, UsesModels):
         if pixels is None:
             self._await_color(frame.time)
         else:
-            self._remark_due = math.inf
+            self._warn_at = math.inf
             if self._finder is None:
                 self._use(self._loader.get())
         hands = self._finder.find(frame, pixels) if self._finder and pixels is not None else ()
@@ -53,7 +53,7 @@ class HandTracker(Filter, UsesModels):
 
     def stop(self) -> None:
         self._loader.stop()
-        if self._remark_due not in (None, math.inf):
+        if self._warn_at not in (None, math.inf):
             self.say(NO_COLOR)
 
     def _use(self, models: dict[str, bytes] | None) -> None:
@@ -61,8 +61,8 @@ class HandTracker(Filter, UsesModels):
             self._finder = HandFinder(models, self.most, self.length)
 
     def _await_color(self, time: float) -> None:
-        if self._remark_due is None:
-            self._remark_due = time + COLOR_PATIENCE
-        elif time >= self._remark_due:
-            self._remark_due = math.inf
+        if self._warn_at is None:
+            self._warn_at = time + COLOR_GRACE_SECONDS
+        elif time >= self._warn_at:
+            self._warn_at = math.inf
             self.say(NO_COLOR)

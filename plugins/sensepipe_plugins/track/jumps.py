@@ -24,10 +24,9 @@ class JumpDetector(Filter):
 
     def step(self) -> None:
         for seen in self.bodies:
-            for id in [
-                k for k, v in self._people.items() if abs(seen.time - v.time) > FORGET_AFTER
-            ]:
-                del self._people[id]
+            for id, person in list(self._people.items()):
+                if abs(seen.time - person.time) > FORGET_AFTER:
+                    del self._people[id]
             for body in seen.bodies:
                 if strength := self._people[body.id].update(body, seen.time):
                     self.jumps.send(Jump(time=seen.time, id=body.id, strength=strength))

@@ -12,9 +12,9 @@ PARTS = tuple(joint for joint in JOINTS if joint != "head")
 """In the order of the body network's outputs."""
 LEAST_CONFIDENCE = 0.35
 """The least chance, in the best cell and those around it, for a part to be reported."""
-_NEIGHBOURS = np.linalg.norm(CELL_CENTRES[:, None] - CELL_CENTRES, axis=2).argsort(kind="stable")[
-    :, :9
-]
+_CELLS_APART = np.linalg.norm(CELL_CENTRES[:, None] - CELL_CENTRES, axis=2)
+_NEIGHBOURS = _CELLS_APART.argsort(kind="stable")[:, :9]
+"""For each cell, itself and the eight that are nearest to it."""
 
 
 class LimbFinder:

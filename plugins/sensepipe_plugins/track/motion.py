@@ -37,14 +37,14 @@ class SightlineFilter:
         (growth,) = self._log_depth.velocity(over).tolist()
         return vec(x * growth + z * dx, y * growth + z * dy, z * growth)
 
-    def update(self, position: Floats, time: float, doubt: float = 1) -> None:
+    def update(self, position: Floats, time: float, noise_scale: float = 1) -> None:
         """What hides part of a face spoils its size far more than its direction."""
         x, y, z = position.tolist()
         self._direction.update([x / z, y / z], time)
-        self._log_depth.update([math.log(z)], time, doubt)
+        self._log_depth.update([math.log(z)], time, noise_scale)
 
 
-class TurnFilter:
+class OrientationFilter:
     """Steadies an orientation, by filtering the sum of its small turns as if that were a point."""
 
     RADIUS = 0.15

@@ -12,11 +12,15 @@ from sensepipe_plugins.track._depth import FULL_SCALE, OUT_OF_VIEW, UNKNOWN, Dep
 
 
 class Patch(NamedTuple):
-    """A spot is a row of (u, v, z): a pixel, and a depth that sets the scale."""
+    """The layout of a patch that is cut about a spot.
+
+    A spot is a row of (u, v, z): a pixel, and a depth that sets the scale.
+    """
 
     shape: tuple[int, int]
     """Rows and columns."""
     cell: float
+    """The side of each, in metres."""
     anchor: int
     """The row that the spot lies on."""
     relief: float

@@ -19,7 +19,7 @@ class PersonSelector:
         self._place, self._seen_at = spot, -math.inf
 
     def select(self, places: Mapping[int, Floats], time: float) -> int | None:
-        """Which of these people, by id."""
+        """The id of the chosen one among these people, or None while they are waited for."""
         chosen = self._chosen
         if chosen in places:
             self._others = set(places)

@@ -117,16 +117,16 @@ class TrunkFilter:
         state, covariance = self._state, self._covariance
         chest = math.exp(state[0])
         distances = np.maximum(chest + _PLACES @ (leans + state[2:4]), chest / 3)
-        surprises = measured - np.log(distances) + state[4:]
+        innovations = measured - np.log(distances) + state[4:]
         slopes = np.column_stack([np.full(len(_SPANS), chest), np.zeros(len(_SPANS)), _PLACES])
         jacobian = np.hstack([slopes / distances[:, None], -np.eye(len(_SPANS))])
         expected = jacobian @ covariance @ jacobian.T
-        # What all spans agree on is a real move. Only the rest of a surprise marks an outlier.
+        # What all spans agree on is a real move. Only the rest of an innovation marks an outlier.
         spreads = expected.diagonal() + variances
-        odd = surprises - np.average(surprises, weights=1 / spreads)
-        robust = variances * (1 + odd**2 / spreads / OUTLIER**2) ** 2
+        residuals = innovations - np.average(innovations, weights=1 / spreads)
+        robust = variances * (1 + residuals**2 / spreads / OUTLIER**2) ** 2
         gain = np.linalg.solve(expected + np.diag(robust), jacobian @ covariance).T
-        self._state = state + gain @ surprises
+        self._state = state + gain @ innovations
         corrected = covariance - gain @ jacobian @ covariance
         self._covariance = (corrected + corrected.T) / 2
 

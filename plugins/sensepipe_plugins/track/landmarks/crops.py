@@ -35,12 +35,8 @@ class Crop(NamedTuple):
         axes = _axes(angle)
         turned = axes @ points[:, :2].T
         (left, top), (right, bottom) = turned.min(axis=1).tolist(), turned.max(axis=1).tolist()
-        x, y, cosine, sine = (
-            (left + right) / 2,
-            (top + bottom) / 2,
-            math.cos(angle),
-            math.sin(angle),
-        )
+        x, y = (left + right) / 2, (top + bottom) / 2
+        cosine, sine = math.cos(angle), math.sin(angle)
         size = margin * max(right - left, bottom - top)
         return cls(x * cosine - y * sine, x * sine + y * cosine, size, angle)
 

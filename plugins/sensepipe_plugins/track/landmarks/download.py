@@ -37,7 +37,7 @@ def download_models(scratch: Path) -> dict[str, bytes]:
         errors="replace",
     )
     if result.returncode:
-        raise DownloadError(f'{tool} says "{_complaint(result.stderr)}"')
+        raise DownloadError(f'{tool} says "{_last_error(result.stderr)}"')
     try:
         if wheel := next(scratch.glob("*.whl"), None):
             with zipfile.ZipFile(wheel) as archive:
@@ -65,7 +65,7 @@ def _command(scratch: Path) -> tuple[str, list[str]]:
     return "pip", [*pip, "download", f"--dest={scratch}", "--no-color", *options, *_ONE_WHEEL]
 
 
-def _complaint(errors: str) -> str:
+def _last_error(errors: str) -> str:
     """pip ends with its error. uv ends with the root cause."""
     lines = [line.strip() for line in errors.splitlines() if line.strip()] or ["nothing"]
     marked = [line.removeprefix("ERROR: ") for line in lines if line.startswith("ERROR: ")]

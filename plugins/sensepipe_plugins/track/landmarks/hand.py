@@ -34,7 +34,7 @@ class HandLandmarks(NamedTuple):
 
 
 class HandModel:
-    """Its crops are of the sizes that the landmark model was trained on."""
+    """The `LandmarkModel` for hands. Its crops have the margins that it was trained on."""
 
     confirm_score, keep_score = 0.8, 0.5
     top_speed = 8.0

@@ -27,7 +27,7 @@ class ModelLoader:
     def __init__(self, node: Filter, names: Iterable[str], folder: Path | None) -> None:
         self._node, self._names, self._folder = node, list(names), store.named_folder(folder)
         self._models: dict[str, bytes] | None = None
-        self._news: SimpleQueue[str | dict[str, bytes] | Exception] | None = None
+        self._progress: SimpleQueue[str | dict[str, bytes] | Exception] | None = None
 
     def warm_up(self, frames: object) -> dict[str, bytes] | None:
         """For a node's `warm_up`: the models, if this input is wired to colour alone.
@@ -44,25 +44,25 @@ class ModelLoader:
 
         In virtual time it waits for them, so that a first run gives the same as any other.
         """
-        if self._models is None and self._news is None:
+        if self._models is None and self._progress is None:
             self._begin()
-        while self._models is None and self._news is not None:
+        while self._models is None and self._progress is not None:
             try:
-                news = self._news.get(block=wait or self._node.run.virtual)
+                progress = self._progress.get(block=wait or self._node.run.virtual)
             except Empty:
                 break
-            if isinstance(news, str):
-                self._node.say(news)
-            elif isinstance(news, Exception):
-                self._news = None
-                raise news
+            if isinstance(progress, str):
+                self._node.say(progress)
+            elif isinstance(progress, Exception):
+                self._progress = None
+                raise progress
             else:
-                self._models, self._news = {name: news[name] for name in self._names}, None
+                self._models, self._progress = {name: progress[name] for name in self._names}, None
         return self._models
 
     def stop(self) -> None:
         """For a node's `stop`. A download ends with the run, so short runs never finish one."""
-        if self._news is not None and self._fetcher.is_alive():
+        if self._progress is not None and self._fetcher.is_alive():
             self._node.say("the run ended before MediaPipe's models had come. Run `pipe models`.")
 
     def _begin(self) -> None:
@@ -70,19 +70,19 @@ class ModelLoader:
             raise NoModels(f"tracking in colour needs the face extra: pip install {_PACKAGES}")
         if self._folder:
             self._models = store.require_models(self._folder, self._names)
-        elif len(cached := store.read_models(store.cache_folder(), self._names)) == len(
-            self._names
-        ):
+            return
+        cached = store.read_models(store.cache_folder(), self._names)
+        if len(cached) == len(self._names):
             self._models = cached
         else:
-            self._news = SimpleQueue()
-            self._fetcher = threading.Thread(target=_fetch, args=[self._news], daemon=True)
+            self._progress = SimpleQueue()
+            self._fetcher = threading.Thread(target=_fetch, args=[self._progress], daemon=True)
             self._fetcher.start()
 
 
-def _fetch(news: SimpleQueue[str | dict[str, bytes] | Exception]) -> None:
-    """Only the node's own thread may speak for it, so words and outcome both go by the queue."""
+def _fetch(progress: SimpleQueue[str | dict[str, bytes] | Exception]) -> None:
+    """Only the node's own thread may call `say`, so messages go by the queue, as the result does."""
     try:
-        news.put(store.fill(store.cache_folder(), news.put))
+        progress.put(store.fill(store.cache_folder(), progress.put))
     except Exception as error:
-        news.put(error)
+        progress.put(error)

@@ -47,7 +47,10 @@ class PoseLandmarks(NamedTuple):
 
 
 class PoseModel:
-    """Judges by the heatmaps: the model's own flag is as sure of a table's foot as of a person."""
+    """The `LandmarkModel` for people.
+
+    Its score comes from the heatmaps too, as the model's own flag takes a table's leg for a person.
+    """
 
     confirm_score, keep_score = 0.58, 0.48
     top_speed = 1.0

@@ -71,7 +71,7 @@ class _Track(Generic[L]):
     crop: Crop
     trait: float
     is_lost: bool = False
-    steadier: OneEuroFilter = field(default_factory=lambda: OneEuroFilter(0.5, 30))
+    smoother: OneEuroFilter = field(default_factory=lambda: OneEuroFilter(0.5, 30))
 
     def update(self, landmarks: L, time: float) -> None:
         """The crop is steadied, as its jitter would shake the landmarks that place the next."""
@@ -79,7 +79,7 @@ class _Track(Generic[L]):
         self.trait += 0.1 * (landmarks.trait - self.trait)
         u, v, size, angle = landmarks.crop
         rows = np.array([[u, v], [size / 2 * math.cos(angle), size / 2 * math.sin(angle)]])
-        (u, v), (x, y) = self.steadier.update(rows, time, size).tolist()
+        (u, v), (x, y) = self.smoother.update(rows, time, size).tolist()
         self.crop = Crop(u, v, 2 * math.hypot(x, y), math.atan2(y, x))
 
 

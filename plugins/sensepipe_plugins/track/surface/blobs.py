@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from sensepipe import Blob
 from sensepipe.geometry import ZERO, Floats
-from sensepipe_plugins.track.surface.following import Follower
 from sensepipe_plugins.track.surface.heights import HeightGrid
 from sensepipe_plugins.track.surface.layout import Rectangle
+from sensepipe_plugins.track.surface.point_tracker import PointTracker
 from sensepipe_plugins.track.surface.regions import MOST_REGIONS, Region
 
 HAND_LENGTH = 0.15
@@ -19,15 +19,19 @@ USUAL_SIZE = 0.1
 
 
 class SettledThing(NamedTuple):
+    """A blob that has joined the background. It lasts while most of its pixels stay raised."""
+
     blob: Blob
     pixels: NDArray[np.intp]
     halfway: Floats
     """For each of those, the depth between its top and what it lies on."""
 
 
-class BlobFollower:
+class BlobTracker:
+    """Gives blobs their ids and velocities, and remembers those that have settled."""
+
     def __init__(self, ids: Iterator[int]) -> None:
-        self._follower = Follower(ids, USUAL_SIZE, sightings=3, misses=3)
+        self._tracker = PointTracker(ids, USUAL_SIZE, sightings=3, misses=3)
         self._moving: dict[int, Blob] = {}
         self._settled: list[SettledThing] = []
 
@@ -42,14 +46,14 @@ class BlobFollower:
         ]
         positions = np.array([blob.position for _, blob in found]).reshape(-1, 3)
         moving = {}
-        for track in self._follower.update(positions, time):
+        for track in self._tracker.update(positions, time):
             if track.misses:
                 moving[track.id] = self._moving[track.id]
                 continue
             region, blob = found[track.detection]
             blob = blob.replace(id=track.id, velocity=track.velocity)
             if region.has_settled:
-                self._follower.tracks.remove(track)
+                self._tracker.tracks.remove(track)
                 blob = blob.replace(settled=True, velocity=ZERO, hand=None)
                 halfway = region.points[:, 2] + region.rises / 2
                 self._settled.append(SettledThing(blob, region.pixels, halfway))
@@ -60,10 +64,10 @@ class BlobFollower:
         return tuple(sorted(blobs, key=lambda blob: blob.id))
 
     def clear(self) -> None:
-        self._follower.tracks.clear()
+        self._tracker.tracks.clear()
 
 
-def describe(region: Region, points: Floats, rectangle: Rectangle, grid: HeightGrid) -> Blob:
+def blob_of(region: Region, points: Floats, rectangle: Rectangle, grid: HeightGrid) -> Blob:
     """A region as a blob, with no id yet. `points` are its own, in the room."""
     area = float(region.areas.sum())
     weights = region.areas / area
@@ -85,6 +89,7 @@ def describe(region: Region, points: Floats, rectangle: Rectangle, grid: HeightG
 
 
 def _hand(points: Floats, at_edge: NDArray[np.bool_]) -> Floats | None:
+    """The middle of what is farthest from where an arm enters the picture."""
     if not at_edge.any():
         return None
     offsets = points - at_edge @ points / np.count_nonzero(at_edge)

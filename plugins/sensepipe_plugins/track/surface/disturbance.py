@@ -16,26 +16,26 @@ IN_FRONT = 0.85
 """What is nearer than this share of the background's depth hides it, and says nothing of it."""
 
 
-class View(Enum):
+class ViewState(Enum):
     CLEAR = "clear"
     MOVED = "moved"
     COVERED = "covered"
 
 
-def judge(background: Background, depth: NDArray[np.uint16]) -> View:
+def view_state(background: Background, depth: NDArray[np.uint16]) -> ViewState:
     """Hands change a few tiles of the picture. A bump changes nearly all that can be seen."""
     known, compared, changed = background.compare(depth, TILES, SAMPLES_A_TILE, IN_FRONT).tolist()
     if sum(compared) <= 0.1 * sum(known):
-        return View.COVERED
+        return ViewState.COVERED
     has_moved = [
         2 * some > every
         for some, every in zip(changed, compared, strict=True)
         if every > SAMPLES_A_TILE**2 / 4
     ]
-    return View.MOVED if sum(has_moved) > 0.55 * len(has_moved) else View.CLEAR
+    return ViewState.MOVED if sum(has_moved) > 0.55 * len(has_moved) else ViewState.CLEAR
 
 
-class TiltWatch:
+class TiltDetector:
     """Notices a bump that is within each pixel's noise, by the plane of a surface that is flat."""
 
     EVERY, LEAST_TILT, LEAST_SHARE, CONFIRMATIONS = 1.0, math.radians(0.5), 0.7, 5
@@ -45,7 +45,7 @@ class TiltWatch:
         self._due, self._tilted_frames = -math.inf, 0
 
     def has_tilted(self, frame: DepthFrame, now: float) -> bool:
-        """Since a second ago, so that sand which is slowly levelled is no bump."""
+        """Compares with the plane of a second ago, so that slowly levelled sand is no bump."""
         if now < self._due or len(points := sample_points(frame)[::5]) < 100:
             return False
         before, plane = self._plane, dominant_plane(points)

@@ -9,11 +9,13 @@ from sensepipe_plugins.track.surface._surface import relax, splat
 from sensepipe_plugins.track.surface.layout import Rectangle
 
 MOST_POINTS_A_SIDE = 1024
-BACKLASH = 0.0006
+DEADBAND = 0.0006
 """A height stays exactly as it is until it is this far out, so that contours do not shimmer."""
 
 
 class HeightGrid:
+    """The heights over a rectangle, with holes filled."""
+
     def __init__(
         self, rectangle: Rectangle, lens: Intrinsics, pose: Pose, cell: float, pixel: float
     ) -> None:
@@ -43,8 +45,8 @@ class HeightGrid:
         else:
             np.copyto(self._filled, measured, where=~holes)
             relax(self._filled, holes, 2)
-        backlash = BACKLASH if steady else 0
-        self._steady = np.clip(self._steady, self._filled - backlash, self._filled + backlash)
+        deadband = DEADBAND if steady else 0
+        self._steady = np.clip(self._steady, self._filled - deadband, self._filled + deadband)
 
     def nearest(self, point: Floats) -> float:
         """The height of the grid's point that is nearest to lying under a point in the room."""

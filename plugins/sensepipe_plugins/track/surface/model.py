@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from sensepipe import Blob, DepthFrame, Pose, SurfaceTouch
 from sensepipe.geometry import Floats, rotation_matrix
 from sensepipe_plugins.track.surface._surface import Background, FingertipFinder
-from sensepipe_plugins.track.surface.blobs import BlobFollower, describe
-from sensepipe_plugins.track.surface.disturbance import View, judge
+from sensepipe_plugins.track.surface.blobs import BlobTracker, blob_of
+from sensepipe_plugins.track.surface.disturbance import ViewState, view_state
 from sensepipe_plugins.track.surface.heights import HeightGrid
 from sensepipe_plugins.track.surface.layout import Rectangle
 from sensepipe_plugins.track.surface.regions import FINGER_AREA, RegionFinder
-from sensepipe_plugins.track.surface.touches import TouchFollower
+from sensepipe_plugins.track.surface.touches import TouchTracker
 
 LEARNING_FRAMES = 10
 FRAMES_A_SWEEP = 4
@@ -27,7 +27,7 @@ WIDEST_FINGER = 0.028
 """A wider tip is two fingers together, if it is part of a hand."""
 
 
-class Options(NamedTuple):
+class SurfaceSettings(NamedTuple):
     """The node's settings."""
 
     cell: float | None
@@ -46,12 +46,14 @@ def depth_step(frame: DepthFrame) -> float:
 
 
 class SurfaceModel:
+    """The background, and all that is found against it: fingertips, regions and heights."""
+
     def __init__(
         self,
         frame: DepthFrame,
         pose: Pose,
         rectangle: Rectangle,
-        options: Options,
+        options: SurfaceSettings,
         ids: Iterator[int],
     ) -> None:
         lens, readings = frame.intrinsics, frame.depth[::4, ::4]
@@ -63,8 +65,8 @@ class SurfaceModel:
         stride = min(max(round(NODE_SPACING / pixel), 1), 8)
         self._fingertips = FingertipFinder(self._background, lens, stride)
         self._regions = RegionFinder(self._background, lens, options.settle)
-        self._touches = TouchFollower(ids, options.touch_height)
-        self._blobs = BlobFollower(ids)
+        self._touches = TouchTracker(ids, options.touch_height)
+        self._blobs = BlobTracker(ids)
         self._frames = 0
         self.pixel = pixel
         """A pixel's width on the surface."""
@@ -80,8 +82,8 @@ class SurfaceModel:
         known = self._background.depths[::8, ::8] > 0
         return float(np.median(self._background.margins[::8, ::8][known])) if known.any() else 0
 
-    def judge(self, frame: DepthFrame) -> View:
-        return judge(self._background, frame.depth) if self._frames else View.CLEAR
+    def view_state(self, frame: DepthFrame) -> ViewState:
+        return view_state(self._background, frame.depth) if self._frames else ViewState.CLEAR
 
     def learn(self, frame: DepthFrame) -> None:
         self._background.start(frame.depth)
@@ -103,12 +105,12 @@ class SurfaceModel:
             self.grid.update(self._background.depths, steady=True)
 
         positions, heights, widths = self._to_room(tips[:, :3]), tips[:, 3], tips[:, 4]
-        count = areas > FINGER_AREA * (widths > WIDEST_FINGER)
+        kept = areas > FINGER_AREA * (widths > WIDEST_FINGER)
         if self._is_bounded:
-            count &= self._holds(positions)
-        touches = self._touches.update(positions[count], heights[count], self._rectangle, time)
+            kept &= self._holds(positions)
+        touches = self._touches.update(positions[kept], heights[kept], self._rectangle, time)
         found = [
-            (region, describe(region, points, self._rectangle, self.grid))
+            (region, blob_of(region, points, self._rectangle, self.grid))
             for region, points in [(region, self._to_room(region.points)) for region in regions]
             if not self._is_bounded or self._holds(points).any()
         ]

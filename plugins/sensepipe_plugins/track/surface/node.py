@@ -26,14 +26,14 @@ from sensepipe import (
 )
 from sensepipe.geometry import Floats
 from sensepipe_plugins.track.surface import layout
-from sensepipe_plugins.track.surface.disturbance import TiltWatch, View
+from sensepipe_plugins.track.surface.disturbance import TiltDetector, ViewState
 from sensepipe_plugins.track.surface.layout import Plane, Rectangle
-from sensepipe_plugins.track.surface.model import Options, SurfaceModel
+from sensepipe_plugins.track.surface.model import SurfaceModel, SurfaceSettings
 
 CORNERS = ("lower_left", "lower_right", "upper_left")
 LEAST_SEEN = 0.05
 """The share of a picture that must have readings, for a surface to be learnt from it."""
-DISTURBED_FOR = {View.MOVED: 0.2, View.COVERED: 10.0}
+DISTURBED_FOR = {ViewState.MOVED: 0.2, ViewState.COVERED: 10.0}
 """Seconds after which the new view is learnt. A lens that is quite blind is waited for."""
 BRIEF_COVER = 0.5
 SILENCE = 0.5
@@ -84,41 +84,41 @@ class SurfaceTracker(Filter):
         self._model: SurfaceModel | None = None
         self._camera: tuple[object, ...] = ()
         self._learnt: tuple[Plane, Pose, Rectangle] | None = None
-        self._view, self._view_since = View.CLEAR, 0.0
-        self._tilt_watch, self._is_covered = TiltWatch(), False
+        self._view, self._view_since = ViewState.CLEAR, 0.0
+        self._tilt, self._is_covered = TiltDetector(), False
         self._said_at: dict[str, float] = {}
         # Its own clock never stalls or leaps, whatever the frames' times do.
         self._clock, self._frame_time = 0.0, math.nan
-        self._heard_at = self._wakes_at = -math.inf
+        self._last_frame_at = self._wakes_at = -math.inf
 
     def step(self) -> None:
         if (frame := self.frame.fresh()) is not None:
-            self._heard_at = self.now
-            self._take(frame.replace(depth=np.ascontiguousarray(frame.depth)))
-        elif self._model and self.now >= self._heard_at + SILENCE:
+            self._last_frame_at = self.now
+            self._process(frame.replace(depth=np.ascontiguousarray(frame.depth)))
+        elif self._model and self.now >= self._last_frame_at + SILENCE:
             self._model.release()
             self._send(self.now, (), ())
             return
         if self._model and self.now >= self._wakes_at:
-            self._wakes_at = self._heard_at + SILENCE
+            self._wakes_at = self._last_frame_at + SILENCE
             self.wake_at(self._wakes_at)
 
-    def _take(self, frame: DepthFrame) -> None:
+    def _process(self, frame: DepthFrame) -> None:
         seconds, self._frame_time = frame.time - self._frame_time, frame.time
         self._clock += min(max(seconds, 1e-3), SILENCE) if seconds > 0 else 1 / 30
         pose = frame.pose.position.tolist(), frame.pose.orientation.tolist()
         if (camera := (frame.depth.shape, frame.scale, frame.intrinsics, pose)) != self._camera:
-            _check(frame)
+            _check_frame(frame)
             self._camera, self._model, self._learnt = camera, None, None
-        view = self._model.judge(frame) if self._model else View.COVERED
-        if view is View.CLEAR and self._tilt_watch.has_tilted(frame, self._clock):
-            view = View.MOVED
+        view = self._model.view_state(frame) if self._model else ViewState.COVERED
+        if view is ViewState.CLEAR and self._tilt.has_tilted(frame, self._clock):
+            view = ViewState.MOVED
         if view is not self._view:
             self._view, self._view_since = view, self._clock
-        if view is not View.CLEAR:
+        if view is not ViewState.CLEAR:
             self._on_disturbed(frame)
         found: tuple[tuple[SurfaceTouch, ...], tuple[Blob, ...]] = (), ()
-        if self._model and self._view is View.CLEAR:
+        if self._model and self._view is ViewState.CLEAR:
             if self._is_covered:
                 self._is_covered = False
                 self._say_rarely("the camera sees the surface again.")
@@ -140,7 +140,7 @@ class SurfaceTracker(Filter):
         lasted = self._clock - self._view_since
         if self._model:
             self._model.release()
-        if self._view is View.COVERED and lasted > BRIEF_COVER and not self._is_covered:
+        if self._view is ViewState.COVERED and lasted > BRIEF_COVER and not self._is_covered:
             self._is_covered = True
             self._say_rarely("the camera is covered, or too near. Touches wait until it can see.")
         is_settled = self._model and not self._model.is_learning
@@ -156,9 +156,11 @@ class SurfaceTracker(Filter):
                 "again. If touches now land beside the fingers, calibrate the camera."
             )
         pose, rectangle = self._lay_out(points, frame.pose)
-        options = Options(self.cell, self.touch_height, self.settle, self.upper_left is not None)
+        options = SurfaceSettings(
+            self.cell, self.touch_height, self.settle, self.upper_left is not None
+        )
         self._model = SurfaceModel(frame, pose, rectangle, options, self._ids)
-        self._view, self._tilt_watch = View.CLEAR, TiltWatch()
+        self._view, self._tilt = ViewState.CLEAR, TiltDetector()
 
     def _lay_out(self, points: Floats, pose: Pose) -> tuple[Pose, Rectangle]:
         """The camera's pose, less any tilt since it first learnt, and what to track."""
@@ -215,7 +217,7 @@ class SurfaceTracker(Filter):
             self.say(text)
 
 
-def _check(frame: DepthFrame) -> None:
+def _check_frame(frame: DepthFrame) -> None:
     lens = frame.intrinsics
     if frame.depth.ndim != 2 or frame.depth.dtype != np.uint16 or min(frame.depth.shape) < 16:
         raise BadMessage("a depth frame needs at least 16 rows and columns, of uint16")

@@ -16,7 +16,8 @@ STILL, MOSTLY = 0.008, 0.8
 HAND_AREA, FINGER_AREA = 0.008, 0.0035
 """In square metres: what is larger may be a hand, and what is smaller cannot be."""
 TALL, PERSON = 0.12, 0.6
-DOUBTFUL, SURE = 10, 60
+"""Mean rises, in metres, above which a region may be part of someone, and surely is."""
+MAYBE_PERSON_SECONDS, PERSON_SECONDS = 10, 60
 """Seconds for which it must lie still if it may be part of someone, and if it surely is."""
 HEAP_FRAMES = 3
 LEAST_RISE = 3
@@ -40,6 +41,8 @@ class Region(NamedTuple):
 
 
 class RegionFinder:
+    """Splits the foreground into regions, and times how long each has been still."""
+
     def __init__(self, background: Background, lens: Intrinsics, settle: float) -> None:
         self._background, self._settle = background, settle
         (rows, columns), cell = background.depths.shape, background.cell
@@ -108,10 +111,10 @@ class RegionFinder:
             has_fingers = bool(own_tips.any() and (region.at_edge.any() or not is_left))
             tip_areas[own_tips] = area * has_fingers
             still_for = time - self._still_since.take(own)
-            patience = _patience(region, has_fingers, self._settle)
-            if np.count_nonzero(still_for > patience) > MOSTLY * len(own):
+            settling_time = _settling_time(region, has_fingers, self._settle)
+            if np.count_nonzero(still_for > settling_time) > MOSTLY * len(own):
                 moving = np.zeros(labels.shape, bool)
-                moving.put(own[still_for < patience / 4], True)
+                moving.put(own[still_for < settling_time / 4], True)
                 self._background.absorb(depth, dilated(labels == number) & ~moving)
                 region = region._replace(has_settled=True)
             if is_solid[number] and region.rises.sum() > LEAST_RISE * noise[is_own].sum():
@@ -165,8 +168,8 @@ class RegionFinder:
         )
 
 
-def _patience(region: Region, has_fingers: bool, settle: float) -> float:
+def _settling_time(region: Region, has_fingers: bool, settle: float) -> float:
     rise = region.rises.sum() / len(region.rises)
     if region.at_edge.any() or rise > PERSON or (has_fingers and region.areas.sum() > HAND_AREA):
-        return max(settle, SURE)
-    return max(settle, DOUBTFUL) if has_fingers or rise > TALL else settle
+        return max(settle, PERSON_SECONDS)
+    return max(settle, MAYBE_PERSON_SECONDS) if has_fingers or rise > TALL else settle

@@ -5,29 +5,31 @@ from collections.abc import Iterator
 
 from sensepipe import SurfaceTouch
 from sensepipe.geometry import Floats
-from sensepipe_plugins.track.surface.following import Follower
 from sensepipe_plugins.track.surface.layout import Rectangle
+from sensepipe_plugins.track.surface.point_tracker import PointTracker
 
 FINGER_WIDTH = 0.02
 HYSTERESIS = 0.0015
 
 
-class TouchFollower:
+class TouchTracker:
+    """Decides which fingertips are down, with hysteresis, and gives those their ids."""
+
     def __init__(self, ids: Iterator[int], touch_height: float) -> None:
-        self._follower = Follower(ids, FINGER_WIDTH, sightings=2, misses=2)
+        self._tracker = PointTracker(ids, FINGER_WIDTH, sightings=2, misses=2)
         self._touch_height = touch_height
 
     def update(
         self, positions: Floats, heights: Floats, rectangle: Rectangle, time: float
     ) -> tuple[SurfaceTouch, ...]:
         """A finger that is lost keeps its touch for a moment, but not one that is seen to lift."""
-        if not (len(positions) or self._follower.tracks):
+        if not (len(positions) or self._tracker.tracks):
             return ()
         is_down = heights < self._touch_height
-        for row, track in self._follower.match(positions, time).items():
+        for row, track in self._tracker.match(positions, time).items():
             is_down[row] = heights[row] < self._touch_height + HYSTERESIS
             if not is_down[row] and math.dist(positions[row], track.position) < FINGER_WIDTH:
-                self._follower.tracks.remove(track)
+                self._tracker.tracks.remove(track)
         return tuple(
             SurfaceTouch(
                 id=track.id,
@@ -35,8 +37,8 @@ class TouchFollower:
                 velocity=track.velocity,
                 uv=tuple(rectangle.uv(track.position).tolist()),
             )
-            for track in self._follower.update(positions[is_down], time)
+            for track in self._tracker.update(positions[is_down], time)
         )
 
     def clear(self) -> None:
-        self._follower.tracks.clear()
+        self._tracker.tracks.clear()

@@ -14,6 +14,8 @@ FASTEST = 2.0
 
 @dataclass(eq=False)
 class Track:
+    """One point, followed from frame to frame."""
+
     position: Floats
     seen_at: float
     velocity: Floats = field(default_factory=lambda: np.zeros(3))
@@ -34,7 +36,9 @@ class Track:
         self.sightings, self.misses = self.sightings + 1, 0
 
 
-class Follower:
+class PointTracker:
+    """Matches points to tracks, and starts, confirms and ends the tracks."""
+
     def __init__(self, ids: Iterator[int], size: float, sightings: int, misses: int) -> None:
         """What is about `size` across gets an id after `sightings`, and outlasts `misses`."""
         self._ids, self._size, self._sightings, self._misses = ids, size, sightings, misses
