@@ -62,6 +62,16 @@ def test_who_counts(sighting, arrives_at):
         assert changes(rig) == ([] if arrives_at is None else [("arrived", arrives_at)])
 
 
+@pytest.mark.parametrize(("between", "wanted"), [([], [("arrived", 1)]), ([NOBODY], [])])
+def test_a_slow_tracker_sees_someone_arrive_unless_it_keeps_losing_them(between, wanted):
+    with Rig("track.presence") as rig:
+        for _ in range(3):
+            for sighting in [SOMEONE, *between]:
+                rig.send("people", sighting)
+            rig.run(1)
+        assert changes(rig) == wanted
+
+
 def test_the_attract_scene_shows_while_nobody_is_there():
     with Rig("track.presence", leave=1) as rig:
         rig.send("absent", Scene(objects={"invitation": Group()}))

@@ -57,6 +57,8 @@ class PresenceDetector(Filter):
     def start(self) -> None:
         self._is_present, self._since = False, self.now
         self._first_seen = self._last_seen = -math.inf
+        self._watching: set[str] = set()
+        """The trackers whose last message had someone in it."""
         self._sends_at, self._wakes_at = self.now, -math.inf
         self._has_shown = self._has_warned = False
         self.wake_at(self.now)
@@ -78,10 +80,19 @@ class PresenceDetector(Filter):
 
     def _look(self) -> bool:
         """Whether anyone is there. Only news is a sighting, so a dead tracker sees nobody."""
-        seen = [each for source in self.people for each in source if self._holds_someone(each)]
+        seen, longest_gap = [], LONGEST_GAP
+        for tracker in self.people:
+            for sighting in tracker:
+                if not self._holds_someone(sighting):
+                    self._watching.discard(tracker.source)
+                    continue
+                if tracker.source in self._watching:  # it has not lost them, however slow it is
+                    longest_gap = max(self.leave, LONGEST_GAP)
+                self._watching.add(tracker.source)
+                seen.append(sighting)
         if not seen:
             return self._is_present and self.now < self._last_seen + self.leave
-        if self.now - self._last_seen > LONGEST_GAP:
+        if self.now - self._last_seen > longest_gap:
             self._first_seen = self.now
         self._last_seen = self.now
         is_touched = any(isinstance(each, SurfaceTouches) for each in seen)
