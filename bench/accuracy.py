@@ -1,16 +1,13 @@
 """The tracker's accuracy on the data in SENSEPIPE_DATA, with pictures of its misses in out/."""
 
-import os
 import sys
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from common import HERE, print_table
+from common import data_folder, print_table
 from sensepipe import BONES
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.accuracy import SETS, Miss
 
 TILE, COLUMNS, MOST = (320, 240), 6, 24
@@ -48,12 +45,10 @@ def save_sheet(misses: list[Miss], path: Path) -> None:
 
 
 def main(names: list[str]) -> None:
-    if "SENSEPIPE_DATA" not in os.environ:
-        print("Skipped: SENSEPIPE_DATA does not name the folder of test data.")
-        return
+    data = data_folder()
     rows = []
     for name in names or SETS:
-        score = SETS[name](Path(os.environ["SENSEPIPE_DATA"]))
+        score = SETS[name](data)
         figures = [f"{key} {share:.1%}" for key, share in score.shares.items()]
         figures += [f"{key} {degrees:.1f} degrees" for key, degrees in score.medians.items()]
         rows.append([name, ", ".join(figures)])

@@ -9,7 +9,6 @@ They take turns frame by frame, each in a process of its own.
 import copy
 import ctypes
 import json
-import os
 import shutil
 import tempfile
 from functools import partial
@@ -18,10 +17,12 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from common import print_table
-from materials import BACKGROUND, FRAMES, SIZE, covered, f3d_pictures, take_turns, timed
+from common import data_folder, print_table
+from materials import BACKGROUND, SIZE
 from sensepipe import Model, Scene, vec
 from sensepipe.testing import Rig
+from support import f3d_pictures
+from turns import FRAMES, compared, covered, take_turns, timed
 
 PLACES = [vec(110 * (n % 5 - 2), 0, 170 * (n // 5 - 1.5)) for n in range(20)]
 CAMERA = vec(720, 560, 420), vec(0, -10, 0), 500
@@ -157,18 +158,14 @@ PAIRS = [
 
 
 def main():
-    if not (data := os.environ.get("SENSEPIPE_DATA")):
-        print("Skipped: SENSEPIPE_DATA does not name the folder of test data.")
-        return
+    data = data_folder()
     with tempfile.TemporaryDirectory() as folder:
-        figures = take_turns(ENTRANTS.values(), Path(data, "models/Fox/Fox.gltf"), Path(folder))
+        arguments = data / "models/Fox/Fox.gltf", Path(folder)
+        seconds, shares = take_turns(partial(each, *arguments) for each in ENTRANTS.values())
     rows = []
     for pair in PAIRS:
-        both = figures[[list(ENTRANTS).index(name) for name in pair]]
-        seconds, shares = both[:, 5:-1], both[:, -1, 0]
-        times = [f"{1e3 * each:.1f}" for each in np.median(seconds[..., 0], axis=1)]
-        ratios = [f"{each:.2f}" for each in np.median(seconds[0] / seconds[1], axis=0)]
-        rows.append([*pair, *times, *ratios, " and ".join(f"{share:.1%}" for share in shares)])
+        both = [list(ENTRANTS).index(name) for name in pair]
+        rows.append([*pair, *compared(seconds[both], shares[both])])
     headings = ["Ours", "Beside", "Ours, ms", "Theirs, ms", "Ratio", "Of CPU time"]
     print_table([*headings, "Pixels covered"], rows)
 

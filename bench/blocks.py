@@ -5,7 +5,6 @@ The blocks ride a turntable. The stylus ploughs through them, and picks one up n
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,8 +15,6 @@ from physics import blocks, in_rows
 from sensepipe import Model, Out, Scene, Source, vec
 from sensepipe.geometry import rotation
 from servo import SECONDS
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.command import as_a_user
 from support.touch import write_path
 

@@ -1,7 +1,5 @@
 """What track.bodies and track.hands cost in colour, and how right they are, on SENSEPIPE_DATA."""
 
-import os
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -10,12 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from common import HERE, print_table
+from common import data_folder, print_table
 from sensepipe import vec
 from sensepipe.geometry import rotation, rotation_matrix
 from sensepipe.testing import Rig
-
-sys.path.append(str(HERE.parent / "tests"))
 from support import color_people as people
 from support.color_people import color_of, depth_at, repeated, still, timed, tracked, video
 
@@ -166,9 +162,7 @@ def _angle(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def main() -> None:
-    if not (folder := os.environ.get("SENSEPIPE_DATA")):
-        sys.exit("Set SENSEPIPE_DATA to the folder of test data.")
-    data = Path(folder)
+    data = data_folder()
     costs(data)
     print()
     checks = (distances, moves, jumping, visitors, signers)

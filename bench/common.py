@@ -1,6 +1,7 @@
-"""What the benchmarks share."""
+"""What the benchmarks share. Importing it lets them import the tests' `support` too."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,15 @@ from statistics import median
 
 HERE = Path(__file__).parent
 PIPE = Path(sys.executable).with_name("pipe")
+sys.path.append(str(HERE.parent / "tests"))
+
+
+def data_folder() -> Path:
+    """The test data. Without it the benchmark ends here, and `make bench` goes on to the next."""
+    if not (folder := os.environ.get("SENSEPIPE_DATA")):
+        print("Skipped: SENSEPIPE_DATA does not name the folder of test data.")
+        sys.exit(0)
+    return Path(folder)
 
 
 def run_pipeline(file: Path | str, seconds: float, *flags: str, **options) -> tuple[dict, str]:

@@ -1,12 +1,9 @@
 """From a signal until no process is left, with one node of the table stuck for good."""
 
 import signal
-import sys
 import time
 
 from common import HERE, print_table
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.command import Pipe, eventually
 
 MOMENTS = [0.2, 0.5, 0.8, None]

@@ -18,12 +18,10 @@ from statistics import mean, median
 import numpy as np
 from PIL import Image, ImageDraw
 
-from common import HERE, print_table
+from common import HERE, data_folder, print_table
 from sensepipe import ColorFrame, Pose
 from sensepipe.testing import Rig
 from sensepipe_plugins.track.face import FaceTracker
-
-sys.path.append(str(HERE.parent / "tests"))
 from support import faces
 
 MEDIAPIPE_PYTHON = HERE.parent / "build/mediapipe/bin/python"
@@ -146,10 +144,7 @@ def costs(data: Path) -> None:
 
 
 def main(parts: list[str]) -> None:
-    if "SENSEPIPE_DATA" not in os.environ:
-        print("Skipped: SENSEPIPE_DATA does not name the folder of test data.")
-        return
-    data = Path(os.environ["SENSEPIPE_DATA"])
+    data = data_folder()
     if "pictures" in parts:
         for path in [*data.glob("video/*.gif"), data / "video/sign-bird.mkv"]:
             save_sheet(path)

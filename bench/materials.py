@@ -8,26 +8,22 @@ metallic-roughness material. The two take turns frame by frame, each in a proces
 
 import ctypes
 import math
-import multiprocessing
-import os
-import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image
 
-from common import HERE, print_table
+from common import data_folder, print_table
 from sensepipe import Environment, Model, Scene
 from sensepipe.assets import load_panorama, load_surface, srgb
 from sensepipe.testing import Rig
-
-sys.path.append(str(HERE.parent / "tests"))
 from support import f3d_pictures
+from turns import FRAMES, compared, covered, take_turns, timed
 
-SIZE, FRAMES, BACKGROUND = (1280, 720), 100, (0.0, 0.0, 1.0)
+SIZE, BACKGROUND = (1280, 720), (0.0, 0.0, 1.0)
 BOTTLES = "models/SpecGlossVsMetalRough/SpecGlossVsMetalRough.gltf"
 
 
@@ -35,16 +31,6 @@ def cameras(file):
     bounds = load_surface(str(file)).bounds
     for frame in range(FRAMES):
         yield f3d_pictures.camera_for(bounds, (math.sin(frame / 16) / 2, 0.2, 1), distance=3)
-
-
-def timed(draw):
-    wall, cpu = time.perf_counter(), time.process_time()
-    draw()
-    return time.perf_counter() - wall, time.process_time() - cpu
-
-
-def covered(picture):
-    return (picture != picture[0, 0]).any(axis=2).mean(), 0
 
 
 def ours(file, folder, panorama):
@@ -75,33 +61,8 @@ def f3d(file, folder, panorama):
     yield covered(f3d_pictures.picture_in(engine))
 
 
-def serve(entrant, arguments, turns):
-    for figures in entrant(*arguments):
-        turns.send(figures)
-        turns.recv()
-
-
-def take_turns(entrants, *arguments):
-    context, lines, figures = multiprocessing.get_context("spawn"), [], []
-    for entrant in entrants:
-        line, theirs = context.Pipe()
-        context.Process(target=serve, args=(entrant, arguments, theirs), daemon=True).start()
-        theirs.close()
-        lines.append(line)
-        figures.append([line.recv()])
-    for _ in range(FRAMES):
-        for line, own in zip(lines, figures, strict=True):
-            line.send("go")
-            own.append(line.recv())
-    for line in lines:
-        line.send("end")
-    return np.array(figures)
-
-
 def main():
-    if not (data := os.environ.get("SENSEPIPE_DATA")):
-        print("Skipped: SENSEPIPE_DATA does not name the folder of test data.")
-        return
+    data = data_folder()
     rows = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -109,11 +70,8 @@ def main():
         Image.fromarray(photo).save(folder / "studio.png")
         lightings = {"Each one's default lights": None, "A 360 photo": folder / "studio.png"}
         for lighting, panorama in lightings.items():
-            figures = take_turns((ours, f3d), Path(data, BOTTLES), folder, panorama)
-            seconds, shares = figures[:, 5:-1], figures[:, -1, 0]
-            times = [f"{1e3 * each:.1f}" for each in np.median(seconds[..., 0], axis=1)]
-            ratios = [f"{each:.2f}" for each in np.median(seconds[0] / seconds[1], axis=0)]
-            rows.append([lighting, *times, *ratios, " and ".join(f"{s:.1%}" for s in shares)])
+            entrants = [partial(each, data / BOTTLES, folder, panorama) for each in (ours, f3d)]
+            rows.append([lighting, *compared(*take_turns(entrants))])
     print_table(["Lighting", "Ours, ms", "f3d, ms", "Ratio", "Of CPU time", "Pixels covered"], rows)
 
 

@@ -1,4 +1,4 @@
-"""Nodes that behave badly, and one that tells the time."""
+"""Nodes that behave badly, and one that notes when the first frame is done."""
 
 import ctypes
 import time

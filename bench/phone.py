@@ -1,6 +1,5 @@
 """From an event on the phone's page to the step that reads it, while the whole game runs."""
 
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,8 +8,6 @@ import numpy as np
 
 from common import HERE, print_table
 from sensepipe_plugins.bunnyhop.game import Bunnyhop
-
-sys.path.append(str(HERE.parent / "tests"))
 
 TILTS = """async () => {
     const times = [];

@@ -21,7 +21,7 @@ def cpu_seconds(processes: Iterable[Path]) -> float:
 
 
 def memory(processes: Iterable[Path], file: str, label: str) -> int:
-    """In bytes."""
+    """The bytes that a labelled line of a file such as `status` gives, summed over processes."""
     return sum(_number(process / file, label) for process in processes) << 10
 
 

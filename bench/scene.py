@@ -8,8 +8,8 @@ The entrants take turns frame by frame, as the computer's speed drifts.
 
 import ctypes
 import math
-import multiprocessing
 import time
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,8 +17,9 @@ import numpy as np
 from common import print_table
 from sensepipe import Instances, Model, Scene, View, Views, geometry, vec
 from sensepipe.testing import Rig
+from turns import FRAMES, take_turns
 
-SIZE, FRAMES = (1280, 720), 100
+SIZE = (1280, 720)
 EYE, TANGENT, NEAR, FAR = vec(0, 0, 3), 0.4, 0.1, 100
 VIEW = View(
     view=geometry.view_matrix(np.eye(3), EYE),
@@ -179,35 +180,12 @@ ENTRANTS = {
     "The same, with one moving": (still_models, 10_000, True),
 }
 AGAINST = {1: 0, 2: 0, 3: 1, 5: 4, 6: 4, 8: 7}
-
-
-def serve(name, turns):
-    entrant, *arguments = ENTRANTS[name]
-    for figure in entrant(*arguments):
-        turns.send(figure)
-        turns.recv()
-
-
-def take_turns():
-    """A row of figures for each entrant, which has a process of its own."""
-    context, lines, figures = multiprocessing.get_context("spawn"), [], []
-    for name in ENTRANTS:
-        ours, theirs = context.Pipe()
-        context.Process(target=serve, args=(name, theirs), daemon=True).start()
-        lines.append(ours)
-        figures.append([ours.recv()])
-    for _ in range(FRAMES):
-        for line, own in zip(lines, figures, strict=True):
-            line.send("go")
-            own.append(line.recv())
-    for line in lines:
-        line.send("end")
-    return np.array(figures)
+"""For each entrant that has a ratio, the one that it is compared with, by their places above."""
 
 
 def main():
-    names, figures, rows = list(ENTRANTS), take_turns(), []
-    seconds, covered = figures[:, 5:-1], figures[:, -1]
+    names, rows = list(ENTRANTS), []
+    seconds, covered = take_turns(partial(*entrant) for entrant in ENTRANTS.values())
     for index, name in enumerate(names):
         ratio = ""
         if (other := AGAINST.get(index)) is not None:

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +11,6 @@ import numpy as np
 from common import HERE, print_table, run_pipeline
 from sensepipe import Queue, Sink, Stylus
 from sensepipe_plugins.sim.stylus import SimulatedStylus
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.command import as_a_user
 from support.painter import Script, write_canvas
 

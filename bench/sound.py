@@ -1,17 +1,13 @@
 """Sound: its timing through a PulseAudio server's null sink, and what mixing costs."""
 
 import os
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
-from common import HERE, print_table, run_pipeline
-
-sys.path.insert(0, str(HERE.parent / "tests"))
-
+from common import print_table, run_pipeline
 from sensepipe import Scene, Tone, vec
 from sensepipe.testing import Rig
 from support.pulse import PulseServer

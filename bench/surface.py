@@ -17,10 +17,8 @@ from statistics import median
 import cv2
 import numpy as np
 
-from common import HERE, print_table
+from common import data_folder, print_table
 from sensepipe import vec
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.accuracy import play
 from support.surfaces import Camera, Table, hand
 from support.touch_trials import empty_rooms, score_empty, score_fingers
@@ -93,12 +91,9 @@ def main() -> None:
     parts = sys.argv[1:] or ["cost", "fingers", "empty"]
     if "fingers" in parts:
         fingers()
-    if "SENSEPIPE_DATA" not in os.environ:
-        print("Skipped the rest: SENSEPIPE_DATA does not name the folder of test data.")
-        return
     for part in (cost, empty):
         if part.__name__ in parts:
-            part(Path(os.environ["SENSEPIPE_DATA"]))
+            part(data_folder())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """A haptic tick's cost on a bumpy ball, beside one ray of Embree's, and among many solids."""
 
 import os
-import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -13,8 +12,6 @@ from embreex import mesh_construction, rtcore_scene
 from common import HERE, print_table, run_pipeline
 from sensepipe import Instances, Model, Out, Queue, Scene, Sink, Source, Stylus
 from sensepipe_plugins.haptics import Tree
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.touch import as_model, bumpy_ball, bumpy_radius, write_path
 
 ROUNDS, SECONDS, SPEED, DEPTH = 3, 10, 0.1, 0.002

@@ -7,20 +7,16 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as in a worker
 
-import sys
 import time
 from collections import Counter
 from functools import wraps
-from pathlib import Path
 from statistics import median
 
 import cv2
 
-from common import HERE, print_table
+from common import data_folder, print_table
 from sensepipe.testing import Rig
 from sensepipe_plugins.track import heads, limbs, networks, patches
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.accuracy import play
 
 CASES = {"Nobody": "empty-pcl-capture5", "One person": "jaimez-hands-up", "Five": "pcl-five-people"}
@@ -56,10 +52,7 @@ def seconds_for(work, *arguments) -> float:
 
 
 def main() -> None:
-    if "SENSEPIPE_DATA" not in os.environ:
-        print("Skipped: SENSEPIPE_DATA does not name the folder of test data.")
-        return
-    stills = Path(os.environ["SENSEPIPE_DATA"], "depth/stills")
+    stills = data_folder() / "depth/stills"
     cv2.setNumThreads(1)
     haar = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
     grey = cv2.cvtColor(play(stills / "jaimez-hands-up")[0].color, cv2.COLOR_RGB2GRAY)

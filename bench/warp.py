@@ -1,6 +1,5 @@
 """What a warp adds to a frame of 1280 by 720, as CPU time, and how even a blend is."""
 
-import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -8,10 +7,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from common import HERE, print_table
+from common import print_table
 from sensepipe.testing import Rig
-
-sys.path.append(str(HERE.parent / "tests"))
 from support.projection import Swatches, blend_errors, blend_rigs
 
 FRAMES = 20
