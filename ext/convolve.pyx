@@ -28,6 +28,7 @@ cdef class Layer:
 
     cdef const float[:, :, ::1] weights
     cdef Py_ssize_t inputs, outputs
+    cdef object padded  # kept between calls, as fresh memory costs a page fault every 4 KiB
 
     def __init__(self, matrix):
         self.inputs, self.outputs = len(matrix) - 1, matrix.shape[1]
@@ -35,6 +36,7 @@ cdef class Layer:
         padded = np.pad(np.roll(matrix, 1, axis=0), ((0, 0), (0, spare)))
         blocks = padded.reshape(len(matrix), -1, TILE_CHANNELS).swapaxes(0, 1)
         self.weights = np.ascontiguousarray(blocks, np.float32)
+        self.padded = np.zeros(0)
 
     def dense(self, inputs, bint rectify=True):
         """A row of outputs for each run of inputs."""
@@ -43,9 +45,11 @@ cdef class Layer:
     def convolve(self, pictures, int stride=1, int size=3):
         """Rectified, for pictures of (count, row, column, channel), padded by one zero."""
         count, height, width, channels = pictures.shape
-        padded = np.zeros((count, height + 2, width + 2, channels), np.float32)
-        padded[:, 1 : height + 1, 1 : width + 1] = pictures
-        return self._apply(padded, size, stride, True)
+        shape = count, height + 2, width + 2, channels
+        if self.padded[:count].shape != shape:
+            self.padded = np.zeros(shape, np.float32)
+        self.padded[:count, 1 : height + 1, 1 : width + 1] = pictures
+        return self._apply(self.padded[:count], size, stride, True)
 
     cdef _apply(self, inputs, int size, int stride, bint rectify):
         cdef const float[:, :, :, ::1] pictures = np.ascontiguousarray(inputs, np.float32)

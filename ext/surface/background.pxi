@@ -109,12 +109,11 @@ cdef class Background:
 
     def foreground(self, const uint16_t[:, ::1] depth):
         """Each cell's mean depth and rise. Both are 0 unless two fifths of it is foreground."""
-        cdef int cell = self.cell, width = depth.shape[1], height = depth.shape[0], v, u, y
+        cdef int cell = self.cell, width = depth.shape[1], height = depth.shape[0], v, u, y, end
         cdef int rows = (height - 1) // cell + 1, columns = (width - 1) // cell + 1
         planes = np.zeros((2, rows, columns), np.float32)
         cdef float[:, :, ::1] means = planes
         cdef float[:, ::1] sums = np.zeros((columns, 3), np.float32)
-        cdef float* total
         cdef Row row
         self.check(depth, None)
         with nogil:
@@ -123,11 +122,9 @@ cdef class Background:
                     row = self.row(&depth[v, 0], v)
                     u = next_foreground(&row, 0, width)
                     while u < width:
-                        total = &sums[u // cell, 0]
-                        total[0] += row.readings[u] * row.scale
-                        total[1] += row.mean[u]
-                        total[2] += 1
-                        u = next_foreground(&row, u + 1, width)
+                        end = min((u // cell + 1) * cell, width)
+                        add_foreground(&row, u, end, &sums[u // cell, 0])
+                        u = next_foreground(&row, end, width)
                 for u in range(columns):
                     if 5 * sums[u, 2] >= 2 * cell * cell:
                         means[0, y, u] = sums[u, 0] / sums[u, 2]
@@ -244,6 +241,18 @@ cdef inline int next_foreground(Row* row, int u, int width) noexcept nogil:
                 break
             u += BLOCK
     return u
+
+
+cdef inline void add_foreground(Row* row, int start, int end, float* sums) noexcept nogil:
+    """To a cell's sums of depths, of background depths and of pixels, which stay in registers."""
+    cdef float depth = sums[0], behind = sums[1], count = sums[2]
+    cdef int u
+    for u in range(start, end):
+        if is_foreground(row.readings[u], row.limit[u]):
+            depth += row.readings[u] * row.scale
+            behind += row.mean[u]
+            count += 1
+    sums[0], sums[1], sums[2] = depth, behind, count
 
 
 cdef inline bint is_foreground(uint16_t reading, uint16_t limit) noexcept nogil:

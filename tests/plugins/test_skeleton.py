@@ -24,6 +24,15 @@ def test_a_layer_is_scipys_correlation(size, stride, inputs, outputs):
     assert found == pytest.approx(wanted, abs=1e-4)
 
 
+def test_a_layer_keeps_nothing_of_the_pictures_before():
+    rng = np.random.default_rng(0)
+    matrix = rng.normal(size=(28, 4))
+    used = Layer(matrix)
+    for shape in (3, 8, 8, 3), (1, 8, 8, 3), (4, 8, 8, 3), (2, 5, 6, 3):
+        pictures = rng.normal(size=shape).astype(np.float32)
+        np.testing.assert_array_equal(used.convolve(pictures), Layer(matrix).convolve(pictures))
+
+
 def test_a_layer_refuses_pictures_that_do_not_fit_its_weights():
     with pytest.raises(ValueError, match="do not fit"):
         Layer(np.ones((28, 4))).convolve(np.ones((1, 8, 8, 4), np.float32))

@@ -8,6 +8,7 @@ import numpy as np
 
 from sensepipe.geometry import Floats
 from sensepipe_plugins.track.heads import HeadDetection
+from sensepipe_plugins.track.matching import greedy_matches
 
 MOST_PEOPLE = 6
 # A track's smoothed log-odds must pass these to be confirmed as a person, to stay one, and to stay
@@ -63,9 +64,8 @@ class TrackManager:
             if track := matches.get(index):
                 track.update(detection, time)
             else:
-                self._tracks.append(
-                    track := Track(detection.head, detection.head, time, detection.odds)
-                )
+                track = Track(detection.head, detection.head, time, detection.odds)
+                self._tracks.append(track)
             odds = track.odds - _confirmation_penalty(detection, detections[:index])
             if not track.id and odds > CONFIRM_ODDS:
                 track.id = next(self._ids)
@@ -81,19 +81,16 @@ class TrackManager:
 
     def _match(self, detections: list[HeadDetection], time: float) -> dict[int, Track]:
         """Nearest pairs first, and confirmed tracks before tentative ones."""
-        pairs = []
+        pairs, heads = [], [detection.head.tolist() for detection in detections]
         for number, track in enumerate(self._tracks):
-            unseen, expected = abs(time - track.seen_at), track.expected(time)
+            unseen, expected = abs(time - track.seen_at), track.expected(time).tolist()
             for index, detection in enumerate(detections):
-                distance = math.dist(detection.head, expected)
+                distance = math.dist(heads[index], expected)
                 # Only a clear detection may be someone who has got far since they were last seen.
                 if distance < GATE + GATE_SPEED * min(unseen, 0.7 if detection.odds > 0 else 0.1):
                     penalty = 0.05 * max(0, CONFIRM_ODDS - detection.odds)
                     pairs.append((not track.id, distance + penalty + 0.2 * unseen, number, index))
-        matches: dict[int, int] = {}
-        for *_, number, index in sorted(pairs):
-            if index not in matches and number not in matches.values():
-                matches[index] = number
+        matches = greedy_matches(pair[2:] for pair in sorted(pairs))
         return {index: self._tracks[number] for index, number in matches.items()}
 
 

@@ -56,11 +56,8 @@ class HeadFinder:
         for count in filter(None, map(len, samples)):
             these = slice(first, first := first + count)
             head = chances[these] @ heads[these] / chances[these].sum()
-            detections.append(
-                HeadDetection(
-                    head, sum(odds[these].tolist()) / count, _is_at_edge(head, picture, lens)
-                )
-            )
+            mean_odds = sum(odds[these].tolist()) / count
+            detections.append(HeadDetection(head, mean_odds, _is_at_edge(head, picture, lens)))
         return _non_maximum_suppression(detections)
 
     def _proposals(self, picture: DepthPicture, lens: Intrinsics, expected: list[Floats]) -> Floats:
@@ -86,10 +83,11 @@ class HeadFinder:
 
 
 def _is_at_edge(head: Floats, picture: DepthPicture, lens: Intrinsics) -> bool:
-    u, v = lens.pixel(head)
+    x, y, z = head.tolist()
+    u, v = lens.cx - x / z * lens.fx, lens.cy - y / z * lens.fy  # far quicker than lens.pixel
     # Many cameras measure nothing in their outermost pixels.
-    margin = CLEAR_OF_EDGES * lens.fx / head[2] + 0.03 * picture.width
-    return bool(min(u, v, picture.width - u) < margin)
+    margin = CLEAR_OF_EDGES * lens.fx / z + 0.03 * picture.width
+    return min(u, v, picture.width - u) < margin
 
 
 def _spots_on(

@@ -81,7 +81,7 @@ class ModelLoader:
 
 
 def _fetch(progress: SimpleQueue[str | dict[str, bytes] | Exception]) -> None:
-    """Only the node's own thread may call `say`, so messages go by the queue, as the result does."""
+    """Only the node's own thread may call `say`, so messages go by the result's queue."""
     try:
         progress.put(store.fill(store.cache_folder(), progress.put))
     except Exception as error:

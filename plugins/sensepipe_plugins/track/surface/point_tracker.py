@@ -1,12 +1,12 @@
 """Gives touches and blobs their ids, by gated greedy nearest neighbours."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from sensepipe.geometry import Floats
+from sensepipe_plugins.track.matching import greedy_matches
 
 FASTEST = 2.0
 """Metres a second by which something may stray from where it was expected."""
@@ -46,17 +46,16 @@ class PointTracker:
 
     def match(self, positions: Floats, time: float) -> dict[int, Track]:
         """The track that each row belongs to, for those that have one."""
-        places, pairs = positions.tolist(), []
-        for track in self.tracks:
-            expected = (track.position + track.velocity * (time - track.seen_at)).tolist()
-            gate = self._size + FASTEST * (time - track.seen_at) / (track.misses + 1)
-            distances = ((math.dist(place, expected), row) for row, place in enumerate(places))
-            pairs += [(distance, row, track) for distance, row in distances if distance < gate]
-        matches: dict[int, Track] = {}
-        for _, row, track in sorted(pairs, key=lambda pair: pair[0]):
-            if row not in matches and track not in matches.values():
-                matches[row] = track
-        return matches
+        if not (self.tracks and len(positions)):
+            return {}
+        ages = np.array([time - track.seen_at for track in self.tracks])
+        gates = self._size + FASTEST * ages / [track.misses + 1 for track in self.tracks]
+        states = np.array([(track.position, track.velocity) for track in self.tracks])
+        offsets = (states[:, 0] + states[:, 1] * ages[:, None])[:, None] - positions
+        distances = np.sqrt(np.einsum("tra,tra->tr", offsets, offsets))
+        is_near = distances < gates[:, None]
+        pairs = np.argwhere(is_near)[distances[is_near].argsort(kind="stable")]
+        return {row: self.tracks[number] for row, number in greedy_matches(pairs.tolist()).items()}
 
     def update(self, positions: Floats, time: float) -> list[Track]:
         """The confirmed tracks, oldest first."""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from sensepipe import SurfaceTouch
 from sensepipe.geometry import Floats
 from sensepipe_plugins.track.surface.layout import Rectangle
@@ -30,14 +32,11 @@ class TouchTracker:
             is_down[row] = heights[row] < self._touch_height + HYSTERESIS
             if not is_down[row] and math.dist(positions[row], track.position) < FINGER_WIDTH:
                 self._tracker.tracks.remove(track)
+        tracks = self._tracker.update(positions[is_down], time)
+        places = rectangle.uv(np.array([track.position for track in tracks]).reshape(-1, 3))
         return tuple(
-            SurfaceTouch(
-                id=track.id,
-                position=track.position,
-                velocity=track.velocity,
-                uv=tuple(rectangle.uv(track.position).tolist()),
-            )
-            for track in self._tracker.update(positions[is_down], time)
+            SurfaceTouch(id=track.id, position=track.position, velocity=track.velocity, uv=(u, v))
+            for track, (u, v) in zip(tracks, places.tolist(), strict=True)
         )
 
     def clear(self) -> None:
