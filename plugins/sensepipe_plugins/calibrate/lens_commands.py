@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from sensepipe import BadFile, ColorFrame, In, SensepipeError, Sink
 from sensepipe.assets import compress_picture, is_still_picture, load_picture
 from sensepipe.geometry import Floats
-from sensepipe.platform import create_numbered
+from sensepipe.platform import create_numbered, install_command
 from sensepipe.tools import write_settings
 from sensepipe_plugins.calibrate.fitting import PoorFit
 from sensepipe_plugins.calibrate.lens import BOARD, chessboard, find_corners, fit_lens, is_new_view
@@ -61,7 +61,8 @@ def lens(
         overrides: Change one value: node.key=value. Repeatable.
     """
     if not find_spec("cv2"):
-        raise SensepipeError('this needs OpenCV: pip install "sensepipe[webcam]"')
+        fix = install_command("opencv-contrib-python-headless")
+        raise SensepipeError(f"this needs OpenCV: {fix}")
     require_positive("--seconds", seconds)
     rig = CalibrationRun(file, CalibrationOptions(dry_run=dry_run, overrides=overrides))
     cameras = [

@@ -24,7 +24,8 @@ def load_sdk() -> Any:
     try:
         openni2 = import_openni()
     except ImportError:
-        raise NoDevice("the openni package is missing (pip install openni)") from None
+        fix = platform.install_command("openni")
+        raise NoDevice(f"the openni package is missing ({fix})") from None
     library = _find_library()
     if library is None:
         raise NoDevice(f"OpenNI2 is missing ({_HOW_TO_INSTALL})")

@@ -27,7 +27,7 @@ def load_sdk() -> Any:
         import pyrealsense2
     except ImportError as error:
         lacks_library = "libusb" in str(error) or "DLL load failed" in str(error)
-        fix = _HOW_TO_GET_LIBRARIES if lacks_library else "pip install pyrealsense2"
+        fix = _HOW_TO_GET_LIBRARIES if lacks_library else platform.install_command("pyrealsense2")
         raise NoDevice(f"pyrealsense2 cannot be loaded ({fix})") from None
     return pyrealsense2
 

@@ -8,16 +8,21 @@ from importlib.util import find_spec
 from sensepipe import DeviceError, NoDevice, platform
 from sensepipe.platform import WebcamDevice, WebcamMode
 
-NEEDS_PYAV = 'needs PyAV: pip install "sensepipe[webcam]"'
 USUAL_PIXELS, USUAL_RATE = 640 * 480, 30
 RATE_TOLERANCE = 0.01
 """A share, so that 30 finds 29.97."""
 
 
+def needs_webcam_extra() -> str:
+    """It names the trackers' packages too, so that one install is enough."""
+    fix = platform.install_command("av", "ai-edge-litert", "opencv-contrib-python-headless")
+    return f"needs the webcam extra: {fix}"
+
+
 def list_webcams() -> list[WebcamDevice]:
     """Raises NoDevice if PyAV is missing."""
     if not find_spec("av"):
-        raise NoDevice(f"a webcam {NEEDS_PYAV}")
+        raise NoDevice(f"a webcam {needs_webcam_extra()}")
     return platform.webcams()
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sensepipe import BadFile
 from sensepipe.assets import VideoFile, is_still_picture, load_picture
-from sensepipe_plugins.webcam.choosing import NEEDS_PYAV
+from sensepipe_plugins.webcam.choosing import needs_webcam_extra
 
 STILL_PERIOD = 1 / 30
 MAX_SIDE = 1920
@@ -45,7 +45,7 @@ class VideoFootage:
 
     def __init__(self, file: Path, say: Callable[[str], None]) -> None:
         if not find_spec("av"):
-            raise BadFile(file, f"is no picture, and a video {NEEDS_PYAV}")
+            raise BadFile(file, f"is no picture, and a video {needs_webcam_extra()}")
         self._video = VideoFile(str(file))
         self._at = 0.0
         if self._video.is_cut_short:

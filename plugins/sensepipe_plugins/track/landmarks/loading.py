@@ -7,10 +7,11 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from sensepipe import ColorFrame, Filter, kinds_in, wired_schema
+from sensepipe.platform import install_command
 from sensepipe_plugins.track.landmarks import store
 from sensepipe_plugins.track.landmarks.store import NoModels
 
-_PACKAGES = "ai-edge-litert opencv-contrib-python-headless"
+_PACKAGES = ("ai-edge-litert", "opencv-contrib-python-headless")
 
 
 class UsesModels:
@@ -67,7 +68,8 @@ class ModelLoader:
 
     def _begin(self) -> None:
         if not (find_spec("ai_edge_litert") and find_spec("cv2")):
-            raise NoModels(f"tracking in colour needs the face extra: pip install {_PACKAGES}")
+            fix = install_command(*_PACKAGES)
+            raise NoModels(f"tracking in colour needs the face extra: {fix}")
         if self._folder:
             self._models = store.require_models(self._folder, self._names)
             return
