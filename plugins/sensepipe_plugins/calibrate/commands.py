@@ -179,7 +179,7 @@ def align(
 
 def _placement(rig: CalibrationRun, device: str) -> tuple[list[float], Rotation]:
     """Where the device believes that it is, whether the file or its class says so."""
-    node: Any = rig.node(device)
+    node = rig.node(device)
     try:
         x, y, z = map(float, node.position)
         return [x, y, z], Rotation.from_euler("YXZ", list(node.rotation_deg), degrees=True)

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 from cyclopts import Parameter
 
-from sensepipe import BadFile, Node, SensepipeError, kinds_in
+from sensepipe import BadFile, SensepipeError, kinds_in
 from sensepipe.geometry import Floats
 from sensepipe.platform import long_path
 from sensepipe.tables import Column, point_columns, read_table
@@ -69,7 +69,7 @@ class CalibrationRun:
         hint = suggest(given or "", fitting or choices)
         raise SensepipeError(f"say which {what}{flag and f', with {flag}'}. {hint}")
 
-    def node(self, name: str) -> Node:
+    def node(self, name: str) -> Any:
         """The node with its settings, whether the file or its class gives them."""
         self.graph.nodes[name].pop("fallback", None)  # it never runs, so its faults do not matter
         if (node := configured(self.graph, name)) is None:

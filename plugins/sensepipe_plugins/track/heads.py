@@ -87,7 +87,7 @@ def _is_at_edge(head: Floats, picture: DepthPicture, lens: Intrinsics) -> bool:
     u, v = lens.cx - x / z * lens.fx, lens.cy - y / z * lens.fy  # far quicker than lens.pixel
     # Many cameras measure nothing in their outermost pixels.
     margin = CLEAR_OF_EDGES * lens.fx / z + 0.03 * picture.width
-    return min(u, v, picture.width - u) < margin
+    return bool(min(u, v, picture.width - u) < margin)
 
 
 def _spots_on(
