@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from urllib.parse import quote
 
 from support.command import ROOT
 from support.installing import Refused
@@ -15,7 +16,7 @@ _NO_NETWORK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set l
 
 def git_url(revision):
     commit = subprocess.check_output(["git", "rev-parse", revision], cwd=ROOT, text=True).strip()
-    return f"git+{ROOT.as_uri()}@{commit}"
+    return f"git+file://localhost{quote(str(ROOT))}@{commit}"  # pip 23 insists on a host
 
 
 def wheel_of(revision, python, folder):
