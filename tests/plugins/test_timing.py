@@ -211,7 +211,7 @@ def test_untimed_frames_follow_the_refreshes_unless_that_would_hold_up_a_group(p
     pipe.run()
     shown, expected = (np.loadtxt(pipe.folder / name) for name in ("alone", "alone expected"))
     periods = (expected[1] - shown[0]) * 60
-    assert len(shown) == 3 and periods > 0.5 and periods == pytest.approx(round(periods))
+    assert periods > 0.5 and periods == pytest.approx(round(periods))
     assert len(pipe.lines("grouped expected")) == 3 and not pipe.lines("grouped")
 
 

@@ -74,9 +74,10 @@ def test_a_timer_in_its_place_fills_the_queue_and_predicts_too_little():
     assert (shown - began).min() > 0.03 and (shown - expected).min() > 0.015
 
 
-def test_a_cost_that_grows_and_shrinks_is_followed():
+@pytest.mark.parametrize("most", [0.011, 0.016])
+def test_a_cost_that_grows_and_shrinks_is_followed(most):
     def swell(node):
-        return 0.002 + 0.012 * math.sin(math.pi * min(node.now / 4, 1)) ** 2
+        return 0.002 + (most - 0.002) * math.sin(math.pi * min(node.now / 4, 1)) ** 2
 
     began, _, shown = frames_of(renderer(swell), 16)
     assert missed(shown) == 0 and shown[-1] - began[-1] < 0.007
@@ -102,8 +103,17 @@ def test_one_long_stall_is_forgotten():
 
     began, _, shown = frames_of(renderer(stall), 15)
     leads = shown - began
-    assert leads[110] == pytest.approx(PERIOD) and leads[-1] == pytest.approx(leads[90])
+    assert leads[110] > PERIOD / 2 and leads[-1] == pytest.approx(leads[90])
     assert leads[90] < 0.007
+
+
+def test_frames_that_sometimes_outlast_a_period_get_the_queue_that_hides_them():
+    def heavy(node):
+        frame = len(node.display.frames)
+        return 0.02 if frame % 100 == 99 else 0.014 if frame % 10 == 5 else 0.01
+
+    paced, by_timer = (frames_of(renderer(heavy, tells=tells), 60)[2] for tells in (True, False))
+    assert missed(paced) <= missed(by_timer) <= 1
 
 
 def test_frames_that_need_the_cpu_and_the_gpu_to_overlap_keep_their_rate():

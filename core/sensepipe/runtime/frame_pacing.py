@@ -26,7 +26,8 @@ class FramePacer:
     So at 60 Hz, starting late can cost a window two refreshes in all.
 
     Waiting for a refresh also stops the CPU and the GPU overlapping, and empties the queue that
-    would hide a slow frame. So if frames keep missing, it pauses, for longer each time.
+    would hide a slow frame. So when a frame misses, or nearly fills its period, it pauses,
+    for longer each time.
     """
 
     def __init__(self) -> None:
@@ -36,7 +37,7 @@ class FramePacer:
         """How many refreshes went by before the last frame."""
         self._costs: deque[float] = deque(maxlen=REMEMBERED_FRAMES)
         self._margin, self._is_delayed = FIRST_MARGIN, False
-        self._shown_at = self._missed_at = self._resumes_at = -math.inf
+        self._shown_at = self._resumes_at = -math.inf
         self._pause = SHORTEST_PAUSE
 
     def is_paused(self, now: float) -> bool:
@@ -55,11 +56,9 @@ class FramePacer:
             self.missed = max(round(periods) - 1, 0)
             if periods > _ON_TIME and self._is_delayed and cost < period:
                 self._margin *= 2
-        if self.missed:
-            if now - self._missed_at < REMEMBERED_FRAMES * period:
+            if self.missed or HEADROOM * cost > period:
                 self._begin_pause(now)
                 return
-            self._missed_at = now
         latest = shown_at + period - self._lead()
         self.next_start, self._is_delayed = max(latest, now), latest > now
 
@@ -72,6 +71,5 @@ class FramePacer:
         is_relapse = now - self._resumes_at < _SETTLED_AFTER
         longer = min(self._pause * _PAUSE_GROWTH, LONGEST_PAUSE)
         self._pause = longer if is_relapse else SHORTEST_PAUSE
-        self._resumes_at = self._missed_at = now + self._pause  # so one miss ends the next try
-        self.next_start = None
+        self.next_start, self._resumes_at = None, now + self._pause
         self._costs.clear()
