@@ -7,9 +7,7 @@ import numpy as np
 from sensepipe import BadFile, Pose
 from sensepipe.geometry import (
     Floats,
-    axis_times_angle,
-    compose,
-    inverse,
+    rotation_between,
     slerp,
     yaw_pitch_roll,
 )
@@ -76,7 +74,7 @@ class PosePath:
             position=place + velocity * since,
             orientation=turn,
             velocity=velocity,
-            angular_velocity=axis_times_angle(compose(onward, inverse(turn))) / (1e-4 * seconds),
+            angular_velocity=rotation_between(turn, onward) / (1e-4 * seconds),
         )
 
     def _orientation(self, before: int, after: int, share: float) -> Floats:

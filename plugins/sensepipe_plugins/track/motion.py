@@ -2,7 +2,14 @@
 
 import math
 
-from sensepipe.geometry import ZERO, Floats, axis_times_angle, compose, inverse, rotation, vec
+from sensepipe.geometry import (
+    ZERO,
+    Floats,
+    compose,
+    rotation,
+    rotation_between,
+    vec,
+)
 from sensepipe_plugins.track._motion import MotionFilter
 
 
@@ -67,6 +74,6 @@ class OrientationFilter:
         return self._motion.velocity(over) / self.RADIUS
 
     def update(self, orientation: Floats, time: float) -> None:
-        turn = axis_times_angle(compose(orientation, inverse(self._measured)))
+        turn = rotation_between(self._measured, orientation)
         self._measured, self._path = orientation, self._path + self.RADIUS * turn
         self._motion.update(self._path, time)
