@@ -9,8 +9,8 @@ TEST_PACKAGES := fonts-lohit-deva fonts-noto-color-emoji fonts-tlwg-loma-otf fon
 WINDOWS_PACKAGES := gcc-mingw-w64-x86-64-win32 g++-mingw-w64-x86-64-win32 wine wine64 xauth
 WINDOWS_PYTHONS := 3.11 3.12 3.13
 WINE_PYTHON := 3.12
-# openni comes as source, and needs a newer setuptools than a new environment has.
-BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptools
+# openni comes as source, and needs wheel and a newer setuptools than a new environment has.
+BUILD_TOOLS := cmake cython cython-cmake ninja numpy scikit-build-core setuptools wheel
 SOURCES := $(shell find core plugins pipelines -name __pycache__ -prune -o -type f -print)
 INSTALL := .venv/bin/python -m pip install --quiet --constraint constraints.txt
 INSTALL_SELF := $(INSTALL) --no-build-isolation --config-settings build-dir=build --editable
@@ -65,8 +65,9 @@ fuzz: setup .venv/.dev
 sanitize: setup test-packages .venv/.dev
 	scripts/sanitize
 
-release-check: setup .venv/.dev
-	PYTHONS="$(PYTHONS)" .venv/bin/pytest tests/release --numprocesses 2
+release-check: setup test-packages .venv/.dev
+	PYTHONS="$(PYTHONS)" .venv/bin/pytest tests/release
+	$(MAKE) test-windows TESTS="-m '' tests/test_systems.py"
 
 lint: .venv/.dev
 	.venv/bin/ruff check
@@ -106,7 +107,7 @@ clean:
 	rm -rf .venv build dist out
 
 run-packages:
-	@scripts/system-packages $(RUN_PACKAGES)
+	@scripts/system-packages $(RUN_PACKAGES) $$(scripts/make-venv --packages)
 
 test-packages:
 	@scripts/system-packages $(TEST_PACKAGES)

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """\
 # Python reference
 
-Every public name, by the module that it is imported from. [Plugins](plugins.md) shows them in
+Every public name, by the module that it is imported from. [Writing nodes](plugins.md) shows them in
 use, and the [node reference](nodes.md) has the settings of each node type. `make docs` writes these
 pages from the docstrings.
 """
