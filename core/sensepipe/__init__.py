@@ -28,18 +28,12 @@ from sensepipe.messages.display import Exposure, Key, Photo, Pointer, Shown, Vie
 from sensepipe.messages.hands import FINGERS, HAND_JOINTS, Hand, Hands
 from sensepipe.messages.lights import Environment, Light
 from sensepipe.messages.markers import Marker
+from sensepipe.messages.models import Instances, Mesh, Model
 from sensepipe.messages.physics import Contact, Joint
+from sensepipe.messages.primitives import Lines, Points
 from sensepipe.messages.raw import Raw
 from sensepipe.messages.samples import Samples
-from sensepipe.messages.scene import (
-    Group,
-    Instances,
-    Lines,
-    Mesh,
-    Model,
-    Points,
-    Scene,
-)
+from sensepipe.messages.scene import Scene
 from sensepipe.messages.sounds import AudibleThing, Played, Sound, Tone
 from sensepipe.messages.surfaces import Blob, Blobs, Heights, Presence, SurfaceTouch, SurfaceTouches
 from sensepipe.messages.things import Thing
@@ -55,7 +49,7 @@ from sensepipe.messages.tracking import (
     Stylus,
 )
 from sensepipe.messages.uniforms import Uniforms, UniformValue
-from sensepipe.messages.visible import EyeSide, VisibleThing
+from sensepipe.messages.visible import EyeSide, Group, VisibleThing
 from sensepipe.messages.vr import Grab, PlayArea, Rumble
 from sensepipe.node import Filter, Frame, HapticLoop, Projector, Run, Sink, Source
 from sensepipe.platform import state_folder, usb_devices

@@ -8,14 +8,12 @@ import msgspec
 
 from sensepipe.messages.billboards import Picture, Text, Video
 from sensepipe.messages.lights import Environment, Light
-from sensepipe.messages.models import Instances, Mesh, Model
+from sensepipe.messages.models import Instances, Model
 from sensepipe.messages.primitives import Lines, Points
 from sensepipe.messages.sounds import Sound, Tone
 from sensepipe.messages.things import Thing, tag_of, thing_from
 from sensepipe.messages.visible import Group
 from sensepipe.records import Message, Time
-
-__all__ = ["Group", "Instances", "Lines", "Mesh", "Model", "Points", "Scene", "check_things"]
 
 MAX_THINGS = 100_000
 

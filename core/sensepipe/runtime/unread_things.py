@@ -6,7 +6,7 @@ from typing import Any
 
 from sensepipe.channels._outlet import Outlet
 from sensepipe.graph.plan import Plan
-from sensepipe.messages.scene import Model
+from sensepipe.messages.models import Model
 from sensepipe.messages.sounds import AudibleThing
 from sensepipe.messages.things import Thing
 
