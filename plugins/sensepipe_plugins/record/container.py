@@ -6,12 +6,12 @@ believe every size that they are told.
 
 import io
 import struct
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 import zstandard
+from isal import isal_zlib
 from mcap import records
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
@@ -55,7 +55,7 @@ class Container:
             data = zstandard.ZstdDecompressor().stream_reader(data).read(packed.uncompressed_size)
         elif packed.compression:
             raise ValueError(f"it is compressed with {packed.compression[:20]!r}, and not zstd")
-        if packed.uncompressed_crc not in (0, zlib.crc32(data)):
+        if packed.uncompressed_crc not in (0, isal_zlib.crc32(data)):
             raise ValueError(f"the chunk at byte {chunk.offset} fails its checksum")
         end, size = 0, len(data)
         while end + _FRAME_SIZE <= size:  # not by the library, which takes 5 µs for a message
