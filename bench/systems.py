@@ -64,7 +64,9 @@ def chain() -> None:
     for began, ended, time in notes["Viewer"]:
         if time > SETTLED and time in tracker:
             pictured = camera[np.searchsorted(camera[:, 0], time, "right") - 1, 1]
-            parts.append(np.diff([time, pictured, *tracker[time], began, ended]))
+            # A reader may take its sender's core, and is then no part of the sender's step.
+            moments = np.minimum.accumulate([ended, began, *tracker[time][::-1], pictured, time])
+            parts.append(np.diff(moments[::-1]))
     projector = np.median(screen[:, 1] - screen[:, 0])
     parts = 1000 * np.column_stack([parts, np.full(len(parts), projector)])
     tracking = np.median(parts[:, 2])
