@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from common import Meter
-from sensepipe import DepthFrame, In, Intrinsics, Out, Pose, Sink, Source, vec
+from sensepipe import DepthFrame, In, Intrinsics, Out, Pose, Sink, Source, optional, vec
 
 RATE, SECONDS = 100, 3
 
@@ -32,10 +32,10 @@ class Sender(Source):
 
 
 class Receiver(Sink):
-    """Once all are up, prints the median hop in microseconds, and messages a second."""
+    """Once all are up, prints its stream, the hop's median and p99 in µs, and messages a second."""
 
-    pose: In[Pose]
-    frame: In[DepthFrame]
+    pose: In[Pose] = optional()
+    frame: In[DepthFrame] = optional()
 
     def start(self) -> None:
         self._hops: list[float] = []
@@ -51,11 +51,13 @@ class Receiver(Sink):
             self._hops.append(now - sent)
         elif not self._is_greeted:
             self._is_greeted = True
-            print("up")
+            sys.stdout.write("up\n")  # in one piece, as two nodes may share the stream
         elif Path("go").exists():
             self._began = now
         if self._began and now > self._began + SECONDS:
-            print(1e6 * np.median(self._hops), len(self._hops) / (now - self._began))
+            median, p99 = 1e6 * np.quantile(self._hops, [0.5, 0.99])
+            rate = len(self._hops) / (now - self._began)
+            sys.stdout.write(f"{'pose' if pose else 'frame'} {median} {p99} {rate}\n")
             self._began = float("inf")
 
 

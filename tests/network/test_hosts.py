@@ -235,6 +235,46 @@ def test_a_queue_that_outruns_its_cable_goes_on_with_gaps(rig):
     rig.says("two", "were lost from camera-stamped")
 
 
+def test_a_pose_never_waits_behind_a_frame_on_a_slow_cable(rig):
+    """Each frame takes 0.5 s to cross, so poses that were sent after it must arrive before it."""
+    rig = rig(
+        """
+        nodes.both.type = "mine:Both"
+        [nodes.order]
+        type = "mine:Order"
+        in = { frame = "both.frame", pose = "both.pose" }
+        machine = "two"
+        """,
+        nodes="""
+        class Both(Source):
+            frame: Out[Stamped]
+            pose: Out[Pose]
+            rate = 20
+            _sent = 0
+            def step(self):
+                self._sent += 1
+                bulk = np.zeros(1_250_000, np.uint16)
+                self.frame.send(Stamped(value=self._sent, truth=0, bulk=bulk))
+                self.pose.send(Pose(position=vec(self._sent, 0, 0)))
+        class Order(Sink):
+            frame: In[Stamped]
+            pose: In[Pose]
+            _pose = 0
+            def step(self):
+                if frame := self.frame.fresh():
+                    log("order", frame.value, self._pose)
+                if pose := self.pose.fresh():
+                    self._pose = pose.position[0]
+        """,
+    )
+    slow = "tc qdisc add dev cable root tbf rate 40mbit burst 16k latency 10ms"
+    rig.hosts.run("one", *slow.split())
+    for name in ("one", "two"):
+        rig.start(name)
+    frames, poses_by_then = rig.notes("order", 3)
+    assert np.median(poses_by_then - frames) > 1  # in one order of arrival it would be 0 at most
+
+
 def test_times_inside_a_message_are_converted_with_it(rig):
     rig = rig(
         """

@@ -10,8 +10,9 @@ import struct
 import numpy as np
 import pytest
 import zstandard
+from numpy.typing import NDArray
 
-from sensepipe import platform
+from sensepipe import Message, platform
 from sensepipe_plugins.network.fragments import FRAGMENT_BYTES, Reassembler, fragments_of
 from sensepipe_plugins.network.keys import read_key
 from sensepipe_plugins.network.session import open_session
@@ -20,7 +21,7 @@ from support.command import eventually
 from support.links import Pair
 from support.phones import free_port
 
-HEADER = struct.calcsize("<3s?HQQQddd")
+HEADER = struct.calcsize("<3s??HQQQddd")
 
 
 def test_a_backlog_is_never_delivered_but_the_newest_is():
@@ -28,7 +29,7 @@ def test_a_backlog_is_never_delivered_but_the_newest_is():
     pair.pass_time(2, is_cut=True, sending=True)
     pair.pass_time(0.5)
     assert pair.values == [20]
-    assert pair.delivered[0].time == pytest.approx(3.201, abs=0.001)
+    assert pair.delivered[0].time == pytest.approx(3.401, abs=0.001)
 
 
 def test_events_outlast_a_hiccup_but_not_a_cut():
@@ -41,13 +42,51 @@ def test_events_outlast_a_hiccup_but_not_a_cut():
     assert pair.taker.receivers[0].lost == 37 - len(pair.values)
 
 
+class Sized(Message):
+    data: NDArray[np.uint8]
+
+
+def send_sizes(pair, *sizes):
+    for size in sizes:
+        pair.send(Sized(data=np.zeros(size, np.uint8)))
+        pair.link.now += 0.001
+
+
+def test_a_small_state_overtakes_a_large_one_and_stays_the_newest():
+    pair = Pair("newest", Sized)
+    pair.is_bulk_held = True
+    send_sizes(pair, 50_000, 50_001, 1)
+    pair.pass_time(0.1)
+    assert [len(each.data) for each in pair.delivered] == [1]
+    pair.is_bulk_held = False
+    pair.pass_time(0.5)
+    assert [len(each.data) for each in pair.delivered] == [1]
+    send_sizes(pair, 50_002)
+    pair.pass_time(0.5)
+    assert [len(each.data) for each in pair.delivered] == [1, 50_002]
+
+
+@pytest.mark.parametrize("mode", ["every", "both"])
+def test_a_queue_of_small_and_large_messages_keeps_its_order(mode):
+    pair, sizes = Pair(mode, Sized), [1, 2, 50_000, 3, 50_001, 4]
+    send_sizes(pair, *sizes)
+    while pair.bulk_wire:  # which might be the quicker
+        pair.taker.receive(pair.bulk_wire.pop(0))
+    pair.is_bulk_held = True  # or the slower
+    pair.pass_time(0.3)
+    pair.is_bulk_held = False
+    pair.pass_time(0.5)
+    assert [len(each.data) for each in pair.delivered] == sizes
+    assert pair.taker.receivers[0].lost == 0
+
+
 def test_each_cut_and_a_bomb_are_counted():
     pair = Pair()
     pair.send()
     (packet,) = pair.wire
     for length in range(len(packet)):
         pair.taker.receive(packet[:length])
-    pair.taker.receive(b"sp1\1" + packet[4:HEADER] + zstandard.compress(bytes(129 << 20), 1))
+    pair.taker.receive(b"sp2\1" + packet[4:HEADER] + zstandard.compress(bytes(129 << 20), 1))
     assert (pair.taker.counts["bad"], pair.delivered) == (len(packet) + 1, [])
     assert "oversized" in pair.taker.last_fault
 
@@ -79,7 +118,7 @@ def test_a_running_link_drops_nonsense_and_turns_strangers_away(pipe):
         run = pipe.start("run", "p.toml", "--machine=one", "--report=report.json", stderr=said)
     rng = np.random.default_rng(0)
     with open_session(read_key(pipe.folder / "p.keys/two.pem", two), one, dials=True) as session:
-        line = Transport(session, "two", "one")
+        line = Transport(session, "sensepipe", "two", "one")
         eventually(lambda: line.put(rng.bytes(99)) or "faulty" in "".join(pipe.lines("said")))
     keyless = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     keyless.check_hostname, keyless.verify_mode = False, ssl.CERT_NONE

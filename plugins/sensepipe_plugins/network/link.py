@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from types import GenericAlias
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from sensepipe import Filter, In, Out, Queue, Raw, Reader, external, installed_kinds
 from sensepipe_plugins.network.diagnostics import PeerDiagnostics
@@ -17,7 +17,12 @@ from sensepipe_plugins.network.packets import OutgoingMessage
 from sensepipe_plugins.network.peer import Peer
 from sensepipe_plugins.network.routes import RouteSender
 
+if TYPE_CHECKING:
+    from sensepipe_plugins.network.transport import Transport
+
 HEARTBEAT_EVERY, FLUSH_TIMEOUT = 0.1, 0.6
+TOPICS = ("sensepipe", "sensepipe-bulk")
+"""Of the two connections to each machine. Zenoh sends a topic only where it is subscribed to."""
 
 
 class NetworkLink(Filter):
@@ -47,6 +52,7 @@ class NetworkLink(Filter):
         self._diagnostics: dict[str, PeerDiagnostics] = {}
         self._routes: dict[str, Route] = {}
         self._senders: dict[str, list[RouteSender]] = defaultdict(list)
+        self._transports: list[Transport] = []
         self._heartbeat_at = 0.0
         with ExitStack() as closing:
             if self.run.has_devices:
@@ -69,6 +75,10 @@ class NetworkLink(Filter):
         if is_due and self._peers:
             self._heartbeat_at = now + HEARTBEAT_EVERY
             self.wake_at(self._heartbeat_at)
+            for peer in self._peers.values():
+                peer.ping_bulk()
+            for transport in self._transports:
+                transport.keep_alive()
             self._review()
 
     def stop(self) -> None:
@@ -94,27 +104,27 @@ class NetworkLink(Filter):
         )
         from sensepipe_plugins.network.transport import DiallingTransport, Transport
 
-        reserve_reader_threads(len(self.partners))
+        reserve_reader_threads(len(TOPICS) * len(self.partners))
         key = read_key(Path(self.key), self.address)
         listening = open_session(key, self.address)
-        transports: list[Transport] = []
         closing.callback(
-            lambda: close_all({listening, *(transport.session for transport in transports)})
+            lambda: close_all({listening, *(each.session for each in self._transports)})
         )
         for name, partner in self.partners.items():
             dial = partial(open_session, key, partner.address, dials=True)
-            names = self.name, name
-            transport = (
-                DiallingTransport(dial, *names)
-                if name < self.name
-                else Transport(listening, *names)
-            )
-            transports.append(transport)
-            closing.callback(transport.close)
+            for topic in TOPICS:
+                self._transports.append(
+                    DiallingTransport(dial, topic, self.name, name)
+                    if name < self.name
+                    else Transport(listening, topic, self.name, name)
+                )
+                closing.callback(self._transports[-1].close)
+            transports = self._transports[-len(TOPICS) :]
             handshake = handshake_between(self.pipeline, self.name, name, partner)
-            self._peers[name] = peer = Peer(self, partner, handshake, transport.put)
+            self._peers[name] = peer = Peer(self, partner, handshake, transports)
             self._diagnostics[name] = PeerDiagnostics(name, partner.address, self.key, self.say)
-            transport.listen(peer.receive)
+            for transport in transports:
+                transport.listen(peer.receive)
             for route, sender in zip(partner.sends, peer.senders, strict=True):
                 self._routes[route.port] = route
                 self._senders[route.port].append(sender)

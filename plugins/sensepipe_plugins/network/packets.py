@@ -1,11 +1,13 @@
 """What passes between two machines: a header, then a heartbeat or a message's bytes.
 
-All times are on the clock of the machine that took them.
+There are two connections, each of which keeps its packets in order. Large messages take the bulk
+connection, so that no small one waits behind them. All times are on the clock of the machine that
+took them.
 """
 
 import math
 import struct
-from functools import cached_property
+import threading
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -14,12 +16,14 @@ import zstandard
 from sensepipe import BadMessage, Raw, pack
 from sensepipe_plugins.network.handshake import Handshake
 
-MAGIC = b"sp1"
+MAGIC = b"sp2"
 """With the version of this protocol."""
 HEARTBEAT = 0xFFFF
+MAIN, BULK = 0, 1
 LARGE, LONGEST_BODY = 16 << 10, 128 << 20
 LONGEST_PACKET = LONGEST_BODY + (1 << 20)
-_LAYOUT = struct.Struct("<3s?HQQQddd")
+_LAYOUT = struct.Struct("<3s??HQQQddd")
+_COMPRESSING = threading.Lock()
 Seconds = Annotated[float, msgspec.Meta(ge=-1, le=1e10)]
 
 
@@ -27,8 +31,10 @@ class Header(NamedTuple):
     """What every packet begins with."""
 
     compressed: bool
+    connection: int
+    """MAIN or BULK."""
     route: int
-    """Its place in the receiver's list, or HEARTBEAT."""
+    """Its place in the receiver's list, or HEARTBEAT. On BULK that is a ping, with no body."""
     incarnation: int
     """A random number, which the sender draws each time that it starts."""
     peer_incarnation: int
@@ -50,8 +56,8 @@ class HeartbeatPacket(msgspec.Struct, array_like=True):
     """When the last heartbeat that was heard had been put, or -1."""
     held: Seconds
     """How long ago that was heard."""
-    heard: Seconds
-    """When the last packet of any kind that was heard had been put."""
+    heard: tuple[Seconds, Seconds]
+    """For each connection, when the last packet that was heard had been put."""
     taken: list[Seconds]
     """For each route, the same of the last that was delivered."""
 
@@ -61,15 +67,19 @@ class OutgoingMessage:
 
     def __init__(self, raw: Raw, is_wrapped: bool) -> None:
         self.time, self.sent, self.sequence = raw.time, raw.sent, raw.sequence
-        self.body = (pack(raw) if is_wrapped else raw).data.tobytes()
+        self.body = (pack(raw) if is_wrapped else raw).data
         self.is_large = len(self.body) > LARGE
+        self._compressed = b""
 
-    @cached_property
-    def compressed(self) -> bytes:
-        return zstandard.compress(self.body, 1)
+    def packet(self, header: Header) -> bytes:
+        if not header.compressed:
+            return encode_packet(header, self.body.data)
+        with _COMPRESSING:  # each machine's thread asks for it
+            self._compressed = self._compressed or zstandard.compress(self.body.data, 1)
+        return encode_packet(header, self._compressed)
 
 
-def encode_packet(header: Header, body: bytes) -> bytes:
+def encode_packet(header: Header, body: bytes | memoryview) -> bytes:
     return _LAYOUT.pack(MAGIC, *header) + body
 
 

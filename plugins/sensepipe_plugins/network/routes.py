@@ -2,13 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from sensepipe import BadMessage, LocalMessage, Out, Raw, kinds_in, schema_of, unpacker
 from sensepipe_plugins.network.handshake import Route
-from sensepipe_plugins.network.packets import Header, OutgoingMessage
+from sensepipe_plugins.network.packets import BULK, MAIN, Header, OutgoingMessage
 
 STATE_TTL, EVENT_TTL, LONGEST_TTL = 0.25, 1.0, 30.0
 """Seconds, after which a message that is still on its way is dropped."""
@@ -19,7 +20,7 @@ class RouteSender:
     """The network is never given more than it carries, so any backlog stays here, to be thinned."""
 
     def __init__(self, route: Route) -> None:
-        self.skipped = 0
+        self.skipped, self.connection = 0, MAIN
         self._mode, self.keeps_all = route.mode, route.mode != "newest"
         self._waiting: deque[OutgoingMessage] = deque()
         self._newest: OutgoingMessage | None = None
@@ -28,12 +29,16 @@ class RouteSender:
         self._ttl = STATE_TTL
 
     @property
+    def has_waiting(self) -> bool:
+        return bool(self._waiting)
+
+    @property
     def unacknowledged(self) -> int:
         return len(self._waiting) + len(self._in_flight)
 
     def add(self, outgoing: OutgoingMessage, now: float) -> None:
-        self._newest, waiting = outgoing, self._waiting
-        waiting.append(outgoing)
+        (waiting := self._waiting).append(outgoing)
+        self._newest = outgoing  # only now, or the network's thread might repeat it
         room = 1 if self._mode == "newest" else max(1, MOST_WAITING_BYTES // len(outgoing.body))
         # A large one that waited all its time would then expire on the way, as would every next.
         oldest = now - EVENT_TTL / (4 if outgoing.is_large else 1)
@@ -41,9 +46,13 @@ class RouteSender:
             waiting.popleft()
             self.skipped += 1
 
-    def next_to_send(self, now: float) -> tuple[OutgoingMessage, float] | None:
-        """With when it expires. `now` is what it will be acknowledged by."""
-        while self._waiting and len(self._large_in_flight) < MOST_LARGE_IN_FLIGHT:
+    def next_to_send(
+        self, now: float, stalls_at: Sequence[float]
+    ) -> tuple[OutgoingMessage, float] | None:
+        """With when it expires. It takes `connection`, and will be acknowledged by `now`."""
+        while self._waiting and self._make_way_for(self._waiting[0]):
+            if now >= stalls_at[self.connection]:
+                break
             outgoing = self._waiting.popleft()
             expires = now + self._ttl if self._mode == "newest" else outgoing.sent + EVENT_TTL
             if self._mode == "both" and outgoing is self._newest:
@@ -57,12 +66,12 @@ class RouteSender:
             return outgoing, expires
         return None
 
-    def acknowledge(self, heard: float, taken: float, now: float) -> None:
-        """Packets keep their order, so all that was put by `heard` has arrived, or never will."""
+    def acknowledge(self, heard: Sequence[float], taken: float, now: float) -> None:
+        """A connection keeps order, so all that was put by `heard` has arrived, or never will."""
         last = None
-        while self._in_flight and self._in_flight[0] <= heard:
+        while self._in_flight and self._in_flight[0] <= heard[self.connection]:
             last = self._in_flight.popleft()
-        while self._large_in_flight and self._large_in_flight[0] <= heard:
+        while self._large_in_flight and self._large_in_flight[0] <= heard[BULK]:
             self._large_in_flight.popleft()
         if last is not None and taken < last:
             if self._newest and self._newest.is_large:  # the link may be that slow
@@ -76,6 +85,24 @@ class RouteSender:
         self._in_flight.clear()
         self._large_in_flight.clear()
         self._repeat_newest()
+
+    def _make_way_for(self, outgoing: OutgoingMessage) -> bool:
+        """Choose its connection. Returns whether it may go yet.
+
+        A state may overtake an older one. A queue must keep its order, so it changes connection
+        only once, with nothing in flight.
+        """
+        if outgoing.is_large and self.connection == MAIN:
+            if self.keeps_all and self._in_flight:
+                return False
+            self._change_to(BULK)
+        elif not (outgoing.is_large or self.keeps_all) and self.connection == BULK:
+            self._change_to(MAIN)
+        return not outgoing.is_large or len(self._large_in_flight) < MOST_LARGE_IN_FLIGHT
+
+    def _change_to(self, connection: int) -> None:
+        self.connection = connection
+        self._in_flight.clear()
 
     def _repeat_newest(self) -> None:
         if self._mode != "every" and self._newest and not (self._waiting or self._in_flight):

@@ -27,9 +27,9 @@ PUT_WITHIN_US = 300_000
 """How long a put waits on a full connection. A dead one must not hold up the one after it."""
 
 
-def reserve_reader_threads(partners: int) -> None:
+def reserve_reader_threads(connections: int) -> None:
     """Before any session. Closing a cut connection holds one of Zenoh's readers for up to 10 s."""
-    os.environ.setdefault("ZENOH_RUNTIME", f"(rx: (worker_threads: {4 + 2 * partners}))")
+    os.environ.setdefault("ZENOH_RUNTIME", f"(rx: (worker_threads: {4 + 2 * connections}))")
 
 
 def open_session(key: KeyFile, address: str, dials: bool = False) -> zenoh.Session:

@@ -1,4 +1,4 @@
-"""Packets to and from one machine, in order. Those that the network will not take are lost."""
+"""One connection to another machine. Packets keep their order, or are lost."""
 
 import math
 import threading
@@ -10,14 +10,14 @@ from contextlib import suppress
 from sensepipe_plugins.network.fragments import Reassembler, fragments_of
 from sensepipe_plugins.network.session import close_in_background, zenoh
 
-INLINE_BYTES, DRAINS_WITHIN, REDIAL_AFTER = 1024, 1.0, 1.0
+DRAINS_WITHIN, REDIAL_AFTER = 1.0, 1.0
 
 
 class Transport:
     """Over the session that this machine listens on."""
 
-    def __init__(self, session: zenoh.Session, here: str, there: str) -> None:
-        self._outward, self._inward = f"sensepipe/{here}/{there}", f"sensepipe/{there}/{here}"
+    def __init__(self, session: zenoh.Session, topic: str, here: str, there: str) -> None:
+        self._outward, self._inward = f"{topic}/{here}/{there}", f"{topic}/{there}/{here}"
         self._send_thread = ThreadPoolExecutor(1, f"link to {there}")
         self._pending: Future[None] | None = None
         self._loaded_until = 0.0
@@ -36,15 +36,21 @@ class Transport:
 
         self.session.declare_subscriber(self._inward, zenoh.handlers.Callback(take, indirect=False))
 
-    def put(self, packet: bytes, may_be_many: bool = False) -> None:
-        """Whatever might find the connection full waits on a thread, as does all that follows."""
-        now = time.monotonic()
-        if may_be_many or len(packet) > INLINE_BYTES:
-            self._loaded_until = now + DRAINS_WITHIN
-        if now < self._loaded_until or (self._pending and not self._pending.done()):
+    def put(self, packet: bytes) -> None:
+        """From this thread, unless it might find the connection full."""
+        if time.monotonic() < self._loaded_until or (self._pending and not self._pending.done()):
             self._pending = self._send_thread.submit(self._publish, packet)
         else:
+            self._pending = None
             self._publish(packet)
+
+    def put_in_background(self, encode: Callable[[], bytes]) -> None:
+        """For what may fill the connection, or is slow to encode."""
+        self._loaded_until = time.monotonic() + DRAINS_WITHIN
+        self._pending = self._send_thread.submit(lambda: self._publish(encode()))
+
+    def keep_alive(self) -> None:
+        """It is for the machine that dials to replace a silent connection."""
 
     def close(self) -> None:
         self._send_thread.shutdown(wait=False, cancel_futures=True)
@@ -68,13 +74,14 @@ class DiallingTransport(Transport):
     the same name; and if the old connection was full, the new is joined to its remains and is mute.
     """
 
-    def __init__(self, dial: Callable[[], zenoh.Session], here: str, there: str) -> None:
-        super().__init__(dial(), here, there)
+    def __init__(
+        self, dial: Callable[[], zenoh.Session], topic: str, here: str, there: str
+    ) -> None:
+        super().__init__(dial(), topic, here, there)
         self._dial = dial
 
-    def put(self, packet: bytes, may_be_many: bool = False) -> None:
+    def keep_alive(self) -> None:
         if time.monotonic() > self._heard_at + REDIAL_AFTER:
             close_in_background(self.session)
             self._use(self._dial())
             self.listen(self._receive)
-        super().put(packet, may_be_many)
