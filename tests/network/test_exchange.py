@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from sensepipe import BadPipeline, DeviceError, pack
+from sensepipe import BadPipeline, DeviceError, Message, pack
 from sensepipe.testing import Rig
 from sensepipe_plugins.exchange.opentrack import OpentrackIn
 from sensepipe_plugins.exchange.osc_in import OscIn
@@ -146,12 +147,32 @@ def test_a_faulty_osc_packet_changes_nothing():
         ({"message": "pose"}, "Did you mean Pose"),
         ({"message": "sensepipe_plugins.haptics:Forces"}, "Forces messages never cross"),
         ({"fields": {"place": "/a"}}, "no such field"),
+        ({"fields": {"position": "/a", "velocity": "/a"}}, "position is at /a too"),
         ({"address": "head"}, "needs an OSC address"),
     ],
 )
 def test_osc_settings_are_checked(settings, words):
     with pytest.raises(BadPipeline, match=words):
         Rig("osc.in", **settings)
+
+
+def test_two_fields_cannot_be_sent_to_one_address():
+    with pytest.raises(BadPipeline, match="position is at /a too"):
+        Rig("osc.out", fields={"position": "/a", "velocity": "/a"})
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"), [({}, ["many"]), ({"many": "/m"}, ["many"]), ({"few": "/f"}, [])]
+)
+def test_an_array_that_is_left_out_is_named_once(fields, named):
+    class Arrays(Message):
+        few: NDArray[np.float64]
+        many: NDArray[np.float64]
+
+    with bound() as far, Rig("osc.out", port=far.getsockname()[1], fields=fields) as rig:
+        for _ in range(2):
+            rig.send("stream", pack(Arrays(time=0, few=np.ones(64), many=np.ones(65))))
+    assert re.findall(r"it leaves out (\w+)", "".join(rig.said)) == named
 
 
 def test_opentracks_packets_byte_for_byte(pipe):

@@ -7,7 +7,7 @@ from types import GenericAlias
 from typing import Annotated, Any, NamedTuple
 
 from sensepipe import LocalMessage, Marker, MessageType, Out, Port, Pose, Problem, external
-from sensepipe_plugins.exchange.addresses import CONTINUED, Address
+from sensepipe_plugins.exchange.addresses import CONTINUED, Address, shared_addresses
 from sensepipe_plugins.exchange.message_builder import MessageBuilder
 from sensepipe_plugins.exchange.osc_packets import address_of, arguments_of, messages_in
 from sensepipe_plugins.exchange.time_tags import time_of
@@ -48,6 +48,7 @@ class OscIn(UdpSource):
         if issubclass(self.message, LocalMessage):
             text = f"{self.message.__name__} messages never cross the network."
             yield Problem("message", f"{text} Take a Pose, or numbers.")
+        yield from shared_addresses(self.fields)
         for path in self.fields:
             if not MessageBuilder(self.message).has(path):
                 yield Problem(f"fields.{path}", f"a {self.message.__name__} has no such field.")

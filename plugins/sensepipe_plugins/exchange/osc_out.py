@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from pythonosc.osc_message import OscMessage
 
-from sensepipe import MAIN_JOINTS, DeviceError, Queue, Raw, fields_in
-from sensepipe_plugins.exchange.addresses import CONTINUED, Address
+from sensepipe import MAIN_JOINTS, DeviceError, Problem, Queue, Raw, fields_in
+from sensepipe_plugins.exchange.addresses import CONTINUED, Address, shared_addresses
 from sensepipe_plugins.exchange.osc_packets import bundle_of, message_of
 from sensepipe_plugins.exchange.time_tags import IMMEDIATELY, tag_for
 from sensepipe_plugins.exchange.udp import Destination, UdpSink
 
 MOST_NUMBERS, BUNDLE_BYTES = 64, 1400
 """A larger array is left out. A bundle fits in one Ethernet frame."""
+MOST_NAMED = 16
 
 
 class OscOut(UdpSink):
@@ -29,6 +30,13 @@ class OscOut(UdpSink):
     time_tags: bool = True
     """Tag each bundle with its message's time. If false, tag it "immediately"."""
 
+    def check_settings(self) -> Iterator[Problem]:
+        return shared_addresses(self.fields)
+
+    def start(self) -> None:
+        super().start()
+        self._left_out: set[str] = set()
+
     def step(self) -> None:
         for raw in self.stream:
             fields = fields_in(raw)
@@ -37,10 +45,19 @@ class OscOut(UdpSink):
             leaves = dict(_leaves(fields, ""))
             chosen = {address: f"/{path}" for path, address in self.fields.items()}
             chosen = chosen or {self.address + path: path for path in leaves}
-            messages = [
-                message_of(to, leaves[path]) for to, path in chosen.items() if path in leaves
-            ]
+            messages = []
+            for address, path in chosen.items():
+                if (arguments := leaves.get(path)) is not None:
+                    messages.append(message_of(address, arguments))
+                elif path in leaves:
+                    self._leave_out(path)
             self._send(messages, tag_for(raw.time, self.run) if self.time_tags else IMMEDIATELY)
+
+    def _leave_out(self, path: str) -> None:
+        if path not in self._left_out and len(self._left_out) < MOST_NAMED:
+            self._left_out.add(path)
+            limit = f"an array may have up to {MOST_NUMBERS} real numbers"
+            self.say(f"it leaves out {path[1:]}, as {limit}. See `fields`.")
 
     def _send(self, messages: list[OscMessage], tag: int) -> None:
         continued = message_of(f"{self.address}/{CONTINUED}", [])
@@ -61,11 +78,14 @@ def _may_hold(fields: dict[str, Any], path: str) -> bool:
     return name in fields and not (within and isinstance(fields[name], np.ndarray | float | int))
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
-    """Each field's arguments. A list of records also gives its length, and joints their names."""
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, list[Any] | None]]:
+    """Each field's arguments, or None if it cannot be sent.
+
+    A list of records also gives its length, and joints their names.
+    """
     if isinstance(value, np.ndarray):
-        if value.size <= MOST_NUMBERS and value.dtype.kind != "c":
-            yield path, value.ravel().tolist()
+        fits = value.size <= MOST_NUMBERS and value.dtype.kind != "c"
+        yield path, value.ravel().tolist() if fits else None
     elif isinstance(value, dict):
         if isinstance(value.get("joints"), dict) and all(name in value for name in MAIN_JOINTS):
             yield f"{path}/joints", [_address_part(name) for name in value["joints"]]
