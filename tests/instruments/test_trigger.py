@@ -1,6 +1,7 @@
 """`trigger.serial` on a pseudo-terminal, and its twin."""
 
 import os
+import re
 import sys
 import time
 from contextlib import suppress
@@ -88,6 +89,7 @@ def test_every_byte_arrives_as_itself_and_the_line_starts_and_ends_at_zero(box):
             rig.send("markers", Marker(code=code))
         rig.run(253.25 * 0.02)  # so that it stops with one pulse high, and one to go
     assert box.take(510) == [byte for code in range(1, 256) for byte in (code, 0)]
+    assert re.search(r"went at the end: code 255 at 5\.\d{4} s\.$", "\n".join(rig.said), re.M)
 
 
 @needs_terminal
@@ -183,6 +185,16 @@ def test_a_run_records_when_its_pulses_went_and_its_replay_sends_none(pipe, box)
     assert first.time >= 0.1
     pipe("replay", "r.mcap", "p.toml")
     assert box.take(0) == []
+
+
+def test_a_trigger_may_not_share_its_process(pipe):
+    pipe.write("""
+        nodes.eeg = { type = "sim.eeg", group = "a" }
+        nodes.trigger = { type = "trigger.serial", in.markers = "eeg.markers", port = "COM99" }
+    """)
+    pipe("check", "p.toml", "--set=trigger.group=b")
+    said = pipe("check", "p.toml", "--set=trigger.group=a", status=2).stderr
+    assert "the steps of eeg would delay its pulses" in said
 
 
 def test_the_example_runs_on_its_stand_ins(pipe):

@@ -88,9 +88,10 @@ class PulseTrain(Sink):
             else:
                 heapq.heappush(self._waiting, (marker.time, next(self._order), marker))
 
-    def _advance(self, clock: Callable[[], float]) -> None:
+    def _advance(self, clock: Callable[[], float]) -> Pulse | None:
+        """Make the change that is due. Returns the pulse that it began, if any."""
         if clock() < self._next_change():
-            return
+            return None
         if not self.is_line_ready():
             self._free_at = clock() + self.width
         elif self._is_high:
@@ -102,8 +103,11 @@ class PulseTrain(Sink):
             went = clock()
             heapq.heappop(self._waiting)
             self._is_high, self._free_at = True, went + self.width
-            self.pulses.send(Pulse(time=went, due=marker.time, text=marker.text, code=marker.code))
+            pulse = Pulse(time=went, due=marker.time, text=marker.text, code=marker.code)
+            self.pulses.send(pulse)
             self._count_sent(marker, went - marker.time)
+            return pulse
+        return None
 
     def _count_sent(self, marker: Marker, late: float) -> None:
         self._counts["sent"] += 1

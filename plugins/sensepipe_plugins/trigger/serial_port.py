@@ -7,7 +7,8 @@ from typing import Annotated
 
 from serial import Serial
 
-from sensepipe import DeviceError, Disconnected, NoDevice, between, platform
+from sensepipe import DeviceError, Disconnected, NoDevice, between, platform, prepared_by
+from sensepipe.tools import Graph
 from sensepipe_plugins.trigger.pulses import PulseTrain
 
 PATIENCE = 0.2
@@ -17,6 +18,14 @@ LAST_PULSES = 0.5
 """Seconds that the end of a run gives to the pulses that are due."""
 
 
+def refuse_shared_process(graph: Graph, name: str) -> None:
+    group = graph.nodes[name].get("group")
+    for other, node in graph.nodes.items():
+        if group and other != name and isinstance(node, dict) and node.get("group") == group:
+            raise ValueError(f"the steps of {other} would delay its pulses. Leave out its group.")
+
+
+@prepared_by("sensepipe_plugins.trigger.serial_port:refuse_shared_process")
 class SerialTrigger(PulseTrain):
     """Sends each marker's code to a trigger box: the byte at the marker's time, and then 0."""
 
@@ -81,9 +90,13 @@ class SerialTrigger(PulseTrain):
         def clock() -> float:  # the run's own may stand still by now
             return platform.monotonic() + offset
 
+        sent = []
         while self._is_high or self._next_change() < until:
             time.sleep(max(self._next_change() - clock(), 0))
-            self._advance(clock)
+            if pulse := self._advance(clock):
+                sent.append(f"code {pulse.code} at {pulse.time:.4f} s")
+        if sent:
+            self.say(f"a recording may lack the pulses that went at the end: {', '.join(sent)}.")
         while not self.is_line_ready():
             time.sleep(0.001)
 
