@@ -294,3 +294,10 @@ def test_another_computer_can_find_and_read_only_what_is_opened_to_it(pipe):
                 assert (len(ports), reached.split()) == (2, ["16572"]), "liblsl's first port"
             finally:
                 pipe.kill_all()
+
+
+def test_markers_that_nothing_reads_are_told_of_at_once(pylsl):
+    with Rig("lsl.out", name="s") as rig:
+        for text in "ab":
+            rig.send("stream", pack(Marker(text=text, time=0)))
+        assert sum("its markers are being lost" in line for line in rig.said) == 1

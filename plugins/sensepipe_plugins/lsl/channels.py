@@ -55,10 +55,10 @@ class ChannelMap:
         self.needs_message = not self._is_marker and any(
             leaf.kind == "open" and self._may_be_chosen(leaf.channel.label) for leaf in self._all
         )
-        """Whether `settle` must first be given a message."""
+        """Whether `choose_from` must first be given a message."""
 
-    def settle(self, first: dict[str, Any]) -> None:
-        """Choose the channels."""
+    def choose_from(self, first: dict[str, Any]) -> None:
+        """Choose the channels, by the schema and a first message."""
         if self._is_marker:
             self.channels = [Channel("text")]
             return
@@ -69,13 +69,13 @@ class ChannelMap:
                 leaf.kind == "open" and _is_under(name, leaf.channel.label) for leaf in self._all
             ):
                 known.setdefault(name, _Leaf(Channel(name), type(value).__name__))
-        self._choose_among(known)
+        self._choose(known)
 
-    def settle_on(self, channels: Sequence[Channel]) -> None:
+    def choose_among(self, channels: Sequence[Channel]) -> None:
         """Choose among those that a signal brings with it."""
-        self._choose_among({channel.label: _Leaf(channel, "float") for channel in channels})
+        self._choose({channel.label: _Leaf(channel, "float") for channel in channels})
 
-    def _choose_among(self, known: dict[str, _Leaf]) -> None:
+    def _choose(self, known: dict[str, _Leaf]) -> None:
         leaves = self._chosen(known)
         # A type that begins with text, as a key does with its name, tells of an event.
         deciding = leaves if self._choice.fields else leaves[:1]
@@ -132,7 +132,7 @@ class ChannelMap:
                 slots.append(None)
                 slots[slots.index(None)] = id
         self._slots[key] = slots
-        return [None if id is None else _without_twins(by_id[id]) for id in slots]
+        return [None if id is None else _without_main_joints(by_id[id]) for id in slots]
 
     def _leaves_of(
         self, choices: list[SchemaType], name: str, unit: str, within: set[SchemaType]
@@ -202,7 +202,7 @@ def _is_body(fields: Mapping[str, Any]) -> bool:
     return "joints" in fields and all(name in fields for name in MAIN_JOINTS)
 
 
-def _without_twins(record: dict[str, Any]) -> dict[str, Any]:
+def _without_main_joints(record: dict[str, Any]) -> dict[str, Any]:
     """A body's head, hands and hip are among its joints too."""
     return record | dict.fromkeys(MAIN_JOINTS) if _is_body(record) else record
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -80,8 +80,13 @@ def channels_in(info: Any) -> list[Channel]:
     return list(channels.values())
 
 
-def _text_in(element: Any, key: str) -> str:
+def text_of(read: Callable[..., object], *arguments: object) -> str:
+    """pylsl refuses text that is not UTF-8, as when a Windows program writes "µV"."""
     try:
-        return str(element.child_value(key)).strip()
-    except UnicodeDecodeError as error:  # as when a Windows program writes "µV" in its code page
-        return error.object.decode(errors="replace").strip()
+        return str(read(*arguments))
+    except UnicodeDecodeError as error:
+        return error.object.decode(errors="replace")
+
+
+def _text_in(element: Any, key: str) -> str:
+    return text_of(element.child_value, key).strip()

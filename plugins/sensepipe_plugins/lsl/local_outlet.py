@@ -25,7 +25,7 @@ from sensepipe_plugins.lsl.library import Library
 MOST_CONNECTIONS = 64
 MOST_BACKLOG = 64 << 20
 """Bytes kept for a reader that has stalled, after which it is cut off."""
-PATIENCE = 10
+REQUEST_TIMEOUT = 10
 """Seconds for a connection to say what it wants."""
 
 
@@ -63,7 +63,7 @@ class LocalOutlet:
         self._uid = str(uuid.uuid4())
         self._feeds: list[_Feed] = []
         self._lock = threading.Lock()
-        self._places = threading.Semaphore(MOST_CONNECTIONS)
+        self._free_connections = threading.Semaphore(MOST_CONNECTIONS)
         self._is_closed = False
         with ExitStack() as opened:
             self._server = opened.enter_context(socket.create_server((LOOPBACK, 0)))
@@ -103,9 +103,9 @@ class LocalOutlet:
                     feed.queued += len(chunk)
                     feed.chunks.put(chunk)
 
-    def close(self, patience: float) -> None:
+    def close(self, timeout: float) -> None:
         """Give the readers that long to take what is left."""
-        until = platform.monotonic() + patience
+        until = platform.monotonic() + timeout
         while any(feed.sent < feed.queued for feed in list(self._feeds)):
             if platform.monotonic() > until:
                 self._say("a reader had not taken the last samples when the stream ended.")
@@ -151,15 +151,15 @@ class LocalOutlet:
 
     def _accept(self) -> None:
         connection, _ = self._server.accept()
-        self.has_readers()  # which frees the places of those that have left
-        if self._places.acquire(blocking=False):
-            threading.Thread(target=self._attend, args=[connection], daemon=True).start()
+        self.has_readers()  # which frees the connections of those that have left
+        if self._free_connections.acquire(blocking=False):
+            threading.Thread(target=self._answer, args=[connection], daemon=True).start()
         else:
             connection.close()
 
-    def _attend(self, connection: socket.socket) -> None:
+    def _answer(self, connection: socket.socket) -> None:
         with connection, connection.makefile("rb") as lines, suppress(OSError, ValueError):
-            connection.settimeout(PATIENCE)
+            connection.settimeout(REQUEST_TIMEOUT)
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             next_line = partial(lines.readline, LARGEST_PACKET)
             request = next_line().strip()
@@ -174,7 +174,7 @@ class LocalOutlet:
                     connection.sendall(refusal)
                 else:
                     self._feed(connection)
-        self._places.release()
+        self._free_connections.release()
 
     def _feed(self, connection: socket.socket) -> None:
         connection.settimeout(None)

@@ -20,11 +20,11 @@ from sensepipe import (
     external,
     platform,
 )
-from sensepipe_plugins.lsl.description import channels_in
+from sensepipe_plugins.lsl.description import channels_in, text_of
 from sensepipe_plugins.lsl.discovery import local_streams
 from sensepipe_plugins.lsl.library import Reach, library
 
-PATIENCE = 5.0
+ANSWER_TIMEOUT = 5.0
 """Seconds for a stream that was found to answer, and for a silent one to be unseen."""
 FARTHEST_STAMP = 3600
 """Seconds. A stream whose first stamp is farther than this from now does not use LSL's clock."""
@@ -57,7 +57,9 @@ class LslIn(Source):
         pylsl = self._lsl.pylsl
         self._failures = (pylsl.util.LostError, pylsl.util.TimeoutError)
         is_remote = self.reach == "network"
-        self._resolver = pylsl.ContinuousResolver(forget_after=PATIENCE) if is_remote else None
+        self._resolver = (
+            pylsl.ContinuousResolver(forget_after=ANSWER_TIMEOUT) if is_remote else None
+        )
         try:
             self._connect(self._find())
         except DeviceError:
@@ -83,7 +85,7 @@ class LslIn(Source):
             if len(stamps):
                 self._heard_at = platform.monotonic()
                 self._chunks.append((values, self._times_of(stamps)))
-                self._correction = self._inlet.time_correction(PATIENCE)
+                self._correction = self._inlet.time_correction(ANSWER_TIMEOUT)
             elif self._has_vanished():
                 self._loss = "no longer answers"
         except self._failures:
@@ -113,12 +115,12 @@ class LslIn(Source):
         until = platform.monotonic() + (min(self.timeout, 1) if self.now else self.timeout)
         while True:
             seen = self._streams()
-            named = [info for info in seen if _text(info.name) == self.name]
-            found = [info for info in named if self.source_id in (None, _text(info.source_id))]
+            named = [info for info in seen if text_of(info.name) == self.name]
+            found = [info for info in named if self.source_id in (None, text_of(info.source_id))]
             if len(found) == 1:
                 return found[0]
             if found:
-                ids = " or ".join(sorted(repr(_text(info.source_id)) for info in found))
+                ids = " or ".join(sorted(repr(text_of(info.source_id)) for info in found))
                 raise DeviceError(f"several streams are {self.name!r}. Set `source_id` to {ids}.")
             if platform.monotonic() >= until:
                 raise NoDevice(self._absence(seen, named))
@@ -131,7 +133,7 @@ class LslIn(Source):
 
     def _absence(self, seen: list[Any], named: list[Any]) -> str:
         wanted = f"{self.name!r}" + f" with the source_id {self.source_id!r}" * bool(named)
-        listed = {repr(_text(info.source_id if named else info.name)) for info in named or seen}
+        listed = {repr(text_of(info.source_id if named else info.name)) for info in named or seen}
         where, advice = "the network", ""
         if self.reach == "computer":
             where, advice = "this computer", ' For another computer\'s, set reach = "network".'
@@ -143,9 +145,9 @@ class LslIn(Source):
         try:
             # liblsl's own recovery would ask the whole network, and tell nobody of the gap.
             self._inlet = pylsl.StreamInlet(found, recover=False)
-            self._inlet.open_stream(PATIENCE)
-            info = self._inlet.info(PATIENCE)
-            self._correction = self._inlet.time_correction(PATIENCE)
+            self._inlet.open_stream(ANSWER_TIMEOUT)
+            info = self._inlet.info(ANSWER_TIMEOUT)
+            self._correction = self._inlet.time_correction(ANSWER_TIMEOUT)
         except (*self._failures, RuntimeError):
             text = f"the LSL stream {self.name!r} was found, but does not answer."
             raise DeviceError(f"{text} A firewall may be in the way.") from None
@@ -154,7 +156,7 @@ class LslIn(Source):
         self._uid, self._most_samples = found.uid(), max(2, min(1024, MOST_VALUES // len(channels)))
         format, rate = info.channel_format(), info.nominal_srate()
         is_code = len(channels) == 1 and format not in (pylsl.cf_float32, pylsl.cf_double64)
-        is_event = _text(info.type).lower() == "markers" and not rate
+        is_event = text_of(info.type).lower() == "markers" and not rate
         self._is_markers = format == pylsl.cf_string or (is_code and is_event)
         self._about: dict[str, Any] = {
             "channels": tuple(channel.label for channel in channels),
@@ -164,7 +166,7 @@ class LslIn(Source):
         pace = f" at {rate:g} Hz" * bool(rate)
         gives = f"`samples`: {len(channels)} channel{'s' * (len(channels) != 1)}{pace}"
         gives = "`markers`" if self._is_markers else gives
-        self.say(f"{self.name!r}, from {_text(found.hostname)!r}, comes out on {gives}.")
+        self.say(f"{self.name!r}, from {text_of(found.hostname)!r}, comes out on {gives}.")
 
     def _times_of(self, stamps: NDArray[np.float64]) -> NDArray[np.float64]:
         stamps, last = stamps + self._correction, float(stamps[-1]) + self._correction
@@ -178,9 +180,9 @@ class LslIn(Source):
 
     def _has_vanished(self) -> bool:
         """A computer that has lost its power or its cable closes no connection."""
-        if self._resolver is None or platform.monotonic() - self._heard_at < PATIENCE:
+        if self._resolver is None or platform.monotonic() - self._heard_at < ANSWER_TIMEOUT:
             return False
-        self._heard_at = platform.monotonic() - PATIENCE + 1
+        self._heard_at = platform.monotonic() - ANSWER_TIMEOUT + 1
         return all(info.uid() != self._uid for info in self._resolver.results())
 
 
@@ -194,11 +196,3 @@ def _marker_from(row: list[Any], labels: tuple[str, ...], time: float) -> Marker
     if code and not is_number and len(texts) < len(row):
         texts.insert(labels.index("code"), code)
     return Marker(time=time, text="\t".join(texts), code=int(code) if is_number else None)
-
-
-def _text(read: Any) -> str:
-    """pylsl refuses text that is not UTF-8, and any program's stream may have such."""
-    try:
-        return str(read())
-    except UnicodeDecodeError as error:
-        return error.object.decode(errors="replace")

@@ -101,7 +101,7 @@ class LslOut(Sink):
             return
         if self._outlet.has_readers():
             time.sleep(max(0, self._pushed_at + LINGER - platform.monotonic()))
-        self._outlet.close(patience=0.5)
+        self._outlet.close(timeout=0.5)
         self._outlet = None
         if unread := self._counts["unread"]:
             self.say(f"{unread} of its {self._counts['sent']} samples went while nothing read it.")
@@ -116,10 +116,10 @@ class LslOut(Sink):
         if first and schema == _SAMPLES:
             chunk = unpack(first, Samples)
             units = chunk.units or [""] * len(chunk.channels)
-            self._map.settle_on(list(map(Channel, chunk.channels, units)))
+            self._map.choose_among(list(map(Channel, chunk.channels, units)))
             rate = rate or chunk.nominal_rate
         else:
-            self._map.settle(fields_in(first) if first else {})
+            self._map.choose_from(fields_in(first) if first else {})
         self._schema = schema
         if not self._is_on:
             return
@@ -171,6 +171,8 @@ class LslOut(Sink):
         had_readers, self._has_readers = self._has_readers, outlet.has_readers()
         if had_readers and not self._has_readers:
             self.say(f'nothing reads "{self.name}" any more.')
+        elif self._map.is_text and not (self._has_readers or self._counts["sent"]):
+            self.say(f'nothing reads "{self.name}" yet, so its markers are being lost.')
         self._counts["sent"] += len(rows)
         self._counts["unread"] += len(rows) * (not self._has_readers)
         self.set_details({"samples": self._counts})

@@ -23,6 +23,6 @@ class NetworkOutlet:
         for number, (stamp, row) in enumerate(zip(stamps, rows, strict=True), 1):
             self._outlet.push_sample(row, stamp, pushthrough=number == len(rows))
 
-    def close(self, patience: float) -> None:
+    def close(self, timeout: float) -> None:
         """liblsl cannot tell what is still unsent."""
         del self._outlet
