@@ -150,8 +150,8 @@ class Peer:
         self.heartbeat_due |= agrees and now >= self._stalls_at[MAIN]
         if agrees and header.peer_incarnation == self._incarnation and 0 <= heartbeat.echo <= now:
             self.clock.note(heartbeat.echo, header.put_at - heartbeat.held, header.put_at, now)
-            patience = STALLED_AFTER + self.clock.round_trip
-            self._stalls_at = [min(heard, now) + patience for heard in heartbeat.heard]
+            timeout = STALLED_AFTER + self.clock.round_trip
+            self._stalls_at = [min(heard, now) + timeout for heard in heartbeat.heard]
             for sender, taken in zip(self.senders, heartbeat.taken, strict=True):
                 sender.acknowledge(heartbeat.heard, taken, now)
         if self.heartbeat_due or any(sender.has_waiting for sender in self.senders):

@@ -164,7 +164,7 @@ class PhoneLink(Source):
 
     def _save_queue(self) -> None:
         """Not for port 0, which is another port in each run, where no phone will look."""
-        if self.port and (ids := self._sessions.line.ids) != self._saved_queue:
+        if self.port and (ids := self._sessions.queue.ids) != self._saved_queue:
             self._saved_queue = ids
             try:
                 credentials.save_queue(self.port, ids)

@@ -51,8 +51,12 @@ class Relay(_RelayBase):
             self.say(f"listening on port {server.port} of {self.host}.")
 
     def step(self) -> None:
-        if place := self.place.fresh():
-            (self._thread.call if self._thread else _call)(self._move_to, place.index)
+        if not (place := self.place.fresh()):
+            return
+        if self._thread:
+            self._thread.call(self._move_to, place.index)
+        else:
+            self._move_to(place.index)
 
     def _move_to(self, index: int) -> None:
         self._take(self._values.replace(position=index))
@@ -109,7 +113,3 @@ class RelayClient(_RelayBase):
         if is_up != self._is_up:
             self._is_up, where = is_up, f"port {self.port} of {self.host}"
             self.say(f"connected to {where}." if is_up else f"waiting for a relay on {where}.")
-
-
-def _call(function: Callable[..., object], *arguments: object) -> None:
-    function(*arguments)

@@ -64,14 +64,14 @@ class PhoneSession:
 class SessionManager:
     """Gives `on_state` each state of the phone in control, and None to release the controls.
 
-    `earlier_line` is the line as the last run left it.
+    `saved_queue` is the queue as the last run left it.
     """
 
     def __init__(
-        self, on_state: Callable[[ControlState | None], None], earlier_line: list[str]
+        self, on_state: Callable[[ControlState | None], None], saved_queue: list[str]
     ) -> None:
         self.controller: PhoneSession | None = None
-        self.line = ControlQueue(earlier_line, time.monotonic())
+        self.queue = ControlQueue(saved_queue, time.monotonic())
         self.pictures: list[str] = []
         """The kinds that the phone in control may ask for."""
         self._on_state = on_state
@@ -85,8 +85,8 @@ class SessionManager:
 
     def update(self) -> None:
         """Give up the places that are no longer kept, and pass the controls to the first."""
-        self.line.expire(time.monotonic())
-        ids = self.line.ids
+        self.queue.expire(time.monotonic())
+        ids = self.queue.ids
         first = self._sessions.get(ids[0]) if ids else None
         if first is not self.controller:
             self.controller = first
@@ -101,7 +101,7 @@ class SessionManager:
         if not isinstance(hello, Hello):
             return
         self.update()
-        if not self.line.join(hello.id):
+        if not self.queue.join(hello.id):
             await transport.close(WSCloseCode.TRY_AGAIN_LATER)
             return
         session = self._sessions[hello.id] = PhoneSession(transport, hello)
@@ -116,7 +116,7 @@ class SessionManager:
             sending.cancel()
             if self._sessions.get(session.id) is session:
                 del self._sessions[session.id]
-                self.line.leave(session.id, time.monotonic())
+                self.queue.leave(session.id, time.monotonic())
                 self.update()
         await transport.close(close_code)
 
@@ -164,6 +164,6 @@ class SessionManager:
             self._on_state(None)
 
     def _post_status(self, session: PhoneSession) -> None:
-        ahead = self.line.ids.index(session.id)
+        ahead = self.queue.ids.index(session.id)
         pictures = [] if ahead else self.pictures
         session.post("seat", encode("seat", driving=not ahead, ahead=ahead, pictures=pictures))
