@@ -28,7 +28,8 @@ class Library:
             from pylsl.lib import lib
         except (ImportError, RuntimeError) as error:
             reason = str(error).partition("\n")[0]
-            raise NoDevice(f"pylsl cannot be loaded ({reason}): pip install pylsl") from None
+            fix = platform.install_command("pylsl")
+            raise NoDevice(f"pylsl cannot be loaded ({reason}): {fix}") from None
         pylsl.set_config_content(config.text)
         self.config = config
         self.pylsl: Any = pylsl

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 
 from sensepipe import DeviceError
+from sensepipe.platform import install_command
 from sensepipe.serving import bind
 from sensepipe_plugins.network.fragments import FRAGMENT_BYTES
 from sensepipe_plugins.network.keys import KeyFile
@@ -19,7 +20,7 @@ from sensepipe_plugins.network.machines import host_and_port
 try:
     import zenoh as zenoh
 except ImportError:
-    raise DeviceError("Zenoh is not installed. Install sensepipe[network].") from None
+    raise DeviceError(f"Zenoh is not installed: {install_command('eclipse-zenoh<2')}") from None
 
 LEASE_MS, OPEN_WITHIN_MS, RETRY_MS = 1300, 500, 100
 CLOSE_WITHIN = 0.25
