@@ -2,6 +2,7 @@
 
 import atexit
 import base64
+import ctypes
 import json
 import os
 import threading
@@ -26,11 +27,19 @@ LEASE_MS, OPEN_WITHIN_MS, RETRY_MS = 1300, 500, 100
 CLOSE_WITHIN = 0.25
 PUT_WITHIN_US = 300_000
 """How long a put waits on a full connection. A dead one must not hold up the one after it."""
+_zenoh_thread = threading.local()
 
 
 def reserve_reader_threads(connections: int) -> None:
     """Before any session. Closing a cut connection holds one of Zenoh's readers for up to 10 s."""
     os.environ.setdefault("ZENOH_RUNTIME", f"(rx: (worker_threads: {4 + 2 * connections}))")
+
+
+def keep_thread_state() -> None:
+    """From a callback. Python would make, map and unmap the thread's state again for each one."""
+    if not hasattr(_zenoh_thread, "is_kept"):
+        _zenoh_thread.is_kept = True
+        ctypes.pythonapi.PyGILState_Ensure()  # which is counted, and never released
 
 
 def open_session(key: KeyFile, address: str, dials: bool = False) -> zenoh.Session:

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from sensepipe_plugins.network.fragments import Reassembler, fragments_of
-from sensepipe_plugins.network.session import close_in_background, zenoh
+from sensepipe_plugins.network.session import close_in_background, keep_thread_state, zenoh
 
 DRAINS_WITHIN, REDIAL_AFTER = 1.0, 1.0
 
@@ -33,6 +33,7 @@ class Transport:
                 self._heard_at = time.monotonic()
                 if (packet := reassembler.add(sample.payload.to_bytes())) is not None:
                     receive(packet)
+            keep_thread_state()
 
         self.session.declare_subscriber(self._inward, zenoh.handlers.Callback(take, indirect=False))
 
