@@ -1,8 +1,9 @@
 """What passes between two machines: a header, then a heartbeat or a message's bytes.
 
 There are two connections, each of which keeps its packets in order. Large messages take the bulk
-connection, so that no small one waits behind them. All times are on the clock of the machine that
-took them.
+connection, so that no small one waits behind them.
+
+All times are on the clock of the machine that took them.
 """
 
 import math

@@ -36,7 +36,7 @@ def reserve_reader_threads(connections: int) -> None:
 
 
 def keep_thread_state() -> None:
-    """From a callback. Python would make, map and unmap the thread's state again for each one."""
+    """Call it in a callback, or Python makes a thread state and maps a stack for each one."""
     if not hasattr(_zenoh_thread, "is_kept"):
         _zenoh_thread.is_kept = True
         ctypes.pythonapi.PyGILState_Ensure()  # which is counted, and never released
