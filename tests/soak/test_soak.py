@@ -29,6 +29,8 @@ STUDY = """
     repeats = 50_000
 """
 TRIAL = """
+    from sensepipe import Study
+
     class Listen(Study):
         def trial(self, hertz: float):
             yield self.show("+", seconds=0.2), self.play(Tone(frequency=hertz, seconds=0.05))
@@ -80,7 +82,9 @@ def soak(pipe, file, renderer, *flags):
 @pytest.mark.parametrize(("system", "renderer"), SYSTEMS.items())
 def test_a_system_stays_flat(pipe, system, renderer):
     flags = [*busy(system, pipe.folder, LONGER), *hand_paths(system, pipe.folder)]
-    soak(pipe, f"{system}.toml", renderer, *flags)
+    nodes = soak(pipe, f"{system}.toml", renderer, *flags)
+    if "world" in nodes:
+        assert nodes["world"]["outputs"]["contacts"]["sent"], "the hand knocked nothing"
 
 
 def test_a_study_with_sound_stays_flat(pipe):
