@@ -1,5 +1,6 @@
 """Each shipped pipeline runs in real time and draws, with no extra and no setting changed."""
 
+import re
 import subprocess
 
 import pytest
@@ -33,7 +34,8 @@ def test_it_draws(base, user_of, file):
     user = user_of(base)
     if file.stem not in NEED_PHYSICS:
         return draws(user, file)
-    user.follow_advice(user.call("pipe", "run", file.name, "--headless", check=False).stderr)
+    said = user.call("pipe", "run", file.name, "--headless", check=False).stderr
+    user.follow_advice(*re.findall("needs MuJoCo.*", said))  # a headset's fallback has advice too
     try:
         return draws(user, file)
     finally:

@@ -84,7 +84,10 @@ class VideoFile:
 
         self.close()
         url = f"file:{os.fspath(long_path(self._file).absolute())}"
-        self._container = av.open(url, container_options=_OPTIONS, metadata_errors="ignore")
+        # Before version 19, which needs Python 3.12, PyAV fails on a title that is not UTF-8.
+        is_strict = int(av.__version__.partition(".")[0]) < 19
+        lenience: dict[str, Any] = {"metadata_errors": "ignore"} if is_strict else {}
+        self._container = av.open(url, container_options=_OPTIONS, **lenience)
         self._open.callback(self._container.close)
         cover_art = av.stream.Disposition.attached_pic
         streams = [own for own in self._container.streams.video if cover_art not in own.disposition]
