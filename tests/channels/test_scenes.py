@@ -171,6 +171,11 @@ def test_any_field_of_an_unknown_kind_is_passed_over_rightly(value):
     assert scene.objects["odd"].value == value and scene.objects["next"] == Text(text="+")
 
 
+def test_an_unknown_kind_whose_field_has_a_number_for_a_name_is_refused():
+    with pytest.raises(BadMessage, match="odd: the name of a field is not text"):
+        unpack(with_plain_things({"odd": {"type": "odd", 7: "seven"}}), Scene)
+
+
 NAMES = st.sampled_from("abcdef")
 THINGS = st.one_of(
     st.builds(Group, position=st.sampled_from([vec(0, 0, 0), vec(1, 2, 3)])),

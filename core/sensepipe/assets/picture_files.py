@@ -26,6 +26,7 @@ DECODING_ERRORS = (
     RuntimeError,
     IndexError,
     struct.error,
+    MemoryError,  # as a PNG's damaged length may ask for 4 GB
 )
 """What Pillow's readers raise at a damaged file."""
 
@@ -66,7 +67,7 @@ def load_picture(file: str) -> NDArray[np.uint8]:
     except UnidentifiedImageError:
         raise BadFile(file, f"is not a picture of these kinds: {', '.join(formats)}.") from None
     except DECODING_ERRORS as error:
-        reason = getattr(error, "strerror", None) or error
+        reason = getattr(error, "strerror", None) or str(error) or "it is damaged or too large"
         raise BadFile(file, f"cannot be read as a picture: {reason}.") from None
 
 

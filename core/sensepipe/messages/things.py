@@ -86,6 +86,8 @@ def thing_from(fields: Mapping[str, Any]) -> Thing:
     """From its plain fields. One of an unknown kind keeps them all, so it can be sent on whole."""
     if not isinstance(tag := fields.get("type"), str):
         raise ValueError("it does not say what kind of thing it is")
+    if not all(isinstance(key, str) for key in fields):
+        raise ValueError("the name of a field is not text")
     kind = _KINDS.get(tag) or _stand_in(tag, _nearest_known(tag), tuple(fields))
     return msgspec.convert(fields, kind, dec_hook=_as_array)
 
