@@ -39,7 +39,8 @@ def photo(height):
 
 def video(height):
     def enlarge(movie, stream):
-        stream.width, stream.height, stream.pix_fmt = 8192, height, "gray"
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = 8192, height, "gray"
 
     write_video(Path("a.mkv"), [0], "ffv1", adjust=enlarge)
     with closing(assets.VideoFile("a.mkv")) as file:

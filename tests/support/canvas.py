@@ -47,11 +47,12 @@ def write_video(path, milliseconds, codec="h264", pictures=None, adjust=lambda m
 
     with av.open(str(path), "w") as movie:
         stream = movie.add_stream(codec, 10)
-        stream.width, stream.height, stream.codec_context.gop_size = 32, 16, 4
-        stream.pix_fmt = {"gif": "gray", "qtrle": "argb"}.get(codec, "yuv420p")
-        stream.bit_rate = 200_000
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.gop_size = 32, 16, 4
+        encoder.pix_fmt = {"gif": "gray", "qtrle": "argb"}.get(codec, "yuv420p")
+        encoder.bit_rate = 200_000
         tick = Fraction(1, 1000) if path.suffix in (".mp4", ".mkv", ".webm") else Fraction(1, 10)
-        stream.codec_context.time_base = tick
+        encoder.time_base = tick
         adjust(movie, stream)
         for number, time in enumerate(milliseconds):
             plain = np.full((16, 32, 3), 10 * number + 20, np.uint8)

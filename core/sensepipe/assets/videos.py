@@ -94,10 +94,11 @@ class VideoFile:
         if not streams or streams[0].codec_context is None:
             raise BadFile(self._file, "has no video that can be decoded.")
         self._stream: Any = streams[0]
-        if self._stream.width * self._stream.height > MAX_VIDEO_PIXELS:
+        decoder = self._stream.codec_context
+        if decoder.width * decoder.height > MAX_VIDEO_PIXELS:
             raise BadFile(self._file, "is past the limit of 8192 by 4320 pixels.")
-        self._stream.codec_context.options = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}
-        self._stream.thread_type = "AUTO"
+        decoder.options = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}
+        decoder.thread_type = "AUTO"
         if not self._decode_from_here():
             raise BadFile(self._file, "has no frames.")
 

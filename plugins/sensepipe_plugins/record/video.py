@@ -48,8 +48,8 @@ class VideoWriter(Sink):
             height, width = (max(side // 2 * 2, 2) for side in photo.pixels.shape[:2])
             if self._stream is None:
                 self._stream = self._movie.add_stream("libx264", options={"preset": "veryfast"})
-                self._stream.width, self._stream.height = width, height
-                self._stream.codec_context.time_base = Fraction(1, TICKS)
+                encoder = self._stream.codec_context
+                encoder.width, encoder.height, encoder.time_base = width, height, Fraction(1, TICKS)
             frame = self._av.VideoFrame.from_ndarray(photo.pixels[:height, :width].copy(), "rgb24")
             self._tick = max(round(photo.time * TICKS), self._tick + 1)
             frame.pts, frame.time_base = self._tick, Fraction(1, TICKS)
