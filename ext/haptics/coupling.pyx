@@ -30,7 +30,7 @@ from sensepipe_plugins.haptics._vectors cimport (
 from sensepipe_plugins.haptics._walls cimport Wall, wall_from
 from sensepipe_plugins.haptics.native cimport sp_tip
 
-cdef double MOST_ADDED_MASS = 0.04  # kg, by the delay. A bare stylus is hardly heavier
+cdef double MOST_ADDED_MASS = 0.02  # kg, by the delay. A bare stylus of 45 g rings with twice this
 cdef double NEAR = 0.003  # so close, a body can be picked up, and the engine is told of its surface
 cdef double TORN_AWAY = 0.05  # so much past the stretch that gives the peak force, a grip is lost
 cdef double EXTRA_DAMPING = 0.5  # N s/m

@@ -103,6 +103,17 @@ def test_a_stalled_world_makes_it_go_light_and_nothing_jumps_when_it_is_back():
     assert bench.track("block")[1][-1, 0] == pytest.approx(0.04, abs=0.001)
 
 
+@pytest.mark.parametrize(("mass", "delay"), [(0.02, 0.004), (0.007, 0.008)])
+def test_a_stylus_that_is_dropped_with_a_light_thing_from_a_late_world_does_not_ring(mass, delay):
+    marble = Model(mesh="sphere", size=0.0208, position=vec(0, 0.0104, 0), mass=mass, friction=0.95)
+    lift = (0.3, None), (0.2, (0, 0.003, 0.008), 1), (0.3, (0, 0.11, 0)), (0.2, None)
+    rows = moves((0, 0.003, 0.03), *lift, (0.02, None), (1.8, None))
+    rows[-2:, -1] = 0  # the hand lets go
+    with coupled(rows, {"marble": marble}, delay, hand="soft", radius=0.002) as bench:
+        felt = bench.run().felt()
+    assert felt.held[-1] == "marble" and np.ptp(felt.position[-300:], axis=0).max() < 1e-4
+
+
 @pytest.mark.parametrize("mishap", ["restarted", "removed", "placed around the tip"])
 def test_losing_what_is_held_gives_no_kick(mishap):
     with coupled(moves(ABOVE, *LIFT, (0.5, None)), {"block": block()}, hand="rigid") as bench:

@@ -105,6 +105,9 @@ def check_at_random(seed):
     # The force changes as the tip's own movement would change it at a wall, and else gently.
     strides = np.linalg.norm(np.diff(felt.position, axis=0), axis=1)
     is_braked = np.array(["speed" in rules for rules in felt.limited_by])
-    assert (felt.steps[1:] - 800 * strides)[~(is_braked[1:] | is_braked[:-1])].max() < 0.3
+    # A wall's damping, of about 1 N s/m, sets in over the first ticks of a touch.
+    is_landing = (felt.touched[1:] != "") & (np.roll(felt.touched, 2)[1:] == "")
+    allowed = (800 + 1000 * is_landing) * strides
+    assert (felt.steps[1:] - allowed)[~(is_braked[1:] | is_braked[:-1])].max() < 0.3
     if hand == "soft":
         assert np.ptp(felt.position[-300:], axis=0).max() < 3e-4
