@@ -107,8 +107,7 @@ def test_a_stalled_world_makes_it_go_light_and_nothing_jumps_when_it_is_back():
 def test_a_stylus_that_is_dropped_with_a_light_thing_from_a_late_world_does_not_ring(mass, delay):
     marble = Model(mesh="sphere", size=0.0208, position=vec(0, 0.0104, 0), mass=mass, friction=0.95)
     lift = (0.3, None), (0.2, (0, 0.003, 0.008), 1), (0.3, (0, 0.11, 0)), (0.2, None)
-    rows = moves((0, 0.003, 0.03), *lift, (0.02, None), (1.8, None))
-    rows[-2:, -1] = 0  # the hand lets go
+    rows = moves((0, 0.003, 0.03), *lift, (0.018, None), (1.8, None, 1, 0))  # the hand opens
     with coupled(rows, {"marble": marble}, delay, hand="soft", radius=0.002) as bench:
         felt = bench.run().felt()
     assert felt.held[-1] == "marble" and np.ptp(felt.position[-300:], axis=0).max() < 1e-4
