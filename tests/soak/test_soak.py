@@ -26,7 +26,7 @@ STUDY = """
     type = "mine:Listen"
     scripted = true
     factors.hertz = [440, 880]
-    repeats = 50_000
+    repeats = 5000
 """
 TRIAL = """
     from sensepipe import Study

@@ -29,7 +29,8 @@ class TouchTracker:
             return ()
         is_down = heights < self._touch_height
         for row, track in self._tracker.match(positions, time).items():
-            is_down[row] = heights[row] < self._touch_height + HYSTERESIS
+            margin = HYSTERESIS if track.id else 0  # one sighting is no touch yet
+            is_down[row] = heights[row] < self._touch_height + margin
             if not is_down[row] and math.dist(positions[row], track.position) < FINGER_WIDTH:
                 self._tracker.tracks.remove(track)
         tracks = self._tracker.update(positions[is_down], time)
