@@ -188,10 +188,15 @@ class WebServer(Server):
         from aiohttp import web
 
         loop, quiet = asyncio.get_running_loop(), logging.Logger("strangers", logging.CRITICAL)
-        deadline = loop.time() + AUTHENTICATE_WITHIN
+        deadline, is_trusted, closed = loop.time() + AUTHENTICATE_WITHIN, False, asyncio.Event()
+
+        class OneConnection(web.Server):
+            def connection_lost(self, handler: Any, exc: BaseException | None = None) -> None:
+                super().connection_lost(handler, exc)
+                closed.set()
 
         async def answer(request: "web.BaseRequest") -> "web.StreamResponse":
-            nonlocal deadline
+            nonlocal is_trusted
             token, _, name = request.path[1:].partition("/")
             if not self._is_authorized(request, token):
                 refusal = web.Response(
@@ -202,18 +207,21 @@ class WebServer(Server):
                 )
                 refusal.force_close()
                 return refusal
-            deadline = float("inf")
+            is_trusted = True
             mark_trusted()
             return await self._answer(request, name)
 
-        server = web.Server(answer, logger=quiet, access_log=None, keepalive_timeout=5)
+        server = OneConnection(answer, logger=quiet, access_log=None, keepalive_timeout=5)
         timeout = AUTHENTICATE_WITHIN if self._tls else None
-        transport, protocol = await loop.connect_accepted_socket(
+        transport, _ = await loop.connect_accepted_socket(
             server, peer, ssl=self._tls, ssl_handshake_timeout=timeout
         )
         try:
-            while protocol.transport is not None and loop.time() < deadline:
-                await asyncio.sleep(0.25)
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(deadline):
+                    await closed.wait()
+            if is_trusted:
+                await closed.wait()
         finally:
             transport.abort()
 
