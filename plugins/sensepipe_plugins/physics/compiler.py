@@ -74,7 +74,8 @@ def _set_options(spec: Any, gravity: Floats, timestep: float) -> None:
     option.disableflags = int(disable.mjDSBL_AUTORESET) | int(disable.mjDSBL_SENSOR)
     option.sleep_tolerance = 1e-4
     option.iterations, option.tolerance = 60, 1e-7
-    spec.memory = 128 << 20
+    # The broad phase reserves four bytes for each pair of bodies, though it touches few of them.
+    spec.memory = (128 << 20) + 2 * len(spec.bodies) ** 2
 
 
 class _Builder:
